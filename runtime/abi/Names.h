@@ -1,0 +1,48 @@
+/// \file
+/// The tensors through which the training loop talks to a compiled step. Every
+/// program has all of them, and all are scalars.
+
+#ifndef INGOT_RUNTIME_ABI_NAMES_H
+#define INGOT_RUNTIME_ABI_NAMES_H
+
+#include <cstdint>
+
+namespace ingot::abi {
+
+/// ROLE_CONTROL, i64.
+namespace control {
+inline constexpr const char *Seed = "seed";
+/// Counts batches from 0, in training and afresh in each validation.
+inline constexpr const char *BatchNumber = "batch_number";
+/// The place of the inputs' first row in the global batch.
+inline constexpr const char *FirstSample = "first_sample";
+/// The length of the run.
+inline constexpr const char *Steps = "steps";
+/// How many leading rows of a validation batch are not padding.
+inline constexpr const char *Rows = "rows";
+} // namespace control
+
+/// ROLE_OPTIMIZER, i64: the updates made so far. The step advances it.
+inline constexpr const char *StepCounter = "step";
+
+/// ROLE_REPORT. The report arena starts as zeros.
+namespace report {
+inline constexpr const char *Rate = "rate";          ///< f32.
+inline constexpr const char *GradNorm = "grad_norm"; ///< f32, before clipping.
+/// i32, a Fault. It is sticky: while it is set, no step changes any state.
+inline constexpr const char *Fault = "fault";
+/// i64: for a failed check, the flat position and the value of the first bad
+/// index.
+inline constexpr const char *FaultPosition = "fault_position";
+inline constexpr const char *FaultValue = "fault_value";
+} // namespace report
+
+/// Values of report::Fault.
+inline constexpr int32_t NoFault = 0;
+inline constexpr int32_t GradientNotFinite = 1;
+/// Program.checks[K] fails as FirstCheckFault + K.
+inline constexpr int32_t FirstCheckFault = 16;
+
+} // namespace ingot::abi
+
+#endif // INGOT_RUNTIME_ABI_NAMES_H
