@@ -1,0 +1,37 @@
+#include "dialects/exec/Ops.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot::exec;
+
+#include "dialects/exec/Dialect.cpp.inc"
+#include "dialects/exec/Enums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialects/exec/Attributes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/exec/Ops.cpp.inc"
+
+void ExecDialect::initialize() {
+  addAttributes<SliceAttr>();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/exec/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult RecipeOp::verify() {
+  if (getSteps().has_value() == getEpochs().has_value())
+    return emitOpError("needs either steps or epochs");
+  return success();
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &Symbols) {
+  if (!Symbols.lookupNearestSymbolFrom(*this, getKernelAttr()))
+    return emitOpError("names no kernel");
+  return success();
+}

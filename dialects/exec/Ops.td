@@ -1,0 +1,110 @@
+// The exec dialect: what the runtime does, in order.
+
+include "dialects/exec/Enums.td"
+include "dialects/nn/Base.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Exec_Dialect : Dialect {
+  let name = "exec";
+  let cppNamespace = "::ingot::exec";
+  let summary = "A fixed order of commands over planned memory";
+  let description = [{
+    There are no tensor values here: each command declares the slices of the
+    arenas that it reads and writes. The dialect also holds what the host does
+    around the commands (options, readers, the recipe), which the front end
+    states and no pass changes. Together they become the executable's Program.
+  }];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def Exec_Slice : AttrDef<Exec_Dialect, "Slice"> {
+  let mnemonic = "slice";
+  let summary = "Bytes of an arena, and the value that they are meant to hold";
+  let description = [{
+    `contents` numbers that value within its list of commands. 0 stands for what
+    the bytes held before the list began.
+  }];
+  let parameters = (ins EnumParameter<Exec_Arena>:$arena, "int64_t":$offset,
+                        "int64_t":$bytes, "int64_t":$contents);
+  let assemblyFormat = "`<` $arena $offset `+` $bytes `holds` $contents `>`";
+}
+
+def Exec_Slices : TypedArrayAttrBase<Exec_Slice, "slices">;
+
+class Exec_Op<string mnemonic, string text, list<Trait> traits = []>
+    : Op<Exec_Dialect, mnemonic, traits> {
+  let summary = text;
+}
+
+class Exec_ModuleOp<string mnemonic, string text, list<Trait> traits = []>
+    : Exec_Op<mnemonic, text, traits # [HasParent<"::mlir::ModuleOp">]>;
+
+// What the host does.
+
+def Exec_RecipeOp : Exec_ModuleOp<"recipe", "How the training loop runs"> {
+  let description = "It has either `steps` or `epochs`. A holdout of 0 is none.";
+  let arguments = (ins I64Attr:$batch, OptionalAttr<I64Attr>:$steps,
+                       OptionalAttr<F64Attr>:$epochs, BoolAttr:$shuffle, F64Attr:$holdout);
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def Exec_OptionOp : Exec_ModuleOp<"option", "A value that `--set` can change"> {
+  let description = "A number also has a global of role `option` and the same name.";
+  let arguments = (ins StrAttr:$name, AnyAttrOf<[F64Attr, StrAttr]>:$defaultValue);
+  let assemblyFormat = "$name `=` $defaultValue attr-dict";
+}
+
+def Exec_ReaderOp : Exec_ModuleOp<"reader", "Fills inputs from a file"> {
+  let description = [{
+    In the path `{name}` stands for an option, and `{{` and `}}` for braces. An
+    empty name among the inputs drops that result.
+  }];
+  let arguments = (ins StrAttr:$kind, StrAttr:$path, StrArrayAttr:$inputs,
+                       UnitAttr:$validation);
+  let assemblyFormat = "(`validation` $validation^)? $kind `(` $path `)` `->` $inputs attr-dict";
+}
+
+def Exec_MeanOp : Exec_ModuleOp<"mean", "A metric or, with no name, a term of the loss"> {
+  let description = "`sum` (f32) and `count` (i64) are the names of two reports.";
+  let arguments = (ins StrAttr:$name, StrAttr:$sum, StrAttr:$count);
+  let assemblyFormat = "$name `=` $sum `over` $count attr-dict";
+}
+
+def Exec_CheckOp : Exec_ModuleOp<"check", "Explains one value of the fault report"> {
+  let description = "The checks are numbered in the module's order.";
+  let arguments = (ins StrAttr:$what, StrAttr:$source, I64Attr:$limit, I64Attr:$perRow);
+  let assemblyFormat = "$what `from` $source `below` $limit `per_row` $perRow attr-dict";
+}
+
+// What the device does.
+
+def Exec_ArenaOp : Exec_ModuleOp<"arena", "An arena's size and, if constant, its bytes"> {
+  let arguments = (ins Exec_Arena:$arena, I64Attr:$bytes, OptionalAttr<DenseI8ArrayAttr>:$data);
+  let assemblyFormat = "$arena $bytes (`=` $data^)? attr-dict";
+}
+
+def Exec_TensorOp : Exec_ModuleOp<"tensor", "Where a global lies"> {
+  let arguments = (ins NN_Role:$role, StrAttr:$name, TypeAttrOf<NN_Tensor>:$type,
+                       Exec_Slice:$slice);
+  let assemblyFormat = "$role $name `at` $slice attr-dict `:` $type";
+}
+
+def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
+    [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
+  let regions = (region SizedRegion<1>:$list);
+  let assemblyFormat = "$kind (`rows` $rows^)? attr-dict-with-keyword $list";
+}
+
+def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
+    [HasParent<"CommandsOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let description = [{
+    The kernel's arguments are the slices read, then those written, then nothing
+    for `updates`: each of those is one of the slices read, with new contents.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$kernel, Exec_Slices:$reads,
+                       Exec_Slices:$writes, Exec_Slices:$updates);
+  let assemblyFormat = "$kernel `reads` $reads `writes` $writes `updates` $updates attr-dict";
+}

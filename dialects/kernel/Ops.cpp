@@ -1,0 +1,31 @@
+#include "dialects/kernel/Ops.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot::kernel;
+
+#include "dialects/kernel/Dialect.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "dialects/kernel/Types.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/kernel/Ops.cpp.inc"
+
+void KernelDialect::initialize() {
+  addTypes<PointerType>();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/kernel/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult FuncOp::verifyRegions() {
+  if (!llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<PointerType>))
+    return emitOpError("takes only pointers");
+  return success();
+}

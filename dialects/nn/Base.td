@@ -1,0 +1,121 @@
+// The nn dialect, its enums, types and interfaces.
+
+#ifndef INGOT_DIALECTS_NN_BASE_TD
+#define INGOT_DIALECTS_NN_BASE_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def NN_Dialect : Dialect {
+  let name = "nn";
+  let cppNamespace = "::ingot::nn";
+  let summary = "Training programs over immutable tensors";
+  let description = [{
+    Tensors have static shapes and at least one element. Casts and broadcasts
+    are explicit. An entry maps the old values of the module's globals to new
+    ones. The dialect leaves out control flow, which the front end unrolls, and
+    layers, which are library code: an op is a composite only if it needs a
+    derivative, precision rule or kernel of its own.
+  }];
+  let hasConstantMaterializer = 1;
+}
+
+class NN_Enum<string name, string summary, list<string> cases>
+    : I32EnumAttr<name, summary, !foreach(i, !range(cases),
+        I32EnumAttrCase<cases[i], i, !tolower(cases[i])>)> {
+  let cppNamespace = "::ingot::nn";
+}
+
+def NN_Role : NN_Enum<"Role", "what a global holds",
+    ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
+     "Report"]>;
+def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
+    ["Initialize", "Prepare", "Train", "Evaluate"]>;
+def NN_Predicate : NN_Enum<"Predicate", "a comparison",
+    ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
+def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
+    ["Sum", "Max", "Min"]>;
+def NN_Distribution : NN_Enum<"Distribution", "a random distribution",
+    ["Uniform", "Normal"]>;
+def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
+    ["Map", "Row", "Column", "Scatter", "Product", "Attention"]>;
+
+def NN_NotEmpty : CPred<
+    "!::llvm::is_contained(::llvm::cast<::mlir::ShapedType>($_self).getShape(), 0)">;
+class NN_TensorOf<list<Type> elements>
+    : RankedTensorOf<elements, [HasStaticShapePred, NN_NotEmpty],
+                     "non-empty tensor of static shape">;
+
+def NN_Tensor : NN_TensorOf<[I1, UI8, I32, I64, F16, BF16, F32]>;
+def NN_Numbers : NN_TensorOf<[UI8, I32, I64, F16, BF16, F32]>;
+def NN_Floats : NN_TensorOf<[F16, BF16, F32]>;
+def NN_Indices : NN_TensorOf<[I32, I64]>;
+def NN_Bools : NN_TensorOf<[I1]>;
+
+def NN_Inlinable : OpInterface<"Inlinable"> {
+  let cppNamespace = "::ingot::nn";
+  let description = [{
+    Any one element of the result can be computed alone, so the op can be
+    inlined into its consumers.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+      R if flat element I of the result reads just flat element I / R of the
+      operand, or 0 if it reads in any other pattern.
+    }], "int64_t", "getRepeat", (ins "unsigned":$Operand)>,
+    InterfaceMethod<[{
+      Roughly the arithmetic instructions for one element. An op that only
+      rearranges or makes up elements costs 0.
+    }], "unsigned", "getCost">
+  ];
+}
+
+def NN_Anchor : OpInterface<"Anchor"> {
+  let cppNamespace = "::ingot::nn";
+  let description = "The op decides the loops of the fusion that holds it.";
+  let methods = [
+    InterfaceMethod<"", "::ingot::nn::Skeleton", "getSkeleton">
+  ];
+}
+
+def NN_Differentiable : OpInterface<"Differentiable"> {
+  let cppNamespace = "::ingot::nn";
+  let description = "The op has a reverse-mode rule, attached by autodiff.";
+  let methods = [
+    InterfaceMethod<[{
+      Given the gradient of the first result, builds one for each operand. A
+      null or missing value means zero. Further results carry no gradient.
+    }], "::llvm::SmallVector<::mlir::Value>", "pullBack",
+    (ins "::ingot::nn::Builder &":$B, "::mlir::Value":$Gradient)>
+  ];
+}
+
+def NN_Decomposable : OpInterface<"Decomposable"> {
+  let cppNamespace = "::ingot::nn";
+  let description = "The op can be spelt in simpler ones.";
+  let methods = [
+    InterfaceMethod<"Builds the replacement of each result.",
+      "::llvm::SmallVector<::mlir::Value>", "decompose",
+      (ins "::ingot::nn::Builder &":$B)>
+  ];
+}
+
+class NN_Op<string mnemonic, list<Trait> traits = []>
+    : Op<NN_Dialect, mnemonic, traits>;
+
+// A pure op on tensors.
+class NN_TensorOp<string mnemonic, string text, list<Trait> traits = []>
+    : NN_Op<mnemonic, traits # [Pure]> {
+  let summary = text;
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+// The Inlinable methods of an op with one repeat for all operands.
+class NN_InlineAs<int repeat, int cost> {
+  code text = "int64_t getRepeat(unsigned) { return " # repeat # "; }\n"
+            # "unsigned getCost() { return " # cost # "; }\n";
+}
+
+#endif // INGOT_DIALECTS_NN_BASE_TD

@@ -1,0 +1,73 @@
+// Ops that need a derivative, a precision rule or a kernel of their own.
+
+include "dialects/nn/Base.td"
+
+class NN_SoftmaxLikeOp<string mnemonic, string text>
+    : NN_TensorOp<mnemonic, text, [SameOperandsAndResultType]> {
+  let arguments = (ins NN_Floats:$input);
+  let results = (outs NN_Floats:$result);
+  let assemblyFormat = "$input attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def NN_SoftmaxOp : NN_SoftmaxLikeOp<"softmax", "Softmax along the last axis">;
+def NN_LogSoftmaxOp : NN_SoftmaxLikeOp<"log_softmax", "Its logarithm">;
+
+def NN_ArgmaxOp : NN_TensorOp<"argmax",
+    "The place of the first greatest element, or first NaN, along the last axis",
+    [InferTypeOpAdaptor]> {
+  let arguments = (ins NN_Numbers:$input);
+  let results = (outs NN_TensorOf<[I64]>:$result);
+}
+
+def NN_NormalizeOp : NN_TensorOp<"normalize", "Scales the last axis to unit power",
+    [InferTypeOpAdaptor]> {
+  let description = [{
+    With `c` the input, less its mean if `center` is set, `scale` is
+    `1 / sqrt(mean(c * c) + epsilon)` and the result is `c * scale`. The scale
+    drops the last axis and is there for the derivative.
+  }];
+  let arguments = (ins NN_Floats:$input, BoolAttr:$center, F64Attr:$epsilon);
+  let results = (outs NN_Floats:$result, NN_TensorOf<[F32]>:$scale);
+}
+
+def NN_CrossEntropyOp : NN_TensorOp<"cross_entropy",
+    "`-log_softmax(logits)` at each label", [InferTypeOpAdaptor]> {
+  let description = "A label out of range is clamped.";
+  let arguments = (ins NN_Floats:$logits, NN_Indices:$labels);
+  let results = (outs NN_TensorOf<[F32]>:$result);
+}
+
+class NN_AttentionLikeOp<string mnemonic, string text>
+    : NN_TensorOp<mnemonic, text, [InferTypeOpAdaptor, NN_Anchor]> {
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Attention; }";
+}
+
+def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attention"> {
+  let description = [{
+    The query is `[batch, T, heads, D]`, the key `[batch, S, heads, D]`, the
+    value `[batch, S, heads, E]` and the result `[batch, T, heads, E]`. Query `t`
+    attends to key `s` where the mask, `[batch, heads, T, S]`, is true and, if
+    `causal`, `s <= t`. Other keys have weight exactly 0, and a query with no
+    key gives 0.
+
+    `logSumExp`, `[batch, heads, T]`, is that of each query's scaled scores, or 0
+    for a query with no key. It is there for the derivative.
+  }];
+  let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
+                       Optional<NN_Bools>:$mask, BoolAttr:$causal, F64Attr:$scale);
+  let results = (outs NN_Floats:$result, NN_TensorOf<[F32]>:$logSumExp);
+}
+
+def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of `attention`"> {
+  let description = [{
+    `gradient` is that of the attention's result. `delta`, `[batch, heads, T]`,
+    sums the product of that gradient and that result over their last axis.
+  }];
+  let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
+                       NN_Floats:$gradient, NN_TensorOf<[F32]>:$logSumExp,
+                       NN_TensorOf<[F32]>:$delta, Optional<NN_Bools>:$mask,
+                       BoolAttr:$causal, F64Attr:$scale);
+  let results = (outs NN_Floats:$queryGradient, NN_Floats:$keyGradient,
+                      NN_Floats:$valueGradient);
+}

@@ -1,0 +1,53 @@
+/// \file
+/// Folders of the elementwise ops. None changes a rounding.
+
+#include "dialects/nn/Ops.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+Type ingot::nn::getBoolsLike(Type Tensor) {
+  if (auto Ranked = dyn_cast<RankedTensorType>(Tensor))
+    return Ranked.clone(IntegerType::get(Tensor.getContext(), 1));
+  return Tensor;
+}
+
+static Value dropRightIdentity(Value Lhs, Value Rhs, double Identity) {
+  return getConstant(Rhs) == Identity ? Lhs : Value();
+}
+
+static Value dropIdentity(Value First, Value Second, double Identity) {
+  if (Value Kept = dropRightIdentity(First, Second, Identity))
+    return Kept;
+  return dropRightIdentity(Second, First, Identity);
+}
+
+OpFoldResult AddOp::fold(FoldAdaptor) {
+  return dropIdentity(getLhs(), getRhs(), 0);
+}
+
+OpFoldResult SubOp::fold(FoldAdaptor) {
+  return dropRightIdentity(getLhs(), getRhs(), 0);
+}
+
+OpFoldResult MulOp::fold(FoldAdaptor) {
+  return dropIdentity(getLhs(), getRhs(), 1);
+}
+
+OpFoldResult DivOp::fold(FoldAdaptor) {
+  return dropRightIdentity(getLhs(), getRhs(), 1);
+}
+
+OpFoldResult AndOp::fold(FoldAdaptor) {
+  return dropIdentity(getLhs(), getRhs(), 1);
+}
+
+OpFoldResult SelectOp::fold(FoldAdaptor) {
+  if (std::optional<double> Condition = getConstant(getCondition()))
+    return *Condition != 0 ? getOnTrue() : getOnFalse();
+  return getOnTrue() == getOnFalse() ? getOnTrue() : Value();
+}
+
+OpFoldResult CastOp::fold(FoldAdaptor) {
+  return getInput().getType() == getType() ? getInput() : Value();
+}

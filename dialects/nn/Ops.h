@@ -1,0 +1,65 @@
+/// \file
+/// The nn dialect: training programs over immutable tensors.
+
+#ifndef INGOT_DIALECTS_NN_OPS_H
+#define INGOT_DIALECTS_NN_OPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "dialects/nn/Dialect.h.inc"
+#include "dialects/nn/Enums.h.inc"
+
+namespace ingot::nn {
+
+class Builder;
+
+using Shape = llvm::SmallVector<int64_t, 4>;
+
+/// A tensor seen as [Outer, Reduced, Inner].
+struct ReductionSpace {
+  int64_t Outer = 1, Reduced = 1, Inner = 1;
+  bool operator==(const ReductionSpace &) const = default;
+};
+
+inline mlir::RankedTensorType typeOf(mlir::Value V) {
+  return llvm::cast<mlir::RankedTensorType>(V.getType());
+}
+inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value V) {
+  return typeOf(V).getShape();
+}
+inline mlir::Type elementOf(mlir::Value V) {
+  return typeOf(V).getElementType();
+}
+inline int64_t rankOf(mlir::Value V) { return typeOf(V).getRank(); }
+inline int64_t countOf(mlir::Value V) { return typeOf(V).getNumElements(); }
+inline int64_t countOf(llvm::ArrayRef<int64_t> Sizes) {
+  return mlir::ShapedType::getNumElements(Sizes);
+}
+
+/// The bytes that one element takes in memory. A boolean takes one.
+inline int64_t bytesOf(mlir::Type Element) {
+  return (Element.getIntOrFloatBitWidth() + 7) / 8;
+}
+inline int64_t bytesOf(mlir::Value V) {
+  return countOf(V) * bytesOf(elementOf(V));
+}
+
+/// The type of booleans in the shape of \p Tensor.
+mlir::Type getBoolsLike(mlir::Type Tensor);
+
+/// The value of every element of \p V, if it is a constant.
+std::optional<double> getConstant(mlir::Value V);
+
+} // namespace ingot::nn
+
+#include "dialects/nn/Interfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/nn/Ops.h.inc"
+
+#endif // INGOT_DIALECTS_NN_OPS_H

@@ -1,0 +1,8 @@
+// Every op of the nn dialect, by family.
+
+include "dialects/nn/CompositeOps.td"
+include "dialects/nn/ElementwiseOps.td"
+include "dialects/nn/ProgramOps.td"
+include "dialects/nn/ReductionOps.td"
+include "dialects/nn/ShapeOps.td"
+include "dialects/nn/SourceOps.td"

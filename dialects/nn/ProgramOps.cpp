@@ -1,0 +1,112 @@
+/// \file
+/// Verifiers of the ops that give a program its structure.
+
+#include "dialects/nn/Ops.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+std::string GlobalOp::getSymbolFor(Role Kind, StringRef Name) {
+  if (Kind == Role::Parameter || Kind == Role::Frozen || Kind == Role::State)
+    return Name.str();
+  return (stringifyRole(Kind) + "$" + Name).str();
+}
+
+StringRef GlobalOp::getTensorName() {
+  StringRef Name = getSymName();
+  Name.consume_front(getSymbolFor(getRole(), ""));
+  return Name;
+}
+
+LogicalResult EntryOp::verifyRegions() {
+  DenseSet<StringRef> Written;
+  for (WriteOp Write : getOps<WriteOp>())
+    if (!Written.insert(Write.getGlobal()).second)
+      return Write.emitOpError("writes ")
+             << Write.getGlobalAttr() << " a second time";
+  return success();
+}
+
+static LogicalResult verifyAccess(Operation *Op, FlatSymbolRefAttr Symbol,
+                                  Type Accessed,
+                                  SymbolTableCollection &Symbols) {
+  auto Global = Symbols.lookupNearestSymbolFrom<GlobalOp>(Op, Symbol);
+  if (!Global)
+    return Op->emitOpError("names no global");
+  if (Global.getType() != Accessed)
+    return Op->emitOpError("does not match the global's type ")
+           << Global.getType();
+  return success();
+}
+
+LogicalResult ReadOp::verifySymbolUses(SymbolTableCollection &Symbols) {
+  return verifyAccess(*this, getGlobalAttr(), getType(), Symbols);
+}
+
+LogicalResult WriteOp::verifySymbolUses(SymbolTableCollection &Symbols) {
+  return verifyAccess(*this, getGlobalAttr(), getValue().getType(), Symbols);
+}
+
+/// Checks that \p Body takes \p Inputs and yields \p Outputs.
+static LogicalResult verifySignature(Operation *Op, Block *Body,
+                                     TypeRange Inputs, TypeRange Outputs) {
+  if (!llvm::equal(Body->getArgumentTypes(), Inputs))
+    return Op->emitOpError("has operands that differ from the region's");
+  if (!isa<YieldOp>(Body->back()) ||
+      !llvm::equal(Body->back().getOperandTypes(), Outputs))
+    return Op->emitOpError("has results that differ from those yielded");
+  return success();
+}
+
+LogicalResult GradOp::verifyRegions() {
+  if (getNumResults() < getParameters().size() + getSeeds().size() ||
+      !llvm::equal(getGradients().getTypes(), getParameters().getTypes()) ||
+      !llvm::equal(getYielded().take_front(getSeeds().size()).getTypes(),
+                   getSeeds().getTypes()))
+    return emitOpError("needs an objective like each seed and a gradient like "
+                       "each parameter");
+  return verifySignature(*this, getBody(), getParameters().getTypes(),
+                         getYielded().getTypes());
+}
+
+static LogicalResult verifyOverwrites(Operation *Op, Block *Body,
+                                      ArrayRef<int64_t> Overwrites) {
+  if (Overwrites.empty())
+    return success();
+  auto Fits = [&](int64_t Argument, Value Result) {
+    return Argument == -1 ||
+           (Argument >= 0 && Argument < Body->getNumArguments() &&
+            llvm::count(Overwrites, Argument) == 1 &&
+            Body->getArgument(Argument).getType() == Result.getType());
+  };
+  if (!llvm::equal(Overwrites, Body->back().getOperands(), Fits))
+    return Op->emitOpError("must pair each result with -1 or with an operand "
+                           "of its type that no other overwrites");
+  return success();
+}
+
+LogicalResult FusionOp::verifyRegions() {
+  if (failed(verifySignature(*this, getBody(), getOperandTypes(),
+                             getResultTypes())))
+    return failure();
+  return verifyOverwrites(*this, getBody(), getOverwrites());
+}
+
+LogicalResult RoutineOp::verifyRegions() {
+  return verifyOverwrites(*this, getBody(), getOverwrites());
+}
+
+std::optional<unsigned> RoutineOp::getOverwritten(unsigned Result) {
+  if (getOverwrites().empty() || getOverwrites()[Result] < 0)
+    return std::nullopt;
+  return getOverwrites()[Result];
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &Symbols) {
+  auto Routine =
+      Symbols.lookupNearestSymbolFrom<RoutineOp>(*this, getRoutineAttr());
+  if (!Routine)
+    return emitOpError("names no routine");
+  return verifySignature(*this, Routine.getBody(), getOperandTypes(),
+                         getResultTypes());
+}

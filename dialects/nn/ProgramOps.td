@@ -1,0 +1,128 @@
+// Ops that give a program its structure.
+
+include "dialects/nn/Base.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def NN_GlobalOp : NN_Op<"global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "A tensor that outlives an entry";
+  let description = [{
+    The symbol of a parameter or of model state is its dotted path. Any other
+    starts with its role, as in `@input$image`.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, NN_Role:$role, TypeAttrOf<NN_Tensor>:$type);
+  let assemblyFormat = "$role $sym_name attr-dict `:` $type";
+  let extraClassDeclaration = [{
+    static std::string getSymbolFor(Role Kind, llvm::StringRef Name);
+    /// The name under which the runtime knows it: the symbol less its prefix.
+    llvm::StringRef getTensorName();
+  }];
+}
+
+def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
+                                 NoRegionArguments, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "One thing that the runtime can run";
+  let description = [{
+    `initialize` sets parameters and model state; `prepare` sets the optimizer's
+    state once weights are loaded; `train` makes one update; `evaluate` scores
+    one batch. `rows` is how many leading rows of the inputs it reads.
+
+    Every read sees the value from before the entry, and all writes take effect
+    together at its end. A global is written at most once.
+  }];
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
+  let regions = (region SizedRegion<1>:$graph);
+  let assemblyFormat = "$kind (`rows` $rows^)? attr-dict-with-keyword $graph";
+  let hasRegionVerifier = 1;
+}
+
+def NN_ReadOp : NN_Op<"read", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "A global's value from before the entry";
+  let arguments = (ins FlatSymbolRefAttr:$global);
+  let results = (outs NN_Tensor:$result);
+  let assemblyFormat = "$global attr-dict `:` type($result)";
+}
+
+def NN_WriteOp : NN_Op<"write", [HasParent<"EntryOp">,
+                                 DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "A global's value after the entry, unless the guard is false";
+  let arguments = (ins FlatSymbolRefAttr:$global, NN_Tensor:$value,
+                       Optional<0DTensorOf<[I1]>>:$guard);
+  let assemblyFormat = [{
+    $global `=` $value (`if` $guard^)? attr-dict `:` type($value) (`,` type($guard)^)?
+  }];
+}
+
+def NN_YieldOp : NN_Op<"yield", [Pure, Terminator,
+                                 ParentOneOf<["GradOp", "FusionOp", "RoutineOp"]>]> {
+  let summary = "The results of a region";
+  let arguments = (ins Variadic<NN_Tensor>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOperandSegments]> {
+  let summary = "Runs its region and differentiates it";
+  let description = [{
+    The region takes the parameters as arguments; what else it uses is constant.
+    The first values that it yields are objectives, one for each seed and of that
+    seed's type. The results are all yielded values, then for each parameter the
+    gradient of the sum of the objectives times their seeds.
+  }];
+  let arguments = (ins Variadic<NN_Floats>:$parameters, Variadic<NN_Floats>:$seeds);
+  let results = (outs Variadic<NN_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$forward);
+  let assemblyFormat = [{
+    `(` $parameters `)` `seeds` `(` $seeds `)` attr-dict-with-keyword $forward
+    `:` functional-type(operands, results)
+  }];
+  let extraClassDeclaration = [{
+    mlir::ResultRange getYielded() { return getResults().drop_back(getParameters().size()); }
+    mlir::ResultRange getGradients() { return getResults().take_back(getParameters().size()); }
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def NN_FusionOp : NN_Op<"fusion", [Pure, IsolatedFromAbove, SingleBlock]> {
+  let summary = "Ops that run as one kernel";
+  let description = [{
+    Only its operands and results are ever in memory. If `overwrites` is not
+    empty it holds, for each result, the operand whose storage the result takes,
+    or -1.
+  }];
+  let arguments = (ins NN_Skeleton:$skeleton, Variadic<NN_Tensor>:$inputs,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$overwrites);
+  let results = (outs Variadic<NN_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$graph);
+  let assemblyFormat = [{
+    $skeleton `(` $inputs `)` (`overwrites` $overwrites^)? attr-dict-with-keyword
+    $graph `:` functional-type(operands, results)
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def NN_RoutineOp : NN_Op<"routine", [Symbol, IsolatedFromAbove, SingleBlock,
+                                     HasParent<"::mlir::ModuleOp">]> {
+  let summary = "An outlined fusion, shared by its calls";
+  let description = [{
+    Its kernel takes the storage of each argument, then that of each result that
+    overwrites none.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, NN_Skeleton:$skeleton,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$overwrites);
+  let regions = (region SizedRegion<1>:$graph);
+  let assemblyFormat = [{
+    $skeleton $sym_name (`overwrites` $overwrites^)? attr-dict-with-keyword $graph
+  }];
+  let extraClassDeclaration = [{
+    mlir::OperandRange getYielded() { return getBody()->getTerminator()->getOperands(); }
+    /// The argument whose storage a result takes.
+    std::optional<unsigned> getOverwritten(unsigned Result);
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def NN_CallOp : NN_TensorOp<"call", "Runs a routine",
+                            [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let arguments = (ins FlatSymbolRefAttr:$routine, Variadic<NN_Tensor>:$inputs);
+  let results = (outs Variadic<NN_Tensor>:$results);
+  let assemblyFormat = "$routine `(` $inputs `)` attr-dict `:` functional-type(operands, results)";
+}

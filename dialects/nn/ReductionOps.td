@@ -1,0 +1,37 @@
+// Primitives that combine many elements into each result.
+
+include "dialects/nn/Base.td"
+
+def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
+    [InferTypeOpAdaptor, DeclareOpInterfaceMethods<NN_Anchor>]> {
+  let description = [{
+    The axes ascend. `max` and `min` give NaN if any element is. 16-bit floats
+    are summed in f32.
+  }];
+  let arguments = (ins NN_Reduction:$kind, NN_Numbers:$input, DenseI64ArrayAttr:$axes);
+  let results = (outs NN_Numbers:$result);
+  let assemblyFormat = "$kind $input $axes attr-dict `:` functional-type(operands, results)";
+  let extraClassDeclaration = [{
+    /// The input seen as [outer, reduced, inner], if its axes allow that.
+    std::optional<ReductionSpace> getSpace();
+  }];
+}
+
+def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
+    [InferTypeOpAdaptor, NN_Anchor]> {
+  let description = "The leading axes are equal. Products are summed in f32.";
+  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs);
+  let results = (outs NN_Floats:$result);
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Product; }";
+}
+
+def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [NN_Anchor]> {
+  let description = [{
+    Adds each row of the updates, in order, to the row of a table of zeros that
+    its index names. An index out of range is clamped.
+  }];
+  let arguments = (ins NN_Floats:$updates, NN_Indices:$indices);
+  let results = (outs NN_TensorOf<[F32]>:$result);
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
+  let hasVerifier = 1;
+}
