@@ -11,3 +11,58 @@ add_custom_command(
 add_library(IngotAbi STATIC abi/program.pb.cc)
 target_compile_options(IngotAbi PRIVATE -w)
 target_link_libraries(IngotAbi PUBLIC protobuf::libprotobuf-lite)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+set(ZLIB_USE_STATIC_LIBS ON)
+find_package(ZLIB REQUIRED)
+
+# Linked into every compiled model, so all else that it uses is header-only.
+add_library(IngotRuntime STATIC
+  checkpoint/Checkpoint.cpp
+  checkpoint/RunFacts.cpp
+  checkpoint/RunFolder.cpp
+  checkpoint/Safetensors.cpp
+  checkpoint/Weights.cpp
+  cli/CommandLine.cpp
+  cli/Flags.cpp
+  core/Executor.cpp
+  core/Options.cpp
+  core/Program.cpp
+  cpu/Cores.cpp
+  cpu/CpuDevice.cpp
+  cpu/Pages.cpp
+  cpu/Processor.cpp
+  cpu/ThreadPool.cpp
+  cpu/Waiters.cpp
+  data/Array.cpp
+  data/Chars.cpp
+  data/Column.cpp
+  data/DataFile.cpp
+  data/Dataset.cpp
+  data/Idx.cpp
+  data/Npy.cpp
+  data/Order.cpp
+  data/Readers.cpp
+  data/Splits.cpp
+  report/MetricsLog.cpp
+  report/Progress.cpp
+  support/DataType.cpp
+  support/File.cpp
+  support/Text.cpp
+  train/Commands.cpp
+  train/Criterion.cpp
+  train/Loop.cpp
+  train/Plan.cpp
+  train/Stepper.cpp
+  train/StopSignals.cpp)
+target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
+target_link_libraries(IngotRuntime
+  PUBLIC IngotAbi fmt::fmt-header-only
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+
+# Only `main`, which needs a compiled model's object to define IngotImage.
+add_library(IngotRuntimeMain STATIC cli/Main.cpp)
+target_link_libraries(IngotRuntimeMain PUBLIC IngotRuntime)

@@ -42,10 +42,12 @@ public:
   void write(const abi::Tensor &Tensor, std::span<const std::byte> Bytes);
   void read(const abi::Tensor &Tensor, std::span<std::byte> Bytes);
 
-  template <typename T> void set(const abi::Tensor &Scalar, T Value) {
+  template <typename T>
+  void set(const abi::Tensor &Scalar, T Value) {
     write(Scalar, std::as_bytes(std::span(&Value, 1)));
   }
-  template <typename T> T get(const abi::Tensor &Scalar) {
+  template <typename T>
+  T get(const abi::Tensor &Scalar) {
     T Value{};
     read(Scalar, std::as_writable_bytes(std::span(&Value, 1)));
     return Value;

@@ -1,6 +1,7 @@
 #include "runtime/core/Program.h"
 
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
 
 #include <climits>
 
@@ -44,8 +45,12 @@ void verifyProgram(const abi::Program &Program) {
                 Program.version(), abi::ProgramVersion);
   if (Program.constants().size() > arenaBytes(Program, abi::CONSTANT))
     throw Error("invalid program: the constants do not fit their arena");
-  for (const abi::Tensor &Tensor : Program.tensors())
+  for (const abi::Tensor &Tensor : Program.tensors()) {
     verifySlice(Program, Tensor.slice(), Tensor.name());
+    if (arrayBytes(typeOf(Tensor), shapeOf(Tensor)) != Tensor.slice().bytes())
+      throw Error("invalid program: '{}' is {} but has {} bytes", Tensor.name(),
+                  describeType(Tensor), Tensor.slice().bytes());
+  }
   for (const abi::CommandList *List : commandLists(Program))
     for (const abi::Command &Command : List->commands())
       verifyCommand(Program, Command);
@@ -80,6 +85,44 @@ const abi::Tensor &getTensor(const abi::Program &Program, abi::Role Role,
     return *Tensor;
   throw Error("the program has no tensor '{}' of {}", Name,
               abi::Role_Name(Role));
+}
+
+DataType typeOf(const abi::Tensor &Tensor) {
+  switch (Tensor.type()) {
+  case abi::BOOL:
+    return DataType::Bool;
+  case abi::U8:
+    return DataType::U8;
+  case abi::I32:
+    return DataType::I32;
+  case abi::I64:
+    return DataType::I64;
+  case abi::F16:
+    return DataType::F16;
+  case abi::BF16:
+    return DataType::BF16;
+  case abi::F32:
+    return DataType::F32;
+  default:
+    throw Error("invalid program: '{}' has no element type", Tensor.name());
+  }
+}
+
+std::span<const int64_t> shapeOf(const abi::Tensor &Tensor) {
+  return {Tensor.shape().data(), static_cast<size_t>(Tensor.shape_size())};
+}
+
+std::string describeType(const abi::Tensor &Tensor) {
+  return fmt::format("{}{}", nameOf(typeOf(Tensor)),
+                     formatShape(shapeOf(Tensor)));
+}
+
+std::vector<std::string> metricNames(const abi::Program &Program) {
+  std::vector<std::string> Names;
+  for (const abi::Mean &Mean : Program.means())
+    if (!Mean.name().empty())
+      Names.push_back(Mean.name());
+  return Names;
 }
 
 } // namespace ingot::runtime

@@ -6,8 +6,11 @@
 
 #include "runtime/abi/Kernel.h"
 #include "runtime/abi/program.pb.h"
+#include "runtime/support/DataType.h"
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,7 +20,7 @@ namespace ingot::runtime {
 abi::Program parseProgram(const abi::Image &Image);
 
 /// Throws unless \p Program has this runtime's version, every slice lies inside
-/// its arena, and every launch names a kernel.
+/// its arena, every tensor fills its slice, and every launch names a kernel.
 void verifyProgram(const abi::Program &Program);
 
 uint64_t arenaBytes(const abi::Program &Program, abi::Arena Arena);
@@ -30,6 +33,14 @@ const abi::Tensor *findTensor(const abi::Program &Program, abi::Role Role,
 /// Like findTensor(), for a tensor that must exist.
 const abi::Tensor &getTensor(const abi::Program &Program, abi::Role Role,
                              std::string_view Name);
+
+DataType typeOf(const abi::Tensor &Tensor);
+std::span<const int64_t> shapeOf(const abi::Tensor &Tensor);
+/// "f32[10, 256]".
+std::string describeType(const abi::Tensor &Tensor);
+
+/// The names of the means that are metrics, in the program's order.
+std::vector<std::string> metricNames(const abi::Program &Program);
 
 } // namespace ingot::runtime
 

@@ -1,0 +1,118 @@
+#include "runtime/checkpoint/Checkpoint.h"
+
+#include "runtime/core/Program.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+// Every version is: the magic string, the version in 8 bytes, a payload, and in
+// 8 bytes the XXH3 hash of all before. This version's payload is a safetensors
+// file.
+
+namespace ingot::runtime {
+
+static constexpr std::string_view Magic = "INGOTCKP";
+
+/// Each name starts with its role, so a change of role is a change of model.
+static TensorNames savedTensors(const abi::Program &Program) {
+  const std::map<abi::Role, std::string> Prefixes = {
+      {abi::ROLE_PARAMETER, "parameter/"},
+      {abi::ROLE_FROZEN, "frozen/"},
+      {abi::ROLE_STATE, "state/"},
+      {abi::ROLE_OPTIMIZER, "optimizer/"}};
+  TensorNames Tensors;
+  for (const abi::Tensor &Tensor : Program.tensors())
+    if (auto Prefix = Prefixes.find(Tensor.role()); Prefix != Prefixes.end())
+      Tensors[Prefix->second + Tensor.name()] = &Tensor;
+  return Tensors;
+}
+
+void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
+                    const RunFacts &Facts, Metadata Notes) {
+  encodeFacts(Facts, Notes);
+  AtomicFile Out(Path);
+  XXH3_state_t Hash{};
+  XXH3_64bits_reset(&Hash);
+  auto Write = [&](std::span<const std::byte> Bytes) {
+    XXH3_64bits_update(&Hash, Bytes.data(), Bytes.size());
+    Out.write(Bytes);
+  };
+  Write(std::as_bytes(std::span(Magic)));
+  Write(std::as_bytes(std::span(&CheckpointVersion, 1)));
+  writeSafetensors(Exec, savedTensors(Exec.program()), Notes, Write);
+  uint64_t Sum = XXH3_64bits_digest(&Hash);
+  Out.write(std::as_bytes(std::span(&Sum, 1)));
+  Out.commit();
+}
+
+static SharedBytes readPayload(const std::string &Path) {
+  constexpr size_t Word = sizeof(uint64_t);
+  SharedBytes Content = readFile(Path);
+  std::span<const std::byte> Bytes = Content.Bytes;
+  if (Bytes.size() < Magic.size() + 2 * Word ||
+      XXH3_64bits(Bytes.data(), Bytes.size() - Word) !=
+          loadUnaligned<uint64_t>(Bytes.last(Word).data()) ||
+      !asText(Bytes).starts_with(Magic))
+    throw Error("checkpoint '{}' is damaged: its checksum does not match; "
+                "restore it, or start again with --overwrite",
+                Path);
+  auto Version = loadUnaligned<uint64_t>(&Bytes[Magic.size()]);
+  if (Version > CheckpointVersion)
+    throw Error("checkpoint '{}' has version {}, but this executable reads up "
+                "to version {}; build the model with a newer Ingot",
+                Path, Version, CheckpointVersion);
+  return {Bytes.first(Bytes.size() - Word).subspan(Magic.size() + Word),
+          Content.Owner};
+}
+
+static std::vector<std::string> compareRecipe(const RunFacts &Facts,
+                                              const abi::Recipe &Recipe) {
+  std::vector<std::string> Differences;
+  auto Compare = [&](std::string_view Name, auto Now, auto Then) {
+    if (Now != Then)
+      Differences.push_back(fmt::format(
+          "{} is {} in the model, but {} in the checkpoint", Name, Now, Then));
+  };
+  Compare("batch", Recipe.batch(), Facts.BatchSize);
+  Compare("shuffle", Recipe.shuffle(), Facts.Shuffle);
+  Compare("holdout", Recipe.holdout(), Facts.Holdout);
+  return Differences;
+}
+
+Checkpoint openCheckpoint(const abi::Program &Program,
+                          const std::filesystem::path &Path) {
+  TensorFile Payload = parseSafetensors(readPayload(Path), Path);
+  Checkpoint Result = {decodeFacts(Payload.Notes), {{}, Payload.Notes}};
+
+  std::vector<std::string> Differences =
+      compareRecipe(Result.Facts, Program.recipe());
+  std::vector<std::string> OfOptimizer;
+  auto Differ = [&](const std::string &Name, std::string_view Now,
+                    std::string_view Then) {
+    (Name.starts_with("optimizer/") ? OfOptimizer : Differences)
+        .push_back(
+            fmt::format("'{}' is {} in the model, but {} in the checkpoint",
+                        Name, Now, Then));
+  };
+  for (const auto &[Name, Tensor] : savedTensors(Program)) {
+    auto Stored = Payload.Tensors.extract(Name);
+    std::string Found = Stored ? Stored.mapped().describeType() : "missing";
+    if (Found == describeType(*Tensor))
+      Result.State.Tensors.emplace_back(Tensor, std::move(Stored.mapped()));
+    else
+      Differ(Name, describeType(*Tensor), Found);
+  }
+  for (const auto &[Name, Stored] : Payload.Tensors)
+    Differ(Name, "missing", Stored.describeType());
+
+  // The optimizer's tensors mostly echo the model's, so they come last.
+  Differences.insert(Differences.end(), OfOptimizer.begin(), OfOptimizer.end());
+  if (!Differences.empty())
+    throw Error("checkpoint '{}' is of a different model:{}", Path.string(),
+                listSome(Differences));
+  return Result;
+}
+
+} // namespace ingot::runtime

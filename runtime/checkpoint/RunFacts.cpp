@@ -1,0 +1,102 @@
+#include "runtime/checkpoint/RunFacts.h"
+
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <fmt/format.h>
+
+namespace ingot::runtime {
+
+static constexpr std::string_view OptionKey = "option.";
+
+/// Calls \p Visit with the key and the field of each fact that is one value.
+template <typename Facts, typename Visitor>
+static void forEachFact(Facts &Run, Visitor Visit) {
+  Visit("batches", Run.Batches);
+  Visit("steps", Run.Steps);
+  Visit("seed", Run.Seed);
+  Visit("validate_every", Run.ValidateEvery);
+  Visit("save_every", Run.SaveEvery);
+  Visit("best", Run.Best);
+  Visit("best_score", Run.BestScore);
+  Visit("batch", Run.BatchSize);
+  Visit("training_samples", Run.TrainingSamples);
+  Visit("shuffle", Run.Shuffle);
+  Visit("holdout", Run.Holdout);
+}
+
+template <typename T>
+static std::string encode(T Number) {
+  return fmt::to_string(Number);
+}
+
+static std::string encode(const std::optional<double> &Number) {
+  return Number ? encode(*Number) : "";
+}
+
+/// As in a URL, because metadata must be UTF-8 and a path need not be.
+static std::string encode(const std::string &Text) {
+  std::string Result;
+  for (char Letter : Text) {
+    auto Byte = static_cast<uint8_t>(Letter);
+    Result += Letter == '%' || Byte >= 0x80 ? fmt::format("%{:02x}", Byte)
+                                            : std::string(1, Letter);
+  }
+  return Result;
+}
+
+template <typename T>
+static bool decode(std::string_view Text, T &Number) {
+  std::optional<T> Parsed = parseNumber<T>(Text);
+  Number = Parsed.value_or(0);
+  return Parsed.has_value();
+}
+
+static bool decode(std::string_view Text, bool &Flag) {
+  Flag = Text == "true";
+  return Flag || Text == "false";
+}
+
+static bool decode(std::string_view Text, std::optional<double> &Number) {
+  Number = parseNumber<double>(Text);
+  return Number || Text.empty();
+}
+
+static bool decode(std::string_view Text, std::string &Result) {
+  std::vector<std::string_view> Pieces = split(Text, '%');
+  Result = Pieces.front();
+  for (std::string_view Piece : std::span(Pieces).subspan(1)) {
+    uint8_t Byte = 0;
+    if (Piece.size() < 2 ||
+        std::from_chars(Piece.data(), &Piece[1] + 1, Byte, 16).ec !=
+            std::errc())
+      return false;
+    Result += static_cast<char>(Byte);
+    Result += Piece.substr(2);
+  }
+  return true;
+}
+
+void encodeFacts(const RunFacts &Facts, Metadata &Notes) {
+  forEachFact(Facts, [&](const char *Key, const auto &Field) {
+    Notes[Key] = encode(Field);
+  });
+  for (const auto &[Name, Value] : Facts.OptionValues)
+    Notes[std::string(OptionKey) + Name] = encode(Value);
+}
+
+RunFacts decodeFacts(const Metadata &Notes) {
+  auto Read = [&](const std::string &Key, auto &Field) {
+    auto Entry = Notes.find(Key);
+    if (Entry == Notes.end() || !decode(Entry->second, Field))
+      throw Error("the checkpoint has no valid '{}'", Key);
+  };
+  RunFacts Facts;
+  forEachFact(Facts, Read);
+  for (const auto &[Key, Value] : Notes)
+    if (Key.starts_with(OptionKey))
+      Read(Key, Facts.OptionValues[Key.substr(OptionKey.size())]);
+  return Facts;
+}
+
+} // namespace ingot::runtime

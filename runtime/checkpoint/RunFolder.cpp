@@ -1,0 +1,56 @@
+#include "runtime/checkpoint/RunFolder.h"
+
+#include "runtime/support/Error.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace fs = std::filesystem;
+
+namespace ingot::runtime {
+
+RunFolder::RunFolder(fs::path Folder) : Path(std::move(Folder)) {
+  std::error_code Failure;
+  Created = fs::create_directories(Path, Failure);
+  if (Failure)
+    throw Error("cannot create the folder '{}': {}", Path.string(),
+                Failure.message());
+  Lock.emplace(Path, O_RDONLY | O_DIRECTORY);
+  // Any other failure means a file system without locks, which is still usable.
+  if (::flock(Lock->descriptor(), LOCK_EX | LOCK_NB) != 0 &&
+      errno == EWOULDBLOCK)
+    throw Error("'{}' is in use by another run; choose another folder with "
+                "--out",
+                Path.string());
+}
+
+RunFolder::~RunFolder() {
+  // Parents stay, since another run may be about to make its folder in one.
+  if (Created)
+    ::rmdir(Path.c_str());
+}
+
+// The checkpoint is first, so that a run that is half removed cannot resume.
+std::vector<fs::path> RunFolder::ownFiles() const {
+  return {checkpoint(), weights(), trained(), best(), metrics()};
+}
+
+bool RunFolder::holdsRun() const {
+  return std::ranges::any_of(ownFiles(), [](const fs::path &Own) {
+    return fs::exists(Own) && !fs::is_empty(Own);
+  });
+}
+
+void RunFolder::clear() {
+  for (const fs::path &Own : ownFiles())
+    for (const fs::path &Victim : {Own, AtomicFile::temporaryPath(Own)})
+      if (std::error_code Failure; !fs::remove(Victim, Failure) && Failure)
+        throw Error("cannot remove '{}': {}", Victim.string(),
+                    Failure.message());
+}
+
+} // namespace ingot::runtime

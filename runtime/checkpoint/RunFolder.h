@@ -1,0 +1,47 @@
+/// \file
+/// The folder that a run writes to.
+
+#ifndef INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H
+#define INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H
+
+#include "runtime/support/File.h"
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace ingot::runtime {
+
+/// Keeps other runs out of a folder for as long as it lives. A folder that it
+/// had to create, and that stays empty, is removed again.
+class RunFolder {
+public:
+  explicit RunFolder(std::filesystem::path Path);
+  RunFolder(const RunFolder &) = delete;
+  RunFolder &operator=(const RunFolder &) = delete;
+  ~RunFolder();
+
+  const std::filesystem::path &path() const { return Path; }
+  std::filesystem::path checkpoint() const { return Path / "checkpoint.ckpt"; }
+  std::filesystem::path weights() const { return Path / "weights.safetensors"; }
+  std::filesystem::path trained() const { return Path / "trained.safetensors"; }
+  std::filesystem::path best() const { return Path / "best.safetensors"; }
+  std::filesystem::path metrics() const { return Path / "metrics.jsonl"; }
+
+  /// Whether any of those files has something in it.
+  bool holdsRun() const;
+
+  /// Removes those files, and no others.
+  void clear();
+
+private:
+  std::vector<std::filesystem::path> ownFiles() const;
+
+  std::filesystem::path Path;
+  bool Created = false;
+  std::optional<File> Lock;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H

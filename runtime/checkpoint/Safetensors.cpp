@@ -1,0 +1,174 @@
+#include "runtime/checkpoint/Safetensors.h"
+
+#include "runtime/core/Program.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cctype>
+
+// A file is the length of its header in 8 bytes, the header in JSON, and then
+// the tensors' bytes.
+
+using Json = nlohmann::json;
+
+namespace ingot::runtime {
+
+static constexpr std::string_view MetadataKey = "__metadata__";
+/// Tensors pass through the host in pieces, so that saving needs little memory.
+static constexpr uint64_t ChunkBytes = 1 << 18;
+
+static std::string recase(std::string_view Text, int (*Change)(int)) {
+  std::string Result;
+  for (char Letter : Text)
+    Result += static_cast<char>(Change(static_cast<uint8_t>(Letter)));
+  return Result;
+}
+
+std::string StoredTensor::describeType() const {
+  return TypeName + formatShape(Shape);
+}
+
+static std::optional<std::vector<int64_t>> countsAt(const Json &Entry,
+                                                    const char *Key) {
+  auto List = Entry.find(Key);
+  if (List == Entry.end() || !List->is_array())
+    return std::nullopt;
+  std::vector<int64_t> Counts;
+  for (const Json &Item : *List) {
+    if (!Item.is_number_unsigned() || Item.get<uint64_t>() > INT64_MAX)
+      return std::nullopt;
+    Counts.push_back(Item.get<int64_t>());
+  }
+  return Counts;
+}
+
+static StoredTensor parseTensor(const std::string &Name, const Json &Entry,
+                                const SharedBytes &Data,
+                                const std::string &Path) {
+  auto Type = Entry.find("dtype");
+  auto Shape = countsAt(Entry, "shape");
+  auto Range = countsAt(Entry, "data_offsets");
+  if (Type == Entry.end() || !Type->is_string() || !Shape || !Range ||
+      Range->size() != 2 || Range->front() > Range->back())
+    throw Error("'{}' is damaged: tensor '{}' has no valid type, shape and "
+                "range",
+                Path, Name);
+  uint64_t Begin = Range->front();
+  uint64_t End = Range->back();
+  if (End > Data.Bytes.size())
+    throw Error("'{}' is truncated or damaged: tensor '{}' has the range {} to "
+                "{}, outside the file's {} bytes of data",
+                Path, Name, Begin, End, Data.Bytes.size());
+
+  std::string TypeName = recase(Type->get<std::string>(), std::tolower);
+  StoredTensor Tensor = {Path,
+                         TypeName,
+                         dataTypeNamed(TypeName),
+                         std::move(*Shape),
+                         {Data.Bytes.subspan(Begin, End - Begin), Data.Owner}};
+  if (Tensor.Type && arrayBytes(*Tensor.Type, Tensor.Shape) != End - Begin)
+    throw Error("'{}' is damaged: tensor '{}' is {}, at odds with its range of "
+                "{} bytes",
+                Path, Name, Tensor.describeType(), End - Begin);
+  return Tensor;
+}
+
+TensorFile parseSafetensors(const SharedBytes &Content,
+                            const std::string &Path) {
+  std::span<const std::byte> Bytes = Content.Bytes;
+  if (Bytes.size() <= sizeof(uint64_t))
+    throw Error("'{}' is {}", Path, Bytes.empty() ? "empty" : "truncated");
+  auto Length = loadUnaligned<uint64_t>(Bytes.data());
+  Bytes = Bytes.subspan(sizeof(uint64_t));
+  if (!asText(Bytes).starts_with('{'))
+    throw Error("'{}' is not a safetensors file", Path);
+  if (Length > Bytes.size())
+    throw Error("'{}' is truncated: it ends inside its header", Path);
+  Json Header = Json::parse(asText(Bytes.first(Length)), nullptr,
+                            /*allow_exceptions=*/false);
+  if (!Header.is_object())
+    throw Error("'{}' is damaged: its header is not valid JSON", Path);
+
+  TensorFile Result;
+  SharedBytes Data = {Bytes.subspan(Length), Content.Owner};
+  for (const auto &[Name, Entry] : Header.items()) {
+    if (Name != MetadataKey) {
+      Result.Tensors[Name] = parseTensor(Name, Entry, Data, Path);
+      continue;
+    }
+    for (const auto &[Key, Value] : Entry.items())
+      if (Value.is_string())
+        Result.Notes[Key] = Value.get<std::string>();
+  }
+  return Result;
+}
+
+void uploadTensor(Executor &Exec, const abi::Tensor &To,
+                  const StoredTensor &From) {
+  if (!From.Type)
+    throw Error("tensor '{}' in '{}' has the type {}, which cannot be read",
+                To.name(), From.Path, From.TypeName);
+  DataType Type = typeOf(To);
+  const abi::Slice &Slice = To.slice();
+  std::vector<std::byte> Chunk;
+  for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
+    Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
+    bool Exact =
+        convert(*From.Type,
+                &From.Elements.Bytes[At / sizeOf(Type) * sizeOf(*From.Type)],
+                Type, Chunk.data(), Chunk.size() / sizeOf(Type));
+    if (isFloat(Type) ? !allFinite(Type, Chunk) : !Exact)
+      throw Error(
+          "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
+          isFloat(Type) ? "is not finite in" : "does not fit in", nameOf(Type));
+    Exec.device().upload(Slice.arena(), Slice.offset() + At, Chunk);
+  }
+}
+
+static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
+                          const ByteSink &Sink) {
+  const abi::Slice &Slice = Tensor.slice();
+  std::vector<std::byte> Chunk;
+  for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
+    Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
+    Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
+    if (!allFinite(typeOf(Tensor), Chunk))
+      throw Error("tensor '{}' is not finite, so it is not saved; the rate may "
+                  "be too high",
+                  Tensor.name());
+    Sink(Chunk);
+  }
+}
+
+void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
+                      const Metadata &Notes, const ByteSink &Sink) {
+  // Widest elements first, so that every tensor is aligned with no gaps.
+  std::vector<std::pair<std::string, const abi::Tensor *>> Order(
+      Tensors.begin(), Tensors.end());
+  std::ranges::sort(Order, {}, [](const auto &Named) {
+    return std::pair(-static_cast<int>(sizeOf(typeOf(*Named.second))),
+                     Named.first);
+  });
+
+  Json Header = {{MetadataKey, Notes}};
+  uint64_t Offset = 0;
+  for (const auto &[Name, Tensor] : Order) {
+    uint64_t End = Offset + Tensor->slice().bytes();
+    Header[Name] = {{"dtype", recase(nameOf(typeOf(*Tensor)), std::toupper)},
+                    {"shape", shapeOf(*Tensor)},
+                    {"data_offsets", {Offset, End}}};
+    Offset = End;
+  }
+  std::string Text = Header.dump();
+  uint64_t Length = (Text.size() + 7) / 8 * 8;
+  Text.resize(Length, ' ');
+  Sink(std::as_bytes(std::span(&Length, 1)));
+  Sink(std::as_bytes(std::span(Text)));
+  for (const auto &[Name, Tensor] : Order)
+    writeElements(Exec, *Tensor, Sink);
+}
+
+} // namespace ingot::runtime

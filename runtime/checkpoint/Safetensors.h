@@ -1,0 +1,59 @@
+/// \file
+/// The safetensors format, and moving tensors between it and a device.
+
+#ifndef INGOT_RUNTIME_CHECKPOINT_SAFETENSORS_H
+#define INGOT_RUNTIME_CHECKPOINT_SAFETENSORS_H
+
+#include "runtime/abi/program.pb.h"
+#include "runtime/core/Executor.h"
+#include "runtime/support/DataType.h"
+#include "runtime/support/File.h"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ingot::runtime {
+
+using Metadata = std::map<std::string, std::string>;
+
+struct StoredTensor {
+  std::string Path;             ///< Of the file that holds it.
+  std::string TypeName;         ///< In lower case.
+  std::optional<DataType> Type; ///< Nothing for a type that Ingot cannot read.
+  std::vector<int64_t> Shape;
+  SharedBytes Elements;
+
+  /// "f32[10, 256]".
+  std::string describeType() const;
+};
+
+struct TensorFile {
+  std::map<std::string, StoredTensor> Tensors;
+  Metadata Notes;
+};
+
+/// Checks that every tensor lies within \p Content and has its shape's size.
+TensorFile parseSafetensors(const SharedBytes &Content,
+                            const std::string &Path);
+
+/// Copies \p From, of the same shape, into \p To, and converts its type. Throws
+/// if a value is not finite or, for integers, does not fit.
+void uploadTensor(Executor &Exec, const abi::Tensor &To,
+                  const StoredTensor &From);
+
+/// The program's tensors, by the names they are to have in a file.
+using TensorNames = std::map<std::string, const abi::Tensor *>;
+using ByteSink = std::function<void(std::span<const std::byte>)>;
+
+/// Streams a file to \p Sink. Throws, part of the way through, if a value is
+/// not finite.
+void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
+                      const Metadata &Notes, const ByteSink &Sink);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_CHECKPOINT_SAFETENSORS_H

@@ -1,0 +1,21 @@
+/// \file
+/// The command line of a compiled model.
+
+#ifndef INGOT_RUNTIME_CLI_COMMANDLINE_H
+#define INGOT_RUNTIME_CLI_COMMANDLINE_H
+
+#include "runtime/abi/Kernel.h"
+
+#include <span>
+
+namespace ingot::runtime {
+
+/// Runs one command and returns the exit status: 0 if it is done, 1 if the
+/// model, data or run is at fault, 2 for wrong usage. \p Arguments starts with
+/// the executable's name.
+int runCommandLine(const abi::Image &Image,
+                   std::span<const char *const> Arguments);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_CLI_COMMANDLINE_H

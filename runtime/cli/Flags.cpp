@@ -1,0 +1,152 @@
+#include "runtime/cli/Flags.h"
+
+#include "runtime/core/Options.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace ingot::runtime {
+
+static constexpr uint64_t MostThreads = 1024;
+
+/// CLI11's own conversion would take "-1" and read "010" as octal.
+template <typename Target>
+static void addCount(CLI::App &Command, const std::string &Flag, Target &Value,
+                     uint64_t Least, uint64_t Most, const std::string &Help) {
+  auto Store = [=, &Value](const std::string &Text) {
+    std::optional<uint64_t> Count = parseNumber<uint64_t>(Text);
+    if (!Count || *Count < Least || *Count > Most)
+      throw UsageError("{} takes a whole number from {} to {}, not '{}'", Flag,
+                       Least, Most, Text);
+    Value = *Count;
+  };
+  Command.add_option_function<std::string>(Flag, Store, Help)->type_name("N");
+}
+
+static void addRepeatable(CLI::App &Command, const std::string &Flag,
+                          std::vector<std::string> &Values,
+                          const std::string &Name, const std::string &Help) {
+  Command.add_option(Flag, Values, Help + " (repeatable)")
+      ->type_name(Name)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+static void addCommonFlags(CLI::App &Command, Request &Asked) {
+  addRepeatable(Command, "--set", Asked.Model.Assignments, "NAME=VALUE",
+                "Set an option of the model");
+  addRepeatable(Command, "--weights", Asked.Model.WeightFiles, "FILE",
+                "Load a safetensors file; later ones win");
+  addRepeatable(Command, "--fresh", Asked.Model.Fresh, "GLOB",
+                "Initialize these tensors, not load them");
+  addCount(Command, "--seed", Asked.Train.Seed, 0, UINT64_MAX,
+           "Seed of all that is random (default: 0)");
+  addCount(Command, "--threads", Asked.Threads, 1, MostThreads,
+           "Threads to use (default: all usable cores)");
+}
+
+static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
+  Command
+      .add_option("--out", Train.Out,
+                  fmt::format("The run's folder (default: {})", Train.Out))
+      ->type_name("DIR");
+  Command.add_flag("--overwrite", Train.Overwrite,
+                   "Replace the run in that folder");
+  Command.add_flag("--resume", Train.Resume,
+                   "Continue from its checkpoint, if it has one");
+  addCount(Command, "--steps", Train.Steps, 1, INT64_MAX,
+           "Change the run's length, and so its schedule");
+  addCount(Command, "--stop-after", Train.StopAfter, 0, INT64_MAX,
+           "Save and stop after step N of the run");
+  addCount(Command, "--validate-every", Train.ValidateEvery, 0, INT64_MAX,
+           "Steps between validations (default: a tenth of\nthe run; 0: only "
+           "at the end)");
+  addCount(Command, "--save-every", Train.SaveEvery, 0, INT64_MAX,
+           "Steps between checkpoints (likewise)");
+  Command
+      .add_option_function<std::string>(
+          "--best", [&Train](const std::string &Text) { Train.Best = Text; },
+          "What best.safetensors is best at: loss (default),\na metric, "
+          "min:METRIC or max:METRIC")
+      ->type_name("METRIC");
+}
+
+static std::string helpFooter(const abi::Program &Program,
+                              const std::string &Name) {
+  std::string Text;
+  Options Defaults(Program, {});
+  for (const auto &[Option, Value] : Defaults.values())
+    Text += fmt::format("  {}={}\n", Option, Value);
+  if (!Text.empty())
+    Text = "The model's options, for --set:\n" + Text + "\n";
+  return Text + fmt::format("Examples:\n"
+                            "  {0} train --out runs/first\n"
+                            "  {0} train --out runs/first --resume\n"
+                            "  {0} eval --weights runs/first/best.safetensors",
+                            Name);
+}
+
+/// Throws for the first argument that \p Command did not understand.
+static void refuseExtras(const CLI::App &Command) {
+  std::vector<std::string> Extras = Command.remaining();
+  if (Extras.empty())
+    return;
+  const std::string &Extra = Extras.front();
+  if (!Command.get_parent()) {
+    std::vector<std::string> Commands = {"train", "eval"};
+    throw UsageError("unknown command '{}' (train or eval comes first){}",
+                     Extra, suggest(Extra, Commands));
+  }
+  if (!Extra.starts_with('-'))
+    throw UsageError("unexpected argument '{}'", Extra);
+  std::vector<std::string> Flags;
+  for (const CLI::Option *Option : Command.get_options())
+    Flags.push_back(Option->get_name());
+  std::string Flag = Extra.substr(0, Extra.find('='));
+  throw UsageError("unknown flag '{}' for {}{}", Flag, Command.get_name(),
+                   suggest(Flag, Flags));
+}
+
+Request parseFlags(const abi::Program &Program,
+                   std::span<const char *const> Arguments) {
+  Request Asked;
+  Asked.Train.Out = "runs/" + Program.name();
+  std::string Name = Program.name();
+  CLI::App App(fmt::format("The model '{}', compiled by Ingot.", Name), Name);
+  App.allow_extras()->require_subcommand(0, 1);
+  App.footer(helpFooter(Program, Name));
+  // As with most tools, a flag that is given again overrides itself.
+  App.option_defaults()->take_last();
+  CLI::App *Train = App.add_subcommand("train", "Train the model");
+  CLI::App *Eval = App.add_subcommand(
+      "eval", "Score the validation data, and print a line of JSON");
+  addTrainFlags(*Train, Asked.Train);
+  addCommonFlags(*Train, Asked);
+  addCommonFlags(*Eval, Asked);
+
+  try {
+    App.parse(static_cast<int>(Arguments.size()), Arguments.data());
+  } catch (const CLI::CallForHelp &) {
+    bool OfCommand = Train->parsed() || Eval->parsed();
+    Asked.HelpText = OfCommand ? App.get_subcommands().front()->help(Name)
+                               : App.help("", CLI::AppFormatMode::All);
+    return Asked;
+  } catch (const CLI::ParseError &Failure) {
+    throw UsageError("{}", Failure.what());
+  }
+  for (const CLI::App *Command : {&App, Train, Eval})
+    refuseExtras(*Command);
+  if (!Train->parsed() && !Eval->parsed())
+    throw UsageError("give a command, train or eval; --help describes them");
+  if (Asked.Train.Resume && Asked.Train.Overwrite)
+    throw UsageError("--resume and --overwrite exclude each other");
+  if (Asked.Train.Out.empty())
+    throw UsageError("--out takes a folder, not an empty string");
+  Asked.Command = Train->parsed() ? Request::Kind::Train : Request::Kind::Eval;
+  return Asked;
+}
+
+} // namespace ingot::runtime

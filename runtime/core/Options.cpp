@@ -1,0 +1,101 @@
+#include "runtime/core/Options.h"
+
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace ingot::runtime {
+
+static const abi::Option &findOption(const abi::Program &Program,
+                                     const std::string &Name) {
+  std::vector<std::string> Names;
+  for (const abi::Option &Option : Program.options()) {
+    if (Option.name() == Name)
+      return Option;
+    Names.push_back(Option.name());
+  }
+  if (Names.empty())
+    throw UsageError("unknown option '{}' in --set: the model has no options",
+                     Name);
+  throw UsageError("unknown option '{}' in --set (the model has: {}){}", Name,
+                   fmt::join(Names, ", "), suggest(Name, Names));
+}
+
+static double parseOptionNumber(std::string_view Name, std::string_view Text) {
+  std::optional<double> Number =
+      parseNumber<double>(Text.starts_with('+') ? Text.substr(1) : Text);
+  if (!Number || !std::isfinite(static_cast<float>(*Number)))
+    throw UsageError("option '{}' takes a finite number that fits in f32, not "
+                     "'{}'",
+                     Name, Text);
+  return *Number;
+}
+
+Options::Options(const abi::Program &Program,
+                 std::span<const std::string> Assignments) {
+  for (const abi::Option &Option : Program.options())
+    Current[Option.name()] =
+        Option.has_number() ? fmt::to_string(Option.number()) : Option.text();
+  for (const std::string &Assignment : Assignments) {
+    size_t Equals = Assignment.find('=');
+    if (Equals == std::string::npos)
+      throw UsageError("--set takes NAME=VALUE, not '{}'", Assignment);
+    std::string Name = Assignment.substr(0, Equals);
+    std::string Value = Assignment.substr(Equals + 1);
+    if (findOption(Program, Name).has_number())
+      Value = fmt::to_string(parseOptionNumber(Name, Value));
+    Current[Name] = Assigned[Name] = Value;
+  }
+}
+
+void Options::inherit(const Values &Saved) {
+  for (auto &[Name, Value] : Current) {
+    auto Old = Saved.find(Name);
+    if (Old == Saved.end() || Old->second == Value)
+      continue;
+    if (Assigned.contains(Name)) {
+      note(fmt::format("option '{}' changes from {} to {} for the rest of the "
+                       "run",
+                       Name, Old->second, Value));
+    } else {
+      note(fmt::format("option '{}' stays {}, as in the checkpoint", Name,
+                       Old->second));
+      Value = Old->second;
+    }
+  }
+}
+
+std::string Options::expand(const abi::Template &Template,
+                            std::vector<std::string> &Used) const {
+  std::string Result;
+  std::string_view Rest = Template.text();
+  while (!Rest.empty()) {
+    if (Rest.starts_with("{{") || Rest.starts_with("}}")) {
+      Result += Rest.front();
+      Rest.remove_prefix(2);
+    } else if (Rest.starts_with('{')) {
+      size_t Close = Rest.find('}');
+      auto Option = Current.find(std::string(Rest.substr(1, Close - 1)));
+      if (Close == std::string_view::npos || Option == Current.end())
+        throw Error("invalid program: \"{}\" names no option", Template.text());
+      Result += Option->second;
+      Used.push_back(Option->first);
+      Rest.remove_prefix(Close + 1);
+    } else {
+      Result += Rest.front();
+      Rest.remove_prefix(1);
+    }
+  }
+  return Result;
+}
+
+void Options::upload(Executor &Exec) const {
+  for (const auto &[Name, Value] : Current)
+    if (const abi::Tensor *Tensor = Exec.find(abi::ROLE_OPTION, Name))
+      Exec.set(*Tensor, static_cast<float>(parseOptionNumber(Name, Value)));
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,48 @@
+/// \file
+/// The values of a model's options in one run.
+
+#ifndef INGOT_RUNTIME_CORE_OPTIONS_H
+#define INGOT_RUNTIME_CORE_OPTIONS_H
+
+#include "runtime/abi/program.pb.h"
+#include "runtime/core/Executor.h"
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ingot::runtime {
+
+class Options {
+public:
+  /// Option names and values as text; equal numbers have equal text.
+  using Values = std::map<std::string, std::string>;
+
+  /// The defaults, overridden by "NAME=VALUE" \p Assignments. Throws UsageError
+  /// for an unknown name or a bad number.
+  Options(const abi::Program &Program,
+          std::span<const std::string> Assignments);
+
+  const Values &values() const { return Current; }
+
+  /// Takes from an earlier part of the run each value that was not assigned.
+  /// Tells the user wherever the two differ.
+  void inherit(const Values &Saved);
+
+  /// The text of \p Template with values in place of names. Adds the names to
+  /// \p Used.
+  std::string expand(const abi::Template &Template,
+                     std::vector<std::string> &Used) const;
+
+  /// Writes the numbers into their tensors.
+  void upload(Executor &Exec) const;
+
+private:
+  Values Current;
+  Values Assigned;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_CORE_OPTIONS_H

@@ -1,0 +1,21 @@
+/// \file
+/// How many cores this process may use.
+
+#ifndef INGOT_RUNTIME_CPU_CORES_H
+#define INGOT_RUNTIME_CPU_CORES_H
+
+#include <filesystem>
+#include <optional>
+
+namespace ingot::runtime {
+
+/// The smaller of the affinity mask's size and the cgroup quota; at least 1.
+unsigned usableCores();
+
+/// The tightest CPU quota, in cores rounded up, of this process's cgroups (v1
+/// and v2) and their ancestors. /proc and the mounts are read under \p Root.
+std::optional<unsigned> cgroupQuota(const std::filesystem::path &Root = "/");
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_CPU_CORES_H

@@ -1,0 +1,24 @@
+/// \file
+/// UTF-8 text as an array of character ids.
+
+#ifndef INGOT_RUNTIME_DATA_CHARS_H
+#define INGOT_RUNTIME_DATA_CHARS_H
+
+#include "runtime/data/Array.h"
+#include "runtime/data/DataFile.h"
+
+#include <string>
+
+namespace ingot::runtime {
+
+/// A vocabulary is its characters as UTF-8 text, in the order of their ids.
+/// This one has the distinct characters of \p File in code point order.
+std::string learnVocabulary(const DataFile &File);
+
+/// One id for each character of \p File, in the narrowest type that holds them.
+/// A leading byte-order mark is not a character; a carriage return is.
+Array encodeChars(const DataFile &File, std::string_view Vocabulary);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_DATA_CHARS_H

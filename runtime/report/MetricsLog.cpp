@@ -1,0 +1,104 @@
+#include "runtime/report/MetricsLog.h"
+
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <fmt/format.h>
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <iterator>
+
+namespace ingot::runtime {
+
+static constexpr std::string_view LineStart = "{\"step\": ";
+
+/// Writes the shortest text that reads back as \p Value in its own type.
+template <typename T>
+static void addField(std::string &Json, std::string_view Name, T Value) {
+  auto Out = std::back_inserter(Json);
+  fmt::format_to(Out, "{}{:?}: ", Json.ends_with('{') ? "" : ", ", Name);
+  if (std::isfinite(Value))
+    fmt::format_to(Out, "{}", Value);
+  else
+    Json += "null";
+}
+
+/// Leaves out a metric whose name the line already uses for something else.
+template <typename T>
+static void addMetrics(std::string &Json, const Scores &Means,
+                       std::initializer_list<std::string_view> Taken) {
+  for (const Metric &Next : Means.Metrics)
+    if (std::ranges::find(Taken, Next.Name) == Taken.end())
+      addField(Json, Next.Name, static_cast<T>(Next.Value));
+}
+
+std::string validationJson(const Scores &Means) {
+  std::string Json = "{";
+  addField(Json, "loss", Means.Loss);
+  addMetrics<double>(Json, Means, {"loss", "samples"});
+  addField(Json, "samples", Means.Samples);
+  return Json + "}";
+}
+
+static size_t bytesThrough(std::string_view Log, uint64_t LastStep) {
+  size_t Size = 0;
+  for (;;) {
+    size_t End = Log.find('\n', Size);
+    std::string_view Line = Log.substr(Size, End - Size);
+    if (End == std::string_view::npos || !Line.starts_with(LineStart))
+      return Size;
+    Line.remove_prefix(LineStart.size());
+    auto Step = parseNumber<uint64_t>(Line.substr(0, Line.find(',')));
+    if (!Step || *Step > LastStep)
+      return Size;
+    Size = End + 1;
+  }
+}
+
+MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step)
+    : Out(Path, O_WRONLY | O_CREAT | O_APPEND),
+      Size(bytesThrough(asText(readFile(Path).Bytes), Step)) {
+  Out.truncate(Size);
+  Line.reserve(1 << 16);
+}
+
+void MetricsLog::startLine(uint64_t Step) {
+  Line = LineStart;
+  fmt::format_to(std::back_inserter(Line), "{}", Step);
+}
+
+void MetricsLog::finishLine() {
+  Line += "}\n";
+  try {
+    Out.write(std::as_bytes(std::span(Line)));
+  } catch (const Error &) {
+    Out.truncate(Size);
+    throw;
+  }
+  Size += Line.size();
+}
+
+void MetricsLog::addStep(const StepRecord &Record) {
+  startLine(Record.Step);
+  addField(Line, "loss", static_cast<float>(Record.Means->Loss));
+  addField(Line, "rate", Record.Rate);
+  addField(Line, "grad_norm", Record.GradNorm);
+  addField(Line, "step_ms", static_cast<float>(Record.Milliseconds));
+  addMetrics<float>(
+      Line, *Record.Means,
+      {"step", "loss", "rate", "grad_norm", "step_ms", "validation"});
+  finishLine();
+}
+
+void MetricsLog::addValidation(uint64_t Step, const Scores &Means) {
+  startLine(Step);
+  Line += ", \"validation\": ";
+  Line += validationJson(Means);
+  finishLine();
+}
+
+} // namespace ingot::runtime

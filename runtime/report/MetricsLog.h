@@ -1,0 +1,47 @@
+/// \file
+/// metrics.jsonl: a line of JSON for each step and each validation.
+
+#ifndef INGOT_RUNTIME_REPORT_METRICSLOG_H
+#define INGOT_RUNTIME_REPORT_METRICSLOG_H
+
+#include "runtime/report/Scores.h"
+#include "runtime/support/File.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace ingot::runtime {
+
+class MetricsLog {
+public:
+  /// Keeps the whole lines of steps up to \p Step, and drops what a run that
+  /// got further than its checkpoint wrote after them.
+  MetricsLog(const std::filesystem::path &Path, uint64_t Step);
+
+  /// Each writes one whole line or, throwing, nothing. They allocate only for a
+  /// line far longer than any before.
+  void addStep(const StepRecord &Record);
+  void addValidation(uint64_t Step, const Scores &Means);
+
+  void sync() { Out.sync(); }
+
+  /// The line last added, with its newline.
+  std::string_view lastLine() const { return Line; }
+
+private:
+  void startLine(uint64_t Step);
+  void finishLine();
+
+  File Out;
+  size_t Size;
+  std::string Line;
+};
+
+/// {"loss": ..., <metrics>, "samples": ...}
+std::string validationJson(const Scores &Means);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_REPORT_METRICSLOG_H

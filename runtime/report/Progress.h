@@ -1,0 +1,61 @@
+/// \file
+/// Tells the user how a run is going.
+
+#ifndef INGOT_RUNTIME_REPORT_PROGRESS_H
+#define INGOT_RUNTIME_REPORT_PROGRESS_H
+
+#include "runtime/report/Scores.h"
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace ingot::runtime {
+
+/// A bar that redraws itself on a terminal, and a plain line now and then
+/// anywhere else. Failures to write are ignored.
+class Progress {
+public:
+  using Clock = std::chrono::steady_clock;
+
+  /// The run is at step \p Done of \p Steps.
+  Progress(int Descriptor, uint64_t Done, uint64_t Steps, uint64_t BatchSize,
+           Clock::time_point Now);
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  /// Ends the bar's line, so that an error starts on its own.
+  ~Progress();
+
+  /// Allocates nothing.
+  void step(const StepRecord &Record, Clock::time_point Now);
+  void validation(uint64_t Step, const Scores &Means, bool IsBest);
+  /// Prints a line that stays.
+  void say(std::string_view Message);
+
+private:
+  void describe(uint64_t Step, Clock::time_point Now);
+  void drawBar(uint64_t Step);
+  void put(std::string_view Text) const;
+
+  int Descriptor;
+  bool OnTerminal;
+  bool BarShown = false;
+  uint64_t FirstStep;
+  uint64_t Steps;
+  uint64_t BatchSize;
+  Clock::time_point Started;
+  Clock::time_point LastShown;
+
+  /// Over the steps since LastShown.
+  uint64_t Count = 0;
+  double LossSum = 0;
+  double MillisecondSum = 0;
+
+  std::string Status;
+  std::string Line;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_REPORT_PROGRESS_H

@@ -1,0 +1,35 @@
+/// \file
+/// What a step and a validation measure.
+
+#ifndef INGOT_RUNTIME_REPORT_SCORES_H
+#define INGOT_RUNTIME_REPORT_SCORES_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ingot::runtime {
+
+struct Metric {
+  std::string Name;
+  double Value = 0;
+};
+
+/// Means over some samples.
+struct Scores {
+  double Loss = 0;
+  std::vector<Metric> Metrics;
+  uint64_t Samples = 0;
+};
+
+struct StepRecord {
+  uint64_t Step = 0; ///< Counted from 1.
+  const Scores *Means = nullptr;
+  float Rate = 0;
+  float GradNorm = 0;
+  double Milliseconds = 0;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_REPORT_SCORES_H

@@ -1,0 +1,72 @@
+/// \file
+/// Reading whole files, and writing them so that no crash leaves half of one.
+
+#ifndef INGOT_RUNTIME_SUPPORT_FILE_H
+#define INGOT_RUNTIME_SUPPORT_FILE_H
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace ingot::runtime {
+
+/// Read-only bytes whose copies share, and keep alive, the memory under them.
+struct SharedBytes {
+  std::span<const std::byte> Bytes;
+  std::shared_ptr<const void> Owner;
+
+  static SharedBytes adopt(std::vector<std::byte> Buffer);
+};
+
+/// Maps a regular file, or reads a pipe to its end.
+SharedBytes readFile(const std::filesystem::path &Path);
+
+/// An open file or folder. Every failure throws an Error with its path.
+class File {
+public:
+  /// \p Flags are those of open(2).
+  File(std::filesystem::path Path, int Flags);
+  File(const File &) = delete;
+  File &operator=(const File &) = delete;
+  ~File();
+
+  int descriptor() const { return Descriptor; }
+  void write(std::span<const std::byte> Bytes);
+  void truncate(size_t Size);
+  /// Returns once what was written would survive a power cut.
+  void sync();
+
+  /// Throws "cannot <Verb> <path>: <errno>".
+  [[noreturn]] void fail(std::string_view Verb) const;
+
+private:
+  std::filesystem::path Path;
+  int Descriptor;
+};
+
+/// Replaces a file in one step. Until commit() the bytes go to a temporary file
+/// beside it, which is removed if commit() is never reached.
+class AtomicFile {
+public:
+  explicit AtomicFile(std::filesystem::path Path);
+  AtomicFile(const AtomicFile &) = delete;
+  AtomicFile &operator=(const AtomicFile &) = delete;
+  ~AtomicFile();
+
+  void write(std::span<const std::byte> Bytes) { Temporary.write(Bytes); }
+  void commit();
+
+  /// What a killed process may leave behind while it writes \p Path.
+  static std::filesystem::path temporaryPath(std::filesystem::path Path);
+
+private:
+  std::filesystem::path Path;
+  File Temporary;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_SUPPORT_FILE_H

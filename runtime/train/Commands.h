@@ -1,0 +1,21 @@
+/// \file
+/// The executable's commands. Each returns its text for standard output.
+
+#ifndef INGOT_RUNTIME_TRAIN_COMMANDS_H
+#define INGOT_RUNTIME_TRAIN_COMMANDS_H
+
+#include "runtime/core/Executor.h"
+#include "runtime/train/Settings.h"
+
+#include <string>
+
+namespace ingot::runtime {
+
+std::string train(Executor &Exec, const ModelSettings &Model,
+                  const TrainSettings &Settings);
+
+std::string evaluate(Executor &Exec, const ModelSettings &Model, uint64_t Seed);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_TRAIN_COMMANDS_H

@@ -1,0 +1,107 @@
+#include "runtime/train/Loop.h"
+
+#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/checkpoint/Weights.h"
+#include "runtime/support/Error.h"
+#include "runtime/train/StopSignals.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace ingot::runtime {
+
+void saveLastWeights(Executor &Exec, const RunFolder &Folder,
+                     const Learned &Notes) {
+  if (std::ranges::count(Exec.program().tensors(), abi::ROLE_FROZEN,
+                         &abi::Tensor::role) != 0)
+    saveWeights(Exec, Folder.trained(), WeightSet::Trained, Notes);
+  saveWeights(Exec, Folder.weights(), WeightSet::All, Notes);
+}
+
+Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
+           const RunFolder &Folder, RunFacts Start, Learned Notes)
+    : Exec(Exec), Model(Model), Data(Data), Folder(Folder),
+      Facts(std::move(Start)), Notes(std::move(Notes)),
+      Best(Exec.program(), Facts.Best), Log(Folder.metrics(), Facts.Batches),
+      Display(STDERR_FILENO, Facts.Batches, Facts.Steps, Facts.BatchSize,
+              Progress::Clock::now()) {
+  if (std::filesystem::exists(Folder.checkpoint()))
+    SavedAt = Facts.Batches;
+}
+
+std::string Loop::run(std::optional<uint64_t> StopAfter) {
+  StopSignals Signals;
+  uint64_t Last = std::min(Facts.Steps, StopAfter.value_or(Facts.Steps));
+  try {
+    while (Facts.Batches < Last && !StopSignals::requested()) {
+      step();
+      // A checkpoint includes its step's validation, so resuming skips both.
+      if (Data.Validation && isDue(Facts.ValidateEvery))
+        validate(*Data.Validation);
+      if (isDue(Facts.SaveEvery))
+        save();
+    }
+    if (SavedAt != Facts.Batches)
+      save();
+  } catch (const Error &Failure) {
+    throw Error("{}\n  {}", Failure.what(), describeCheckpoint());
+  }
+  if (Facts.Batches == Facts.Steps)
+    Display.say(fmt::format("finished; the weights are in '{}'",
+                            Folder.weights().string()));
+  else
+    Display.say(fmt::format("stopped after step {} of {} and saved; --resume "
+                            "continues the run",
+                            Facts.Batches, Facts.Steps));
+  return std::string(Log.lastLine());
+}
+
+bool Loop::isDue(uint64_t Interval) const {
+  return Facts.Batches == Facts.Steps ||
+         (Interval != 0 && Facts.Batches % Interval == 0);
+}
+
+void Loop::step() {
+  StepRecord Record = Model.train(Data.Training, Facts.Batches);
+  Log.addStep(Record);
+  if (Model.gradientFailed())
+    throw Error("step {}: the gradient is not finite (loss {:.4g}, gradient "
+                "norm {:.4g}); look for a rate that is too high, or for NaN in "
+                "the data",
+                Record.Step, Record.Means->Loss, Record.GradNorm);
+  ++Facts.Batches;
+  Display.step(Record, Progress::Clock::now());
+}
+
+void Loop::validate(const Dataset &Set) {
+  const Scores &Means = Model.validate(Set);
+  Log.addValidation(Facts.Batches, Means);
+  bool Improved = Best.improve(Facts.BestScore, Means);
+  Display.validation(Facts.Batches, Means, Improved);
+  if (Improved)
+    saveWeights(Exec, Folder.best(), WeightSet::All, Notes);
+}
+
+// Wherever a crash falls, the log reaches the checkpoint's step, and weights
+// are never older than the checkpoint and never there without one. So weights
+// alone in a folder are someone's result, and not to be replaced.
+void Loop::save() {
+  Log.sync();
+  bool First = !SavedAt;
+  if (!First)
+    saveLastWeights(Exec, Folder, Notes);
+  saveCheckpoint(Exec, Folder.checkpoint(), Facts, Notes);
+  SavedAt = Facts.Batches;
+  if (First)
+    saveLastWeights(Exec, Folder, Notes);
+}
+
+std::string Loop::describeCheckpoint() const {
+  if (!SavedAt)
+    return "the run stops, with no checkpoint";
+  return fmt::format("the run stops; '{}' holds step {}",
+                     Folder.checkpoint().string(), *SavedAt);
+}
+
+} // namespace ingot::runtime

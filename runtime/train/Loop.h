@@ -1,0 +1,57 @@
+/// \file
+/// The training loop.
+
+#ifndef INGOT_RUNTIME_TRAIN_LOOP_H
+#define INGOT_RUNTIME_TRAIN_LOOP_H
+
+#include "runtime/checkpoint/RunFacts.h"
+#include "runtime/checkpoint/RunFolder.h"
+#include "runtime/core/Executor.h"
+#include "runtime/data/Splits.h"
+#include "runtime/report/MetricsLog.h"
+#include "runtime/report/Progress.h"
+#include "runtime/train/Criterion.h"
+#include "runtime/train/Stepper.h"
+
+#include <optional>
+#include <string>
+
+namespace ingot::runtime {
+
+/// Steps, validates, logs and saves, from where \p Facts says the run is.
+class Loop {
+public:
+  Loop(Executor &Exec, Stepper &Model, const Splits &Data,
+       const RunFolder &Folder, RunFacts Facts, Learned Notes);
+
+  /// Goes on to the end of the run, to step \p StopAfter or to a signal, and
+  /// saves there. Returns the last line that it logged.
+  std::string run(std::optional<uint64_t> StopAfter);
+
+private:
+  bool isDue(uint64_t Interval) const;
+  void step();
+  void validate(const Dataset &Set);
+  void save();
+  std::string describeCheckpoint() const;
+
+  Executor &Exec;
+  Stepper &Model;
+  const Splits &Data;
+  const RunFolder &Folder;
+  RunFacts Facts;
+  Learned Notes;
+  Criterion Best;
+  MetricsLog Log;
+  Progress Display;
+  /// The step of the checkpoint in the folder.
+  std::optional<uint64_t> SavedAt;
+};
+
+/// Writes weights.safetensors and, if anything is frozen, trained.safetensors.
+void saveLastWeights(Executor &Exec, const RunFolder &Folder,
+                     const Learned &Notes);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_TRAIN_LOOP_H
