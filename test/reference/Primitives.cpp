@@ -1,0 +1,185 @@
+/// \file
+/// Sources, shape ops and reductions.
+
+#include "test/reference/Families.h"
+#include "test/reference/Philox.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::reference {
+
+static Tensor fromAttribute(ElementsAttr Elements) {
+  Tensor Result(Elements.getType());
+  if (Result.isFloat()) {
+    for (auto [To, From] : llvm::zip(Result, Elements.getValues<APFloat>()))
+      To.Real = From.convertToDouble();
+  } else {
+    for (auto [To, From] : llvm::zip(Result, Elements.getValues<APInt>()))
+      To.Integer = static_cast<int64_t>(From.getZExtValue());
+  }
+  return Result;
+}
+
+static Tensor define(ConstantOp Op, ArrayRef<Tensor>) {
+  return fromAttribute(Op.getValue());
+}
+
+static Tensor define(DataOp Op, ArrayRef<Tensor>) {
+  return fromAttribute(Op.getValue());
+}
+
+static Tensor define(IotaOp Op, ArrayRef<Tensor>) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(Result.size()))
+    Result[I].Integer = I;
+  return Result;
+}
+
+static Tensor define(RandomOp Op, ArrayRef<Tensor> In) {
+  uint64_t Seed = In[0][0].Integer, Stream = In[1][0].Integer,
+           Draw = In[2][0].Integer, Position = In[3][0].Integer;
+  Tensor Result(Op.getType());
+  for (Scalar &Value : Result) {
+    PhiloxWords Words = philox(
+        {lowHalf(Position), highHalf(Position), lowHalf(Stream), lowHalf(Draw)},
+        {lowHalf(Seed), highHalf(Seed)});
+    double U0 = (Words[0] >> 8) * 0x1p-24, U1 = (Words[1] >> 8) * 0x1p-24;
+    Value.Real = Op.getDistribution() == Distribution::Uniform
+                     ? U0
+                     : std::sqrt(-2 * std::log(1 - U0)) *
+                           std::cos(2 * std::numbers::pi * U1);
+    ++Position;
+  }
+  return Result;
+}
+
+/// The tensor that has `Compute(Place)` at each place.
+static Tensor tabulate(Type Like, function_ref<Scalar(Index)> Compute) {
+  Tensor Result(Like);
+  forEachIndex(Result.shape(),
+               [&](const Index &Place) { Result.at(Place) = Compute(Place); });
+  return Result;
+}
+
+static Tensor define(ReshapeOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  llvm::copy(In[0], Result.begin());
+  return Result;
+}
+
+static Tensor define(BroadcastOp Op, ArrayRef<Tensor> In) {
+  return tabulate(Op.getType(), [&](Index Place) {
+    for (auto [Coordinate, Size] : llvm::zip(Place, In[0].shape()))
+      Coordinate %= Size;
+    return In[0].at(Place);
+  });
+}
+
+static Tensor define(TransposeOp Op, ArrayRef<Tensor> In) {
+  return tabulate(Op.getType(), [&](Index Place) {
+    Index From(Place.size());
+    for (auto [Axis, Coordinate] : llvm::zip(Op.getPermutation(), Place))
+      From[Axis] = Coordinate;
+    return In[0].at(From);
+  });
+}
+
+static Tensor define(SliceOp Op, ArrayRef<Tensor> In) {
+  return tabulate(Op.getType(), [&](Index Place) {
+    Place[Op.getAxis()] = Op.getStart() + Place[Op.getAxis()] * Op.getStride();
+    return In[0].at(Place);
+  });
+}
+
+static Tensor define(ConcatOp Op, ArrayRef<Tensor> In) {
+  int64_t Axis = Op.getAxis();
+  return tabulate(Op.getType(), [&](Index Place) {
+    const Tensor *Piece = In.begin();
+    for (; Place[Axis] >= Piece->shape()[Axis]; ++Piece)
+      Place[Axis] -= Piece->shape()[Axis];
+    return Piece->at(Place);
+  });
+}
+
+/// The position in \p Table that the gathered element at \p Position names.
+static int64_t lookUp(const Tensor &Table, const Tensor &Indices,
+                      int64_t Position) {
+  int64_t Rows = Table.shape().front(), Width = Table.size() / Rows;
+  return clampIndex(Indices[Position / Width], Rows) * Width + Position % Width;
+}
+
+static Tensor define(GatherOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(Result.size()))
+    Result[I] = In[0][lookUp(In[0], In[1], I)];
+  return Result;
+}
+
+static Tensor define(ScatterAddOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(In[0].size()))
+    Result[lookUp(Result, In[1], I)].Real += In[0][I].Real;
+  return Result;
+}
+
+/// Combines both halves, of which the unused one is and stays 0.
+static Scalar combine(Reduction Kind, Scalar A, Scalar B) {
+  switch (Kind) {
+  case Reduction::Sum:
+    return {A.Real + B.Real, wrappingAdd(A.Integer, B.Integer)};
+  case Reduction::Max:
+    return {maximum(A.Real, B.Real), std::max(A.Integer, B.Integer)};
+  case Reduction::Min:
+    return {minimum(A.Real, B.Real), std::min(A.Integer, B.Integer)};
+  }
+  llvm_unreachable("unknown reduction");
+}
+
+static Tensor define(ReduceOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  ArrayRef<int64_t> Axes = Op.getAxes();
+  Reduction Kind = Op.getKind();
+  forEachIndex(In[0].shape(), [&](const Index &Place) {
+    Index Kept;
+    bool IsFirst = true;
+    for (int64_t Axis : llvm::seq<int64_t>(Place.size())) {
+      if (llvm::is_contained(Axes, Axis))
+        IsFirst &= Place[Axis] == 0;
+      else
+        Kept.push_back(Place[Axis]);
+    }
+    Scalar &Total = Result.at(Kept);
+    Total = IsFirst ? In[0].at(Place) : combine(Kind, Total, In[0].at(Place));
+  });
+  return Result;
+}
+
+static Tensor define(MatmulOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  int64_t M = In[0].shape().drop_back().back(), K = In[0].shape().back(),
+          N = In[1].shape().back();
+  for (int64_t Row : llvm::seq(Result.size() / N)) {
+    int64_t Batch = Row / M;
+    for (int64_t Term = 0; Term < K; ++Term)
+      for (int64_t Column = 0; Column < N; ++Column)
+        Result[Row * N + Column].Real +=
+            In[0][Row * K + Term].Real *
+            In[1][(Batch * K + Term) * N + Column].Real;
+  }
+  return Result;
+}
+
+Tensors evaluatePrimitive(Operation *Op, ArrayRef<Tensor> In) {
+  return TypeSwitch<Operation *, Tensors>(Op)
+      .Case<ConstantOp, DataOp, IotaOp, RandomOp, ReshapeOp, BroadcastOp,
+            TransposeOp, SliceOp, ConcatOp, GatherOp, ScatterAddOp, ReduceOp,
+            MatmulOp>([&](auto Known) { return Tensors{define(Known, In)}; })
+      .Default([](Operation *) { return Tensors(); });
+}
+
+} // namespace ingot::reference
