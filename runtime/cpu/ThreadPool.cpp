@@ -16,12 +16,15 @@ namespace ingot::runtime {
 // frees one. With more threads than cores, spinning only delays the rest.
 static constexpr Patience Worker = {50us, 2000us};
 static constexpr Patience Caller = {300us, 0us};
-static constexpr Patience Crowded = {0us, 200us};
+static constexpr Patience CrowdedWorker = {0us, 200us};
+static constexpr Patience CrowdedCaller = {10us, 0us};
 
 ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes)
     : WorkerPatience(Worker), CallerPatience(Caller), Parts(Threads) {
-  if (Threads > usableCores())
-    WorkerPatience = CallerPatience = Crowded;
+  if (Threads > usableCores()) {
+    WorkerPatience = CrowdedWorker;
+    CallerPatience = CrowdedCaller;
+  }
   for (unsigned Thread = 0; Thread < Threads; ++Thread)
     Scratch.emplace_back(ScratchBytes, "a thread's scratch memory");
   Workers.reserve(Threads);
