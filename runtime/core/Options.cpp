@@ -93,9 +93,16 @@ std::string Options::expand(const abi::Template &Template,
 }
 
 void Options::upload(Executor &Exec) const {
-  for (const auto &[Name, Value] : Current)
-    if (const abi::Tensor *Tensor = Exec.find(abi::ROLE_OPTION, Name))
-      Exec.set(*Tensor, static_cast<float>(parseOptionNumber(Name, Value)));
+  for (const auto &[Name, Value] : Current) {
+    const abi::Tensor *Tensor = Exec.find(abi::ROLE_OPTION, Name);
+    if (!Tensor)
+      continue;
+    std::optional<double> Number = parseNumber<double>(Value);
+    if (!Number)
+      throw Error("option '{}' is a number, but its saved value is '{}'", Name,
+                  Value);
+    Exec.set(*Tensor, static_cast<float>(*Number));
+  }
 }
 
 } // namespace ingot::runtime

@@ -16,7 +16,7 @@ public:
   StopSignals &operator=(const StopSignals &) = delete;
   ~StopSignals();
 
-  /// Whether a signal has come since the last one was made.
+  /// Whether either has come since the latest StopSignals was constructed.
   static bool requested();
 
 private:

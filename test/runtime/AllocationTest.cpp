@@ -6,7 +6,7 @@ static std::atomic<uint64_t> Allocations;
 
 // Counts below operator new, so that the C library's allocations show too.
 // NOLINTBEGIN(readability-identifier-naming)
-#if __has_feature(address_sanitizer)
+#ifdef __SANITIZE_ADDRESS__
 extern "C" void __sanitizer_malloc_hook(const volatile void *, size_t) {
   ++Allocations;
 }
