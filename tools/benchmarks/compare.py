@@ -1,0 +1,22 @@
+"""Checks that Ingot and PyTorch learn the same from the same weights and batches."""
+
+import argparse
+import os
+
+from benchmarks import environment
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/compare", description=__doc__)
+    parser.add_argument(
+        "cases", nargs="*", metavar="GLOB", help="such as gpt or 'adam*' (default: all cases)"
+    )
+    environment.add_arguments(parser)
+    arguments = parser.parse_args()
+    ingot = environment.find_ingot(arguments.ingot)
+    python = environment.find_torch_python(arguments.python)
+    os.execvpe(
+        python,
+        [str(python), "-m", "benchmarks.torch_compare", str(ingot), *arguments.cases],
+        {**os.environ, **environment.module_variables()},
+    )

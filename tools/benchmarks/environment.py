@@ -1,0 +1,81 @@
+"""Finds, builds or installs the two sides of a comparison."""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE.parent.parent
+BUILD = ROOT / "build"
+
+Command = Sequence[str | int | Path]
+
+
+class CommandError(SystemExit):
+    """Ends the script with the command's own message, unless it is caught."""
+
+
+def run(command: Command, variables: Mapping[str, str] | None = None) -> str:
+    """Gives the command's standard output, and shows the rest only if it fails."""
+    words = [str(word) for word in command]
+    try:
+        done = subprocess.run(
+            words, env={**os.environ, **(variables or {})}, capture_output=True, text=True
+        )
+    except OSError as error:
+        raise CommandError(f"cannot run {words[0]}: {error.strerror}") from error
+    if done.returncode != 0:
+        raise CommandError(
+            f"{shlex.join(words)} failed with status {done.returncode}:\n{done.stdout}{done.stderr}"
+        )
+    return done.stdout
+
+
+def run_aloud(command: Command) -> None:
+    """For slow commands, whose progress goes to standard error."""
+    status = subprocess.run([str(word) for word in command], stdout=sys.stderr).returncode
+    if status != 0:
+        raise CommandError(f"{command[0]} failed with status {status}")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--python",
+        type=Path,
+        help="an interpreter that has torch, numpy and safetensors "
+        "(default: install them, several GB, in build/torch-venv)",
+    )
+    parser.add_argument("--ingot", type=Path, help="the compiler (default: build it)")
+
+
+def find_ingot(given: Path | None) -> Path:
+    if given:
+        return given.absolute()
+    run_aloud([ROOT / "tools/setup"])
+    run_aloud([ROOT / "tools/build", "ingot"])
+    return BUILD / "bin/ingot"
+
+
+def find_torch_python(given: Path | None) -> Path:
+    if given:
+        run([given, "-c", "import numpy, safetensors, torch"])
+        return given
+    venv = BUILD / "torch-venv"
+    wanted, installed = PACKAGE / "requirements.txt", venv / "requirements.txt"
+    if not installed.exists() or installed.read_text() != wanted.read_text():
+        run_aloud([ROOT / "tools/setup", "venv"])
+        run_aloud([sys.executable, "-m", "venv", "--clear", venv])
+        run_aloud([venv / "bin/pip", "install", "-r", wanted])
+        shutil.copy(wanted, installed)
+    return venv / "bin/python"
+
+
+def module_variables() -> dict[str, str]:
+    """What another interpreter needs to import this package."""
+    paths = [str(PACKAGE.parent), os.environ.get("PYTHONPATH", "")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}

@@ -1,0 +1,112 @@
+"""Trains one model in Ingot and in PyTorch, and measures how far they end apart."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from benchmarks.torch_models import Weights, trainable
+from benchmarks.trainer import Trainer
+
+Batch = dict[str, Tensor]
+MakeOptimizer = Callable[[Iterable[Tensor]], torch.optim.Optimizer]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    source: str
+    """A model file with no `data` block."""
+    weights: Weights
+    batches: list[Batch]
+    """One for each step. The first is also the validation set."""
+    loss: Callable[[Weights, Batch, bool], Tensor]
+    """Of the weights and state, a batch, and whether it is for training."""
+    optimizer: MakeOptimizer
+    state: Weights = field(default_factory=dict)
+    defines: dict[str, object] = field(default_factory=dict)
+    clip: float | None = None
+    schedule: Callable[[int], float] | None = None
+    """The rate of each step."""
+    compare_changes: bool = True
+    """Whether to compare how far tensors moved, since a short run leaves them near their start."""
+    limit: float = 1e-4
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tensors: Weights
+    losses: list[float]
+    validation_loss: float
+
+
+def _write_data(batches: list[Batch], split: str, folder: Path) -> str:
+    """Gives the block that reads it."""
+    lines = ["shuffle = false"] if split == "train" else []
+    for name in batches[0]:
+        path = folder / f"{split}-{name}.npy"
+        numpy.save(path, torch.cat([batch[name] for batch in batches]).numpy())
+        lines.append(f'{name} = npy("{path}")')
+    return "\n".join([f"data {split} {{", *lines, "}\n"])
+
+
+def _run_ingot(experiment: Experiment, ingot: Path, folder: Path) -> Outcome:
+    model, start = folder / "model.ingot", folder / "start.safetensors"
+    model.write_text(
+        experiment.source
+        + _write_data(experiment.batches, "train", folder)
+        + _write_data(experiment.batches[:1], "validation", folder)
+    )
+    save_file(experiment.weights | experiment.state, start)
+    trainer = Trainer(ingot, model, experiment.defines, folder)
+    run = trainer.train(len(experiment.batches), ["--weights", start])
+    losses = [step["loss"] for step in run.steps]
+    return Outcome(load_file(run.weights), losses, run.validations[-1]["loss"])
+
+
+def _run_torch(experiment: Experiment) -> Outcome:
+    weights = trainable(experiment.weights)
+    tensors = weights | {name: value.clone() for name, value in experiment.state.items()}
+    optimizer = experiment.optimizer(weights.values())
+    losses = []
+    for step, batch in enumerate(experiment.batches):
+        loss = experiment.loss(tensors, batch, True)
+        loss.backward()
+        if experiment.clip is not None:
+            torch.nn.utils.clip_grad_norm_(weights.values(), experiment.clip)
+        if experiment.schedule:
+            for group in optimizer.param_groups:
+                group["lr"] = experiment.schedule(step)
+        optimizer.step()
+        optimizer.zero_grad()
+        losses.append(loss.item())
+    return Outcome(tensors, losses, experiment.loss(tensors, experiment.batches[0], False).item())
+
+
+def _relative_error(got: object, want: object) -> float:
+    """In the L2 norm. Anything that is not finite is infinitely wrong."""
+    ours, theirs = (torch.as_tensor(x, dtype=torch.float64).detach() for x in (got, want))
+    if ours.shape != theirs.shape or not (ours.isfinite().all() and theirs.isfinite().all()):
+        return math.inf
+    return 0.0 if ours.equal(theirs) else float((ours - theirs).norm() / theirs.norm())
+
+
+def measure_errors(experiment: Experiment, ingot: Path, folder: Path) -> dict[str, float]:
+    """The relative error of the losses and of each tensor."""
+    ours, theirs = _run_ingot(experiment, ingot, folder), _run_torch(experiment)
+    errors = {
+        "training loss": _relative_error(ours.losses, theirs.losses),
+        "validation loss": _relative_error(ours.validation_loss, theirs.validation_loss),
+    }
+    for name in sorted(ours.tensors.keys() ^ theirs.tensors.keys()):
+        errors[f"{name}, which only one side has"] = math.inf
+    for name, start in (experiment.weights | experiment.state).items():
+        if name in ours.tensors:
+            origin = start if experiment.compare_changes else 0
+            got, want = ours.tensors[name] - origin, theirs.tensors[name] - origin
+            errors[name] = _relative_error(got, want)
+    return errors
