@@ -66,12 +66,10 @@ static bool decode(std::string_view Text, std::string &Result) {
   std::vector<std::string_view> Pieces = split(Text, '%');
   Result = Pieces.front();
   for (std::string_view Piece : std::span(Pieces).subspan(1)) {
-    uint8_t Byte = 0;
-    if (Piece.size() < 2 ||
-        std::from_chars(Piece.data(), &Piece[1] + 1, Byte, 16).ec !=
-            std::errc())
+    std::optional<uint8_t> Byte = parseNumber<uint8_t>(Piece.substr(0, 2), 16);
+    if (!Byte || Piece.size() < 2)
       return false;
-    Result += static_cast<char>(Byte);
+    Result += static_cast<char>(*Byte);
     Result += Piece.substr(2);
   }
   return true;

@@ -21,7 +21,8 @@ static void addCount(CLI::App &Command, const std::string &Flag, Target &Value,
     if (!Count || *Count < Least || *Count > Most)
       throw UsageError("{} takes a whole number from {} to {}, not '{}'", Flag,
                        Least, Most, Text);
-    Value = *Count;
+    uint64_t Checked = *Count;
+    Value = Checked;
   };
   Command.add_option_function<std::string>(Flag, Store, Help)->type_name("N");
 }

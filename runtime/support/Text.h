@@ -15,13 +15,14 @@
 
 namespace ingot::runtime {
 
-/// The number that all of \p Text spells, if it fits in \p T.
-template <typename T>
-std::optional<T> parseNumber(std::string_view Text) {
+/// The number that all of \p Text spells, if it fits in \p T. An integer may
+/// have a \p Base other than 10.
+template <typename T, typename... Radix>
+std::optional<T> parseNumber(std::string_view Text, Radix... Base) {
   T Value{};
   const char *End = std::to_address(Text.end());
   auto [Stop, Failure] =
-      std::from_chars(std::to_address(Text.begin()), End, Value);
+      std::from_chars(std::to_address(Text.begin()), End, Value, Base...);
   if (Failure != std::errc() || Stop != End)
     return std::nullopt;
   return Value;

@@ -39,7 +39,7 @@ std::string bytesOf(const std::vector<T> &Values) {
 template <typename T>
 std::vector<T> valuesOf(std::string_view Bytes) {
   std::vector<T> Values(Bytes.size() / sizeof(T));
-  std::copy_n(Bytes.data(), Values.size() * sizeof(T),
+  std::copy_n(Bytes.begin(), Values.size() * sizeof(T),
               reinterpret_cast<char *>(Values.data()));
   return Values;
 }
@@ -56,7 +56,7 @@ std::string safetensors(const std::string &Header, const std::string &Data);
 
 /// Matches text that contains all of \p Parts.
 template <typename... Texts>
-auto mentions(Texts... Parts) {
+auto mentions(const Texts &...Parts) {
   return testing::AllOf(testing::HasSubstr(Parts)...);
 }
 
