@@ -11,9 +11,11 @@ void forEachIndex(ArrayRef<int64_t> Sizes,
   Index Place(Sizes.size(), 0);
   for (int64_t Left = nn::countOf(Sizes); Left > 0; --Left) {
     Visit(Place);
-    for (size_t Axis = Sizes.size();
-         Axis-- > 0 && ++Place[Axis] == Sizes[Axis];)
+    for (size_t Axis : llvm::reverse(llvm::seq(Sizes.size()))) {
+      if (++Place[Axis] < Sizes[Axis])
+        break;
       Place[Axis] = 0;
+    }
   }
 }
 

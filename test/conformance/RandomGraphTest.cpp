@@ -1,0 +1,51 @@
+/// \file
+/// Random graphs: compiled against interpreted, and fused against unfused.
+
+#include "test/conformance/RandomGraph.h"
+#include "test/conformance/Harness.h"
+
+#include <cstdlib>
+
+using namespace ingot;
+using namespace ingot::conformance;
+
+namespace {
+
+int countSeeds() {
+  const char *Text = std::getenv("INGOT_TEST_SEEDS");
+  return Text ? std::stoi(Text) : 40;
+}
+
+std::string print(const Graph &G) {
+  std::string Text;
+  llvm::raw_string_ostream(Text) << G.module();
+  return Text;
+}
+
+using RandomGraph = testing::TestWithParam<int>;
+
+TEST_P(RandomGraph, Conforms) {
+  int Seed = GetParam();
+  Graph G(Seed);
+  growRandomGraph(G);
+  std::vector<CompileOptions> Variants = getTargetVariants();
+  CompileOptions Options = Variants[Seed % Variants.size()];
+
+  auto Check = [&] {
+    SCOPED_TRACE(describe(Options));
+    reference::Globals Got = execute(G, Options);
+    expectClose(G, Got, interpret(G, G.initialValues()));
+    return Got;
+  };
+  reference::Globals Fused, Unfused;
+  EXPECT_NO_THROW(Fused = Check());
+  Options.Fuse = false;
+  EXPECT_NO_THROW(Unfused = Check());
+  if (!HasFailure())
+    expectClose(G, Fused, Unfused);
+  EXPECT_FALSE(HasFailure()) << "seed " << Seed << " gives\n" << print(G);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, testing::Range(0, countSeeds()));
+
+} // namespace

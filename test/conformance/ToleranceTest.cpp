@@ -1,0 +1,41 @@
+/// \file
+/// Shows that the comparison behind every other test can fail.
+
+#include "test/conformance/Harness.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::conformance;
+
+namespace {
+
+bool accepts(Type Element, double Got, double Want, Tolerance Allowed) {
+  reference::Tensor A(RankedTensorType::get({2}, Element)), B = A;
+  A[1] = {.Real = Got};
+  B[1] = {.Real = Want};
+  return !findMismatch(A, B, Allowed);
+}
+
+TEST(Tolerance, AcceptsItsBoundAndNoMore) {
+  Graph G;
+  EXPECT_TRUE(accepts(G.F32, 1, 1 + Epsilon / 4, Exact));
+  EXPECT_FALSE(accepts(G.F32, 1, 1 + Epsilon, Exact));
+  EXPECT_TRUE(accepts(G.F32, 4 + 8 * Epsilon, 4, {.Relative = 2}));
+  EXPECT_FALSE(accepts(G.F32, 4 + 12 * Epsilon, 4, {.Relative = 2}));
+  EXPECT_TRUE(accepts(G.BF16, 1 + 0x1p-7, 1, {.Relative = 1}));
+  EXPECT_FALSE(accepts(G.BF16, 1 + 0x1p-6, 1, {.Relative = 1}));
+  EXPECT_FALSE(accepts(G.BF16, 1 + 0x1p-7, 1, Exact));
+}
+
+TEST(Tolerance, SpecialValuesMustMatch) {
+  Graph G;
+  Tolerance Loose = {.Relative = 1e9, .Absolute = 1e9, .OfLargest = 1e9};
+  EXPECT_TRUE(accepts(G.F32, NAN, NAN, Exact));
+  EXPECT_FALSE(accepts(G.F32, NAN, 1, Loose));
+  EXPECT_FALSE(accepts(G.F32, 1, NAN, Loose));
+  EXPECT_FALSE(accepts(G.F32, 1, INFINITY, Loose));
+  EXPECT_TRUE(accepts(G.F32, -0.0, 0, Exact));
+  EXPECT_FALSE(accepts(G.F32, -0.0, 0, Bitwise));
+}
+
+} // namespace
