@@ -42,13 +42,17 @@ def Kernel_FuncOp : Kernel_Op<"func", "A kernel",
     [Symbol, IsolatedFromAbove, SingleBlock, NoTerminator, HasParent<"::mlir::ModuleOp">]> {
   let description = [{
     The body runs once for each lane of each group. Its arguments are pointers,
-    and nothing written through one is reached through another.
+    and nothing written through one is reached through another. `elements` is
+    about how many one group handles: a hint for sharing out the groups.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name,
                        ConfinedAttr<I64Attr, [IntPositive]>:$groups,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$lanes);
+                       ConfinedAttr<I64Attr, [IntPositive]>:$lanes,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$elements);
   let regions = (region SizedRegion<1>:$code);
-  let assemblyFormat = "$sym_name `groups` $groups `lanes` $lanes attr-dict-with-keyword $code";
+  let assemblyFormat = [{
+    $sym_name `groups` $groups `lanes` $lanes `elements` $elements attr-dict-with-keyword $code
+  }];
   let hasRegionVerifier = 1;
 }
 

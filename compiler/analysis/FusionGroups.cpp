@@ -1,0 +1,227 @@
+/// \file
+/// Takes the roots in program order. Each, with the shared values that it is
+/// the first to need, joins a group that produces or reads what it reads, if
+/// the loops agree and no cycle arises; otherwise it starts a group.
+
+#include "compiler/analysis/FusionGroups.h"
+
+#include "compiler/analysis/Dag.h"
+#include "compiler/analysis/Placement.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::nn;
+
+/// Larger kernels gain nothing and compile slowly.
+static constexpr size_t MostOpsInGroup = 256;
+
+static int64_t countOf(ReductionSpace Space) {
+  return Space.Outer * Space.Reduced * Space.Inner;
+}
+
+namespace {
+
+/// A value and the pattern in which it is read: see Inlinable::getRepeat.
+using Access = std::pair<Value, int64_t>;
+
+/// What must go into one kernel along with a root.
+struct Bundle : FusionGroup {
+  llvm::SetVector<Access> Reads;
+};
+
+class Grouper {
+public:
+  Grouper(Block &Entry, bool Fuse)
+      : Entry(Entry), Places(Entry, Fuse), Fuse(Fuse) {}
+
+  std::vector<FusionGroup> run();
+
+private:
+  void place(Operation *Root);
+  Bundle gather(Operation *Root, Operation *&Misaligned) const;
+  SmallVector<unsigned> findCandidates(const Bundle &New) const;
+  bool canJoin(const Bundle &New, unsigned Id) const;
+  void join(const Bundle &New, unsigned Id);
+  std::optional<unsigned> findProducer(Value V) const;
+
+  Block &Entry;
+  Placements Places;
+  bool Fuse;
+  std::vector<FusionGroup> Groups;
+  Dag Order;
+  DenseMap<Operation *, unsigned> GroupOf;
+  /// The groups that read each value element by element.
+  DenseMap<Value, SmallVector<unsigned>> Readers;
+  DenseSet<Value> Stored;
+  std::optional<unsigned> LastScalarGroup;
+};
+
+} // namespace
+
+std::optional<unsigned> Grouper::findProducer(Value V) const {
+  auto Found = GroupOf.find(V.getDefiningOp());
+  return Found == GroupOf.end() ? std::nullopt : std::optional(Found->second);
+}
+
+/// Stops early, setting \p Misaligned, at a shared value that has no group yet
+/// and is not read in step with the root.
+Bundle Grouper::gather(Operation *Root, Operation *&Misaligned) const {
+  Bundle New;
+  New.Space.Outer = countOf(Root->getResult(0));
+  if (auto Kernel = dyn_cast<Anchor>(Root))
+    New.Kind = Kernel.getSkeleton();
+  if (auto Reduce = dyn_cast<ReduceOp>(Root))
+    New.Space = Reduce.getSpace().value_or(New.Space);
+
+  llvm::SetVector<Access> Seen;
+  auto Include = [&](Operation *Op, int64_t Repeat) {
+    New.Ops.insert(Op);
+    for (OpOperand &Use : Op->getOpOperands()) {
+      int64_t Own = isa<ReduceOp>(Op) ? 1 : 0;
+      if (auto Inline = dyn_cast<Inlinable>(Op))
+        Own = Inline.getRepeat(Use.getOperandNumber());
+      Seen.insert({Use.get(), Repeat * Own});
+    }
+  };
+  New.Members.push_back(Root);
+  Include(Root, 1);
+  for (size_t Next = 0; Next < Seen.size() && !Misaligned; ++Next) {
+    auto [V, Repeat] = Seen[Next];
+    Operation *Op = V.getDefiningOp();
+    if (Places[Op] == Placement::Inline) {
+      Include(Op, Repeat);
+    } else if (Places[Op] != Placement::Shared || GroupOf.contains(Op)) {
+      New.Reads.insert({V, Repeat});
+    } else if (Repeat != 1) {
+      Misaligned = Op;
+    } else {
+      New.Members.push_back(Op);
+      Include(Op, 1);
+    }
+  }
+  return New;
+}
+
+/// Producers come first, since joining one saves a store as well as a load.
+SmallVector<unsigned> Grouper::findCandidates(const Bundle &New) const {
+  SmallVector<unsigned> Producers, Siblings;
+  for (auto [V, Repeat] : New.Reads) {
+    if (std::optional<unsigned> Producer = findProducer(V))
+      Producers.push_back(*Producer);
+    if (Repeat == 1)
+      llvm::append_range(Siblings, Readers.lookup(V));
+  }
+  if (LastScalarGroup)
+    Siblings.push_back(*LastScalarGroup);
+  llvm::sort(Producers, std::greater());
+  llvm::sort(Siblings, std::greater());
+  llvm::SmallSetVector<unsigned, 8> Candidates(llvm::from_range, Producers);
+  Candidates.insert_range(Siblings);
+  return SmallVector<unsigned>(Candidates.getArrayRef());
+}
+
+/// Whether the loops of \p Group can compute \p New.
+static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
+  bool SameCount = countOf(New.Space) == countOf(Group.Space);
+  switch (New.Kind) {
+  case Skeleton::Map:
+    if (Group.Kind == Skeleton::Scatter || Group.Kind == Skeleton::Attention)
+      return false;
+    return SameCount || (Group.Kind == Skeleton::Row &&
+                         New.Space.Outer == Group.Space.Outer);
+  case Skeleton::Row:
+  case Skeleton::Column:
+    return Group.Kind == Skeleton::Map
+               ? SameCount
+               : Group.Kind == New.Kind && Group.Space == New.Space;
+  default:
+    return false;
+  }
+}
+
+bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
+  const FusionGroup &Group = Groups[Id];
+  if (!fitsLoops(New, Group) ||
+      Group.Ops.size() + New.Ops.size() > MostOpsInGroup)
+    return false;
+  SmallVector<unsigned> Needed;
+  for (auto [V, Repeat] : New.Reads) {
+    std::optional<unsigned> Producer = findProducer(V);
+    if (!Producer)
+      continue;
+    bool InRow = Group.Kind == Skeleton::Row && Repeat == Group.Space.Reduced;
+    if (Producer == Id && Repeat != 1 && !InRow)
+      return false;
+    Needed.push_back(*Producer);
+  }
+  return !Order.anyWaitsFor(Needed, Id);
+}
+
+void Grouper::join(const Bundle &New, unsigned Id) {
+  FusionGroup &Group = Groups[Id];
+  if (Group.Kind == Skeleton::Map) {
+    Group.Kind = New.Kind;
+    Group.Space = New.Space;
+  }
+  if (Group.Kind == Skeleton::Map && Group.Space.Outer == 1)
+    LastScalarGroup = Id;
+  Group.Members.append(New.Members);
+  Group.Ops.insert_range(New.Ops);
+  for (Operation *Member : New.Members)
+    GroupOf[Member] = Id;
+  for (auto [V, Repeat] : New.Reads) {
+    if (Repeat == 1)
+      Readers[V].push_back(Id);
+    if (std::optional<unsigned> Producer = findProducer(V);
+        Producer && Producer != Id) {
+      Order.addEdge(*Producer, Id);
+      Stored.insert(V);
+    }
+  }
+}
+
+void Grouper::place(Operation *Root) {
+  while (!GroupOf.contains(Root)) {
+    Operation *Misaligned = nullptr;
+    Bundle New = gather(Root, Misaligned);
+    if (Misaligned) {
+      place(Misaligned);
+      continue;
+    }
+    if (Fuse)
+      for (unsigned Id : findCandidates(New))
+        if (canJoin(New, Id))
+          return join(New, Id);
+    Groups.emplace_back();
+    join(New, Order.addNode());
+  }
+}
+
+std::vector<FusionGroup> Grouper::run() {
+  for (Operation &Op : Entry) {
+    if (Places[&Op] == Placement::Root)
+      place(&Op);
+    if (auto Write = dyn_cast<WriteOp>(Op))
+      Stored.insert(Write.getValue());
+  }
+  for (FusionGroup &Group : Groups)
+    for (Operation *Member : Group.Members)
+      for (Value Result : Member->getResults())
+        if (Stored.contains(Result) || Member->getNumResults() > 1)
+          Group.Outputs.push_back(Result);
+
+  // A kernel that only shrinks its input runs while that is still in the cache.
+  auto OnlyShrinks = [&](unsigned Id) {
+    return llvm::all_of(Groups[Id].Outputs, [&](Value Output) {
+      return countOf(Output) < countOf(Groups[Id].Space);
+    });
+  };
+  std::vector<FusionGroup> Sorted;
+  for (unsigned Id : Order.sort(OnlyShrinks))
+    Sorted.push_back(std::move(Groups[Id]));
+  return Sorted;
+}
+
+std::vector<FusionGroup> ingot::findFusionGroups(Block &Entry, bool Fuse) {
+  return Grouper(Entry, Fuse).run();
+}

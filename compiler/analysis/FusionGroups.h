@@ -1,0 +1,37 @@
+/// \file
+/// Partitions an entry into kernels.
+
+#ifndef INGOT_COMPILER_ANALYSIS_FUSIONGROUPS_H
+#define INGOT_COMPILER_ANALYSIS_FUSIONGROUPS_H
+
+#include "dialects/nn/Ops.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <vector>
+
+namespace ingot {
+
+/// The ops of one kernel.
+///
+/// A member is computed by this kernel alone. The kernel reads a member only
+/// where it computes it: at the same element or, in a row kernel, in the same
+/// row. So a member needs no memory unless another kernel reads it.
+struct FusionGroup {
+  nn::Skeleton Kind = nn::Skeleton::Map;
+  /// What the kernel loops over. With no reduction, all of it is Outer.
+  nn::ReductionSpace Space;
+  llvm::SmallVector<mlir::Operation *> Members;
+  /// The members, and the ops that are recomputed for them.
+  llvm::SetVector<mlir::Operation *> Ops;
+  /// The members' results that must be stored.
+  llvm::SmallVector<mlir::Value> Outputs;
+};
+
+/// Groups the ops of \p Entry, which holds live primitives and writes each
+/// global from an op of its own. The groups come in an order that can run.
+/// Unless \p Fuse, each holds one op and its constants.
+std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry, bool Fuse);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_ANALYSIS_FUSIONGROUPS_H

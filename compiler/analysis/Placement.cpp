@@ -1,0 +1,109 @@
+#include "compiler/analysis/Placement.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::nn;
+
+/// Recomputing about one transcendental costs less than a trip to memory.
+static constexpr unsigned MostRecomputedCost = 32;
+/// These two bound the code of a kernel, and the recursion that emits it.
+static constexpr unsigned MostInlinedOps = 128, MostDepth = 64;
+
+namespace {
+/// What it takes to compute an op from the values that are not inlined.
+struct Cone {
+  unsigned Cost = 0, Ops = 1;
+  /// Counts through shared values too, which may join the same kernel.
+  unsigned Depth = 1;
+  llvm::SmallSetVector<Value, 4> Leaves;
+
+  /// Whether every user can afford to compute \p Result again.
+  bool isCheapFor(Value Result) const {
+    int64_t Read = 0;
+    for (Value Leaf : Leaves)
+      Read +=
+          std::min(countOf(Leaf), countOf(Result)) * bytesOf(elementOf(Leaf));
+    return Cost == 0 ||
+           (Cost <= MostRecomputedCost && 2 * Read <= 3 * bytesOf(Result));
+  }
+};
+} // namespace
+
+/// Whether \p User asks for each element of \p Operand several times.
+static bool rereads(Operation &User, Value Operand) {
+  if (auto Kernel = dyn_cast<Anchor>(User))
+    return Kernel.getSkeleton() != Skeleton::Row &&
+           Kernel.getSkeleton() != Skeleton::Column;
+  int64_t Supplied = 0;
+  for (Value Each : User.getOperands())
+    Supplied += countOf(Each);
+  // A concatenation's operands add up to its result, so each is read once.
+  int64_t Needed = countOf(User.getResult(0));
+  return countOf(Operand) < Needed && Supplied != Needed;
+}
+
+/// Looks through ops that are only index arithmetic.
+static Operation *skipViews(Value V) {
+  Operation *Op = V.getDefiningOp();
+  while (isa<Inlinable>(Op) && Op->getNumOperands() == 1 &&
+         cast<Inlinable>(Op).getCost() == 0)
+    Op = Op->getOperand(0).getDefiningOp();
+  return Op;
+}
+
+Placements::Placements(Block &Entry, bool Fuse) {
+  for (Operation &Op : Entry) {
+    if (isa<Inlinable>(Op))
+      Decided[&Op] =
+          Fuse || isa<ConstantOp>(Op) ? Placement::Inline : Placement::Root;
+    else
+      Decided[&Op] = isa<Anchor>(Op) ? Placement::Root : Placement::Given;
+    markRoots(Op);
+  }
+  markShared(Entry);
+}
+
+void Placements::markRoots(Operation &User) {
+  for (Value Operand : User.getOperands()) {
+    if (isa<WriteOp>(User)) {
+      Decided[Operand.getDefiningOp()] = Placement::Root;
+    } else if (rereads(User, Operand)) {
+      Operation *Source = skipViews(Operand);
+      if (Source->getNumOperands() != 0)
+        Decided[Source] = Placement::Root;
+    }
+  }
+}
+
+void Placements::markShared(Block &Entry) {
+  DenseMap<Operation *, Cone> Cones;
+  for (Operation &Op : Entry) {
+    Placement &Place = Decided[&Op];
+    if (Place != Placement::Inline)
+      continue;
+    Cone Whole;
+    Whole.Cost = cast<Inlinable>(Op).getCost();
+    for (Value Operand : Op.getOperands()) {
+      auto Part = Cones.find(Operand.getDefiningOp());
+      if (Part != Cones.end())
+        Whole.Depth = std::max(Whole.Depth, Part->second.Depth + 1);
+      if (Decided[Operand.getDefiningOp()] != Placement::Inline) {
+        Whole.Leaves.insert(Operand);
+        continue;
+      }
+      Whole.Cost += Part->second.Cost;
+      Whole.Ops += Part->second.Ops;
+      Whole.Leaves.insert_range(Part->second.Leaves);
+    }
+
+    if (Whole.Depth > MostDepth || Whole.Ops > MostInlinedOps) {
+      Place = Placement::Root;
+      continue;
+    }
+    if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Op.getResult(0)))
+      Place = Placement::Shared;
+    Cones[&Op] = std::move(Whole);
+  }
+}

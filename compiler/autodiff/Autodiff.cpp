@@ -1,0 +1,102 @@
+/// \file
+/// The reverse sweep. What each op contributes is in the rules beside this
+/// file.
+
+#include "compiler/autodiff/Passes.h"
+#include "compiler/autodiff/Rules.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_AUTODIFFPASS
+#include "compiler/autodiff/Passes.h.inc"
+
+/// The values of \p Forward that vary smoothly with its arguments.
+static DenseSet<Value> findActive(Block &Forward) {
+  DenseSet<Value> Active(llvm::from_range, Forward.getArguments());
+  for (Operation &Op : Forward.without_terminator())
+    if (!isa<DetachOp>(Op) && isa<FloatType>(elementOf(Op.getResult(0))) &&
+        llvm::any_of(Op.getOperands(),
+                     [&](Value V) { return Active.contains(V); }))
+      Active.insert(Op.getResult(0));
+  return Active;
+}
+
+/// Appends the backward pass to the region and gives the parameters' gradients.
+static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
+  Block &Forward = *Grad.getBody();
+  DenseSet<Value> Active = findActive(Forward);
+  auto Ops = llvm::to_vector(llvm::make_pointer_range(Forward));
+
+  nn::Builder B(Grad.getLoc(), Forward.getTerminator());
+  DenseMap<Value, Value> Gradients;
+  auto Accumulate = [&](Value Of, Value Part) {
+    if (!Part || !Active.contains(Of))
+      return;
+    Value &Sum = Gradients[Of];
+    Sum = Sum ? Value(B(Sum) + Part) : Part;
+  };
+
+  for (auto [Objective, Seed] :
+       llvm::zip(Ops.pop_back_val()->getOperands(), Grad.getSeeds()))
+    Accumulate(Objective, Seed);
+  for (Operation *Op : llvm::reverse(Ops)) {
+    Value Gradient = Gradients.lookup(Op->getResult(0));
+    if (!Gradient)
+      continue;
+    auto Rule = dyn_cast<Differentiable>(Op);
+    if (!Rule)
+      return Op->emitOpError("has no derivative");
+    B.setLoc(Op->getLoc());
+    SmallVector<Value> Parts = Rule.pullBack(B, Gradient);
+    for (auto [Operand, Part] : llvm::zip(Op->getOperands(), Parts))
+      Accumulate(Operand, Part);
+  }
+
+  B.setLoc(Grad.getLoc());
+  return llvm::map_to_vector(Forward.getArguments(), [&](Value Parameter) {
+    Value Gradient = Gradients.lookup(Parameter);
+    return Gradient ? Gradient : Value(B.constantLike(0, Parameter));
+  });
+}
+
+static LogicalResult expand(RewriterBase &Rewriter, GradOp Grad) {
+  FailureOr<SmallVector<Value>> Gradients = sweep(Grad);
+  if (failed(Gradients))
+    return failure();
+  Operation *Yield = Grad.getBody()->getTerminator();
+  Yield->insertOperands(Yield->getNumOperands(), *Gradients);
+  Rewriter.inlineBlockBefore(Grad.getBody(), Grad, Grad.getParameters());
+  Rewriter.replaceOp(Grad, Yield->getOperands());
+  Rewriter.eraseOp(Yield);
+  return success();
+}
+
+namespace {
+struct Autodiff : impl::AutodiffPassBase<Autodiff> {
+  void runOnOperation() override {
+    IRRewriter Rewriter(&getContext());
+    auto Expand = [&](GradOp Grad) {
+      return WalkResult(expand(Rewriter, Grad));
+    };
+    if (getOperation().walk(Expand).wasInterrupted())
+      return signalPassFailure();
+    // Rules build a gradient for every operand, wanted or not.
+    for (auto Entry : getOperation().getOps<EntryOp>())
+      (void)runRegionDCE(Rewriter, Entry->getRegions());
+  }
+};
+} // namespace
+
+void registerDerivatives(DialectRegistry &Registry) {
+  Registry.addExtension(+[](MLIRContext *Context, NNDialect *) {
+    attachElementwiseRules(*Context);
+    attachLinearRules(*Context);
+    attachCompositeRules(*Context);
+  });
+}
+
+} // namespace ingot

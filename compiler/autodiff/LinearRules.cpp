@@ -1,0 +1,100 @@
+/// \file
+/// Derivatives of the ops that rearrange, reduce and multiply.
+
+#include "compiler/autodiff/Rules.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+template <>
+Gradients derive(nn::Builder &B, ReshapeOp Op, Expr G) {
+  return {B.reshape(G, shapeOf(Op.getInput()))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, BroadcastOp Op, Expr G) {
+  ArrayRef<int64_t> From = shapeOf(Op.getInput());
+  Shape Stretched;
+  for (int64_t Axis : llvm::seq(rankOf(G)))
+    if (From[Axis] != shapeOf(G)[Axis])
+      Stretched.push_back(Axis);
+  return {B.reshape(B.reduce(Reduction::Sum, G, Stretched), From)};
+}
+
+template <>
+Gradients derive(nn::Builder &B, TransposeOp Op, Expr G) {
+  Shape Inverse(rankOf(G));
+  for (int64_t Axis : llvm::seq(rankOf(G)))
+    Inverse[Op.getPermutation()[Axis]] = Axis;
+  return {B.transpose(G, Inverse)};
+}
+
+template <>
+Gradients derive(nn::Builder &B, SliceOp Op, Expr G) {
+  int64_t Axis = Op.getAxis(), Size = Op.getSize(), Start = Op.getStart();
+  int64_t Stride = std::abs(Op.getStride()), Span = (Size - 1) * Stride + 1;
+  if (Op.getStride() < 0) {
+    G = B.slice(G, Axis, Size - 1, Size, -1);
+    Start -= Span - 1;
+  }
+  if (Stride > 1) {
+    // Follow each place with the zeros that the stride skipped.
+    Shape Spread(shapeOf(G));
+    Spread[Axis] *= Stride;
+    G = B.pad(B.unsqueeze(G, Axis + 1), Axis + 1, 0, Stride - 1);
+    G = B.slice(B.reshape(G, Spread), Axis, 0, Span);
+  }
+  return {B.pad(G, Axis, Start, shapeOf(Op.getInput())[Axis] - Start - Span)};
+}
+
+template <>
+Gradients derive(nn::Builder &B, ConcatOp Op, Expr G) {
+  Gradients Pieces;
+  int64_t Start = 0;
+  for (Value Piece : Op.getInputs()) {
+    int64_t Size = shapeOf(Piece)[Op.getAxis()];
+    Pieces.push_back(B.slice(G, Op.getAxis(), Start, Size));
+    Start += Size;
+  }
+  return Pieces;
+}
+
+template <>
+Gradients derive(nn::Builder &B, GatherOp Op, Expr G) {
+  Type Sums = typeOf(Op.getTable()).clone(B.getF32Type());
+  return {
+      B.convert(B.make<ScatterAddOp>(Sums, G, Op.getIndices()), elementOf(G))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, ScatterAddOp Op, Expr G) {
+  return {B.convert(B.make<GatherOp>(G, Op.getIndices()),
+                    elementOf(Op.getUpdates()))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, ReduceOp Op, Expr G) {
+  ArrayRef<int64_t> Axes = Op.getAxes();
+  if (Op.getKind() == Reduction::Sum)
+    return {B.broadcast(B.unsqueeze(G, Axes), shapeOf(Op.getInput()))};
+  // Elements that tie for the extreme share its gradient.
+  Expr Wins = B.toF32(B.compare(Predicate::Eq, Op.getInput(),
+                                B.unsqueeze(Op.getResult(), Axes)));
+  Expr Share = B.toF32(G) / B.reduce(Reduction::Sum, Wins, Axes);
+  return {B.convert(Wins * B.unsqueeze(Share, Axes), elementOf(G))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, MatmulOp Op, Expr G) {
+  return {B.make<MatmulOp>(G, B.transpose(Op.getRhs())),
+          B.make<MatmulOp>(B.transpose(Op.getLhs()), G)};
+}
+
+void attachLinearRules(MLIRContext &Context) {
+  attachRules<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp,
+              ScatterAddOp, ReduceOp, MatmulOp>(Context);
+}
+
+} // namespace ingot

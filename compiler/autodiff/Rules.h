@@ -1,0 +1,37 @@
+/// \file
+/// How a derivative rule is written and attached to its op.
+
+#ifndef INGOT_COMPILER_AUTODIFF_RULES_H
+#define INGOT_COMPILER_AUTODIFF_RULES_H
+
+#include "dialects/nn/Builder.h"
+
+namespace ingot {
+
+/// One gradient for each operand; a null or missing one is zero.
+using Gradients = llvm::SmallVector<mlir::Value>;
+
+/// The rule of \p OpT, given the gradient \p G of its result. Each family's
+/// file specializes it.
+template <typename OpT>
+Gradients derive(nn::Builder &B, OpT Op, nn::Expr G);
+
+template <typename OpT>
+struct RuleModel : nn::Differentiable::ExternalModel<RuleModel<OpT>, OpT> {
+  Gradients pullBack(mlir::Operation *Op, nn::Builder &B, mlir::Value G) const {
+    return derive(B, llvm::cast<OpT>(Op), B(G));
+  }
+};
+
+template <typename... OpTs>
+void attachRules(mlir::MLIRContext &Context) {
+  (OpTs::template attachInterface<RuleModel<OpTs>>(Context), ...);
+}
+
+void attachElementwiseRules(mlir::MLIRContext &Context);
+void attachLinearRules(mlir::MLIRContext &Context);
+void attachCompositeRules(mlir::MLIRContext &Context);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_AUTODIFF_RULES_H

@@ -1,0 +1,55 @@
+/// \file
+/// The kernel of nn.scatter_add. A group owns some rows of the table, and adds
+/// their updates in index order, so it needs no atomics and repeats bit for
+/// bit.
+
+#include "compiler/codegen/Skeletons.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+/// Every group scans all indices, so there are few groups for each lane.
+static constexpr int64_t MostGroupsPerLane = 16;
+
+Grid emitScatter(KernelBody &Kernel) {
+  Code &C = Kernel.C;
+  Emitter &Elements = Kernel.Elements;
+  IndexTable &Indices = Elements.indices();
+  ScatterAddOp Op = *Kernel.Routine.getOps<ScatterAddOp>().begin();
+  int64_t Rows = shapeOf(Op).front(), Columns = countOf(Op.getResult()) / Rows;
+  int64_t Updates = countOf(Op.getIndices());
+  int64_t RowsPerGroup =
+      llvm::divideCeilSigned(Rows, MostGroupsPerLane * Kernel.Shape.Lanes);
+  int64_t Groups = llvm::divideCeilSigned(Rows, RowsPerGroup);
+  auto WalkRow = [&](function_ref<void(const Index &)> Visit) {
+    Kernel.walkPart(Columns, Kernel.Shape.Width, Columns, C.index(0), Visit);
+  };
+
+  Reg First = Kernel.Group * RowsPerGroup,
+      End = minimum(First + RowsPerGroup, Rows);
+  C.loop(First, End, 1, [&](Reg Row) {
+    WalkRow([&](const Index &Column) {
+      Elements.store(Op, Indices.variable(Row, Rows) * Columns + Column,
+                     C.real(0));
+    });
+  });
+  C.loop(C.index(0), Updates, 1, [&](Reg Counter) {
+    Index Update = Indices.variable(Counter, Updates);
+    Reg Row = Elements.emitClamped(Op.getIndices(), Update, Rows);
+    C.when(compare(Row, Predicate::Ge, First) &
+               compare(Row, Predicate::Lt, End),
+           [&] {
+             WalkRow([&](const Index &Column) {
+               Index At = Indices.variable(Row, Rows) * Columns + Column;
+               Reg Added =
+                   Elements.emit(Op.getUpdates(), Update * Columns + Column);
+               Elements.store(Op, At, Elements.reload(Op, At) + Added);
+             });
+           });
+  });
+  return {Groups, Updates + (Rows + Updates) * Columns / Groups};
+}
+
+} // namespace ingot

@@ -1,0 +1,55 @@
+/// \file
+/// The loops around the element emitter, for any target.
+
+#ifndef INGOT_COMPILER_CODEGEN_SKELETONS_H
+#define INGOT_COMPILER_CODEGEN_SKELETONS_H
+
+#include "compiler/codegen/Emitter.h"
+
+namespace ingot {
+
+/// How a target wants a row walked: by Lanes lanes, each Width elements at
+/// once.
+struct Geometry {
+  int64_t Width, ColumnWidth, Lanes;
+};
+
+/// What a skeleton writes into, and with.
+struct KernelBody {
+  nn::RoutineOp Routine;
+  Emitter &Elements;
+  Code &C;
+  Geometry Shape;
+  Reg Group, Lane;
+
+  using Visitor = llvm::function_ref<Regs(const Index &Column, const Regs &)>;
+
+  /// Visits this lane's share of the whole vectors from \p First up to \p End
+  /// of a row of \p Columns, and carries \p State through.
+  Regs walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
+                   const Regs &State, Visitor Visit) const;
+  /// On lane 0, and if \p Wanted, visits what no whole vector covers.
+  Regs walkTail(int64_t Columns, int64_t Width, Reg Wanted, const Regs &State,
+                Visitor Visit) const;
+  /// Both, for part \p Part of a row that is cut every \p Vectors vectors.
+  void walkPart(int64_t Columns, int64_t Width, int64_t Vectors, Reg Part,
+                llvm::function_ref<void(const Index &Column)> Visit) const;
+  /// How many such parts there are.
+  static int64_t countParts(int64_t Columns, int64_t Width, int64_t Vectors);
+
+  Reg isFirstLane() const { return compare(Lane, nn::Predicate::Eq, 0); }
+};
+
+/// The groups of a kernel, and about how many elements each handles.
+struct Grid {
+  int64_t Groups, Elements;
+};
+
+Grid emitMap(KernelBody &Kernel);
+Grid emitRows(KernelBody &Kernel);
+Grid emitColumns(KernelBody &Kernel);
+Grid emitScatter(KernelBody &Kernel);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_CODEGEN_SKELETONS_H

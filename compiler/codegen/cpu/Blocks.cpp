@@ -1,0 +1,198 @@
+#include "compiler/codegen/cpu/Blocks.h"
+
+using namespace mlir;
+using ingot::nn::Predicate;
+
+namespace ingot::cpu {
+
+/// Fewer multiply-adds than this do not repay waking another thread.
+static constexpr double LeastSharedWork = 1 << 17;
+static constexpr int64_t FloatsPerCacheLine = 16;
+
+static int64_t roundUp(int64_t Number, int64_t Step) {
+  return Span::count(Step, Number) * Step;
+}
+
+Span::Span(Reg Number, int64_t Step, int64_t Total) : Total(Total) {
+  Begin = Step >= Total ? Number.code().index(0) : Number * Step;
+  End = minimum(Begin + Step, Total);
+  Size.Actual = Total % Step == 0 ? Number.code().index(Step) : End - Begin;
+  Size.Possible.insert(std::min(Step, Total));
+  if (Total % Step != 0)
+    Size.Possible.insert(Total % Step);
+}
+
+BlockWriter::BlockWriter(nn::RoutineOp Routine, Tiles &Multiplier)
+    : C(Routine.getLoc(), Routine.getOperation()),
+      Func(C, Routine.getSymName(), Emitter::getPointerTypes(Routine)),
+      Elements(C, Routine, Func.Pointers), Tile(Multiplier.shape()),
+      Multiplier(Multiplier) {}
+
+Matrix BlockWriter::reserve(int64_t Floats, Layout Strides) {
+  int64_t Start = ScratchFloats;
+  ScratchFloats += roundUp(Floats, FloatsPerCacheLine);
+  return {C.index(Start), Strides};
+}
+
+Matrix BlockWriter::allocate(int64_t Rows, int64_t Columns) {
+  int64_t Stride = roundUp(Columns, Tile.Width);
+  return reserve(Rows * Stride, {Stride});
+}
+
+Matrix BlockWriter::allocatePanels(int64_t Rows, int64_t Columns) {
+  // The gap keeps a row's panels out of one another's cache sets.
+  int64_t Panel = Rows * Tile.columns() + FloatsPerCacheLine;
+  return reserve(Panel * Span::count(Tile.columns(), Columns),
+                 {Tile.columns(), 1, Panel});
+}
+
+Reg BlockWriter::load(const Matrix &From, Reg Row, const Place &Column) {
+  return C.load(Func.Scratch, Multiplier.offsetOf(From, Row, Column.Local),
+                Column.Width);
+}
+
+void BlockWriter::store(const Matrix &To, Reg Row, const Place &Column,
+                        Reg Numbers) {
+  C.store(widen(Numbers, Column.Width), Func.Scratch,
+          Multiplier.offsetOf(To, Row, Column.Local));
+}
+
+static Place placeAt(IndexTable &Indices, const Span &Along, Reg Local) {
+  return {Indices.variable(Along.Begin + Local, Along.Total), Local, 1};
+}
+
+void BlockWriter::forEach(const Span &Along,
+                          function_ref<void(const Place &)> Visit) {
+  C.loop(C.index(0), Along.Size.Actual, 1,
+         [&](Reg Local) { Visit(placeAt(Elements.indices(), Along, Local)); });
+}
+
+Reg BlockWriter::fold(const Span &Along, Reg Initial,
+                      function_ref<Reg(const Place &, Reg)> Visit) {
+  auto Step = [&](Reg Local, const Regs &Carried) {
+    return Regs{
+        Visit(placeAt(Elements.indices(), Along, Local), Carried.front())};
+  };
+  return C.loop(C.index(0), Along.Size.Actual, 1, {Initial}, Step).front();
+}
+
+void BlockWriter::forVectors(const Span &Along,
+                             function_ref<void(const Place &)> Visit) {
+  IndexTable &Indices = Elements.indices();
+  int64_t Width = Tile.Width, Vectors = Along.Total / Width,
+          Tail = Along.Total % Width;
+  if (Vectors > 0) {
+    Reg First = Along.Begin / Width;
+    C.loop(C.index(0), Along.Size.Actual / Width, 1, [&](Reg Vector) {
+      Index Start = Indices.variable(First + Vector, Vectors) * Width;
+      Visit({Start + Indices.ramp(Width), Vector * Width, Width});
+    });
+  }
+  if (Tail > 0) {
+    C.when(compare(Along.End, Predicate::Eq, Along.Total), [&] {
+      Visit({Indices.ramp(Tail) + Vectors * Width,
+             C.index(Vectors * Width) - Along.Begin, Tail});
+    });
+  }
+}
+
+void BlockWriter::forBlock(
+    const Span &Rows, const Span &Columns,
+    function_ref<void(const Place &, const Place &)> Visit) {
+  forEach(Rows, [&](const Place &Row) {
+    forVectors(Columns, [&](const Place &Column) { Visit(Row, Column); });
+  });
+}
+
+bool BlockWriter::isColumnMajor(Value Source, Locator Locate, int64_t Rows,
+                                int64_t Columns) {
+  if (Rows < Tile.Width)
+    return false;
+  auto CostPerElement = [&](int64_t Down, int64_t Across) {
+    int64_t Cost = Elements.estimate([&] {
+      IndexTable &Indices = Elements.indices();
+      Index Row = Indices.variable(Func.Begin, Rows / Down) * Down;
+      Index Column = Indices.variable(Func.End, Columns / Across) * Across;
+      Elements.emit(Source, Locate(Row + Indices.ramp(Down),
+                                   Column + Indices.ramp(Across)));
+    });
+    return Cost * Tile.Width / (Down * Across);
+  };
+  // Transposing takes about this many shuffles for each vector.
+  int64_t Shuffles = llvm::Log2_64(Tile.Width);
+  return CostPerElement(Tile.Width, 1) + Shuffles <
+         CostPerElement(1, std::min(Columns, Tile.Width));
+}
+
+/// Transposes a square of vectors, by swapping ever smaller blocks across the
+/// diagonal.
+static void transpose(Regs &Square) {
+  int64_t Width = std::ssize(Square);
+  for (int64_t Block = Width / 2; Block > 0; Block /= 2) {
+    SmallVector<int64_t> Upper, Lower;
+    for (int64_t Lane : llvm::seq(Width)) {
+      bool Second = (Lane & Block) != 0;
+      Upper.push_back(Second ? Width + Lane - Block : Lane);
+      Lower.push_back(Second ? Width + Lane : Lane + Block);
+    }
+    for (int64_t Row : llvm::seq(Width)) {
+      if ((Row & Block) != 0)
+        continue;
+      Reg Top = Square[Row], Bottom = Square[Row + Block];
+      Square[Row] = permute(Top, Bottom, Upper);
+      Square[Row + Block] = permute(Top, Bottom, Lower);
+    }
+  }
+}
+
+/// Fills \p Narrow up to \p Width with copies of its last element.
+static Reg fillUp(Reg Narrow, int64_t Width) {
+  if (Narrow.width() == 1 || Narrow.width() == Width)
+    return widen(Narrow, Width);
+  SmallVector<int64_t> Picks;
+  for (int64_t Lane : llvm::seq(Width))
+    Picks.push_back(std::min(Lane, Narrow.width() - 1));
+  return permute(Narrow, Narrow, Picks);
+}
+
+void BlockWriter::pack(const Matrix &To, Value Source, Locator Locate,
+                       const Span &Rows, const Span &Columns) {
+  if (!isColumnMajor(Source, Locate, Rows.Total, Columns.Total))
+    return forBlock(Rows, Columns, [&](const Place &Row, const Place &Column) {
+      store(To, Row.Local, Column,
+            Elements.emit(Source, Locate(Row.Global, Column.Global)));
+    });
+
+  IndexTable &Indices = Elements.indices();
+  forVectors(Columns, [&](const Place &Column) {
+    Index First = Column.Global + Indices.ramp(Column.Width) * -1;
+    forVectors(Rows, [&](const Place &Row) {
+      Regs Square;
+      for (int64_t Lane : llvm::seq(Tile.Width)) {
+        Index At = Locate(Row.Global, First + std::min(Lane, Column.Width - 1));
+        Square.push_back(fillUp(Elements.emit(Source, At), Tile.Width));
+      }
+      transpose(Square);
+      for (int64_t Lane : llvm::seq(Row.Width))
+        store(To, Row.Local + Lane, {First, Column.Local, Tile.Width},
+              Square[Lane]);
+    });
+  });
+}
+
+void BlockWriter::multiply(const Matrix &To, const Matrix &Lhs,
+                           const Matrix &Rhs, const Span &Rows,
+                           const Span &Columns, const Span &Depth,
+                           Reg Accumulate) {
+  Multiplier.multiply(Func.Scratch, To, Lhs, Rhs, Rows.Size, Columns.Size,
+                      Depth.Size.Actual, Accumulate);
+}
+
+void BlockWriter::finish(int64_t Groups, int64_t Grain, double Work) {
+  Grain =
+      Work < LeastSharedWork ? Groups : std::min(Grain, Span::count(2, Groups));
+  LaunchFacts{Groups, Grain, ScratchFloats * int64_t{sizeof(float)}}.attachTo(
+      Func.Op);
+}
+
+} // namespace ingot::cpu

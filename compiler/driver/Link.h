@@ -1,0 +1,25 @@
+/// \file
+/// Joins a model's object file and the runtime into one executable.
+
+#ifndef INGOT_COMPILER_DRIVER_LINK_H
+#define INGOT_COMPILER_DRIVER_LINK_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot {
+
+/// The running compiler.
+std::string getCompilerPath();
+/// The runtime's archives, which lie in `lib/ingot` beside the compiler's
+/// `bin`.
+std::vector<std::string> getRuntimeArchives();
+
+/// Whatever was at \p Path stays until the new executable is whole.
+llvm::Error linkExecutable(llvm::StringRef Object, llvm::StringRef Path);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_DRIVER_LINK_H

@@ -1,0 +1,39 @@
+/// \file
+/// The order of the passes.
+
+#ifndef INGOT_COMPILER_DRIVER_PIPELINE_H
+#define INGOT_COMPILER_DRIVER_PIPELINE_H
+
+#include "compiler/codegen/cpu/Processor.h"
+#include "compiler/driver/Compile.h"
+#include "mlir/Pass/Pass.h"
+
+#include <vector>
+
+namespace ingot {
+
+/// Makes the passes known by name, for `ingot-opt` and textual pipelines.
+void registerIngotPasses();
+
+cpu::Processor chooseProcessor(const CompileOptions &Options);
+
+using Pipeline = std::vector<std::unique_ptr<mlir::Pass>>;
+
+/// From what the front end emits to `exec` and the LLVM dialect.
+Pipeline buildPipeline(const CompileOptions &Options);
+
+/// What users call a pass: its flag, less the project's prefix.
+llvm::StringRef getStageName(const mlir::Pass &Stage);
+
+/// Runs \p Passes, and tells \p AfterEach of each that succeeds.
+mlir::LogicalResult runPipeline(
+    mlir::ModuleOp Module, Pipeline Passes, bool Verify,
+    llvm::function_ref<void(llvm::StringRef Stage)> AfterEach = nullptr);
+
+/// The assembly of a module that has been through the whole pipeline.
+mlir::FailureOr<std::string> emitAssembly(mlir::ModuleOp Module,
+                                          const CompileOptions &Options);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_DRIVER_PIPELINE_H

@@ -1,0 +1,189 @@
+#include "compiler/driver/Program.h"
+
+#include "compiler/codegen/cpu/Function.h"
+#include "dialects/exec/Ops.h"
+#include "runtime/abi/Kernel.h"
+#include "runtime/abi/program.pb.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+/// Protobuf wants UTF-8, which a file's name need not be.
+static std::string toText(StringRef Bytes) {
+  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
+}
+
+static std::string describe(Location Loc) {
+  auto Place = Loc->findInstanceOf<FileLineColLoc>();
+  if (!Place)
+    return "";
+  return llvm::formatv("{0}:{1}:{2}", toText(Place.getFilename()),
+                       Place.getLine(), Place.getColumn());
+}
+
+static abi::ElementType convert(Type Element) {
+  if (isa<FloatType>(Element))
+    return Element.isF32() ? abi::F32
+                           : (Element.isF16() ? abi::F16 : abi::BF16);
+  if (Element.isSignlessInteger(1))
+    return abi::BOOL;
+  if (Element.isUnsignedInteger())
+    return abi::U8;
+  return Element.isInteger(32) ? abi::I32 : abi::I64;
+}
+
+/// Both sides list their cases in one order.
+static abi::Role convert(nn::Role Kind) {
+  static_assert(nn::getMaxEnumValForRole() + abi::ROLE_PARAMETER ==
+                abi::Role_MAX);
+  return static_cast<abi::Role>(static_cast<int>(Kind) + abi::ROLE_PARAMETER);
+}
+
+static void convert(exec::SliceAttr Slice, abi::Slice &Out) {
+  static_assert(exec::getMaxEnumValForArena() == abi::Arena_MAX);
+  Out.set_arena(static_cast<abi::Arena>(Slice.getArena()));
+  Out.set_offset(Slice.getOffset());
+  Out.set_bytes(Slice.getBytes());
+}
+
+namespace {
+
+class Serializer {
+public:
+  SerializedProgram run(ModuleOp Module, const cpu::Processor &Target) {
+    Program.set_version(abi::ProgramVersion);
+    Program.set_name(toText(Module.getName().value_or("model")));
+    Program.mutable_cpu()->mutable_features()->Add(Target.Features.begin(),
+                                                   Target.Features.end());
+    Program.mutable_arena_bytes()->Resize(abi::Arena_ARRAYSIZE, 0);
+    for (Operation &Op : *Module.getBody())
+      addIfKernel(Op);
+    for (Operation &Op : *Module.getBody())
+      llvm::TypeSwitch<Operation *>(&Op)
+          .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
+                exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp>(
+              [&](auto Known) { add(Known); });
+    return {Program.SerializeAsString(), std::move(Kernels)};
+  }
+
+private:
+  void addIfKernel(Operation &Op) {
+    std::optional<cpu::LaunchFacts> Facts = cpu::LaunchFacts::of(&Op);
+    if (!Facts)
+      return;
+    StringRef Name = SymbolTable::getSymbolName(&Op);
+    KernelNumbers[Name] = Kernels.size();
+    abi::Kernel &Out = *Program.add_kernels();
+    Out.set_name(Kernels.emplace_back(Name));
+    Out.set_groups(Facts->Groups);
+    Out.set_grain(Facts->Grain);
+    Out.set_scratch_bytes(Facts->ScratchBytes);
+  }
+
+  void add(exec::ArenaOp Op) {
+    Program.set_arena_bytes(static_cast<int>(Op.getArena()), Op.getBytes());
+    if (std::optional<ArrayRef<int8_t>> Data = Op.getData())
+      Program.mutable_constants()->assign(Data->begin(), Data->end());
+  }
+
+  void add(exec::TensorOp Op) {
+    auto Type = cast<RankedTensorType>(Op.getType());
+    abi::Tensor &Out = *Program.add_tensors();
+    Out.set_name(Op.getName().str());
+    Out.set_role(convert(Op.getRole()));
+    Out.set_type(convert(Type.getElementType()));
+    Out.mutable_shape()->Add(Type.getShape().begin(), Type.getShape().end());
+    convert(Op.getSlice(), *Out.mutable_slice());
+  }
+
+  abi::CommandList &listFor(nn::EntryKind Kind) {
+    switch (Kind) {
+    case nn::EntryKind::Initialize:
+      return *Program.mutable_init_model();
+    case nn::EntryKind::Prepare:
+      return *Program.mutable_init_optimizer();
+    case nn::EntryKind::Train:
+      return *Program.mutable_train();
+    case nn::EntryKind::Evaluate:
+      return *Program.add_evaluate();
+    }
+    llvm_unreachable("every kind has a list");
+  }
+
+  void add(exec::CommandsOp Op) {
+    abi::CommandList &List = listFor(Op.getKind());
+    List.set_rows(Op.getRows());
+    for (auto Launch : Op.getOps<exec::LaunchOp>()) {
+      abi::Command &Command = *List.add_commands();
+      Command.set_location(describe(Launch.getLoc()));
+      abi::Launch &Out = *Command.mutable_launch();
+      Out.set_kernel(KernelNumbers.at(Launch.getKernel()));
+      for (ArrayAttr Slices : {Launch.getReads(), Launch.getWrites()})
+        for (auto Slice : Slices.getAsRange<exec::SliceAttr>())
+          convert(Slice, *Out.add_arguments());
+    }
+  }
+
+  void add(exec::RecipeOp Op) {
+    abi::Recipe &Out = *Program.mutable_recipe();
+    Out.set_batch(Op.getBatch());
+    if (std::optional<uint64_t> Steps = Op.getSteps())
+      Out.set_steps(*Steps);
+    else
+      Out.set_epochs(Op.getEpochsAttr().getValueAsDouble());
+    Out.set_shuffle(Op.getShuffle());
+    Out.set_holdout(Op.getHoldout().convertToDouble());
+  }
+
+  void add(exec::OptionOp Op) {
+    abi::Option &Out = *Program.add_options();
+    Out.set_name(Op.getName().str());
+    if (auto Number = dyn_cast<FloatAttr>(Op.getDefaultValue()))
+      Out.set_number(Number.getValueAsDouble());
+    else
+      Out.set_text(cast<StringAttr>(Op.getDefaultValue()).str());
+  }
+
+  void add(exec::ReaderOp Op) {
+    abi::Reader &Out = Op.getValidation() ? *Program.add_validation_data()
+                                          : *Program.add_train_data();
+    Out.set_kind(Op.getKind().str());
+    for (StringRef Input : Op.getInputs().getAsValueRange<StringAttr>())
+      Out.add_inputs(Input.str());
+    Out.mutable_path()->set_text(Op.getPath().str());
+    Out.set_location(describe(Op.getLoc()));
+  }
+
+  void add(exec::MeanOp Op) {
+    abi::Mean &Out = *Program.add_means();
+    Out.set_name(Op.getName().str());
+    Out.set_sum(Op.getSum().str());
+    Out.set_count(Op.getCount().str());
+  }
+
+  void add(exec::CheckOp Op) {
+    abi::Check &Out = *Program.add_checks();
+    Out.set_what(Op.getWhat().str());
+    Out.set_source(Op.getSource().str());
+    Out.set_limit(Op.getLimitAttr().getInt());
+    Out.set_per_row(Op.getPerRowAttr().getInt());
+    Out.set_location(describe(Op.getLoc()));
+  }
+
+  abi::Program Program;
+  std::vector<std::string> Kernels;
+  DenseMap<StringRef, unsigned> KernelNumbers;
+};
+
+} // namespace
+
+SerializedProgram serializeProgram(ModuleOp Module,
+                                   const cpu::Processor &Target) {
+  return Serializer().run(Module, Target);
+}
+
+} // namespace ingot

@@ -1,0 +1,114 @@
+/// \file
+/// The ops that have no kernel of their own, spelt in those that do.
+
+#include "compiler/graph/Passes.h"
+#include "dialects/nn/Builder.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_DECOMPOSEPASS
+#include "compiler/graph/Passes.h.inc"
+
+using Values = SmallVector<Value>;
+
+/// \p Logits in f32, less the greatest of their row, so that no power
+/// overflows.
+static Expr shiftRows(nn::Builder &B, Value Logits) {
+  Expr Wide = B.toF32(Logits);
+  return Wide - B.reduceRows(Reduction::Max, Wide);
+}
+
+static Expr logSumExp(Expr Shifted) {
+  return apply<LogOp>(
+      Shifted.builder().reduceRows(Reduction::Sum, apply<ExpOp>(Shifted)));
+}
+
+static Values spell(nn::Builder &B, SoftmaxOp Op) {
+  Expr Powers = apply<ExpOp>(shiftRows(B, Op.getInput()));
+  return {
+      B.convert(Powers / B.reduceRows(Reduction::Sum, Powers), elementOf(Op))};
+}
+
+static Values spell(nn::Builder &B, LogSoftmaxOp Op) {
+  Expr Shifted = shiftRows(B, Op.getInput());
+  return {B.convert(Shifted - logSumExp(Shifted), elementOf(Op))};
+}
+
+static Values spell(nn::Builder &B, CrossEntropyOp Op) {
+  Expr Shifted = shiftRows(B, Op.getLogits());
+  Expr Labelled = B.oneHot(Op.getLabels(), shapeOf(Shifted).back());
+  Expr Picked = B.reduceRows(Reduction::Sum, B.select(Labelled, Shifted, 0.0));
+  return {B.reshape(logSumExp(Shifted) - Picked, shapeOf(Op))};
+}
+
+/// Two passes over the row: a mean of squares less a squared mean would cancel.
+static Values spell(nn::Builder &B, NormalizeOp Op) {
+  Expr X = B.toF32(Op.getInput());
+  if (Op.getCenter())
+    X = X - B.meanOfRows(X);
+  Expr Scale = 1.0 / apply<SqrtOp>(B.meanOfRows(X * X) +
+                                   Op.getEpsilon().convertToDouble());
+  return {B.convert(X * Scale, elementOf(Op.getResult())),
+          B.reshape(Scale, shapeOf(Op.getScale()))};
+}
+
+static Values spell(nn::Builder &B, ArgmaxOp Op) {
+  Value X = Op.getInput();
+  int64_t Size = shapeOf(X).back();
+  Expr Wins = B.compare(Predicate::Eq, X, B.reduceRows(Reduction::Max, X));
+  if (isa<FloatType>(elementOf(X)))
+    Wins = B.binary<OrOp>(Wins, B.compare(Predicate::Ne, X, X));
+  Type Narrow = llvm::isInt<32>(Size) ? B.getI32Type() : B.getI64Type();
+  Expr Places = B.select(Wins, B.iota(Size, Narrow), B.integer(Size, Narrow));
+  return {B.convert(B.reduce(Reduction::Min, Places, rankOf(X) - 1),
+                    B.getI64Type())};
+}
+
+static Values spell(nn::Builder &, DetachOp Op) { return {Op.getInput()}; }
+
+namespace {
+
+template <typename OpT>
+struct Spelling : Decomposable::ExternalModel<Spelling<OpT>, OpT> {
+  Values decompose(Operation *Op, nn::Builder &B) const {
+    return spell(B, cast<OpT>(Op));
+  }
+};
+
+struct Decompose : impl::DecomposePassBase<Decompose> {
+  void runOnOperation() override {
+    getOperation().walk([](Decomposable Op) {
+      nn::Builder B(Op.getLoc(), Op.getOperation());
+      Op->replaceAllUsesWith(Op.decompose(B));
+      Op.erase();
+    });
+    // Writing the old value back costs nothing more: an update reads it anyway.
+    getOperation().walk([](WriteOp Write) {
+      if (!Write.getGuard())
+        return;
+      nn::Builder B(Write.getLoc(), Write.getOperation());
+      Value New = Write.getValue();
+      Value Old = B.make<ReadOp>(New.getType(), Write.getGlobalAttr());
+      Write.getValueMutable().assign(B.select(Write.getGuard(), New, Old));
+      Write.getGuardMutable().clear();
+    });
+  }
+};
+
+} // namespace
+
+template <typename... OpTs>
+static void attachSpellings(MLIRContext *Context, NNDialect *) {
+  (OpTs::template attachInterface<Spelling<OpTs>>(*Context), ...);
+}
+
+void registerDecompositions(DialectRegistry &Registry) {
+  Registry.addExtension(
+      &attachSpellings<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, NormalizeOp,
+                       ArgmaxOp, DetachOp>);
+}
+
+} // namespace ingot

@@ -1,0 +1,29 @@
+include "mlir/Pass/PassBase.td"
+
+def DecomposePass : Pass<"ingot-decompose", "::mlir::ModuleOp"> {
+  let summary = "Spell composites and guarded writes in primitives";
+  let description = [{
+    Afterwards every tensor op is inlinable or anchors a kernel, and no write has
+    a guard. It runs after autodiff, whose rules for composites are shorter and
+    better rounded than the derivatives of their parts.
+  }];
+}
+
+def SimplifyPass : Pass<"ingot-simplify", "::mlir::ModuleOp"> {
+  let summary = "Fold, apply algebraic identities and merge equal ops";
+  let description = [{
+    Small constant powers become products, a transposed product swaps its
+    operands, and the padded gradients of a tensor's slices join into one
+    concatenation. Afterwards no two ops of an entry are equal and none is dead.
+  }];
+}
+
+def SplitReductionsPass : Pass<"ingot-split-reductions", "::mlir::ModuleOp"> {
+  let summary = "Make each reduction one short run of adjacent axes";
+  let description = [{
+    Afterwards each reduction combines at least two f32, i32 or i64 elements
+    along adjacent axes. A long one is split into stages, which gives it parallel
+    work and less rounding error. The split depends on shapes alone, so results
+    are the same at any thread count.
+  }];
+}

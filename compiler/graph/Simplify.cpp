@@ -1,0 +1,135 @@
+/// \file
+/// Algebraic identities that save work or memory traffic.
+
+#include "compiler/graph/Passes.h"
+#include "dialects/nn/Builder.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_SIMPLIFYPASS
+#include "compiler/graph/Passes.h.inc"
+
+// Each identity returns what replaces its op, or null before it builds
+// anything.
+
+static Value expandPower(nn::Builder &B, PowOp Op) {
+  constexpr double MostFactors = 4;
+  std::optional<double> Power = getConstant(Op.getRhs());
+  if (!Power)
+    return {};
+  double Size = std::abs(*Power);
+  if (Size == 0)
+    return B.constantLike(1, Op);
+  if (Size != 0.5 && (Size > MostFactors || Size != std::floor(Size)))
+    return {};
+  Expr Base = B.toF32(Op.getLhs());
+  Expr Result = Size == 0.5 ? apply<SqrtOp>(Base) : Base;
+  for (int Factors = 1; Factors < Size; ++Factors)
+    Result = Result * Base;
+  return B.convert(*Power < 0 ? 1.0 / Result : Result, elementOf(Op));
+}
+
+/// A product reads transposed operands for free, but cannot so write its
+/// result.
+static Value swapProduct(nn::Builder &B, TransposeOp Op) {
+  auto Product = Op.getInput().getDefiningOp<MatmulOp>();
+  if (!Product || !Product->hasOneUse())
+    return {};
+  Shape Unswapped(Op.getPermutation());
+  std::swap(Unswapped.back(), Unswapped[Unswapped.size() - 2]);
+  if (!llvm::is_sorted(Unswapped))
+    return {};
+  B.setLoc(Product.getLoc());
+  return B.make<MatmulOp>(B.transpose(Product.getRhs()),
+                          B.transpose(Product.getLhs()));
+}
+
+/// Moving axes of size 1 moves no element.
+static Value dropIdleTranspose(nn::Builder &B, TransposeOp Op) {
+  Shape Moved(Op.getPermutation());
+  llvm::erase_if(
+      Moved, [&](int64_t Axis) { return shapeOf(Op.getInput())[Axis] == 1; });
+  return llvm::is_sorted(Moved) ? B.reshape(Op.getInput(), shapeOf(Op))
+                                : Value();
+}
+
+/// The gradient of each slice of a tensor is padded with zeros, and all are
+/// added up. Where the slices do not overlap, that is a concatenation.
+static Value joinPadded(nn::Builder &B, AddOp Op) {
+  auto Lhs = Op.getLhs().getDefiningOp<ConcatOp>();
+  auto Rhs = Op.getRhs().getDefiningOp<ConcatOp>();
+  if (!Lhs || !Rhs || Lhs.getAxis() != Rhs.getAxis())
+    return {};
+  int64_t Axis = Lhs.getAxis();
+
+  struct Piece {
+    int64_t Start, End;
+    Value Elements;
+  };
+  SmallVector<Piece> Pieces;
+  for (ConcatOp Side : {Lhs, Rhs}) {
+    int64_t End = 0;
+    for (Value Input : Side.getInputs()) {
+      int64_t Start = std::exchange(End, End + shapeOf(Input)[Axis]);
+      if (getConstant(Input) != 0.0)
+        Pieces.push_back({Start, End, Input});
+    }
+  }
+  llvm::sort(Pieces, [](Piece L, Piece R) { return L.Start < R.Start; });
+  for (auto [Before, After] : llvm::zip(Pieces, llvm::drop_begin(Pieces)))
+    if (Before.End > After.Start)
+      return {};
+
+  SmallVector<Value> Joined;
+  int64_t Filled = 0;
+  auto FillUpTo = [&](int64_t End) {
+    Shape Sizes(shapeOf(Op));
+    Sizes[Axis] = End - Filled;
+    if (End > Filled)
+      Joined.push_back(B.constant(0, elementOf(Op), Sizes));
+  };
+  for (Piece Next : Pieces) {
+    FillUpTo(Next.Start);
+    Joined.push_back(Next.Elements);
+    Filled = Next.End;
+  }
+  FillUpTo(shapeOf(Op)[Axis]);
+  return B.concat(Joined, Axis);
+}
+
+template <typename OpT, Value (*Identity)(nn::Builder &, OpT)>
+static LogicalResult rewriteBy(OpT Op, PatternRewriter &Rewriter) {
+  nn::Builder B(Op.getLoc(), Rewriter);
+  Value Replacement = Identity(B, Op);
+  if (!Replacement)
+    return failure();
+  Rewriter.replaceOp(Op, Replacement);
+  return success();
+}
+
+namespace {
+struct Simplify : impl::SimplifyPassBase<Simplify> {
+  void runOnOperation() override {
+    RewritePatternSet Identities(&getContext());
+    Identities.add(rewriteBy<PowOp, expandPower>);
+    Identities.add(rewriteBy<TransposeOp, swapProduct>);
+    Identities.add(rewriteBy<TransposeOp, dropIdleTranspose>);
+    Identities.add(rewriteBy<AddOp, joinPadded>);
+    // What it leaves unsimplified is still correct.
+    (void)applyPatternsGreedily(getOperation(), std::move(Identities),
+                                GreedyRewriteConfig().setUseTopDownTraversal());
+
+    IRRewriter Rewriter(&getContext());
+    DominanceInfo Dominance;
+    eliminateCommonSubExpressions(Rewriter, Dominance, getOperation());
+  }
+};
+} // namespace
+
+} // namespace ingot

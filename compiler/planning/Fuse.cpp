@@ -1,0 +1,97 @@
+/// \file
+/// Replaces the ops of each entry with the fusions that the analysis finds.
+
+#include "compiler/analysis/FusionGroups.h"
+#include "compiler/planning/Fusions.h"
+#include "compiler/planning/Passes.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_FUSEPASS
+#include "compiler/planning/Passes.h.inc"
+
+static void eraseDeadOps(Block &Entry) {
+  for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Entry)))
+    if (isOpTriviallyDead(&Op))
+      Op.erase();
+}
+
+/// Whether the passes that fusion relies on have dealt with \p Op.
+static bool isReady(Operation &Op) {
+  if (auto Reduce = dyn_cast<ReduceOp>(Op)) {
+    std::optional<ReductionSpace> Space = Reduce.getSpace();
+    return Space && Space->Reduced > 1 && bytesOf(elementOf(Reduce)) >= 4;
+  }
+  if (auto Write = dyn_cast<WriteOp>(Op))
+    return !Write.getGuard();
+  return isa<Inlinable, Anchor, ReadOp, DataOp>(Op);
+}
+
+/// A kernel is known by its anchor or else by its first root.
+static Location locate(const FusionGroup &Group) {
+  const auto *Main = llvm::find_if(Group.Members, llvm::IsaPred<Anchor>);
+  return (Main == Group.Members.end() ? Group.Members.front() : *Main)
+      ->getLoc();
+}
+
+static void fuse(Block &Entry, bool Enable) {
+  // A copy joins the kernel that computes its operand wherever it can, and then
+  // costs nothing. Where it cannot, it is needed.
+  OpBuilder B(Entry.getParentOp());
+  auto Writes = llvm::to_vector(Entry.getOps<WriteOp>());
+  for (WriteOp Write : Writes) {
+    B.setInsertionPoint(Write);
+    Write.getValueMutable().assign(
+        CopyOp::create(B, Write.getLoc(), Write.getValue()));
+  }
+
+  std::vector<FusionGroup> Groups = findFusionGroups(Entry, Enable);
+  std::vector<SmallVector<Operation *>> Bodies;
+  for (const FusionGroup &Group : Groups) {
+    Bodies.emplace_back(Group.Ops.getArrayRef());
+    llvm::sort(Bodies.back(), std::mem_fn(&Operation::isBeforeInBlock));
+  }
+
+  IRMapping Fused;
+  auto UseFused = [&](Operation *User) {
+    for (OpOperand &Use : User->getOpOperands())
+      Use.set(Fused.lookupOrDefault(Use.get()));
+  };
+  B.setInsertionPointToEnd(&Entry);
+  for (auto [Group, Body] : llvm::zip(Groups, Bodies)) {
+    FusionOp Fusion =
+        buildFusion(B, locate(Group), Group.Kind, Body, Group.Outputs);
+    UseFused(Fusion);
+    Fused.map(Group.Outputs, Fusion.getResults());
+  }
+  for (WriteOp Write : Writes) {
+    UseFused(Write);
+    Write->moveBefore(&Entry, Entry.end());
+  }
+  eraseDeadOps(Entry);
+}
+
+namespace {
+struct Fuse : impl::FusePassBase<Fuse> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (auto Entry : getOperation().getOps<EntryOp>()) {
+      Block &Body = *Entry.getBody();
+      eraseDeadOps(Body);
+      if (auto Op = llvm::find_if_not(Body, isReady); Op != Body.end()) {
+        Op->emitOpError("cannot be fused: run autodiff, decompose and "
+                        "split-reductions first");
+        return signalPassFailure();
+      }
+      fuse(Body, Enable);
+    }
+  }
+};
+} // namespace
+
+} // namespace ingot

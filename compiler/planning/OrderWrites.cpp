@@ -1,0 +1,120 @@
+/// \file
+/// Orders the readers of each global before the fusion that overwrites it.
+
+#include "compiler/analysis/Dag.h"
+#include "compiler/planning/Fusions.h"
+#include "compiler/planning/Passes.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_ORDERWRITESPASS
+#include "compiler/planning/Passes.h.inc"
+
+/// Whether a fusion reads \p Input only at the element that it is computing. A
+/// map loads all that an element needs before it stores any result.
+static bool readsInStep(OpOperand &Input) {
+  auto Fusion = cast<FusionOp>(Input.getOwner());
+  if (Fusion.getSkeleton() != Skeleton::Map)
+    return false;
+  llvm::SetVector<Value> Derived;
+  Derived.insert(Fusion.getBody()->getArgument(Input.getOperandNumber()));
+  for (size_t Next = 0; Next < Derived.size(); ++Next) {
+    for (OpOperand &Use : Derived[Next].getUses()) {
+      auto User = dyn_cast<Inlinable>(Use.getOwner());
+      if (User && User.getRepeat(Use.getOperandNumber()) != 1)
+        return false;
+      Derived.insert_range(Use.getOwner()->getResults());
+    }
+  }
+  return true;
+}
+
+static void declareOverwrite(OpResult Result, OpOperand &Input) {
+  auto Fusion = cast<FusionOp>(Result.getOwner());
+  SmallVector<int64_t> Overwrites(Fusion.getOverwrites());
+  Overwrites.resize(Fusion.getNumResults(), -1);
+  Overwrites[Result.getResultNumber()] = Input.getOperandNumber();
+  Fusion.setOverwrites(Overwrites);
+}
+
+namespace {
+
+class WriteOrderer {
+public:
+  explicit WriteOrderer(Block &Entry) : Entry(Entry) {
+    for (Operation &Op : Entry) {
+      Ops.push_back(&Op);
+      Nodes[&Op] = Order.addNode();
+      for (Value Operand : Op.getOperands())
+        Order.addEdge(Nodes[Operand.getDefiningOp()], Nodes[&Op]);
+      if (auto Read = dyn_cast<ReadOp>(Op))
+        llvm::append_range(OldUses[Read.getGlobal()],
+                           llvm::make_pointer_range(Read->getUses()));
+    }
+  }
+
+  void run() {
+    SmallVector<WriteOp> Conflicts;
+    for (auto Write : Entry.getOps<WriteOp>())
+      if (!tryInPlace(Write))
+        Conflicts.push_back(Write);
+    for (unsigned Node : Order.sort())
+      Ops[Node]->moveBefore(&Entry, Entry.end());
+    for (WriteOp Write : Conflicts)
+      copyAtEnd(Write);
+  }
+
+private:
+  bool tryInPlace(WriteOp Write) {
+    auto Result = cast<OpResult>(Write.getValue());
+    Operation *Writer = Result.getOwner();
+    if (!isa<FusionOp>(Writer))
+      return false;
+    OpOperand *Own = nullptr;
+    SmallVector<unsigned> Readers;
+    for (OpOperand *Use : OldUses[Write.getGlobal()]) {
+      if (Use->getOwner() != Writer)
+        Readers.push_back(Nodes[Use->getOwner()]);
+      else if (std::exchange(Own, Use) || !readsInStep(*Use))
+        return false;
+    }
+    if (Order.anyWaitsFor(Readers, Nodes[Writer]))
+      return false;
+    for (unsigned Reader : Readers)
+      Order.addEdge(Reader, Nodes[Writer]);
+    if (Own)
+      declareOverwrite(Result, *Own);
+    return true;
+  }
+
+  void copyAtEnd(WriteOp Write) {
+    Write->moveBefore(&Entry, Entry.end());
+    OpBuilder B(Write);
+    auto Copy = CopyOp::create(B, Write.getLoc(), Write.getValue());
+    FusionOp Fusion = buildFusion(B, Write.getLoc(), Skeleton::Map,
+                                  Copy.getOperation(), Copy.getResult());
+    Write.getValueMutable().assign(Fusion.getResult(0));
+    Copy.erase();
+  }
+
+  Block &Entry;
+  Dag Order;
+  SmallVector<Operation *> Ops;
+  DenseMap<Operation *, unsigned> Nodes;
+  DenseMap<StringRef, SmallVector<OpOperand *>> OldUses;
+};
+
+struct OrderWrites : impl::OrderWritesPassBase<OrderWrites> {
+  void runOnOperation() override {
+    for (auto Entry : getOperation().getOps<EntryOp>())
+      WriteOrderer(*Entry.getBody()).run();
+  }
+};
+
+} // namespace
+
+} // namespace ingot

@@ -1,0 +1,22 @@
+"""Runs the RUN lines of every .mlir, .ingot and .test file under this folder."""
+
+import os
+
+import lit.formats
+
+config.name = "ingot"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".ingot", ".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+
+build = lit_config.params["build"]
+config.test_exec_root = os.path.join(build, "test", "lit")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), lit_config.params["llvm_tools"], os.environ["PATH"]]
+)
+config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
+
+root = os.path.dirname(config.test_source_root)
+config.substitutions.append(("%models", os.path.join(root, "models")))
+config.substitutions.append(("%python", lit_config.params["python"]))
