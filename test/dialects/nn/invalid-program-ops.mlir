@@ -1,0 +1,75 @@
+// RUN: ingot-opt %s --split-input-file --verify-diagnostics
+
+nn.entry train {
+  // expected-error@+1 {{names no global}}
+  %0 = nn.read @w : tensor<f32>
+}
+
+// -----
+
+nn.global parameter @w : tensor<2xf32>
+nn.entry train {
+  %0 = nn.constant dense<0.0> : tensor<f32>
+  // expected-error@+1 {{does not match the global's type 'tensor<2xf32>'}}
+  nn.write @w = %0 : tensor<f32>
+}
+
+// -----
+
+nn.global parameter @w : tensor<f32>
+nn.entry train {
+  %0 = nn.read @w : tensor<f32>
+  nn.write @w = %0 : tensor<f32>
+  // expected-error@+1 {{writes @w a second time}}
+  nn.write @w = %0 : tensor<f32>
+}
+
+// -----
+
+func.func @f(%w: tensor<2xf32>, %seed: tensor<f32>) {
+  // expected-error@+1 {{needs an objective like each seed}}
+  %0:2 = nn.grad(%w) seeds(%seed) {
+  ^bb0(%p: tensor<2xf32>):
+    nn.yield %p : tensor<2xf32>
+  } : (tensor<2xf32>, tensor<f32>) -> (tensor<2xf32>, tensor<2xf32>)
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error@+1 {{has operands that differ from the region's}}
+  %0 = nn.fusion map(%x) {
+  ^bb0(%a: tensor<f32>):
+    nn.yield %a : tensor<f32>
+  } : (tensor<2xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error@+1 {{has results that differ from those yielded}}
+  %0 = nn.fusion map(%x) {
+  ^bb0(%a: tensor<2xf32>):
+    nn.yield %a : tensor<2xf32>
+  } : (tensor<2xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+// expected-error@+1 {{that no other overwrites}}
+nn.routine map @twice overwrites [0, 0] {
+^bb0(%a: tensor<2xf32>):
+  %0 = nn.neg %a : tensor<2xf32>
+  %1 = nn.abs %a : tensor<2xf32>
+  nn.yield %0, %1 : tensor<2xf32>, tensor<2xf32>
+}
+
+// -----
+
+nn.entry train {
+  // expected-error@+1 {{names no routine}}
+  %0 = nn.call @missing() : () -> tensor<f32>
+}
