@@ -11,8 +11,10 @@ namespace {
 constexpr int64_t MaxElements = 40000;
 constexpr int MaxSteps = 12;
 
-/// Each step, forward or backward, errs by about as much as one function.
-constexpr Tolerance Accumulated = {.OfLargest = 2 * MaxSteps * FunctionError};
+/// Each step, forward or backward, errs by about as much as one function, and
+/// independently of the others.
+const Tolerance Accumulated = {.OfLargest =
+                                   sumError(2 * MaxSteps) * FunctionError};
 
 class Grower {
 public:

@@ -22,6 +22,14 @@ std::string print(const Graph &G) {
   return Text;
 }
 
+/// NaNs would match one another, and large values would widen the tolerance.
+void expectModest(const reference::Globals &Values) {
+  for (const auto &[Symbol, Contents] : Values)
+    EXPECT_TRUE(llvm::all_of(
+        Contents, [](reference::Scalar X) { return std::abs(X.Real) < 100; }))
+        << "the generator let @" << Symbol << " grow";
+}
+
 using RandomGraph = testing::TestWithParam<int>;
 
 TEST_P(RandomGraph, Conforms) {
@@ -31,10 +39,13 @@ TEST_P(RandomGraph, Conforms) {
   std::vector<CompileOptions> Variants = getTargetVariants();
   CompileOptions Options = Variants[Seed % Variants.size()];
 
+  reference::Globals Want = interpret(G, G.initialValues());
+  expectModest(Want);
+
   auto Check = [&] {
     SCOPED_TRACE(describe(Options));
     reference::Globals Got = execute(G, Options);
-    expectClose(G, Got, interpret(G, G.initialValues()));
+    expectClose(G, Got, Want);
     return Got;
   };
   reference::Globals Fused, Unfused;

@@ -3,6 +3,8 @@
 
 #include "test/conformance/Harness.h"
 
+#include <gtest/gtest-spi.h>
+
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::conformance;
@@ -36,6 +38,14 @@ TEST(Tolerance, SpecialValuesMustMatch) {
   EXPECT_FALSE(accepts(G.F32, 1, INFINITY, Loose));
   EXPECT_TRUE(accepts(G.F32, -0.0, 0, Exact));
   EXPECT_FALSE(accepts(G.F32, -0.0, 0, Bitwise));
+}
+
+TEST(Tolerance, AMissFailsTheTestAndShowsItsOps) {
+  // The interpreter's f64 keeps the bits that f32 loses here.
+  Graph G;
+  nn::Expr Large = G.uniform({}, G.F32, 1e8, 2e8);
+  G.output(G.uniform({3}) + Large - Large, {.Absolute = 1000});
+  EXPECT_NONFATAL_FAILURE(expectConforms(G), "nn.sub");
 }
 
 } // namespace
