@@ -28,6 +28,15 @@ def _dropout_power(s: Scope) -> Tensor:
     return functional.dropout(many, 0.25, s.training).square().mean(-1)
 
 
+def _rope(s: Scope) -> Tensor:
+    """As a product of complex numbers, whose parts are the two halves of each of two heads."""
+    real, imaginary = s.x.unflatten(-1, (2, -1)).chunk(2, -1)
+    pairs = real.shape[-1]
+    angles = torch.arange(s.x.shape[1])[:, None, None] * 100 ** (-torch.arange(pairs) / pairs)
+    turned = torch.complex(real, imaginary) * torch.exp(1j * angles)
+    return torch.cat([turned.real, turned.imag], -1).flatten(2)
+
+
 AFFINE: dict[str, tuple[int, ...]] = {"weight": (WIDTH,), "bias": (WIDTH,)}
 LINEAR: dict[str, tuple[int, ...]] = {"weight": (3, WIDTH), "bias": (3,)}
 RUNNING = ("running_mean", "running_var")
@@ -87,6 +96,7 @@ LAYERS = {
         "attention(x, sin(x), x * target, 2, mask = reshape(mask, [-1, 1, 5, 5]))",
         lambda s: attention(s.x, s.x.sin(), s.x * s.target, 2, mask=s.mask[:, None]),
     ),
+    "rope": Case("rope(x, 2, base = 100)", _rope),
     "attention-grouped": Case(
         "attention(x, x[:, :, :4], x[:, :, 4:], 4, kv_heads = 2)",
         lambda s: attention(s.x, s.x[..., :4], s.x[..., 4:], 4),
@@ -112,6 +122,10 @@ LOSSES = {
     "cross_entropy-smoothed": Case(
         "cross_entropy(x, label, label_smoothing = 0.1)",
         partial(_cross_entropy, label_smoothing=0.1),
+    ),
+    "cross_entropy-soft": Case(
+        "cross_entropy(x, softmax(target))",
+        lambda s: functional.cross_entropy(s.x.mT, s.target.softmax(-1).mT, reduction="none"),
     ),
     "binary_cross_entropy": Case(
         "binary_cross_entropy(x * 50, target) / 50",
