@@ -35,6 +35,7 @@ add_library(IngotRuntime STATIC
   cpu/CpuDevice.cpp
   cpu/Pages.cpp
   cpu/Processor.cpp
+  cpu/Seating.cpp
   cpu/ThreadPool.cpp
   cpu/Waiters.cpp
   data/Array.cpp

@@ -2,6 +2,7 @@
 
 #include "runtime/support/Text.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -9,8 +10,6 @@
 #include <fstream>
 #include <limits>
 #include <string>
-#include <thread>
-#include <vector>
 
 namespace fs = std::filesystem;
 
@@ -89,17 +88,30 @@ std::optional<unsigned> cgroupQuota(const fs::path &Root) {
   return Least == Unlimited ? std::nullopt : std::optional(Least);
 }
 
-static unsigned affinityCores() {
-  // One cpu_set_t is too small for the largest machines.
-  std::array<cpu_set_t, 8> Mask{};
-  if (::sched_getaffinity(0, sizeof(Mask), Mask.data()) != 0)
-    return std::thread::hardware_concurrency();
-  return CPU_COUNT_S(sizeof(Mask), Mask.data());
+/// One cpu_set_t is too small for the largest machines.
+using CoreMask = std::array<cpu_set_t, 8>;
+
+std::vector<int> allowedCores() {
+  std::vector<int> Cores;
+  CoreMask Mask{};
+  if (::sched_getaffinity(0, sizeof(Mask), Mask.data()) == 0)
+    for (int Core = 0; Core < int{Mask.size() * CPU_SETSIZE}; ++Core)
+      if (CPU_ISSET_S(Core, sizeof(Mask), Mask.data()))
+        Cores.push_back(Core);
+  return Cores;
+}
+
+void bindToCore(std::thread::native_handle_type Thread, int Core) {
+  CoreMask Mask{};
+  CPU_SET_S(Core, sizeof(Mask), Mask.data());
+  ::pthread_setaffinity_np(Thread, sizeof(Mask), Mask.data());
 }
 
 unsigned usableCores() {
-  return std::max(1U,
-                  std::min(affinityCores(), cgroupQuota().value_or(Unlimited)));
+  unsigned Allowed = allowedCores().size();
+  if (Allowed == 0)
+    Allowed = std::thread::hardware_concurrency();
+  return std::max(1U, std::min(Allowed, cgroupQuota().value_or(Unlimited)));
 }
 
 } // namespace ingot::runtime

@@ -36,6 +36,7 @@ ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes)
     throw Error("cannot start {} threads: {}; ask for fewer with --threads",
                 Threads, Failure.what());
   }
+  Seats = Seating(Workers);
 }
 
 ThreadPool::~ThreadPool() { stop(); }
@@ -54,6 +55,7 @@ void ThreadPool::run(const Launch &Work) {
       Work.Kernel(Work.Arguments, 0, Work.Groups, Scratch[0].bytes().data());
     return;
   }
+  Seats.followCaller();
   GroupsLeft.store(Work.Groups, std::memory_order_relaxed);
   auto Count = static_cast<int64_t>(Parts.size());
   int64_t Share = Work.Groups / Count;

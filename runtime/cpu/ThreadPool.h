@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Kernel.h"
 #include "runtime/cpu/Pages.h"
+#include "runtime/cpu/Seating.h"
 #include "runtime/cpu/Waiters.h"
 
 #include <atomic>
@@ -67,6 +68,7 @@ private:
   std::vector<Part> Parts;
   std::vector<Pages> Scratch;
   std::vector<std::thread> Workers;
+  Seating Seats;
 };
 
 } // namespace ingot::runtime

@@ -65,6 +65,28 @@ TEST(ThreadPool, RunsASmallKernelInOneCallOnTheCaller) {
   EXPECT_THAT(Calls, testing::ElementsAre(std::this_thread::get_id()));
 }
 
+TEST(Seating, AWorkerGivesWayToTheCaller) {
+  std::vector<int> Cores = allowedCores();
+  if (Cores.size() < 2)
+    GTEST_SKIP() << "there is only one core";
+  // On a thread of its own, so that binding the caller outlasts nothing.
+  std::thread([&] {
+    ThreadPool Pool(Cores.size(), 0);
+    for (int Core : {Cores.back(), Cores.front(), Cores.back()}) {
+      bindToCore(::pthread_self(), Core);
+      std::atomic<int> Arrived = 0;
+      std::mutex Guard;
+      std::vector<int> Masks;
+      launch(Pool, std::ssize(Cores), 1, [&](int64_t, int64_t, void *) {
+        meet(Arrived, static_cast<int>(Cores.size()));
+        std::scoped_lock Lock(Guard);
+        std::ranges::copy(allowedCores(), std::back_inserter(Masks));
+      });
+      EXPECT_THAT(Masks, testing::UnorderedElementsAreArray(Cores));
+    }
+  }).join();
+}
+
 TEST(ThreadPool, WakesSleepersAndGivesEachItsOwnScratch) {
   ThreadPool Pool(4, 1000);
   for (int Round = 0; Round < 3; ++Round) {
