@@ -106,6 +106,13 @@ TensorFile parseSafetensors(const SharedBytes &Content,
   return Result;
 }
 
+/// Model state may be infinite on purpose: a mask, or the least value so far.
+static bool isSound(const abi::Tensor &Tensor,
+                    std::span<const std::byte> Bytes) {
+  return Tensor.role() == abi::ROLE_STATE ? !anyNaN(typeOf(Tensor), Bytes)
+                                          : allFinite(typeOf(Tensor), Bytes);
+}
+
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From) {
   if (!From.Type)
@@ -120,7 +127,7 @@ void uploadTensor(Executor &Exec, const abi::Tensor &To,
         convert(*From.Type,
                 &From.Elements.Bytes[At / sizeOf(Type) * sizeOf(*From.Type)],
                 Type, Chunk.data(), Chunk.size() / sizeOf(Type));
-    if (isFloat(Type) ? !allFinite(Type, Chunk) : !Exact)
+    if (isFloat(Type) ? !isSound(To, Chunk) : !Exact)
       throw Error(
           "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
           isFloat(Type) ? "is not finite in" : "does not fit in", nameOf(Type));
@@ -135,7 +142,7 @@ static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
   for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
     Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
     Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
-    if (!allFinite(typeOf(Tensor), Chunk))
+    if (!isSound(Tensor, Chunk))
       throw Error("tensor '{}' is not finite, so it is not saved; the rate may "
                   "be too high",
                   Tensor.name());

@@ -41,7 +41,8 @@ TensorFile parseSafetensors(const SharedBytes &Content,
                             const std::string &Path);
 
 /// Copies \p From, of the same shape, into \p To, and converts its type. Throws
-/// if a value is not finite or, for integers, does not fit.
+/// if a value is not finite or, for integers, does not fit. Here and in
+/// writing, only model state may hold infinities.
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From);
 

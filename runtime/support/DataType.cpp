@@ -202,6 +202,15 @@ bool allFinite(DataType Type, std::span<const std::byte> Bytes) {
   });
 }
 
+bool anyNaN(DataType Type, std::span<const std::byte> Bytes) {
+  return dispatch(Type, [&]<typename T>(T) {
+    for (size_t At = 0; At < Bytes.size(); At += sizeof(T))
+      if (std::isnan(widen(loadUnaligned<T>(&Bytes[At]))))
+        return true;
+    return false;
+  });
+}
+
 std::string formatElement(DataType Type, const std::byte *Element) {
   return dispatch(Type, [&]<typename T>(T) {
     return fmt::format("{}", widen(loadUnaligned<T>(Element)));

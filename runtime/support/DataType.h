@@ -54,6 +54,7 @@ bool convert(DataType FromType, const std::byte *From, DataType ToType,
 bool alwaysConverts(DataType From, DataType To);
 
 bool allFinite(DataType Type, std::span<const std::byte> Bytes);
+bool anyNaN(DataType Type, std::span<const std::byte> Bytes);
 
 std::string formatElement(DataType Type, const std::byte *Element);
 
