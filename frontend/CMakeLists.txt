@@ -1,0 +1,50 @@
+# The standard library becomes raw string literals. Editing it configures again.
+set(entries "")
+foreach(name activations attention layers losses optimizers tensors)
+  set(path ${PROJECT_SOURCE_DIR}/models/lib/${name}.ingot)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND entries "{\"${name}.ingot\", R\"ingot(${text})ingot\"},\n")
+endforeach()
+configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
+
+add_library(IngotFrontend STATIC
+  Frontend.cpp
+  builtins/Builtin.cpp
+  builtins/Composites.cpp
+  builtins/Conversion.cpp
+  builtins/Elementwise.cpp
+  builtins/Indexing.cpp
+  builtins/Language.cpp
+  builtins/Operators.cpp
+  builtins/Reductions.cpp
+  builtins/Shapes.cpp
+  builtins/Sources.cpp
+  builtins/TensorOperators.cpp
+  elaborate/BatchAxis.cpp
+  elaborate/Calls.cpp
+  elaborate/Elaborator.cpp
+  elaborate/Expressions.cpp
+  elaborate/IntegerRange.cpp
+  elaborate/Names.cpp
+  elaborate/Object.cpp
+  elaborate/Persistents.cpp
+  elaborate/Scopes.cpp
+  elaborate/Statements.cpp
+  step/Checks.cpp
+  step/Evaluation.cpp
+  step/Graph.cpp
+  step/Host.cpp
+  step/Means.cpp
+  step/Settings.cpp
+  step/Training.cpp
+  syntax/Diagnostics.cpp
+  syntax/ExpressionParser.cpp
+  syntax/Lexer.cpp
+  syntax/Parser.cpp
+  syntax/Program.cpp
+  syntax/Source.cpp
+  syntax/TokenCursor.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp)
+ingot_use_mlir(IngotFrontend)
+target_link_libraries(IngotFrontend PUBLIC IngotDialects)

@@ -1,0 +1,76 @@
+#include "frontend/Frontend.h"
+
+#include "dialects/exec/Ops.h"
+#include "frontend/Limits.h"
+#include "frontend/step/Entries.h"
+#include "frontend/step/Host.h"
+#include "runtime/abi/Names.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/thread.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+/// The scalars of Names.h, which every program has.
+static void declareScalars(OpBuilder &B, Location Loc) {
+  auto Declare = [&](nn::Role Role, Type Element, ArrayRef<StringRef> Names) {
+    for (StringRef Name : Names)
+      declareGlobal(B, Loc, Role, Name, RankedTensorType::get({}, Element));
+  };
+  using namespace abi::control;
+  using namespace abi::report;
+  Declare(nn::Role::Control, B.getI64Type(),
+          {Seed, BatchNumber, FirstSample, Steps, Rows});
+  Declare(nn::Role::Optimizer, B.getI64Type(), {abi::StepCounter});
+  Declare(nn::Role::Report, B.getF32Type(), {Rate, GradNorm});
+  Declare(nn::Role::Report, B.getI32Type(), {abi::report::Fault});
+  Declare(nn::Role::Report, B.getI64Type(), {FaultPosition, FaultValue});
+}
+
+static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
+  Span Start = Shared.Source.start();
+  OwningOpRef<ModuleOp> Module = ModuleOp::create(
+      Shared.locate(Start), llvm::sys::path::stem(Start.File->name()));
+  declareHost(Shared, *Module);
+  Operation *LastDeclaration = &Module->getBody()->back();
+
+  Assembly Whole{Shared, *Module, {}, Checks(Shared)};
+  buildTraining(Whole);
+  buildEvaluation(Whole);
+
+  OpBuilder B(&Shared.Context);
+  B.setInsertionPointAfter(LastDeclaration);
+  Whole.AllChecks.declare(B);
+  Whole.AllMeans.declare(B);
+  declareScalars(B, Module->getLoc());
+  for (const Persistent &Tensor : Shared.Known.Tensors)
+    declareGlobal(B, Tensor.Loc, Tensor.Role, Tensor.Path, Tensor.Type);
+  for (nn::EntryOp Entry : Module->getOps<nn::EntryOp>())
+    eraseDeadOps(*Entry.getBody());
+  return Module;
+}
+
+OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, StringRef Path,
+                                   const std::vector<Definition> &Definitions,
+                                   raw_ostream &Diagnostics) {
+  Context.loadDialect<nn::NNDialect, exec::ExecDialect>();
+  OwningOpRef<ModuleOp> Module;
+  // A stack of its own makes the limits on depth hold whatever the caller's is.
+  llvm::thread(std::optional(limits::StackBytes), [&] {
+    Program Source;
+    Reporter Out(Diagnostics);
+    try {
+      Source.load(Path);
+      for (const auto &[Name, Value] : Definitions)
+        Source.define(Name, Value);
+      Compilation Shared{Context, Source, Out, {}};
+      Module = buildModule(Shared);
+    } catch (const ModelError &Failure) {
+      Out.report(Failure);
+    }
+  }).join();
+  return Module;
+}
+
+} // namespace ingot::frontend

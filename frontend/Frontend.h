@@ -1,0 +1,30 @@
+/// \file
+/// Turns a model file into a module of the nn dialect.
+
+#ifndef INGOT_FRONTEND_FRONTEND_H
+#define INGOT_FRONTEND_FRONTEND_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <string>
+#include <vector>
+
+namespace ingot::frontend {
+
+/// `-D Name=Value`.
+struct Definition {
+  std::string Name, Value;
+};
+
+/// Reads the model at \p Path and its imports. The module is named after the
+/// file. Errors and warnings go to \p Diagnostics; after an error the result is
+/// null.
+mlir::OwningOpRef<mlir::ModuleOp>
+compileModel(mlir::MLIRContext &Context, llvm::StringRef Path,
+             const std::vector<Definition> &Definitions,
+             llvm::raw_ostream &Diagnostics);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_FRONTEND_H

@@ -1,0 +1,34 @@
+#include "frontend/builtins/Builtin.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+static const std::map<StringRef, Builtin> &getTable() {
+  static const auto Table = [] {
+    std::map<StringRef, Builtin> All;
+    for (auto *GetFamily :
+         {getCompositeBuiltins, getElementwiseBuiltins, getLanguageBuiltins,
+          getReductionBuiltins, getShapeBuiltins, getSourceBuiltins})
+      for (const Builtin &Function : GetFamily())
+        All[Function.Name] = Function;
+    for (StringRef Unavailable :
+         {"avg_pool", "conv2d", "conv_transpose2d", "csv", "group_norm",
+          "images", "max_pool", "tokens", "upsample"})
+      All[Unavailable].Name = Unavailable;
+    return All;
+  }();
+  return Table;
+}
+
+const Builtin *findBuiltin(StringRef Name) {
+  auto Found = getTable().find(Name);
+  return Found == getTable().end() ? nullptr : &Found->second;
+}
+
+std::vector<StringRef> getBuiltinNames() {
+  auto Names = llvm::make_first_range(getTable());
+  return {Names.begin(), Names.end()};
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,47 @@
+/// \file
+/// The functions that the language cannot spell itself.
+
+#ifndef INGOT_FRONTEND_BUILTINS_BUILTIN_H
+#define INGOT_FRONTEND_BUILTINS_BUILTIN_H
+
+#include "frontend/elaborate/Elaborator.h"
+
+namespace ingot::frontend {
+
+struct BuiltinCall {
+  Elaborator &E;
+  nn::Builder &B;
+  llvm::StringRef Name;
+  Span Where;
+  /// One for each parameter. One that was left out is `none`.
+  llvm::SmallVector<Argument, 4> Arguments;
+
+  const Argument &operator[](size_t Position) const {
+    return Arguments[Position];
+  }
+};
+
+/// It checks its arguments in full before it builds an op on them.
+struct Builtin {
+  llvm::StringRef Name;
+  llvm::SmallVector<llvm::StringRef, 4> Parameters;
+  /// How many of the first parameters must be given.
+  size_t Required = 0;
+  /// Null if the function is not available in this version.
+  Object (*Run)(BuiltinCall &) = nullptr;
+};
+
+const Builtin *findBuiltin(llvm::StringRef Name);
+std::vector<llvm::StringRef> getBuiltinNames();
+
+// The families, a file for each.
+std::vector<Builtin> getCompositeBuiltins();
+std::vector<Builtin> getElementwiseBuiltins();
+std::vector<Builtin> getLanguageBuiltins();
+std::vector<Builtin> getReductionBuiltins();
+std::vector<Builtin> getShapeBuiltins();
+std::vector<Builtin> getSourceBuiltins();
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_BUILTINS_BUILTIN_H

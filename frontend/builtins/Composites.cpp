@@ -1,0 +1,88 @@
+/// \file
+/// The composite ops. The library wraps those whose names start with `_`.
+
+#include "frontend/builtins/Builtin.h"
+#include "frontend/builtins/Conversion.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::frontend {
+
+template <typename OpT>
+static Object alongAxis(BuiltinCall &C) {
+  Value Input = requireAxis(toFloats(C.E, C[0]), C[0]);
+  int64_t Axis = C[1].valueOr(int64_t{-1}).asAxis(shapeOf(Input)),
+          Last = rankOf(Input) - 1;
+  return moveAxis(C.B, C.B.make<OpT>(moveAxis(C.B, Input, Axis, Last)), Last,
+                  Axis);
+}
+
+static Object normalize(BuiltinCall &C) {
+  Value Input = requireAxis(toFloats(C.E, C[0]), C[0]);
+  bool Center = C[1].asBool();
+  double Epsilon = C[2].asNumber();
+  if (Epsilon < 0)
+    C[2].failExpected("at least 0");
+  return Value(NormalizeOp::create(C.B, Input, C.B.getBoolAttr(Center),
+                                   C.B.getF64FloatAttr(Epsilon))
+                   .getResult());
+}
+
+static Object crossEntropy(BuiltinCall &C) {
+  Value Logits = requireAxis(toFloats(C.E, C[0]), C[0]),
+        Labels = toIndices(C.E, C[1]);
+  if (shapeOf(Logits).drop_back() != shapeOf(Labels))
+    fail(C.Where,
+         "logits of shape {0} need labels of shape {1}, but these have {2}",
+         spellShape(Logits), spellShape(shapeOf(Logits).drop_back()),
+         spellShape(Labels));
+  Value Losses = C.B.make<CrossEntropyOp>(Logits, Labels);
+  C.E.requireInRange("label", C[1].with(Labels), shapeOf(Logits).back(),
+                     Losses);
+  return Losses;
+}
+
+static Object attention(BuiltinCall &C) {
+  SmallVector<Value> Parts = promote(C.E, {C[0], C[1], C[2]}, AtLeast::Float);
+  ArrayRef<int64_t> Q = shapeOf(Parts[0]), K = shapeOf(Parts[1]),
+                    V = shapeOf(Parts[2]);
+  if (Q.size() != 4 || V.size() != 4 ||
+      K != ArrayRef<int64_t>{Q[0], V[1], Q[2], Q[3]} ||
+      K.drop_back() != V.drop_back())
+    fail(C.Where,
+         "the query {0}, key {1} and value {2} do not agree as [batch, time, "
+         "heads, size]",
+         spellShape(Q), spellShape(K), spellShape(V));
+  Shape Scores = {Q[0], Q[2], Q[1], K[1]};
+  checkShape(Scores, C.Where);
+  checkShape({Q[0], Q[1], Q[2], V[3]}, C.Where);
+
+  Value Mask;
+  if (!C[3].isNone()) {
+    Mask = toBooleans(C.E, C[3]);
+    if (!broadcastsTo(shapeOf(Mask), Scores))
+      fail(C[3].Where,
+           "the mask's shape {0} does not broadcast to [batch, heads, queries, "
+           "keys], {1}",
+           spellShape(Mask), spellShape(Scores));
+    Mask = C.B.broadcast(Mask, Scores);
+  }
+  BoolAttr Causal = C.B.getBoolAttr(C[4].asBool());
+  FloatAttr Scale = C.B.getF64FloatAttr(C[5].asNumber());
+  return Value(AttentionOp::create(C.B, Parts[0], Parts[1], Parts[2], Mask,
+                                   Causal, Scale)
+                   .getResult());
+}
+
+std::vector<Builtin> getCompositeBuiltins() {
+  return {
+      {"softmax", {"x", "axis"}, 1, alongAxis<SoftmaxOp>},
+      {"log_softmax", {"x", "axis"}, 1, alongAxis<LogSoftmaxOp>},
+      {"_normalize", {"x", "center", "eps"}, 3, normalize},
+      {"_cross_entropy", {"logits", "labels"}, 2, crossEntropy},
+      {"_attention", {"q", "k", "v", "mask", "causal", "scale"}, 6, attention},
+  };
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,95 @@
+/// \file
+/// Elementwise functions. Given numbers alone, they act at compile time.
+
+#include "frontend/builtins/Builtin.h"
+#include "frontend/builtins/Conversion.h"
+#include "frontend/builtins/Operators.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::frontend {
+
+template <typename OpT, double (*OnNumber)(double)>
+static Object applyReal(BuiltinCall &C) {
+  if (C[0].Value.isNumber())
+    return requireDefined(OnNumber(C[0].Value.real()), C.Where);
+  return C.B.make<OpT>(toFloats(C.E, C[0]));
+}
+
+static double sigmoidOf(double X) { return 1 / (1 + std::exp(-X)); }
+static double reluOf(double X) { return std::max(X, 0.0); }
+
+static Object absolute(BuiltinCall &C) {
+  if (C[0].Value.isNumber())
+    return applyUnary(C.E,
+                      C[0].Value.real() < 0 ? ast::Operator::Negate
+                                            : ast::Operator::Plus,
+                      C[0]);
+  return C.B.make<AbsOp>(promote(C.E, C[0], AtLeast::Integer).front());
+}
+
+static Object sign(BuiltinCall &C) {
+  if (!C[0].Value.isNumber())
+    return C.B.make<SignOp>(promote(C.E, C[0], AtLeast::Integer).front());
+  double Number = C[0].Value.real();
+  double Sign = Number == 0 ? 0 : std::copysign(1.0, Number);
+  return C[0].Value.is<double>() ? Object(Sign)
+                                 : Object(static_cast<int64_t>(Sign));
+}
+
+template <typename OpT, ast::Operator Beats>
+static Object extremum(BuiltinCall &C) {
+  if (C[0].Value.isNumber() && C[1].Value.isNumber())
+    return std::get<bool>(applyBinary(C.E, Beats, C[1], C[0], C.Where))
+               ? C[1].Value
+               : C[0].Value;
+  SmallVector<Value> Sides = promote(C.E, C.Arguments, AtLeast::Integer);
+  checkBroadcast(C.Arguments, Sides, C.Where);
+  return C.B.binary<OpT>(Sides[0], Sides[1]);
+}
+
+static Object where(BuiltinCall &C) {
+  if (C[0].Value.is<bool>() && C[1].Value.isNumber() && C[2].Value.isNumber())
+    return C[C[0].asBool() ? 1 : 2].Value;
+  Value Condition = toBooleans(C.E, C[0]);
+  SmallVector<Value> Sides = promote(C.E, {C[1], C[2]}, AtLeast::Boolean);
+  checkBroadcast(C.Arguments, {Condition, Sides[0], Sides[1]}, C.Where);
+  return C.B.select(Condition, Sides[0], Sides[1]);
+}
+
+static Object castTo(BuiltinCall &C) {
+  return toTensor(C.E, C[0], C[1].asType());
+}
+
+static Object detach(BuiltinCall &C) {
+  return C.B.make<DetachOp>(toTensor(C.E, C[0]));
+}
+
+std::vector<Builtin> getElementwiseBuiltins() {
+  return {
+      {"exp", {"x"}, 1, applyReal<ExpOp, std::exp>},
+      {"expm1", {"x"}, 1, applyReal<Expm1Op, std::expm1>},
+      {"log", {"x"}, 1, applyReal<LogOp, std::log>},
+      {"log1p", {"x"}, 1, applyReal<Log1pOp, std::log1p>},
+      {"sqrt", {"x"}, 1, applyReal<SqrtOp, std::sqrt>},
+      {"sin", {"x"}, 1, applyReal<SinOp, std::sin>},
+      {"cos", {"x"}, 1, applyReal<CosOp, std::cos>},
+      {"tanh", {"x"}, 1, applyReal<TanhOp, std::tanh>},
+      {"erf", {"x"}, 1, applyReal<ErfOp, std::erf>},
+      {"floor", {"x"}, 1, applyReal<FloorOp, std::floor>},
+      {"sigmoid", {"x"}, 1, applyReal<SigmoidOp, sigmoidOf>},
+      {"relu", {"x"}, 1, applyReal<ReluOp, reluOf>},
+      {"abs", {"x"}, 1, absolute},
+      {"sign", {"x"}, 1, sign},
+      {"maximum", {"x", "y"}, 2, extremum<MaximumOp, ast::Operator::Greater>},
+      {"minimum", {"x", "y"}, 2, extremum<MinimumOp, ast::Operator::Less>},
+      {"where", {"condition", "x", "y"}, 3, where},
+      {"cast", {"x", "dtype"}, 2, castTo},
+      {"detach", {"x"}, 1, detach},
+  };
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,92 @@
+/// \file
+/// Built-ins that act at compile time only: lists, checks and readers.
+
+#include "frontend/Limits.h"
+#include "frontend/builtins/Builtin.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+static Object range(BuiltinCall &C) {
+  bool HasStart = !C[1].isNone();
+  auto Bounded = [](const Argument &Given) {
+    return Given.asIntegerIn(-(int64_t{1} << 61), int64_t{1} << 61);
+  };
+  int64_t Start = HasStart ? Bounded(C[0]) : 0;
+  int64_t Stop = Bounded(HasStart ? C[1] : Argument(C[0].Value, C[0].Where));
+  int64_t Step = Bounded(C[2].valueOr(int64_t{1}));
+  if (Step == 0)
+    fail(C[2].Where, "a range's step cannot be 0");
+  // One item too many is enough for makeList to refuse.
+  std::vector<Object> Items(std::clamp<int64_t>(
+      llvm::divideCeilSigned(Stop - Start, Step), 0, limits::ListItems + 1));
+  for (int64_t I : llvm::seq<int64_t>(std::ssize(Items)))
+    Items[I] = Start + I * Step;
+  return C.E.makeList(std::move(Items), C.Where);
+}
+
+static Object length(BuiltinCall &C) {
+  if (Value Tensor = C[0].Value.tensor(); Tensor && nn::rankOf(Tensor) > 0)
+    return nn::shapeOf(Tensor).front();
+  return static_cast<int64_t>(C[0].asList().size());
+}
+
+static Object toInteger(BuiltinCall &C) {
+  if (C[0].Value.is<int64_t>() || C[0].Value.is<bool>())
+    return C[0].Value.integer();
+  double Number = C[0].asNumber();
+  if (std::abs(Number) >= 0x1p63)
+    fail(C.Where, "the result does not fit in a 64-bit integer");
+  return static_cast<int64_t>(Number);
+}
+
+static Object isTensor(BuiltinCall &C) { return C[0].Value.is<Value>(); }
+
+static Object isList(BuiltinCall &C) { return C[0].Value.list() != nullptr; }
+
+static Object isFloat(BuiltinCall &C) {
+  Value Tensor = C[0].Value.tensor();
+  return Tensor ? !nn::elementOf(Tensor).isInteger() : C[0].Value.is<double>();
+}
+
+static Object describeValue(BuiltinCall &C) {
+  return C.E.makeText(describe(C[0].Value), C.Where);
+}
+
+static Object error(BuiltinCall &C) {
+  throw ModelError(C.Where, C[0].asString());
+}
+
+static Object assertTrue(BuiltinCall &C) {
+  if (!C[0].asBool())
+    throw ModelError(C.Where,
+                     C[1].isNone() ? "this assertion fails" : C[1].asString());
+  return {};
+}
+
+static Object reader(BuiltinCall &C) {
+  C.E.requirePurpose({Purpose::Data}, "the reader '" + C.Name + "'", C.Where);
+  if (C[0].asText().Characters->empty())
+    C[0].failExpected("the path of a file");
+  return C.E.makeReader({C.Name, C[0].asText()});
+}
+
+std::vector<Builtin> getLanguageBuiltins() {
+  return {
+      {"range", {"start", "stop", "step"}, 1, range},
+      {"len", {"x"}, 1, length},
+      {"int", {"x"}, 1, toInteger},
+      {"is_tensor", {"x"}, 1, isTensor},
+      {"is_list", {"x"}, 1, isList},
+      {"is_float", {"x"}, 1, isFloat},
+      {"describe", {"x"}, 1, describeValue},
+      {"error", {"message"}, 1, error},
+      {"assert", {"condition", "message"}, 1, assertTrue},
+      {"idx", {"path"}, 1, reader},
+      {"npy", {"path"}, 1, reader},
+      {"chars", {"path"}, 1, reader},
+  };
+}
+
+} // namespace ingot::frontend

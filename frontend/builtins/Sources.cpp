@@ -1,0 +1,187 @@
+/// \file
+/// Functions that make a tensor out of no other: constants and random numbers.
+
+#include "frontend/Limits.h"
+#include "frontend/builtins/Builtin.h"
+#include "frontend/builtins/Conversion.h"
+#include "frontend/builtins/Operators.h"
+#include "runtime/abi/Names.h"
+#include "llvm/Support/xxhash.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::frontend {
+
+static Type getTypeOr(const Argument &Given, Type Default) {
+  return Given.isNone() ? Default : Given.asType();
+}
+
+static Object tensor(BuiltinCall &C) {
+  return toTensor(C.E, C[0], getTypeOr(C[1], {}));
+}
+
+static Object arange(BuiltinCall &C) {
+  bool HasStart = !C[1].isNone();
+  Argument Start = HasStart ? C[0] : C[0].with(int64_t{0});
+  Argument Stop = HasStart ? C[1] : Argument(C[0].Value, C[0].Where),
+           Step = C[2].valueOr(int64_t{1});
+  double First = Start.asNumber(), Extent = Stop.asNumber() - First;
+  double Count = std::ceil(Extent / Step.asNumber());
+  if (std::isnan(Count) || Count < 1 || Count > limits::Elements)
+    fail(C.Where,
+         "the range from {0} to {1} in steps of {2} is empty or too long",
+         spell(Start.Value), spell(Stop.Value), spell(Step.Value));
+
+  auto Size = static_cast<int64_t>(Count);
+  bool IsReal = Start.Value.is<double>() || Stop.Value.is<double>() ||
+                Step.Value.is<double>();
+  Type Element = IsReal ? Type(C.B.getF32Type()) : C.B.getI64Type();
+  Expr Places = C.B.convert(
+      C.B.iota(Size, IsReal ? getIndexType(C.B, Size) : Element), Element);
+  Expr Scaled = Places * toTensor(C.E, Step, Element);
+  return C.B.convert(Scaled + toTensor(C.E, Start, Element),
+                     getTypeOr(C[3], Element));
+}
+
+/// The shape given, or else that of the tensor being declared.
+static Shape getGeneratedShape(BuiltinCall &C, const Argument &Given) {
+  if (!Given.isNone())
+    return Given.asShape();
+  if (!C.E.initialization())
+    fail(C.Where, "'{0}' needs a shape outside an initializer", C.Name);
+  return Shape(C.E.initialization()->Tensor->Type.getShape());
+}
+
+template <int Number>
+static Object fill(BuiltinCall &C) {
+  Initialization *Declared = C[0].isNone() ? C.E.initialization() : nullptr;
+  Type Element =
+      getTypeOr(C[1], Declared ? Declared->Tensor->Type.getElementType()
+                               : C.B.getF32Type());
+  return C.B.integer(Number, Element, getGeneratedShape(C, C[0]));
+}
+
+template <int Number>
+static Object fillLike(BuiltinCall &C) {
+  Value Like = toTensor(C.E, C[0]);
+  Value Result =
+      C.B.integer(Number, getTypeOr(C[1], elementOf(Like)), shapeOf(Like));
+  C.E.batchAxis().assume(Result, {C.E.batchAxis().get(Like).Stride});
+  return Result;
+}
+
+/// An initializer's stream is a hash of its tensor's path, so that no other
+/// layer changes its values. Any other is numbered in the order of training.
+static uint32_t chooseStream(Elaborator &E) {
+  Registry &Known = E.registry();
+  Initialization *Declared = E.initialization();
+  if (!Declared)
+    return Known.RandomStreams.try_emplace(E.site(), Known.RandomStreams.size())
+        .first->second;
+  std::string Key =
+      llvm::formatv("{0}#{1}", Declared->Tensor->symbol(), Declared->Draws++);
+  auto Stream = static_cast<uint32_t>(llvm::xxh3_64bits(Key));
+  while (!Known.InitializerStreams.insert(Stream).second)
+    ++Stream;
+  return Stream;
+}
+
+/// \p PerSample is the elements of each sample, or 0 with no batch axis.
+static Value draw(BuiltinCall &C, Distribution Kind, ArrayRef<int64_t> Sizes,
+                  int64_t PerSample = 0) {
+  C.E.requirePurpose({Purpose::Model, Purpose::Optimizer}, "random numbers",
+                     C.Where);
+  nn::Builder &B = C.B;
+  Type I64 = B.getI64Type();
+  Value Seed = C.E.readControl(abi::control::Seed);
+  Value Stream = B.make<DataOp>(DenseElementsAttr::get(
+      RankedTensorType::get({}, B.getI32Type()), APInt(32, chooseStream(C.E))));
+  // Initializers draw from a batch that no run has.
+  Value Draw = C.E.initialization()
+                   ? B.integer(-1, I64)
+                   : C.E.readControl(abi::control::BatchNumber);
+  Value Offset = B.integer(PerSample, I64);
+  if (PerSample != 0)
+    Offset = B(C.E.readControl(abi::control::FirstSample)) * Offset;
+  return B.make<RandomOp>(RankedTensorType::get(Sizes, B.getF32Type()), Kind,
+                          Seed, Stream, Draw, Offset);
+}
+
+/// Draws sample by sample, so that a sample's noise is the same wherever the
+/// batch is split.
+template <Distribution Kind>
+static Object drawLike(BuiltinCall &C) {
+  Value Like = toTensor(C.E, C[0]);
+  BatchAxis &Batch = C.E.batchAxis();
+  int64_t Stride = C.E.initialization() ? 0 : Batch.get(Like).Stride;
+  Value Noise;
+  if (Stride == 0) {
+    Noise = draw(C, Kind, shapeOf(Like));
+  } else if (Shape View = Batch.getView(Like); View[0] == 1) {
+    Noise = draw(C, Kind, shapeOf(Like), Stride);
+  } else {
+    Noise = draw(C, Kind, {View[1], View[0], View[2]}, View[0] * View[2]);
+    Noise = C.B.reshape(C.B.transpose(Noise, {1, 0, 2}), shapeOf(Like));
+  }
+  Batch.assume(Noise, {Stride});
+  return elementOf(Like).isInteger() ? Noise
+                                     : C.B.convert(Noise, elementOf(Like));
+}
+
+/// `Noise * Scale + Shift`.
+static Object stretch(BuiltinCall &C, Value Noise, const Argument &Scale,
+                      const Argument &Shift) {
+  Object Scaled = applyBinary(C.E, ast::Operator::Multiply, {Noise, C.Where},
+                              Scale, C.Where);
+  return applyBinary(C.E, ast::Operator::Add, {Scaled, C.Where}, Shift,
+                     C.Where);
+}
+
+static bool isNegative(const Object &Given) {
+  return Given.isNumber() && Given.real() < 0;
+}
+
+static Object normal(BuiltinCall &C) {
+  if (isNegative(C[0].Value))
+    C[0].failExpected("at least 0");
+  if (C[0].Value.isNumber() && C[0].Value.real() == 0 && !C[1].isNone())
+    fail(C[0].Where, "the first argument of 'normal' is the standard "
+                     "deviation; write normal(std, mean)");
+  return stretch(C, draw(C, Distribution::Normal, getGeneratedShape(C, C[2])),
+                 C[0].valueOr(1.0), C[1].valueOr(0.0));
+}
+
+/// `uniform(a)` is `uniform(-a, a)`.
+static Object uniform(BuiltinCall &C) {
+  Argument Low = C[0].valueOr(0.0), High = C[1].valueOr(1.0);
+  if (!C[0].isNone() && C[1].isNone()) {
+    High = C[0];
+    Low.Value = applyUnary(C.E, ast::Operator::Negate, High);
+  }
+  Object Width = applyBinary(C.E, ast::Operator::Subtract, High, Low, C.Where);
+  if (isNegative(Width))
+    fail(C.Where, "'low' is {0}, which is above 'high', {1}", spell(Low.Value),
+         spell(High.Value));
+  return stretch(C, draw(C, Distribution::Uniform, getGeneratedShape(C, C[2])),
+                 High.with(Width), Low);
+}
+
+std::vector<Builtin> getSourceBuiltins() {
+  return {
+      {"tensor", {"x", "dtype"}, 1, tensor},
+      {"arange", {"start", "stop", "step", "dtype"}, 1, arange},
+      {"zeros", {"shape", "dtype"}, 0, fill<0>},
+      {"ones", {"shape", "dtype"}, 0, fill<1>},
+      {"zeros_like", {"x", "dtype"}, 1, fillLike<0>},
+      {"ones_like", {"x", "dtype"}, 1, fillLike<1>},
+      {"normal", {"std", "mean", "shape"}, 0, normal},
+      {"uniform", {"low", "high", "shape"}, 0, uniform},
+      {"rand_like", {"x"}, 1, drawLike<Distribution::Uniform>},
+      {"randn_like", {"x"}, 1, drawLike<Distribution::Normal>},
+  };
+}
+
+} // namespace ingot::frontend

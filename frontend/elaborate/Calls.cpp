@@ -1,0 +1,206 @@
+/// \file
+/// Calls of functions, built-ins and optimizers.
+
+#include "frontend/Limits.h"
+#include "frontend/builtins/Builtin.h"
+#include "frontend/elaborate/Elaborator.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using llvm::SaveAndRestore;
+
+namespace ingot::frontend {
+
+/// The weight and the gradient, which the step passes to an optimizer.
+constexpr size_t SuppliedArguments = 2;
+
+/// Runs \p Body, and has any error in it mention the call.
+template <typename BodyT>
+static auto withinCall(const ast::Function &Callee, Span Where, BodyT Body) {
+  try {
+    return Body();
+  } catch (ModelError &Failure) {
+    Failure.Calls.push_back({Where, Callee.Name.text().str()});
+    throw;
+  }
+}
+
+[[noreturn]] static void failMissing(StringRef Callee, StringRef Parameter,
+                                     Span Where) {
+  fail(Where, "'{0}' needs the argument '{1}'", Callee, Parameter);
+}
+
+std::vector<std::optional<Argument>>
+Elaborator::match(StringRef Callee, ArrayRef<StringRef> Parameters,
+                  const Arguments &Given) {
+  if (Given.Positional.size() > Parameters.size())
+    fail(Given.Positional[Parameters.size()].Where,
+         "too many arguments for {0}({1})", Callee,
+         llvm::join(Parameters, ", "));
+  std::vector<std::optional<Argument>> Matched(Given.Positional.begin(),
+                                               Given.Positional.end());
+  Matched.resize(Parameters.size());
+  for (const auto &[Keyword, Value] : Given.Named) {
+    const auto *Parameter = llvm::find(Parameters, Keyword.text());
+    if (Parameter == Parameters.end()) {
+      SmallVector<StringRef> Known(Parameters);
+      Known.append({"name", "reuse"});
+      fail(Keyword, "{0}({1}) has no argument '{2}'{3}", Callee,
+           llvm::join(Parameters, ", "), Keyword.text(),
+           suggest(Keyword.text(), Known));
+    }
+    std::optional<Argument> &Place = Matched[Parameter - Parameters.begin()];
+    if (Place)
+      failRepeated(Keyword, "the argument '" + Keyword.text() + "'",
+                   Place->Where);
+    Place = Value;
+  }
+  for (auto [Value, Name] : llvm::zip(Matched, Parameters))
+    if (Value)
+      Value->Name = Name;
+  return Matched;
+}
+
+void Elaborator::enterScope(StringRef Callee, const Argument &Name,
+                            const Argument &Reuse, Span Where) {
+  if (Paths.depth() >= limits::CallDepth)
+    fail(Where,
+         "calls are nested more than {0} deep; does the recursion ever end?",
+         limits::CallDepth);
+  bool Reuses = Reuse.valueOr(false).asBool();
+  if (Name.isNone()) {
+    if (Reuses)
+      fail(Reuse.Where,
+           "'reuse' needs the 'name' of the call whose tensors it shares");
+    Paths.enterUnnamed(Callee, Here);
+    return;
+  }
+  // A `$` sets the symbols of other roles apart from paths.
+  StringRef Text = Name.asString();
+  if (llvm::any_of(Text, [](char C) {
+        return C == '$' || (llvm::isASCII(C) && !llvm::isPrint(C));
+      }))
+    fail(Name.Where, "a name cannot hold '$' or a control character");
+  checkPath(Paths.qualify(Text), Name.Where);
+  Paths.enterNamed(Text.str(), Reuses);
+}
+
+Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
+  const auto *Named = std::get_if<ast::Name>(&Node.Callee->Node);
+  Argument Callee =
+      Named ? Argument(lookUpCallee(Named->Text, Node.Callee->Where),
+                       Node.Callee->Where)
+            : evaluate(*Node.Callee);
+  const auto *Function = Callee.Value.pointer<ast::Function>();
+  const auto *Native = Callee.Value.pointer<Builtin>();
+  if (!Function && !Native)
+    Callee.failExpected("a function");
+
+  Arguments Given;
+  Argument Name({}, {}, "name"), Reuse({}, {}, "reuse");
+  for (const auto &[Keyword, Expression] : Node.Arguments) {
+    Argument Value = evaluate(*Expression);
+    if (!Keyword) {
+      Given.Positional.push_back(std::move(Value));
+    } else if (Keyword->text() == Name.Name || Keyword->text() == Reuse.Name) {
+      Argument &Special = Keyword->text() == Name.Name ? Name : Reuse;
+      if (Special.Where.File)
+        failRepeated(*Keyword, "the argument '" + Special.Name + "'",
+                     Special.Where);
+      Special = {Value.Value, Value.Where, Special.Name};
+    } else {
+      Given.Named.emplace_back(*Keyword, std::move(Value));
+    }
+  }
+
+  SaveAndRestore<Site> InCall(Here, llvm::hash_combine(Here, &Node));
+  enterScope(Function ? Function->Name.text() : Native->Name, Name, Reuse,
+             Where);
+  Object Result = Function ? callFunction(*Function, Given, Where)
+                           : callBuiltin(*Native, Given, Where);
+  Paths.leave();
+  return Result;
+}
+
+Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
+                               Span Where) {
+  if (!Callee.Run)
+    failUnavailable(Where, "'" + Callee.Name + "'");
+  BuiltinCall Call{*this, B, Callee.Name, Where, {}};
+  for (auto [I, Value] :
+       llvm::enumerate(match(Callee.Name, Callee.Parameters, Given))) {
+    if (!Value && I < Callee.Required)
+      failMissing(Callee.Name, Callee.Parameters[I], Where);
+    Call.Arguments.push_back(
+        Value.value_or(Argument({}, Where, Callee.Parameters[I])));
+  }
+  return Callee.Run(Call);
+}
+
+/// A call of an optimizer only binds its arguments.
+Object Elaborator::callFunction(const ast::Function &Callee,
+                                const Arguments &Given, Span Where) {
+  ArrayRef Parameters =
+      ArrayRef(Callee.Parameters)
+          .drop_front(Callee.IsOptimizer ? SuppliedArguments : 0);
+  auto Names = llvm::map_to_vector(
+      Parameters, [](const ast::Parameter &P) { return P.Name.text(); });
+  spend(std::ssize(Names), Where);
+
+  // A default sees the parameters before it.
+  Frame Defaults{&Callee, {}, {}};
+  SaveAndRestore InFrame(Current, &Defaults);
+  std::vector<Argument> Values;
+  for (auto [Parameter, Value] :
+       llvm::zip(Parameters, match(Callee.Name.text(), Names, Given))) {
+    const ast::Expr *Default = Parameter.Default;
+    if (!Value && !Default)
+      failMissing(Callee.Name.text(), Parameter.Name.text(), Where);
+    Values.push_back(Value ? *Value : withinCall(Callee, Where, [&] {
+      return evaluate(*Default);
+    }));
+    Values.back().Name = Parameter.Name.text();
+    Defaults.Locals[Parameter.Name.text()] = {Values.back().Value};
+  }
+  if (Callee.IsOptimizer)
+    return &Optimizers.emplace_back(
+        Optimizer{&Callee, Where, std::move(Values)});
+  return runFunction(Callee, Values, Where).Value;
+}
+
+Argument Elaborator::runFunction(const ast::Function &Callee,
+                                 ArrayRef<Argument> Values, Span Where) {
+  Frame Body{&Callee, {}, {}};
+  for (auto [Parameter, Value] : llvm::zip_equal(Callee.Parameters, Values))
+    Body.Locals[Parameter.Name.text()] = {Value.Value};
+  SaveAndRestore InFrame(Current, &Body);
+  withinCall(Callee, Where, [&] { run(Callee.Body); });
+  return Body.Result.value_or(Argument({}, Callee.Name));
+}
+
+Value Elaborator::runOptimizer(const Optimizer &Chosen,
+                               const Persistent &Parameter, Value Weight,
+                               Value Gradient) {
+  SaveAndRestore InOptimizer(Goal, Purpose::Optimizer);
+  SaveAndRestore<Site> ForParameter(Here, llvm::hash_value(&Parameter));
+  auto Blamed = blame(Chosen.Where);
+  std::vector<Argument> Values = {{Weight, Chosen.Where},
+                                  {Gradient, Chosen.Where}};
+  llvm::append_range(Values, Chosen.Arguments);
+
+  Paths.enterNamed(Parameter.Path, /*Reuse=*/false);
+  Argument Next = runFunction(*Chosen.Rule, Values, Chosen.Where);
+  Value Result = withinCall(*Chosen.Rule, Chosen.Where, [&] {
+    Value Tensor = Next.Value.tensor();
+    if (!Tensor || nn::shapeOf(Tensor) != nn::shapeOf(Weight))
+      fail(Next.Where,
+           "the optimizer must return the next value of '{0}', {1}, but "
+           "returns {2}",
+           Parameter.Path, spell(Weight), describe(Next.Value));
+    return B.convert(Tensor, nn::elementOf(Weight));
+  });
+  Paths.leave();
+  return Result;
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,155 @@
+/// \file
+/// The elaborator's entry points, limits and locations.
+
+#include "frontend/elaborate/Elaborator.h"
+
+#include "frontend/Limits.h"
+#include "frontend/elaborate/IntegerRange.h"
+
+using namespace mlir;
+using llvm::SaveAndRestore;
+
+namespace ingot::frontend {
+
+Location Compilation::locate(Span Where) const {
+  auto [Line, Column] = Where.File->locate(Where.Caret);
+  return FileLineColLoc::get(&Context, Where.File->name(), Line, Column);
+}
+
+Elaborator::Elaborator(Compilation &Shared, Block &Graph, bool Training,
+                       int64_t Rows)
+    : Shared(Shared), B(UnknownLoc::get(&Shared.Context), &Shared.Context),
+      Training(Training), Batch(Graph, Rows), Paths(Shared.Known, Graph),
+      UserWhere(Shared.Source.start()) {
+  B.setInsertionPointToEnd(&Graph);
+  B.setListener(this);
+}
+
+void Elaborator::runModel() {
+  const ast::Section *Model = Shared.Source.section(ast::Section::Kind::Model);
+  Frame Top;
+  SaveAndRestore InFrame(Current, &Top);
+  SaveAndRestore InModel(Goal, Purpose::Model);
+  run(Model->Body);
+  if (Training &&
+      llvm::none_of(Found.Terms, [](const Term &T) { return T.Name.empty(); }))
+    fail(Model->Where,
+         "the model has no 'minimize' line, so there is nothing to learn");
+}
+
+Argument Elaborator::evaluateFor(Purpose NewGoal, const ast::Expr &Expression) {
+  Frame Top;
+  SaveAndRestore InFrame(Current, &Top);
+  SaveAndRestore ForGoal(Goal, NewGoal);
+  SaveAndRestore<Initialization *> NoTensor(Initializing, nullptr);
+  return evaluate(Expression);
+}
+
+Location Elaborator::currentLocation() const {
+  return locateInLayer(Paths.qualify(), Shared.locate(UserWhere));
+}
+
+void Elaborator::notifyOperationInserted(Operation *Op,
+                                         OpBuilder::InsertPoint) {
+  Op->setLoc(currentLocation());
+  ++OpsBuilt;
+}
+
+void Elaborator::spend(int64_t Work, Span Where) {
+  WorkDone += Work;
+  if (WorkDone > limits::Work)
+    fail(Where, "the model takes more than {0} steps to unroll", limits::Work);
+  if (OpsBuilt > limits::Ops)
+    fail(Where, "the model unrolls to more than {0} tensor operations",
+         limits::Ops);
+}
+
+SaveAndRestore<unsigned> Elaborator::descend(Span Where) {
+  spend(1, Where);
+  if (Depth >= limits::EvaluationDepth)
+    fail(Where, "more than {0} expressions are in progress within one another",
+         limits::EvaluationDepth);
+  return {Depth, Depth + 1};
+}
+
+SaveAndRestore<Span> Elaborator::blame(Span Where) {
+  return {UserWhere, Where.File->isLibrary() ? UserWhere : Where};
+}
+
+Object Elaborator::makeList(std::vector<Object> Items, Span Where) {
+  List New{std::move(Items)};
+  for (const Object &Item : New.Items) {
+    const List *Inner = Item.list();
+    New.Weight += 1 + (Inner ? Inner->Weight : 0);
+    New.Depth = std::max(New.Depth, 1 + (Inner ? Inner->Depth : 0));
+  }
+  if (New.Weight > limits::ListItems)
+    fail(Where, "a list may hold at most {0} items", limits::ListItems);
+  if (New.Depth > limits::ListDepth)
+    fail(Where, "lists are nested more than {0} deep", limits::ListDepth);
+  spend(std::ssize(New.Items), Where);
+  return std::make_shared<const List>(std::move(New));
+}
+
+Object Elaborator::makeText(std::string Characters, Span Where,
+                            bool IsTemplate) {
+  constexpr int64_t BytesPerStep = 16;
+  if (Characters.size() > limits::StringBytes)
+    fail(Where, "a string may hold at most {0} bytes", limits::StringBytes);
+  spend(1 + std::ssize(Characters) / BytesPerStep, Where);
+  return Text{std::make_shared<const std::string>(std::move(Characters)),
+              IsTemplate};
+}
+
+Value Elaborator::read(nn::Role Role, StringRef Name, Type Element,
+                       ArrayRef<int64_t> Sizes) {
+  std::string Symbol = nn::GlobalOp::getSymbolFor(Role, Name);
+  Value &Read = Reads[Symbol];
+  if (!Read)
+    Read = B.make<nn::ReadOp>(RankedTensorType::get(Sizes, Element), Symbol);
+  return Read;
+}
+
+Value Elaborator::readControl(StringRef Name) {
+  return read(nn::Role::Control, Name, B.getI64Type());
+}
+
+void Elaborator::requireInRange(StringRef What, const Argument &Indices,
+                                int64_t Limit, Value Result) {
+  IntegerRange Range = findRange(Indices.Value.tensor());
+  if (Range.Least >= 0 && Range.Most < static_cast<double>(Limit))
+    return;
+  if (Range.Most < 0 || Range.Least >= static_cast<double>(Limit))
+    fail(Indices.Where, "every {0} here is outside 0 to {1}", What, Limit - 1);
+  if (Goal != Purpose::Model || Initializing)
+    fail(Indices.Where,
+         "only the model's forward pass checks indices as it runs; clip this "
+         "{0} to between 0 and {1}",
+         What, Limit - 1);
+  Found.IndexUses.push_back(
+      {What, Indices.Value.tensor(), Limit, Result, UserWhere});
+}
+
+static StringRef describe(Purpose Goal) {
+  switch (Goal) {
+  case Purpose::Constant:
+    return "a value that is fixed at compile time";
+  case Purpose::Data:
+    return "a 'data' block";
+  case Purpose::Setting:
+    return "the 'train' block";
+  case Purpose::Model:
+    return "the model";
+  case Purpose::Optimizer:
+    return "an optimizer";
+  }
+  llvm_unreachable("unknown purpose");
+}
+
+void Elaborator::requirePurpose(std::initializer_list<Purpose> Allowed,
+                                const Twine &What, Span Where) const {
+  if (!llvm::is_contained(Allowed, Goal))
+    fail(Where, "{0} cannot be used in {1}", What.str(), describe(Goal));
+}
+
+} // namespace ingot::frontend

@@ -1,0 +1,232 @@
+/// \file
+/// Runs a model's code at compile time, which leaves a graph behind.
+
+#ifndef INGOT_FRONTEND_ELABORATE_ELABORATOR_H
+#define INGOT_FRONTEND_ELABORATE_ELABORATOR_H
+
+#include "dialects/nn/Builder.h"
+#include "frontend/elaborate/BatchAxis.h"
+#include "frontend/elaborate/Object.h"
+#include "frontend/elaborate/Scopes.h"
+#include "frontend/syntax/Program.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace ingot::frontend {
+
+/// What all elaborations of one model share.
+struct Compilation {
+  mlir::MLIRContext &Context;
+  const Program &Source;
+  Reporter &Diagnostics;
+  Registry Known;
+  /// The rows of each input. 0 until the `train` block has given it.
+  int64_t BatchSize = 0;
+
+  mlir::Location locate(Span Where) const;
+};
+
+/// Which part of the file the running code serves. That decides what it may
+/// use.
+enum class Purpose : uint8_t { Constant, Data, Setting, Model, Optimizer };
+
+/// A persistent tensor within one graph.
+struct Slot {
+  Persistent *Tensor;
+  /// Its value before the step, and after the `<-` lines so far.
+  mlir::Value Old, Current;
+  /// Null in evaluation, which runs no initializer.
+  mlir::Value Initial;
+};
+
+/// A `metric` line or, with no name, a `minimize` line.
+struct Term {
+  std::string Name;
+  /// Values is f32. Mask is null, or broadcasts to it.
+  mlir::Value Values, Mask;
+  Span Where, MaskWhere;
+  mlir::Location Loc;
+};
+
+/// Indices that may lie outside [0, Limit), and what was looked up with them.
+struct IndexUse {
+  llvm::StringRef What;
+  mlir::Value Indices;
+  int64_t Limit;
+  mlir::Value Result;
+  Span Where;
+};
+
+/// What the code declared, besides the ops that it built.
+struct Findings {
+  std::deque<Slot> Slots;
+  std::vector<Term> Terms;
+  std::vector<IndexUse> IndexUses;
+};
+
+/// The `param` or `state` whose initializer is running.
+struct Initialization {
+  const Persistent *Tensor;
+  unsigned Draws = 0;
+};
+
+/// Appends to one block. It is of no further use once it has thrown.
+class Elaborator : mlir::OpBuilder::Listener {
+public:
+  /// The graph will depend only on the program, the mode and \p Rows.
+  Elaborator(Compilation &Shared, mlir::Block &Graph, bool Training = true,
+             int64_t Rows = 1);
+
+  /// Runs the `model` block.
+  void runModel();
+  /// Evaluates an expression that stands outside any function.
+  Argument evaluateFor(Purpose NewGoal, const ast::Expr &Expression);
+  /// A const's value, an option's default, or the shape of an input's sample.
+  Argument evaluateGlobal(const ast::Global &Global);
+  /// The type of one batch of \p Input.
+  mlir::RankedTensorType getInputType(const ast::Global &Input);
+  /// Runs \p Chosen for one parameter, and gives the next weight.
+  mlir::Value runOptimizer(const Optimizer &Chosen, const Persistent &Parameter,
+                           mlir::Value Weight, mlir::Value Gradient);
+
+  const Findings &findings() const { return Found; }
+  BatchAxis &batchAxis() { return Batch; }
+
+  // The rest serves the built-in functions.
+
+  /// Its ops get the current layer path and user's line as their location.
+  nn::Builder &builder() { return B; }
+  Initialization *initialization() { return Initializing; }
+  Registry &registry() { return Shared.Known; }
+  Site site() const { return Here; }
+
+  /// Charges \p Work against the limit.
+  void spend(int64_t Work, Span Where);
+  Object makeList(std::vector<Object> Items, Span Where);
+  Object makeText(std::string Characters, Span Where, bool IsTemplate = false);
+  Object makeReader(Reader New) {
+    return &Readers.emplace_back(std::move(New));
+  }
+  mlir::Value readControl(llvm::StringRef Name);
+  /// Has the step check that \p Indices, which gave \p Result, are in range.
+  void requireInRange(llvm::StringRef What, const Argument &Indices,
+                      int64_t Limit, mlir::Value Result);
+  /// Refuses \p What unless the code serves one of \p Allowed.
+  void requirePurpose(std::initializer_list<Purpose> Allowed,
+                      const llvm::Twine &What, Span Where) const;
+
+private:
+  /// A local name. One declared by `state` reads its slot instead.
+  struct Variable {
+    Object Value;
+    Slot *State = nullptr;
+  };
+  /// The locals of one call, which live until it returns.
+  struct Frame {
+    const ast::Function *Callee = nullptr;
+    std::map<llvm::StringRef, Variable> Locals;
+    std::optional<Argument> Result;
+  };
+  /// A call's arguments as written, less `name` and `reuse`.
+  struct Arguments {
+    std::vector<Argument> Positional;
+    std::vector<std::pair<Span, Argument>> Named;
+  };
+
+  // Elaborator.cpp
+  void notifyOperationInserted(mlir::Operation *Op,
+                               mlir::OpBuilder::InsertPoint) override;
+  mlir::Location currentLocation() const;
+  /// While their results live, \p Where is being evaluated.
+  [[nodiscard]] llvm::SaveAndRestore<unsigned> descend(Span Where);
+  [[nodiscard]] llvm::SaveAndRestore<Span> blame(Span Where);
+  mlir::Value read(nn::Role Role, llvm::StringRef Name, mlir::Type Element,
+                   llvm::ArrayRef<int64_t> Sizes = {});
+
+  // Names.cpp
+  Object lookUpValue(llvm::StringRef Name, Span Where);
+  Object lookUpCallee(llvm::StringRef Name, Span Where);
+  std::optional<Object> findValue(llvm::StringRef Name, Span Where);
+  std::optional<Object> findFunction(llvm::StringRef Name, Span Where) const;
+  const ast::Global *findGlobal(llvm::StringRef Name, Span Where) const;
+  Object useGlobal(const ast::Global &Global, Span Where);
+  mlir::Value useInput(const ast::Global &Input, Span Where);
+  [[noreturn]] void failUnknown(llvm::StringRef Name, Span Where,
+                                bool IsCalled) const;
+
+  // Expressions.cpp
+  Argument evaluate(const ast::Expr &Expression);
+  static Object evaluate(const ast::Literal &Node, Span Where);
+  Object evaluate(const ast::String &Node, Span Where);
+  Object evaluate(const ast::Name &Node, Span Where);
+  Object evaluate(const ast::List &Node, Span Where);
+  Object evaluate(const ast::Groups &Node, Span Where);
+  Object evaluate(const ast::Unary &Node, Span Where);
+  Object evaluate(const ast::Binary &Node, Span Where);
+  Object evaluate(const ast::Conditional &Node, Span Where);
+  Object evaluate(const ast::Index &Node, Span Where);
+  Object evaluate(const ast::Member &Node, Span Where);
+  bool decide(const ast::Expr &Condition);
+
+  // Calls.cpp
+  Object evaluate(const ast::Call &Node, Span Where);
+  void enterScope(llvm::StringRef Callee, const Argument &Name,
+                  const Argument &Reuse, Span Where);
+  Object callBuiltin(const Builtin &Callee, const Arguments &Given, Span Where);
+  Object callFunction(const ast::Function &Callee, const Arguments &Given,
+                      Span Where);
+  Argument runFunction(const ast::Function &Callee,
+                       llvm::ArrayRef<Argument> Values, Span Where);
+  static std::vector<std::optional<Argument>>
+  match(llvm::StringRef Callee, llvm::ArrayRef<llvm::StringRef> Parameters,
+        const Arguments &Given);
+
+  // Statements.cpp
+  void run(const ast::Block &Body);
+  void run(const ast::Assign &Node, Span Where);
+  void run(const ast::For &Node, Span Where);
+  void run(const ast::If &Node, Span Where);
+  void run(const ast::Return &Node, Span Where);
+  void run(const ast::Term &Node, Span Where);
+  void run(const ast::Output &Node, Span Where);
+  void run(const ast::Effect &Node, Span Where);
+  void bind(llvm::ArrayRef<Span> Targets, const Argument &Value);
+  std::string nameMetric(Span Name) const;
+
+  // Persistents.cpp
+  void run(const ast::Declare &Node, Span Where);
+  void run(const ast::Update &Node, Span Where);
+  Slot &findOrAddSlot(const Persistent &Declared, const ast::Declare &Node);
+  mlir::Value initialize(const Persistent &Tensor,
+                         const ast::Expr &Initializer);
+
+  Compilation &Shared;
+  nn::Builder B;
+  bool Training;
+  BatchAxis Batch;
+  Scopes Paths;
+  Findings Found;
+
+  // What the code in progress is part of.
+  Purpose Goal = Purpose::Constant;
+  Frame *Current = nullptr;
+  Initialization *Initializing = nullptr;
+  Site Here = 0;
+  /// The innermost text in progress in the user's own files.
+  Span UserWhere;
+
+  /// Empty while the global is being evaluated.
+  std::map<const ast::Global *, std::optional<Argument>> Globals;
+  std::map<std::string, mlir::Value> Reads;
+  std::map<const ast::Global *, mlir::Value> Inputs;
+  std::map<const Persistent *, Slot *> SlotOf;
+  std::deque<Optimizer> Optimizers;
+  std::deque<OptimizerGroups> Groups;
+  std::deque<Reader> Readers;
+
+  unsigned Depth = 0;
+  int64_t WorkDone = 0, OpsBuilt = 0;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_ELABORATE_ELABORATOR_H

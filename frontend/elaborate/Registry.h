@@ -1,0 +1,45 @@
+/// \file
+/// What the elaborations of one model must agree on.
+
+#ifndef INGOT_FRONTEND_ELABORATE_REGISTRY_H
+#define INGOT_FRONTEND_ELABORATE_REGISTRY_H
+
+#include "dialects/nn/Ops.h"
+#include "frontend/syntax/Source.h"
+
+#include <deque>
+#include <map>
+#include <set>
+
+namespace ingot::frontend {
+
+/// Names one evaluation of a piece of syntax by the calls and loop turns that
+/// lead to it, so it is the same in every mode whatever other branches do.
+using Site = size_t;
+
+/// A parameter, or state of the model or of an optimizer.
+struct Persistent {
+  std::string Path;
+  nn::Role Role;
+  mlir::RankedTensorType Type;
+  /// In the user's own files.
+  Span Where;
+  mlir::Location Loc;
+
+  std::string symbol() const { return nn::GlobalOp::getSymbolFor(Role, Path); }
+};
+
+/// Training fills it in; the other modes look things up.
+struct Registry {
+  /// In the order of their declarations.
+  std::deque<Persistent> Tensors;
+  std::map<std::string, Persistent *> BySymbol;
+  /// The `N` of each call that was named `layer_N`.
+  std::map<Site, unsigned> LayerNumbers;
+  std::map<Site, uint32_t> RandomStreams;
+  std::set<uint32_t> InitializerStreams;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_ELABORATE_REGISTRY_H

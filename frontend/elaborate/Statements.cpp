@@ -1,0 +1,115 @@
+/// \file
+/// Runs all statements but those about persistent tensors.
+
+#include "frontend/Limits.h"
+#include "frontend/builtins/Conversion.h"
+#include "frontend/elaborate/Elaborator.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+void Elaborator::run(const ast::Block &Body) {
+  for (const ast::Stmt *Statement : Body) {
+    auto Level = descend(Statement->Where);
+    auto Blamed = blame(Statement->Where);
+    std::visit([&](const auto &Node) { run(Node, Statement->Where); },
+               Statement->Node);
+    if (Current->Result)
+      return;
+  }
+}
+
+void Elaborator::bind(ArrayRef<Span> Targets, const Argument &Value) {
+  ArrayRef<Object> Items = Value.Value;
+  if (Targets.size() > 1) {
+    if (!Value.Value.list() || Value.asList().size() != Targets.size())
+      Value.failExpected(Twine(Targets.size()) + " values, one for each name");
+    Items = Value.asList();
+    spend(std::ssize(Items), Value.Where);
+  }
+  for (auto [Target, Item] : llvm::zip_equal(Targets, Items))
+    Current->Locals[Target.text()] = {Item};
+}
+
+void Elaborator::run(const ast::Assign &Node, Span) {
+  for (Span Target : Node.Targets)
+    if (auto Local = Current->Locals.find(Target.text());
+        Local != Current->Locals.end() && Local->second.State)
+      Shared.Diagnostics.warn(
+          {Target, llvm::formatv("'=' binds the name anew and leaves the state "
+                                 "as it was; '{0} <- ...' updates it",
+                                 Target.text())});
+  bind(Node.Targets, evaluate(*Node.Value));
+}
+
+void Elaborator::run(const ast::For &Node, Span Where) {
+  Argument Items = evaluate(*Node.Items);
+  for (auto [Turn, Item] : llvm::enumerate(Items.asList())) {
+    spend(1, Where);
+    llvm::SaveAndRestore<Site> InTurn(Here,
+                                      llvm::hash_combine(Here, &Node, Turn));
+    bind(Node.Targets, Items.with(Item));
+    run(Node.Body);
+    if (Current->Result)
+      return;
+  }
+}
+
+void Elaborator::run(const ast::If &Node, Span) {
+  run(decide(*Node.Condition) ? Node.Then : Node.Else);
+}
+
+void Elaborator::run(const ast::Return &Node, Span Where) {
+  if (!Current->Callee)
+    fail(Where, "'return' belongs in a function");
+  Current->Result = Node.Value ? evaluate(*Node.Value) : Argument({}, Where);
+}
+
+void Elaborator::run(const ast::Effect &Node, Span) {
+  if (evaluate(*Node.Value).Value.tensor())
+    Shared.Diagnostics.warn(
+        {Node.Value->Where, "the result of this call is not used"});
+}
+
+std::string Elaborator::nameMetric(Span Name) const {
+  std::string Path = Paths.qualify(Name.text());
+  checkPath(Path, Name);
+  if (Path == "loss" || Path == "samples")
+    fail(Name, "every run reports '{0}' already; give the metric another name",
+         Path);
+  for (const Term &Earlier : Found.Terms)
+    if (Earlier.Name == Path)
+      failRepeated(Name, "the metric '" + Path + "'", Earlier.Where);
+  return Path;
+}
+
+void Elaborator::run(const ast::Term &Node, Span Where) {
+  requirePurpose({Purpose::Model}, "'" + Where.text() + "'", Where);
+  Value Values = toTensor(*this, evaluate(*Node.Value), B.getF32Type());
+  Value Mask;
+  if (Node.Mask) {
+    Mask = toBooleans(*this, evaluate(*Node.Mask));
+    if (!broadcastsTo(nn::shapeOf(Mask), nn::shapeOf(Values)))
+      fail(Node.Mask->Where,
+           "the mask's shape {0} does not broadcast to that of the values, {1}",
+           spellShape(Mask), spellShape(Values));
+  }
+  if (Found.Terms.size() == limits::Terms)
+    fail(Where, "a model may have at most {0} 'minimize' and 'metric' lines",
+         limits::Terms);
+  Found.Terms.push_back({Node.Name ? nameMetric(*Node.Name) : "", Values, Mask,
+                         Where, Node.Mask ? Node.Mask->Where : Where,
+                         currentLocation()});
+}
+
+void Elaborator::run(const ast::Output &Node, Span Where) {
+  requirePurpose({Purpose::Model}, "'output'", Where);
+  Argument Written = evaluate(*Node.Value);
+  if (!Written.Value.tensor())
+    Written.failExpected("a tensor");
+  if (Node.Input)
+    Shared.Source.input(*Node.Input);
+}
+
+} // namespace ingot::frontend

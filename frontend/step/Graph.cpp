@@ -1,0 +1,87 @@
+#include "frontend/step/Graph.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::frontend {
+
+static EntryOp appendEntry(ModuleOp Module, Location Loc, EntryKind Kind,
+                           int64_t Rows) {
+  auto B = OpBuilder::atBlockEnd(Module.getBody());
+  auto Entry = EntryOp::create(B, Loc, Kind, Rows);
+  Entry.getGraph().emplaceBlock();
+  return Entry;
+}
+
+EntryBuilder::EntryBuilder(ModuleOp Module, Location Loc, EntryKind Kind,
+                           int64_t Rows)
+    : EntryBuilder(appendEntry(Module, Loc, Kind, Rows)) {}
+
+EntryBuilder::EntryBuilder(EntryOp Existing)
+    : nn::Builder(Existing.getLoc(), Existing.getContext()), Entry(Existing) {
+  setInsertionPointToEnd(Entry.getBody());
+}
+
+Expr EntryBuilder::read(StringRef Symbol, Type Tensor) {
+  return make<ReadOp>(Tensor, Symbol);
+}
+
+Expr EntryBuilder::readScalar(Role Role, StringRef Name, Type Element) {
+  return read(GlobalOp::getSymbolFor(Role, Name),
+              RankedTensorType::get({}, Element));
+}
+
+void EntryBuilder::write(StringRef Symbol, Value Next, Value Guard) {
+  WriteOp::create(*this, Symbol, Next, Guard);
+}
+
+void EntryBuilder::report(StringRef Name, Value Next) {
+  write(GlobalOp::getSymbolFor(Role::Report, Name), Next);
+}
+
+Value cloneCone(OpBuilder &B, Value Root, IRMapping &Copies,
+                function_ref<void(Operation *)> Check) {
+  llvm::SetVector<Operation *> Cone;
+  auto Include = [&](Value V) {
+    if (!Copies.contains(V))
+      Cone.insert(V.getDefiningOp());
+  };
+  Include(Root);
+  for (size_t Next = 0; Next < Cone.size(); ++Next) {
+    Check(Cone[Next]);
+    llvm::for_each(Cone[Next]->getOperands(), Include);
+  }
+  auto Ordered = Cone.takeVector();
+  llvm::sort(Ordered, [](Operation *First, Operation *Second) {
+    return First->isBeforeInBlock(Second);
+  });
+  for (Operation *Op : Ordered)
+    B.clone(*Op, Copies);
+  return Copies.lookup(Root);
+}
+
+std::optional<Role> getPrefixedRole(ReadOp Read) {
+  auto [Prefix, Name] = Read.getGlobal().split('$');
+  return Name.empty() ? std::nullopt : symbolizeRole(Prefix);
+}
+
+std::string describeRead(ReadOp Read) {
+  StringRef Name = Read.getGlobal();
+  std::optional<Role> Kind = getPrefixedRole(Read);
+  if (Kind)
+    Name = Name.split('$').second;
+  return ((Kind == Role::Input ? "the input '" : "'") + Name + "'").str();
+}
+
+void eraseDeadOps(Block &Graph) {
+  for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Graph))) {
+    if (auto Grad = dyn_cast<GradOp>(Op))
+      eraseDeadOps(*Grad.getBody());
+    else if (Op.getNumResults() > 0 && Op.use_empty())
+      Op.erase();
+  }
+}
+
+} // namespace ingot::frontend

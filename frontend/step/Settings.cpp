@@ -1,0 +1,207 @@
+#include "frontend/step/Settings.h"
+
+#include "frontend/Limits.h"
+#include "frontend/builtins/Conversion.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+namespace {
+
+/// `*` matches any text, dots included, and a leading `!` excludes.
+class Glob {
+public:
+  /// Refuses a pattern that matches no parameter.
+  Glob(const Argument &Given, const Registry &Known);
+
+  bool excludes() const { return Excludes; }
+  /// Leaves the `!` to the caller.
+  bool matches(StringRef Path) const;
+
+private:
+  std::string Pattern;
+  bool Excludes;
+};
+
+} // namespace
+
+static bool isParameter(const Persistent &Tensor) {
+  return Tensor.Role == nn::Role::Parameter || Tensor.Role == nn::Role::Frozen;
+}
+
+Glob::Glob(const Argument &Given, const Registry &Known)
+    : Pattern(Given.asString()), Excludes(Pattern.starts_with('!')) {
+  Pattern.erase(0, Excludes ? 1 : 0);
+  SmallVector<StringRef> Paths;
+  for (const Persistent &Tensor :
+       llvm::make_filter_range(Known.Tensors, isParameter))
+    Paths.push_back(Tensor.Path);
+  if (Pattern == "*" ||
+      llvm::any_of(Paths, [&](StringRef Path) { return matches(Path); }))
+    return;
+  std::string Hint = suggest(Pattern, Paths);
+  if (llvm::any_of(Paths, [&](StringRef Path) {
+        return Path.starts_with(Pattern + ".");
+      }))
+    Hint = "; did you mean '" + Pattern + ".*'?";
+  if (Hint.empty() && !Paths.empty())
+    Hint = llvm::formatv("; their paths look like '{0}'", Paths.front());
+  fail(Given.Where, "'{0}' matches no parameter{1}", Pattern, Hint);
+}
+
+bool Glob::matches(StringRef Path) const {
+  SmallVector<StringRef> Pieces;
+  StringRef(Pattern).split(Pieces, '*');
+  if (Pieces.size() == 1)
+    return Path == Pattern;
+  if (!Path.consume_front(Pieces.front()) || !Path.consume_back(Pieces.back()))
+    return false;
+  for (StringRef Piece : ArrayRef(Pieces).drop_front().drop_back()) {
+    size_t Found = Path.find(Piece);
+    if (Found == StringRef::npos)
+      return false;
+    Path = Path.drop_front(Found + Piece.size());
+  }
+  return true;
+}
+
+Argument Settings::read(StringRef Name) {
+  const Setting *Line = Source.setting(Name);
+  if (!Line)
+    return {{}, Source.section(ast::Section::Kind::Train)->Where, Name};
+  Argument Given = E.evaluateFor(Purpose::Setting, *Line->Value);
+  Given.Name = Name;
+  return Given;
+}
+
+Argument Settings::require(StringRef Name) {
+  Argument Given = read(Name);
+  if (Given.isNone())
+    fail(Given.Where, "the 'train' block needs '{0}'", Name);
+  return Given;
+}
+
+std::string Settings::readWord(StringRef Name, ArrayRef<StringRef> Words) {
+  const Setting *Line = Source.setting(Name);
+  if (!Line)
+    return Words.front().str();
+  const auto *Bare = std::get_if<ast::Name>(&Line->Value->Node);
+  std::string Word;
+  if (Bare && !Source.user().Values.contains(Bare->Text))
+    Word = Bare->Text;
+  else if (Argument Given = read(Name); Given.Value.is<Text>())
+    Word = Given.asString();
+  else
+    Word = spell(Given.Value);
+  if (!llvm::is_contained(Words, Word))
+    fail(Line->Value->Where, "'{0}' must be one of {1}{2}", Name,
+         llvm::join(Words, ", "), suggest(Word, Words));
+  return Word;
+}
+
+int64_t Settings::readBatch() {
+  return require("batch").asIntegerIn(1, limits::Batch);
+}
+
+RunLength Settings::readLength() {
+  Argument Steps = read("steps"), Epochs = read("epochs");
+  if (Steps.isNone() && Epochs.isNone())
+    fail(Steps.Where, "the 'train' block needs 'steps' or 'epochs'");
+  if (!Steps.isNone() && !Epochs.isNone())
+    failWithNotes({Epochs.Where, "give 'steps' or 'epochs', not both"},
+                  {{Steps.Where, "'steps' is here"}});
+  if (!Steps.isNone())
+    return {Steps.asIntegerIn(1, limits::Steps), std::nullopt};
+  if (Epochs.asNumber() <= 0 || Epochs.asNumber() > limits::Steps)
+    Epochs.failExpected("above 0 and at most " + Twine(limits::Steps));
+  return {std::nullopt, Epochs.asNumber()};
+}
+
+void Settings::refuseUnavailable(int64_t Batch) {
+  auto RefuseIf = [&](bool Asked, StringRef Name, const Twine &What) {
+    if (Asked)
+      failUnavailable(Source.setting(Name)->Name, What);
+  };
+  std::string Precision = readWord("precision", {"f32", "tf32", "bf16", "f16"});
+  RefuseIf(Precision != "f32", "precision", "'precision = " + Precision + "'");
+  RefuseIf(readWord("recompute", {"auto", "none", "full"}) == "full",
+           "recompute", "'recompute = full'");
+  const Setting *Scale = Source.setting("loss_scale");
+  RefuseIf(Scale && (Scale->Value->Where.text() == "dynamic" ||
+                     !read("loss_scale").isNone()),
+           "loss_scale", "loss scaling");
+  RefuseIf(!read("ema").isNone(), "ema", "'ema'");
+  RefuseIf(!read("memory").isNone(), "memory", "a 'memory' budget");
+  RefuseIf(read("replicas").valueOr(int64_t{1}).asIntegerIn(1, limits::Batch) >
+               1,
+           "replicas", "more than one replica");
+  RefuseIf(read("shard").valueOr(false).asBool(), "shard", "'shard = true'");
+  RefuseIf(read("micro_batch").valueOr(Batch).asIntegerIn(1, Batch) != Batch,
+           "micro_batch", "a 'micro_batch' smaller than the batch");
+}
+
+Value Settings::readClip() {
+  Argument Given = read("clip");
+  if (Given.isNone())
+    return {};
+  Value Tensor = Given.Value.tensor();
+  if (Tensor ? nn::rankOf(Tensor) != 0 : Given.asNumber() <= 0)
+    Given.failExpected("one number above 0");
+  return toTensor(E, Given, E.builder().getF32Type());
+}
+
+void Settings::applyFreeze(Registry &Known) {
+  Argument Given = read("freeze");
+  if (Given.isNone())
+    return;
+  ArrayRef<Object> Patterns =
+      Given.Value.list() ? Given.asList() : ArrayRef(Given.Value);
+  if (Patterns.size() > limits::Globs)
+    fail(Given.Where, "'freeze' takes at most {0} globs", limits::Globs);
+  std::vector<Glob> Included, Excluded;
+  for (const Object &Pattern : Patterns) {
+    Glob New(Given.with(Pattern), Known);
+    (New.excludes() ? Excluded : Included).push_back(std::move(New));
+  }
+  for (Persistent &Tensor :
+       llvm::make_filter_range(Known.Tensors, isParameter)) {
+    auto Matches = [&](const Glob &Each) { return Each.matches(Tensor.Path); };
+    // Exclusions alone exclude from everything.
+    bool IsIncluded =
+        Included.empty() ? !Excluded.empty() : llvm::any_of(Included, Matches);
+    if (IsIncluded && llvm::none_of(Excluded, Matches))
+      Tensor.Role = nn::Role::Frozen;
+  }
+}
+
+OptimizerGroups Settings::readOptimizers() {
+  Argument Given = require("optimizer");
+  if (const auto *Groups = Given.Value.pointer<OptimizerGroups>())
+    return *Groups;
+  if (!Given.Value.pointer<Optimizer>())
+    Given.failExpected("a call of an optimizer, such as sgd(0.1)");
+  return {{Given.with(E.makeText("*", Given.Where)),
+           Given.Value.pointer<Optimizer>()}};
+}
+
+std::map<const Persistent *, const Optimizer *>
+assignOptimizers(const OptimizerGroups &Groups, const Registry &Known) {
+  std::map<const Persistent *, const Optimizer *> Chosen;
+  for (const OptimizerGroup &Group : Groups) {
+    Glob Pattern(Group.Glob, Known);
+    for (const Persistent &Tensor : Known.Tensors)
+      if (Tensor.Role == nn::Role::Parameter &&
+          Pattern.matches(Tensor.Path) != Pattern.excludes())
+        Chosen.try_emplace(&Tensor, Group.Chosen);
+  }
+  for (const Persistent &Tensor : Known.Tensors)
+    if (Tensor.Role == nn::Role::Parameter && !Chosen.contains(&Tensor))
+      fail(Groups.back().Glob.Where,
+           "no optimizer group matches '{0}'; add one for \"*\", or freeze the "
+           "parameter",
+           Tensor.Path);
+  return Chosen;
+}
+
+} // namespace ingot::frontend

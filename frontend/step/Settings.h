@@ -1,0 +1,52 @@
+/// \file
+/// The settings of the `train` block.
+
+#ifndef INGOT_FRONTEND_STEP_SETTINGS_H
+#define INGOT_FRONTEND_STEP_SETTINGS_H
+
+#include "frontend/elaborate/Elaborator.h"
+
+namespace ingot::frontend {
+
+/// Exactly one of these is set.
+struct RunLength {
+  std::optional<int64_t> Steps;
+  std::optional<double> Epochs;
+};
+
+/// Evaluates settings in one elaborator, whose graph then holds any tensors
+/// that they make.
+class Settings {
+public:
+  Settings(const Program &Source, Elaborator &E) : Source(Source), E(E) {}
+
+  int64_t readBatch();
+  RunLength readLength();
+  /// Refuses each setting that asks for a pass which the compiler lacks.
+  void refuseUnavailable(int64_t Batch);
+  /// An f32 scalar, or null.
+  mlir::Value readClip();
+  /// Changes the role of each parameter that `freeze` names.
+  void applyFreeze(Registry &Known);
+  /// A lone optimizer is one group that matches all.
+  OptimizerGroups readOptimizers();
+
+private:
+  /// `none` if the setting is left out.
+  Argument read(llvm::StringRef Name);
+  Argument require(llvm::StringRef Name);
+  /// A setting that is one of \p Words, with or without quotes.
+  std::string readWord(llvm::StringRef Name,
+                       llvm::ArrayRef<llvm::StringRef> Words);
+
+  const Program &Source;
+  Elaborator &E;
+};
+
+/// The optimizer of each trained parameter: that of the first group to match.
+std::map<const Persistent *, const Optimizer *>
+assignOptimizers(const OptimizerGroups &Groups, const Registry &Known);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_STEP_SETTINGS_H

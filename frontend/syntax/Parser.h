@@ -1,0 +1,21 @@
+/// \file
+/// Parses a file's declarations and statements.
+
+#ifndef INGOT_FRONTEND_SYNTAX_PARSER_H
+#define INGOT_FRONTEND_SYNTAX_PARSER_H
+
+#include "frontend/syntax/Ast.h"
+
+#include <array>
+
+namespace ingot::frontend {
+
+inline constexpr auto ElementTypeNames = std::to_array<llvm::StringRef>(
+    {"bool", "u8", "i32", "i64", "f16", "bf16", "f32"});
+
+std::vector<ast::Declaration> parseFile(ast::Arena &Nodes,
+                                        const SourceFile &File);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SYNTAX_PARSER_H

@@ -1,0 +1,216 @@
+#include "frontend/syntax/Program.h"
+
+#include "frontend/Limits.h"
+#include "frontend/syntax/Diagnostics.h"
+#include "frontend/syntax/ExpressionParser.h"
+#include "frontend/syntax/Library.h"
+#include "frontend/syntax/Parser.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace ingot::frontend {
+
+void Program::load(StringRef Path) {
+  for (const LibraryFile &File : getLibraryFiles())
+    addDeclarations(Files.emplace_back("<library>/" + std::string(File.Name),
+                                       File.Text, /*IsLibrary=*/true),
+                    Library);
+  loadFile(Path.str(), {});
+}
+
+void Program::loadFile(const std::string &Path, Span ImportedAt) {
+  auto Check = [&](std::error_code Problem) {
+    if (Problem)
+      fail(ImportedAt, "cannot read '{0}': {1}", Path, Problem.message());
+  };
+  SmallString<128> RealPath;
+  Check(sys::fs::real_path(Path, RealPath));
+  if (is_contained(Loading, RealPath.str()))
+    fail(ImportedAt, "this import makes a cycle: '{0}' is still being read",
+         Path);
+  if (!Loaded.emplace(RealPath).second)
+    return;
+  if (Loading.size() > limits::ImportDepth)
+    fail(ImportedAt, "imports are nested more than {0} deep",
+         limits::ImportDepth);
+
+  sys::fs::file_status Status;
+  Check(sys::fs::status(Path, Status));
+  if (!sys::fs::is_regular_file(Status))
+    fail(ImportedAt, "cannot read '{0}': it is not a regular file", Path);
+  BytesRead += Status.getSize();
+  if (BytesRead > limits::SourceBytes)
+    fail(ImportedAt,
+         "cannot read '{0}': a model's files may total at most {1} MiB", Path,
+         limits::SourceBytes >> 20);
+  auto Buffer = MemoryBuffer::getFile(Path);
+  Check(Buffer.getError());
+
+  // The name ends up in the executable's Program, whose strings are UTF-8.
+  const SourceFile &File =
+      Files.emplace_back(json::isUTF8(Path) ? Path : json::fixUTF8(Path),
+                         (*Buffer)->getBuffer(), /*IsLibrary=*/false);
+  if (Loading.empty())
+    Main = &File;
+  Loading.emplace_back(RealPath);
+  addDeclarations(File, User);
+  Loading.pop_back();
+}
+
+void Program::addDeclarations(const SourceFile &File, Namespace &Names) {
+  for (ast::Declaration &Declaration : parseFile(Nodes, File))
+    std::visit([&](auto &Node) { add(std::move(Node), Names); }, Declaration);
+}
+
+void Program::add(const ast::Import &Import, Namespace &) {
+  SmallString<128> Path;
+  if (!sys::path::is_absolute(Import.Path))
+    Path = sys::path::parent_path(Import.Where.File->name());
+  sys::path::append(Path, Import.Path);
+  loadFile(std::string(Path), Import.Where);
+}
+
+void Program::add(ast::Function Function, Namespace &Names) {
+  Span Name = Function.Name;
+  auto [First, IsNew] =
+      Names.Functions.try_emplace(Name.text(), std::move(Function));
+  if (!IsNew)
+    failRepeated(Name, "the function '" + Name.text() + "'",
+                 First->second.Name);
+}
+
+void Program::add(ast::Global Global, Namespace &Names) {
+  StringRef Name = Global.Name.text();
+  if (Global.Is == ast::Global::Kind::Constant &&
+      is_contained(SettingNames, Name))
+    fail(Global.Name, "a const cannot take the name of the train setting '{0}'",
+         Name);
+  if (is_contained(RunValueNames, Name) || is_contained(ElementTypeNames, Name))
+    fail(Global.Name, "'{0}' is built in, and cannot be declared", Name);
+  auto [First, IsNew] = Names.Values.try_emplace(Name, Global);
+  if (!IsNew)
+    failRepeated(Global.Name, "'" + Name + "'", First->second.Name);
+}
+
+void Program::add(ast::Section Section, Namespace &) {
+  Span Where = Section.Where;
+  ast::Section::Kind Kind = Section.Is;
+  auto [First, IsNew] = Sections.try_emplace(Kind, std::move(Section));
+  if (!IsNew)
+    failRepeated(Where, "the '" + Where.text() + "' block",
+                 First->second.Where);
+  if (Kind == ast::Section::Kind::Train)
+    for (const ast::Stmt *Line : First->second.Body)
+      addSetting(*Line);
+}
+
+void Program::addSetting(const ast::Stmt &Line) {
+  const auto *Assign = std::get_if<ast::Assign>(&Line.Node);
+  if (!Assign || Assign->Targets.size() != 1)
+    fail(Line.Where, "each line of 'train' has the form 'setting = value'");
+  Span Name = Assign->Targets.front();
+  if (!is_contained(SettingNames, Name.text()))
+    fail(Name, "unknown setting '{0}'{1}", Name.text(),
+         suggest(Name.text(), SettingNames));
+  auto [First, IsNew] =
+      Settings.try_emplace(Name.text(), Setting{Name, Assign->Value});
+  if (!IsNew)
+    failRepeated(Name, "'" + Name.text() + "'", First->second.Name);
+}
+
+const ast::Section *Program::section(ast::Section::Kind Kind) const {
+  auto Found = Sections.find(Kind);
+  return Found == Sections.end() ? nullptr : &Found->second;
+}
+
+const Setting *Program::setting(StringRef Name) const {
+  auto Found = Settings.find(Name);
+  return Found == Settings.end() ? nullptr : &Found->second;
+}
+
+std::vector<const ast::Global *>
+Program::globals(ast::Global::Kind Kind) const {
+  std::vector<const ast::Global *> Found;
+  for (const auto &[Name, Global] : User.Values)
+    if (Global.Is == Kind)
+      Found.push_back(&Global);
+  return Found;
+}
+
+const ast::Global &Program::input(Span Name) const {
+  const auto *Found = User.Values.find(Name.text());
+  if (Found != User.Values.end() &&
+      Found->second.Is == ast::Global::Kind::Input)
+    return Found->second;
+  SmallVector<StringRef> Known;
+  for (const ast::Global *Input : globals(ast::Global::Kind::Input))
+    Known.push_back(Input->Name.text());
+  fail(Name, "unknown input '{0}'{1}", Name.text(),
+       suggest(Name.text(), Known));
+}
+
+const ast::Expr *Program::makeString(Span Text) {
+  if (!json::isUTF8(Text.text()))
+    fail(Text, "this is not UTF-8 text");
+  return &Nodes.Expressions.emplace_back(
+      ast::Expr{Text, ast::String{{Text.text().str()}}});
+}
+
+/// A shell strips quotes, so where a string is due such text stands for itself.
+static bool isBare(Span Value) {
+  return Value.text().find_first_of("\"'[") != 0 && Value.text() != "none";
+}
+
+void Program::defineConstant(ast::Global &Constant, Span Name, Span Value) {
+  if (Constant.Is == ast::Global::Kind::Option)
+    fail(Name,
+         "'{0}' is an option, which is set when the model runs: use --set "
+         "{0}={1}",
+         Name.text(), Value.text());
+  if (Constant.Is == ast::Global::Kind::Input)
+    fail(Name, "'{0}' is an input; -D sets a const or a train setting",
+         Name.text());
+  bool IsText = std::holds_alternative<ast::String>(Constant.Value->Node) &&
+                isBare(Value);
+  Constant.Value =
+      IsText ? makeString(Value) : ExpressionParser(Nodes, Value).parseWhole();
+}
+
+void Program::defineSetting(Span Name, Span Value) {
+  if (Name.text() == "steps" || Name.text() == "epochs") {
+    Settings.erase("steps");
+    Settings.erase("epochs");
+  }
+  bool IsGlob = Name.text() == "freeze" && isBare(Value);
+  Settings[Name.text()] = {
+      Name,
+      IsGlob ? makeString(Value) : ExpressionParser(Nodes, Value).parseWhole()};
+}
+
+void Program::define(StringRef Name, StringRef Value) {
+  StringRef Flag = "-D ";
+  const SourceFile &File = Files.emplace_back(
+      "<command line>", (Flag + Name + "=" + Value).str(), /*IsLibrary=*/false);
+  auto Begin = static_cast<uint32_t>(Flag.size());
+  auto Equals = static_cast<uint32_t>(Begin + Name.size());
+  Span NameAt{&File, Begin, Equals, Begin};
+  Span ValueAt{&File, Equals + 1, static_cast<uint32_t>(File.text().size()),
+               Equals + 1};
+
+  if (is_contained(SettingNames, Name)) {
+    defineSetting(NameAt, ValueAt);
+  } else if (auto *Found = User.Values.find(Name); Found != User.Values.end()) {
+    defineConstant(Found->second, NameAt, ValueAt);
+  } else {
+    SmallVector<StringRef> Known(User.Values.keys());
+    append_range(Known, SettingNames);
+    fail(NameAt, "there is no const or train setting '{0}'{1}", Name,
+         suggest(Name, Known));
+  }
+}
+
+} // namespace ingot::frontend
