@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(ingot ingot.cpp)
+ingot_use_mlir(ingot)
+target_link_libraries(ingot PRIVATE IngotFrontend IngotCompiler CLI11::CLI11)
+add_dependencies(ingot IngotRuntimeArchives)
+
+add_executable(ingot-opt ingot-opt.cpp)
+ingot_use_mlir(ingot-opt)
+target_link_libraries(ingot-opt PRIVATE IngotCompiler)
