@@ -20,3 +20,14 @@ config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
 root = os.path.dirname(config.test_source_root)
 config.substitutions.append(("%models", os.path.join(root, "models")))
 config.substitutions.append(("%python", lit_config.params["python"]))
+
+inputs = os.path.join(config.test_source_root, "Inputs")
+python = lit_config.params["python"]
+config.substitutions += [
+    ("%line", f"{inputs}/line.ingot"),
+    ("%expect", f"{python} {inputs}/expect.py"),
+    # Moves to an empty folder of the test's own, and writes the data sets there.
+    ("%enter", f"rm -rf %t && mkdir -p %t && cd %t && {python} {inputs}/make_data.py"),
+    # `%exits N COMMAND` fails unless the command's status is N.
+    ("%exits", """sh -c 'wanted=$0; "$@"; test $? -eq $wanted'"""),
+]
