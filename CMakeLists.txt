@@ -37,6 +37,10 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})
 
+# Optional: the runtime declares what it calls, and the compiler looks for the
+# toolkit when it runs. Only the simulator is built against these headers.
+find_package(CUDAToolkit QUIET)
+
 add_subdirectory(runtime)
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)

@@ -4,6 +4,7 @@ find_program(INGOT_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(reference)
+add_subdirectory(simulator)
 add_subdirectory(conformance)
 
 foreach(suite dialects frontend compiler driver models)

@@ -8,6 +8,7 @@
 #include "mlir/IR/DialectRegistry.h"
 
 #include <string>
+#include <vector>
 
 namespace ingot {
 
@@ -18,6 +19,9 @@ struct CompileOptions {
   /// The width of vectors, or 0 for the processor's own. Any processor runs
   /// code of any width, so tests can cover the shapes that others would get.
   unsigned VectorBits = 0;
+  /// The CUDA chips to assemble for, 90 meaning sm_90. With none, the target is
+  /// this machine's processor.
+  std::vector<unsigned> Chips = {};
   /// Whether to run the verifier after every pass.
   bool Verify = true;
 };

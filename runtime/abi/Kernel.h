@@ -24,7 +24,7 @@ using CpuKernel = void (*)(void *const *Arguments, int64_t Begin, int64_t End,
 struct Image {
   const char *Program; ///< A serialized abi::Program.
   uint64_t ProgramBytes;
-  const CpuKernel *Kernels; ///< In the order of Program.kernels.
+  const CpuKernel *Kernels; ///< In the order of Program.kernels, on a CPU.
 };
 
 inline constexpr const char *ImageSymbol = "IngotImage";
