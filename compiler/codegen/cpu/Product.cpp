@@ -16,14 +16,9 @@ using namespace ingot::nn;
 
 namespace ingot::cpu {
 
-static int64_t knob(const char *N, int64_t D) {
-  const char *V = getenv(N);
-  return V ? atol(V) : D;
-}
-/// A packed block of the right operand takes a good part of a second-level
-/// cache.
-static int64_t MostDepth = knob("KC", 256), MostColumns = knob("NC", 128),
-               MostRows = knob("MC", 384);
+/// A packed block of the right operand and the sums of a block of the result
+/// fit a second-level cache together.
+static constexpr int64_t MostDepth = 256, MostColumns = 128, MostRows = 384;
 
 /// The multiple of \p Step, about \p Most at most, that cuts \p Total most
 /// evenly.
