@@ -80,7 +80,7 @@ std::optional<IntegerRange> RangeFinder::infer(Operation *Op) {
     return hull({*Number});
   return llvm::TypeSwitch<Operation *, Result>(Op)
       .Case([](DataOp Data) {
-        constexpr int64_t LongestScanned = 1 << 16;
+        constexpr int64_t LongestScanned = 4096;
         return countOf(Data.getResult()) <= LongestScanned ? Result(scan(Data))
                                                            : std::nullopt;
       })

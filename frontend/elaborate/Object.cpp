@@ -205,6 +205,32 @@ std::string spell(const Object &Value) {
   return Value.tensor() ? spellType(Value.tensor().getType()) : describe(Value);
 }
 
+/// The option behind a scalar, if a short search finds one.
+static StringRef findOption(Value Scalar, int Depth) {
+  Operation *Op = Scalar.getDefiningOp();
+  if (!Op || nn::rankOf(Scalar) != 0 || Depth == 0)
+    return "";
+  if (auto Read = dyn_cast<nn::ReadOp>(Op)) {
+    StringRef Name = Read.getGlobal();
+    return Name.consume_front(nn::GlobalOp::getSymbolFor(nn::Role::Option, ""))
+               ? Name
+               : "";
+  }
+  for (Value Operand : Op->getOperands())
+    if (StringRef Name = findOption(Operand, Depth - 1); !Name.empty())
+      return Name;
+  return "";
+}
+
+/// An option is a tensor, which would surprise if it were not said.
+static std::string describeTensor(Value Tensor) {
+  constexpr int Depth = 6;
+  std::string Phrase = "a tensor " + spell(Tensor);
+  if (StringRef Option = findOption(Tensor, Depth); !Option.empty())
+    Phrase += (" from the option '" + Option + "'").str();
+  return Phrase;
+}
+
 std::string describe(const Object &Value) {
   constexpr size_t LongestShown = 60;
   if (Value.isNone())
@@ -221,7 +247,7 @@ std::string describe(const Object &Value) {
                : "a list of " + countNoun(Items->Items.size(), "item", "items");
   }
   if (Value.tensor())
-    return "a tensor " + spell(Value);
+    return describeTensor(Value.tensor());
   if (Value.is<Type>())
     return "the type " + spell(Value);
   if (Value.isCallable())
