@@ -64,6 +64,9 @@ public:
 
   /// The allocation that holds the byte at \p Address, if there is one.
   virtual std::optional<Region> find(uint64_t Address) = 0;
+
+  /// Hears of each load and store that passed the interpreter's checks.
+  virtual void touch(uint64_t Address, uint32_t Size, bool Stores) {}
 };
 
 struct Dim3 {
