@@ -3,6 +3,7 @@ ingot_tablegen(graph/Passes.td graph/Passes.h.inc -gen-pass-decls -name=Graph)
 ingot_tablegen(planning/Passes.td planning/Passes.h.inc -gen-pass-decls -name=Planning)
 ingot_tablegen(codegen/Passes.td codegen/Passes.h.inc -gen-pass-decls -name=Codegen)
 ingot_tablegen(codegen/cpu/Passes.td codegen/cpu/Passes.h.inc -gen-pass-decls -name=Cpu)
+ingot_tablegen(codegen/cuda/Passes.td codegen/cuda/Passes.h.inc -gen-pass-decls -name=Cuda)
 add_custom_target(IngotPassHeaders DEPENDS ${INGOT_GENERATED})
 
 add_library(IngotCompiler STATIC
@@ -10,20 +11,25 @@ add_library(IngotCompiler STATIC
   analysis/Dag.cpp
   analysis/FusionGroups.cpp
   analysis/Placement.cpp
+  analysis/Views.cpp
   autodiff/Autodiff.cpp
   autodiff/CompositeRules.cpp
   autodiff/ElementwiseRules.cpp
   autodiff/LinearRules.cpp
   codegen/Arithmetic.cpp
+  codegen/Backend.cpp
   codegen/Code.cpp
   codegen/EmitKernels.cpp
   codegen/Emitter.cpp
+  codegen/Functions.cpp
   codegen/Index.cpp
   codegen/MapSkeleton.cpp
   codegen/Random.cpp
   codegen/ReductionSkeletons.cpp
   codegen/ScatterSkeleton.cpp
   codegen/Skeletons.cpp
+  codegen/TemporaryFile.cpp
+  codegen/ToLLVM.cpp
   codegen/cpu/Attention.cpp
   codegen/cpu/Blocks.cpp
   codegen/cpu/Function.cpp
@@ -34,13 +40,21 @@ add_library(IngotCompiler STATIC
   codegen/cpu/Templates.cpp
   codegen/cpu/Tiles.cpp
   codegen/cpu/ToLLVM.cpp
+  codegen/cuda/Gemms.cpp
+  codegen/cuda/Ptx.cpp
+  codegen/cuda/ToNVVM.cpp
+  codegen/cuda/Toolkit.cpp
   driver/Cache.cpp
   driver/Commands.cpp
   driver/Compile.cpp
+  driver/Emit.cpp
   driver/Link.cpp
   driver/Pipeline.cpp
   driver/Program.cpp
   graph/Decompose.cpp
+  graph/ExpandAttention.cpp
+  graph/Gelu.cpp
+  graph/SelectGemms.cpp
   graph/Simplify.cpp
   graph/SplitReductions.cpp
   planning/Fuse.cpp

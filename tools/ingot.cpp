@@ -38,12 +38,7 @@ static CLI::App &addCommand(CLI::App &Tool, const char *Name,
                    : "'" + Text + "' is not NAME=VALUE";
       });
   Command.add_option("--target", Given.Target, "What to compile for")
-      ->type_name("cpu")
-      ->check([](const std::string &Text) {
-        return Text == "cpu" || Text == "cuda" || Text.starts_with("cuda:")
-                   ? ""
-                   : "there is no target '" + Text + "'";
-      });
+      ->type_name("cpu|cuda[:sm_NN,...]");
   return Command;
 }
 
@@ -63,15 +58,11 @@ static void addCommands(CLI::App &Tool, Request &Given) {
                "  --set NAME=VALUE  --threads N  --weights FILE  --fresh GLOB\n"
                "  --validate-every N  --save-every N  --best METRIC");
 
-  std::vector<std::string> Stages;
-  for (const Stage &Each : listStages())
-    Stages.push_back(Each.Name);
   CLI::App &Ir = addCommand(Tool, "ir", "Show a model between passes", Given);
   CLI::Option *After =
       Ir.add_option("--after", Given.After,
                     "Print it after this pass (default: simplify)")
-          ->type_name("PASS")
-          ->check(CLI::IsMember(Stages).description(""));
+          ->type_name("PASS");
   CLI::Option *Dump =
       Ir.add_option("--dump", Given.Dump, "Write it after every pass")
           ->type_name("DIR")
@@ -87,20 +78,22 @@ static void addCommands(CLI::App &Tool, Request &Given) {
 }
 
 static llvm::Error dispatch(const CLI::App &Command, const Request &Given,
+                            const CompileOptions &Options,
                             mlir::ModuleOp Module) {
   const std::string &Name = Command.get_name();
   if (Name == "check")
     return llvm::Error::success();
   if (Name == "train")
-    return buildAndTrain(Module, Command.remaining());
+    return buildAndTrain(Module, Options, Command.remaining());
   if (Name == "ir")
     return Given.Dump.empty()
-               ? printStage(Module, Given.After, Given.Locations, llvm::outs())
-               : dumpStages(Module, Given.Dump, Given.Locations);
+               ? printStage(Module, Options, Given.After, Given.Locations,
+                            llvm::outs())
+               : dumpStages(Module, Options, Given.Dump, Given.Locations);
   if (llvm::sys::fs::equivalent(Given.Model, Given.Output))
     return llvm::createStringError(
         "the executable would replace the model file '" + Given.Model + "'");
-  return buildExecutable(Module, Given.Output);
+  return buildExecutable(Module, Options, Given.Output);
 }
 
 static int report(const llvm::Twine &Message, int Status) {
@@ -109,12 +102,16 @@ static int report(const llvm::Twine &Message, int Status) {
 }
 
 static int run(const CLI::App &Command, const Request &Given) {
-  if (Given.Target != "cpu")
-    return report("the target '" + Given.Target +
-                      "' is not available in this version",
-                  Failed);
+  llvm::Expected<CompileOptions> Options = parseTarget(Given.Target);
+  if (!Options)
+    return report(llvm::toString(Options.takeError()), WrongUsage);
+  std::vector<Stage> Stages = listStages(*Options);
+  if (std::ranges::count(Stages, Given.After, &Stage::Name) == 0)
+    return report("this target has no pass '" + Given.After +
+                      "'; --list shows those that it has",
+                  WrongUsage);
   if (Given.List) {
-    for (const Stage &Each : listStages())
+    for (const Stage &Each : Stages)
       llvm::outs() << llvm::formatv("{0,-18}{1}\n", Each.Name, Each.Summary);
     return Done;
   }
@@ -130,7 +127,7 @@ static int run(const CLI::App &Command, const Request &Given) {
       frontend::compileModel(Context, Given.Model, Definitions, llvm::errs());
   if (!Module)
     return Failed;
-  if (llvm::Error Failure = dispatch(Command, Given, *Module))
+  if (llvm::Error Failure = dispatch(Command, Given, *Options, *Module))
     return report(llvm::toString(std::move(Failure)), Failed);
   return Done;
 }

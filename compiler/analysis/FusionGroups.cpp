@@ -125,7 +125,8 @@ static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
   bool SameCount = countOf(New.Space) == countOf(Group.Space);
   switch (New.Kind) {
   case Skeleton::Map:
-    if (Group.Kind == Skeleton::Scatter || Group.Kind == Skeleton::Attention)
+    if (Group.Kind == Skeleton::Scatter || Group.Kind == Skeleton::Attention ||
+        Group.Kind == Skeleton::Library)
       return false;
     return SameCount || (Group.Kind == Skeleton::Row &&
                          New.Space.Outer == Group.Space.Outer);

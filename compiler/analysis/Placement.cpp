@@ -66,9 +66,13 @@ Placements::Placements(Block &Entry, bool Fuse) {
 }
 
 void Placements::markRoots(Operation &User) {
+  auto Kernel = dyn_cast<Anchor>(User);
+  bool NeedsMemory = isa<WriteOp>(User) ||
+                     (Kernel && Kernel.getSkeleton() == Skeleton::Library);
   for (Value Operand : User.getOperands()) {
-    if (isa<WriteOp>(User)) {
-      Decided[Operand.getDefiningOp()] = Placement::Root;
+    if (NeedsMemory) {
+      if (Operation *Source = Operand.getDefiningOp(); isa<Inlinable>(Source))
+        Decided[Source] = Placement::Root;
     } else if (rereads(User, Operand)) {
       Operation *Source = skipViews(Operand);
       if (Source->getNumOperands() != 0)

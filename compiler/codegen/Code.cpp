@@ -202,9 +202,9 @@ static Type pointeeOf(Value Pointer) {
   return cast<kernel::PointerType>(Pointer.getType()).getElement();
 }
 
-Reg Code::load(Value Pointer, Reg Offset, int64_t Width) {
+Reg Code::load(Value Pointer, Reg Offset, int64_t Width, int64_t Alignment) {
   return make<kernel::LoadOp>(typeOf(pointeeOf(Pointer), Width), Pointer,
-                              Offset);
+                              Offset, Alignment);
 }
 
 Reg Code::gather(Value Pointer, Reg Offsets) {
@@ -212,8 +212,8 @@ Reg Code::gather(Value Pointer, Reg Offsets) {
                                 Pointer, Offsets);
 }
 
-void Code::store(Reg Elements, Value Pointer, Reg Offset) {
-  kernel::StoreOp::create(*this, Elements, Pointer, Offset);
+void Code::store(Reg Elements, Value Pointer, Reg Offset, int64_t Alignment) {
+  kernel::StoreOp::create(*this, Elements, Pointer, Offset, Alignment);
 }
 
 Regs Code::wrap(ValueRange Values) {

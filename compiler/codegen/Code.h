@@ -100,9 +100,12 @@ public:
   /// What combines with any value of type \p Element to give that value.
   Reg identity(nn::Reduction Kind, mlir::Type Element);
 
-  Reg load(mlir::Value Pointer, Reg Offset, int64_t Width);
+  /// \p Alignment counts elements.
+  Reg load(mlir::Value Pointer, Reg Offset, int64_t Width,
+           int64_t Alignment = 1);
   Reg gather(mlir::Value Pointer, Reg Offsets);
-  void store(Reg Elements, mlir::Value Pointer, Reg Offset);
+  void store(Reg Elements, mlir::Value Pointer, Reg Offset,
+             int64_t Alignment = 1);
 
   /// Carries \p Initial through the iterations, and returns its last values.
   Regs loop(Reg Begin, const RegOrNumber &End, int64_t Step,

@@ -27,12 +27,14 @@ static SkeletonFn findSkeleton(Skeleton Kind) {
     return emitScatter;
   case Skeleton::Product:
   case Skeleton::Attention:
+  case Skeleton::Library:
     break;
   }
   return nullptr;
 }
 
-static void emitKernel(RoutineOp Routine, SkeletonFn Emit, Geometry Shape) {
+static void emitKernel(RoutineOp Routine, SkeletonFn Emit, Geometry Shape,
+                       bool NarrowIndices) {
   Code C(Routine.getLoc(), Routine.getOperation());
   auto Func =
       kernel::FuncOp::create(C, Routine.getSymName(), 1, Shape.Lanes, 1);
@@ -40,11 +42,14 @@ static void emitKernel(RoutineOp Routine, SkeletonFn Emit, Geometry Shape) {
   Block *Body = C.createBlock(&Func.getCode(), {}, Types,
                               SmallVector<Location>(Types.size(), C.getLoc()));
   Emitter Elements(C, Routine, Body->getArguments());
+  if (NarrowIndices)
+    Elements.indices().preferNarrow();
   Reg Group = C.make<kernel::GroupIdOp>();
   Reg Lane = Shape.Lanes == 1 ? C.index(0) : C.make<kernel::LaneIdOp>();
   KernelBody Kernel{Routine, Elements, C, Shape, Group, Lane};
   Grid Work = Emit(Kernel);
   Func.setGroups(Work.Groups);
+  Func.setLanes(Kernel.Shape.Lanes);
   Func.setElements(Work.Elements);
   Routine.erase();
 }
@@ -54,14 +59,17 @@ struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (Width == 0 || ColumnWidth == 0 || Lanes == 0) {
-      getOperation().emitError("widths and lanes must be positive");
+    if (Width == 0 || ColumnWidth == 0 || !llvm::isPowerOf2_32(LeastLanes) ||
+        !llvm::isPowerOf2_32(Lanes) || Lanes < LeastLanes) {
+      getOperation().emitError(
+          "widths must be positive, and lanes ascending powers of two");
       return signalPassFailure();
     }
     for (auto Routine :
          llvm::make_early_inc_range(getOperation().getOps<RoutineOp>()))
       if (SkeletonFn Emit = findSkeleton(Routine.getSkeleton()))
-        emitKernel(Routine, Emit, {Width, ColumnWidth, Lanes});
+        emitKernel(Routine, Emit, {Width, ColumnWidth, LeastLanes, Lanes},
+                   NarrowIndices);
   }
 };
 } // namespace

@@ -55,10 +55,13 @@ Reg Emitter::emitClamped(Value Indices, const Index &At, int64_t Rows) {
 
 Reg Emitter::load(Value Pointer, Type Element, const Index &At) {
   std::optional<Index> Start = indices().getStart(At);
-  Reg Stored =
-      Start ? C.load(Pointer, indices().compute(*Start), indices().widthOf(At))
-            : C.gather(Pointer, indices().compute(At));
-  return fromStored(Stored, Element);
+  if (!Start)
+    return fromStored(C.gather(Pointer, indices().compute(At)), Element);
+  // A tensor is aligned for any vector that it has room for.
+  int64_t Width = indices().widthOf(At);
+  return fromStored(C.load(Pointer, indices().compute(*Start), Width,
+                           IndexTable::alignmentOf(*Start, Width)),
+                    Element);
 }
 
 Reg Emitter::reload(Value Result, const Index &At) {
@@ -71,7 +74,8 @@ void Emitter::store(Value Result, const Index &At, Reg Elements) {
     llvm::report_fatal_error("a kernel stores to places that are not adjacent");
   Reg Stored =
       toStored(widen(Elements, indices().widthOf(At)), elementOf(Result));
-  C.store(Stored, Targets.at(Result), indices().compute(*Start));
+  C.store(Stored, Targets.at(Result), indices().compute(*Start),
+          IndexTable::alignmentOf(*Start, Stored.width()));
 }
 
 void Emitter::computeAndStore(ArrayRef<Value> Results, const Index &At) {
@@ -85,13 +89,6 @@ void Emitter::computeAndStore(ArrayRef<Value> Results, const Index &At) {
 int64_t Emitter::estimate(function_ref<void()> Body) {
   llvm::SaveAndRestore Forget(Known);
   return C.estimate(Body);
-}
-
-static Shape stridesOf(Value V) {
-  Shape Strides;
-  for (int64_t Axis : llvm::seq(rankOf(V)))
-    Strides.push_back(countOf(shapeOf(V).drop_front(Axis + 1)));
-  return Strides;
 }
 
 /// Takes \p At apart by \p Sizes and puts it together by \p Strides. Axes that

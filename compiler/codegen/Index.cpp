@@ -134,11 +134,25 @@ std::pair<Index, Index> IndexTable::divide(const Index &Number,
   llvm_unreachable("the last step divides every scale");
 }
 
+int64_t IndexTable::alignmentOf(const Index &Number, int64_t Width) {
+  int64_t Bits = Number.Offset | Width;
+  for (auto [Id, Scale] : Number.Terms)
+    Bits |= Scale;
+  return Bits & -Bits;
+}
+
+Type IndexTable::chooseType(const Index &Number) const {
+  auto [Least, Greatest] = rangeOf(Number);
+  return Narrow && llvm::isInt<32>(Least) && llvm::isInt<32>(Greatest)
+             ? C->getI32Type()
+             : C->getI64Type();
+}
+
 Reg IndexTable::computeAtom(unsigned Id) {
   Atom &Known = Atoms[Id];
   if (Known.Is != Atom::Variable &&
       !(Known.Computed && C->canSee(Known.Computed))) {
-    Reg Dividend = compute(Known.Dividend);
+    Reg Dividend = compute(Known.Dividend, chooseType(Known.Dividend));
     Known.Computed = Known.Is == Atom::Quotient ? Dividend / Known.Divisor
                                                 : Dividend % Known.Divisor;
   }
@@ -147,7 +161,7 @@ Reg IndexTable::computeAtom(unsigned Id) {
 
 Reg IndexTable::compute(const Index &Number, Type Element) {
   if (!Element)
-    Element = C->getI64Type();
+    return resize(compute(Number, chooseType(Number)), C->getI64Type());
   // Scalars go first, so that they are summed as scalars.
   Reg Sum = resize(C->index(Number.Offset), Element);
   for (bool Vectors : {false, true}) {

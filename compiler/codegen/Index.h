@@ -47,6 +47,11 @@ public:
   /// The first element, if each is one more than the last or there is just one.
   std::optional<Index> getStart(const Index &Number) const;
 
+  /// The greatest power of two that is known to divide both it and \p Width.
+  static int64_t alignmentOf(const Index &Number, int64_t Width);
+
+  /// From now on an index that fits is computed in 32 bits, and then extended.
+  void preferNarrow() { Narrow = true; }
   /// Emits it, as i64 unless \p Element is given.
   Reg compute(const Index &Number, mlir::Type Element = {});
 
@@ -66,9 +71,11 @@ private:
   /// from 0 up to \p Step, and returns that multiple's factor.
   int64_t normalize(Index &Number, int64_t Step) const;
   Reg computeAtom(unsigned Id);
+  mlir::Type chooseType(const Index &Number) const;
 
   Code *C;
   std::vector<Atom> Atoms;
+  bool Narrow = false;
 };
 
 } // namespace ingot

@@ -1,5 +1,5 @@
 /// \file
-/// Kernels with no reduction. A group is one part of one row.
+/// Kernels with no reduction.
 
 #include "compiler/codegen/Skeletons.h"
 
@@ -10,22 +10,57 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-static constexpr int64_t VectorsPerLane = 256;
+static constexpr int64_t VectorsPerGroup = 256;
 /// The instructions that it takes to start a row.
 static constexpr int64_t RowOverhead = 12;
 static constexpr size_t MostRowLengthsTried = 8;
 
-static Grid emitWithRowsOf(KernelBody &Kernel, int64_t Columns) {
+/// For groups of one lane: each loops over one part of one row.
+static Grid emitLoops(KernelBody &Kernel, int64_t Columns) {
   auto Results = llvm::to_vector(Kernel.Routine.getYielded());
   int64_t Rows = countOf(Results.front()) / Columns, Width = Kernel.Shape.Width;
-  int64_t Vectors = VectorsPerLane * Kernel.Shape.Lanes;
-  int64_t Parts = KernelBody::countParts(Columns, Width, Vectors);
+
+  int64_t Parts = KernelBody::countParts(Columns, Width, VectorsPerGroup);
   Index Row = Kernel.Elements.indices().variable(Kernel.Group / Parts, Rows);
-  Kernel.walkPart(
-      Columns, Width, Vectors, Kernel.Group % Parts, [&](const Index &Column) {
-        Kernel.Elements.computeAndStore(Results, Row * Columns + Column);
-      });
+  Kernel.walkPart(Columns, Width, VectorsPerGroup, Kernel.Group % Parts,
+                  [&](const Index &Column) {
+                    Kernel.Elements.computeAndStore(Results,
+                                                    Row * Columns + Column);
+                  });
   return {Rows * Parts, Columns / Parts};
+}
+
+/// For groups of many lanes: each lane takes one vector, and neighbours take
+/// neighbouring ones, across the ends of rows.
+static Grid emitSpread(KernelBody &Kernel, int64_t Columns) {
+  Code &C = Kernel.C;
+  IndexTable &Indices = Kernel.Elements.indices();
+  auto Results = llvm::to_vector(Kernel.Routine.getYielded());
+  int64_t Rows = countOf(Results.front()) / Columns, Width = Kernel.Shape.Width;
+  int64_t Whole = Columns / Width, Tail = Columns % Width;
+  int64_t PerRow = Whole + (Tail == 0 ? 0 : 1), Vectors = Rows * PerRow;
+  Kernel.fitLanesTo(Vectors, 1);
+  int64_t Lanes = Kernel.Shape.Lanes;
+
+  Reg Own = Kernel.Group * Lanes + Kernel.Lane;
+  C.when(compare(Own, Predicate::Lt, Vectors), [&] {
+    auto [Row, Within] = Indices.divide(Indices.variable(Own, Vectors), PerRow);
+    auto Visit = [&](const Index &Vector, int64_t Count) {
+      Kernel.Elements.computeAndStore(Results, Row * Columns + Vector * Width +
+                                                   Indices.ramp(Count));
+      return Regs();
+    };
+    if (Tail == 0 || Whole == 0) {
+      Visit(Within, std::min(Columns, Width));
+      return;
+    }
+    Reg Vector = Indices.compute(Within);
+    C.branch(
+        compare(Vector, Predicate::Lt, Whole),
+        [&] { return Visit(Indices.variable(Vector, Whole), Width); },
+        [&] { return Visit(Whole, Tail); });
+  });
+  return {llvm::divideCeilSigned(Vectors, Lanes), Lanes * Width};
 }
 
 /// The lengths at which the routine's shapes could cut \p Count into rows.
@@ -65,7 +100,8 @@ Grid emitMap(KernelBody &Kernel) {
     if (Cost < BestCost)
       std::tie(Best, BestCost) = std::pair(Columns, Cost);
   }
-  return emitWithRowsOf(Kernel, Best);
+  return Kernel.Shape.Lanes == 1 ? emitLoops(Kernel, Best)
+                                 : emitSpread(Kernel, Best);
 }
 
 } // namespace ingot

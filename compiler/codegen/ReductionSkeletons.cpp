@@ -74,6 +74,7 @@ Grid emitRows(KernelBody &Kernel) {
   Emitter &Elements = Kernel.Elements;
   Phases Plan(Kernel.Routine);
   int64_t Columns = Plan.Space.Reduced, Width = Kernel.Shape.Width;
+  Kernel.fitLanesTo(Columns, Width);
   Index Row = Elements.indices().variable(Kernel.Group, Plan.Space.Outer);
 
   for (Phase &Walk : Plan.All) {
@@ -107,6 +108,7 @@ Grid emitColumns(KernelBody &Kernel) {
   assert(Plan.All.size() == 1 && "nothing in a column kernel reads a total");
   Phase &Walk = Plan.All.front();
   auto [Outer, Rows, Columns] = Plan.Space;
+  Kernel.fitLanesTo(Columns, Kernel.Shape.ColumnWidth);
   int64_t Width = Kernel.Shape.ColumnWidth, Lanes = Kernel.Shape.Lanes;
   int64_t Strips = KernelBody::countParts(Columns, Width, Lanes);
   Index Matrix = Indices.variable(Kernel.Group / Strips, Outer);

@@ -23,6 +23,7 @@ Grid emitScatter(KernelBody &Kernel) {
   int64_t RowsPerGroup =
       llvm::divideCeilSigned(Rows, MostGroupsPerLane * Kernel.Shape.Lanes);
   int64_t Groups = llvm::divideCeilSigned(Rows, RowsPerGroup);
+  Kernel.fitLanesTo(Columns, Kernel.Shape.Width);
   auto WalkRow = [&](function_ref<void(const Index &)> Visit) {
     Kernel.walkPart(Columns, Kernel.Shape.Width, Columns, C.index(0), Visit);
   };

@@ -8,6 +8,12 @@ using ingot::nn::Predicate;
 
 namespace ingot {
 
+void KernelBody::fitLanesTo(int64_t Columns, int64_t Width) {
+  auto Busy = static_cast<int64_t>(
+      llvm::PowerOf2Ceil(llvm::divideCeil(Columns, Width)));
+  Shape.Lanes = std::clamp(Busy, Shape.LeastLanes, Shape.Lanes);
+}
+
 Regs KernelBody::walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
                              const Regs &State, Visitor Visit) const {
   if (Columns < Width)

@@ -11,7 +11,7 @@ namespace ingot {
 /// How a target wants a row walked: by Lanes lanes, each Width elements at
 /// once.
 struct Geometry {
-  int64_t Width, ColumnWidth, Lanes;
+  int64_t Width, ColumnWidth, LeastLanes, Lanes;
 };
 
 /// What a skeleton writes into, and with.
@@ -23,6 +23,9 @@ struct KernelBody {
   Reg Group, Lane;
 
   using Visitor = llvm::function_ref<Regs(const Index &Column, const Regs &)>;
+
+  /// Drops the lanes that \p Columns, in vectors of \p Width, would leave idle.
+  void fitLanesTo(int64_t Columns, int64_t Width);
 
   /// Visits this lane's share of the whole vectors from \p First up to \p End
   /// of a row of \p Columns, and carries \p State through.

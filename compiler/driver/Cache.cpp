@@ -1,5 +1,6 @@
 #include "compiler/driver/Cache.h"
 
+#include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/driver/Link.h"
 #include "compiler/driver/Pipeline.h"
 #include "llvm/ADT/StringExtras.h"
@@ -23,8 +24,13 @@ static std::string computeKey(mlir::ModuleOp Module,
   cpu::Processor Target = chooseProcessor(Options);
   Out << Options.Fuse << Target.VectorBits << Target.Tuning
       << join(Target.Features, ",");
+  interleaveComma(Options.Chips, Out);
   std::vector<std::string> Tools = getRuntimeArchives();
   Tools.push_back(getCompilerPath());
+  if (std::optional<cuda::Toolkit> Toolkit =
+          expectedToOptional(cuda::Toolkit::find());
+      Toolkit && !Options.Chips.empty())
+    Tools.push_back(Toolkit->Ptxas);
   for (const std::string &Tool : Tools)
     if (sys::fs::file_status Status; !sys::fs::status(Tool, Status))
       Out << Tool << Status.getSize() << Status.getLastModificationTime();

@@ -11,11 +11,16 @@
 
 namespace ingot {
 
-llvm::Error buildExecutable(mlir::ModuleOp Module, llvm::StringRef Path);
+/// The options for a `--target`: `cpu`, `cuda`, or as in `cuda:sm_80,sm_90`.
+llvm::Expected<CompileOptions> parseTarget(llvm::StringRef Target);
+
+llvm::Error buildExecutable(mlir::ModuleOp Module,
+                            const CompileOptions &Options,
+                            llvm::StringRef Path);
 
 /// Builds through the cache, and becomes the executable's `train` command. It
 /// returns only on failure.
-llvm::Error buildAndTrain(mlir::ModuleOp Module,
+llvm::Error buildAndTrain(mlir::ModuleOp Module, const CompileOptions &Options,
                           std::vector<std::string> Flags);
 
 struct Stage {
@@ -24,14 +29,15 @@ struct Stage {
 
 /// The forms that a program goes through: the front end's, one after each pass,
 /// and assembly.
-std::vector<Stage> listStages();
+std::vector<Stage> listStages(const CompileOptions &Options);
 
 /// \p Name is one of listStages.
-llvm::Error printStage(mlir::ModuleOp Module, llvm::StringRef Name,
-                       bool Locations, llvm::raw_ostream &Out);
+llvm::Error printStage(mlir::ModuleOp Module, const CompileOptions &Options,
+                       llvm::StringRef Name, bool Locations,
+                       llvm::raw_ostream &Out);
 /// Writes each stage to a numbered file in \p Folder.
-llvm::Error dumpStages(mlir::ModuleOp Module, llvm::StringRef Folder,
-                       bool Locations);
+llvm::Error dumpStages(mlir::ModuleOp Module, const CompileOptions &Options,
+                       llvm::StringRef Folder, bool Locations);
 
 } // namespace ingot
 

@@ -2,14 +2,14 @@
 
 #include "compiler/autodiff/Passes.h"
 #include "compiler/codegen/Dialects.h"
-#include "compiler/codegen/cpu/Object.h"
+#include "compiler/driver/Emit.h"
 #include "compiler/driver/Pipeline.h"
-#include "compiler/driver/Program.h"
 #include "compiler/graph/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 using namespace mlir;
 
@@ -21,28 +21,19 @@ void registerDialects(DialectRegistry &Registry) {
                   scf::SCFDialect, vector::VectorDialect>();
   registerBuiltinDialectTranslation(Registry);
   registerLLVMDialectTranslation(Registry);
+  registerNVVMDialectTranslation(Registry);
   registerDerivatives(Registry);
   registerDecompositions(Registry);
-}
-
-static FailureOr<std::string>
-emit(ModuleOp Module, const CompileOptions &Options, cpu::Format Output) {
-  cpu::Processor Target = chooseProcessor(Options);
-  SerializedProgram Program = serializeProgram(Module, Target);
-  return cpu::emitMachineCode(Module, Target, Program.Kernels, Program.Bytes,
-                              Output);
-}
-
-FailureOr<std::string> emitAssembly(ModuleOp Module,
-                                    const CompileOptions &Options) {
-  return emit(Module, Options, cpu::Format::Assembly);
 }
 
 FailureOr<std::string> compileToObject(ModuleOp Module,
                                        const CompileOptions &Options) {
   if (failed(runPipeline(Module, buildPipeline(Options), Options.Verify)))
     return failure();
-  return emit(Module, Options, cpu::Format::Object);
+  llvm::Expected<std::string> Object = emitObject(Module, Options);
+  if (!Object)
+    return Module.emitError(llvm::toString(Object.takeError()));
+  return std::move(*Object);
 }
 
 } // namespace ingot

@@ -1,6 +1,6 @@
 #include "compiler/driver/Link.h"
 
-#include "llvm/ADT/SmallString.h"
+#include "compiler/codegen/TemporaryFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
@@ -50,32 +50,20 @@ Error linkExecutable(StringRef Object, StringRef Path) {
   if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return cannotWrite(Path, "it exists and is not a regular file");
 
-  int Descriptor = 0;
-  SmallString<128> ObjectPath, Draft;
-  if (std::error_code Failed =
-          sys::fs::createTemporaryFile("ingot", "o", Descriptor, ObjectPath))
-    return createStringError("cannot create a temporary file: " +
-                             Failed.message());
-  FileRemover RemoveObject(ObjectPath);
-  sys::RemoveFileOnSignal(ObjectPath);
-  raw_fd_ostream Stream(Descriptor, /*shouldClose=*/true);
-  Stream << Object;
-  Stream.close();
-  if (std::error_code Failed = Stream.error()) {
-    Stream.clear_error();
-    return cannotWrite(ObjectPath, Failed.message());
-  }
+  TemporaryFile ObjectFile;
+  if (Error Failed = ObjectFile.create("o", Object))
+    return Failed;
 
   // The object's name is unique already.
-  Draft = Path;
+  SmallString<128> Draft(Path);
   sys::path::remove_filename(Draft);
-  sys::path::append(Draft, "." + sys::path::stem(ObjectPath));
+  sys::path::append(Draft, "." + sys::path::stem(ObjectFile.path()));
   if (std::error_code Failed;
       raw_fd_ostream(Draft, Failed).has_error() || Failed)
     return cannotWrite(Path, Failed.message());
   FileRemover RemoveDraft(Draft);
   sys::RemoveFileOnSignal(Draft);
-  if (Error Failed = runLinker(ObjectPath, Draft))
+  if (Error Failed = runLinker(ObjectFile.path(), Draft))
     return Failed;
   if (std::error_code Failed = sys::fs::rename(Draft, Path))
     return cannotWrite(Path, Failed.message());

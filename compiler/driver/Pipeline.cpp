@@ -3,6 +3,7 @@
 #include "compiler/autodiff/Passes.h"
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/cpu/Passes.h"
+#include "compiler/codegen/cuda/Passes.h"
 #include "compiler/graph/Passes.h"
 #include "compiler/planning/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -17,6 +18,7 @@ void registerIngotPasses() {
   registerPlanningPasses();
   registerCodegenPasses();
   registerCpuPasses();
+  registerCudaPasses();
 }
 
 cpu::Processor chooseProcessor(const CompileOptions &Options) {
@@ -27,13 +29,22 @@ cpu::Processor chooseProcessor(const CompileOptions &Options) {
 }
 
 /// Ends with a graph of primitives that computes the whole step.
-static void addGraphPasses(Pipeline &Passes) {
+static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
+  bool UsesLibrary = !Options.Chips.empty();
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back(createAutodiffPass());
+  if (UsesLibrary)
+    Passes.push_back(createExpandAttentionPass());
   Passes.push_back(createDecomposePass());
   Passes.push_back(createSplitReductionsPass());
   // The last to merge equal ops: fusion repeats cheap ones on purpose.
   Passes.push_back(createSimplifyPass());
+  if (UsesLibrary) {
+    // The workspaces that NVIDIA advises for cuBLASLt.
+    unsigned Mebibytes = *llvm::max_element(Options.Chips) >= 90 ? 32 : 4;
+    Passes.push_back(
+        createSelectGemmsPass({.WorkspaceBytes = Mebibytes << 20}));
+  }
 }
 
 /// Ends with commands over planned memory, and routines for them to run.
@@ -50,19 +61,34 @@ static void addCpuPasses(Pipeline &Passes, const cpu::Processor &Target) {
   // A walk down columns takes two cache lines from each row that it touches.
   constexpr unsigned ColumnWidth = 32;
   unsigned Width = Target.VectorBits / 32;
-  Passes.push_back(createEmitKernelsPass(
-      {.Width = Width, .ColumnWidth = ColumnWidth, .Lanes = 1}));
+  Passes.push_back(
+      createEmitKernelsPass({.Width = Width, .ColumnWidth = ColumnWidth}));
   Passes.push_back(createCpuTemplatesPass(
       {.Width = Width, .Registers = Target.VectorRegisters}));
   Passes.push_back(createCpuLoopsPass());
   Passes.push_back(createCpuToLLVMPass());
 }
 
+static void addCudaPasses(Pipeline &Passes) {
+  // It comes first because it leaves routines for its fallbacks.
+  Passes.push_back(createCudaGemmsPass());
+  // Four floats are the 16 bytes that a thread can load at once.
+  Passes.push_back(createEmitKernelsPass({.Width = 4,
+                                          .ColumnWidth = 4,
+                                          .LeastLanes = 32,
+                                          .Lanes = 256,
+                                          .NarrowIndices = true}));
+  Passes.push_back(createCudaToNVVMPass());
+}
+
 Pipeline buildPipeline(const CompileOptions &Options) {
   Pipeline Passes;
-  addGraphPasses(Passes);
+  addGraphPasses(Passes, Options);
   addPlanningPasses(Passes, Options);
-  addCpuPasses(Passes, chooseProcessor(Options));
+  if (Options.Chips.empty())
+    addCpuPasses(Passes, chooseProcessor(Options));
+  else
+    addCudaPasses(Passes);
   return Passes;
 }
 

@@ -30,10 +30,6 @@ mlir::LogicalResult runPipeline(
     mlir::ModuleOp Module, Pipeline Passes, bool Verify,
     llvm::function_ref<void(llvm::StringRef Stage)> AfterEach = nullptr);
 
-/// The assembly of a module that has been through the whole pipeline.
-mlir::FailureOr<std::string> emitAssembly(mlir::ModuleOp Module,
-                                          const CompileOptions &Options);
-
 } // namespace ingot
 
 #endif // INGOT_COMPILER_DRIVER_PIPELINE_H

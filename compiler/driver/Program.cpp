@@ -1,9 +1,8 @@
 #include "compiler/driver/Program.h"
 
-#include "compiler/codegen/cpu/Function.h"
+#include "compiler/codegen/Functions.h"
 #include "dialects/exec/Ops.h"
 #include "runtime/abi/Kernel.h"
-#include "runtime/abi/program.pb.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -50,15 +49,22 @@ static void convert(exec::SliceAttr Slice, abi::Slice &Out) {
   Out.set_bytes(Slice.getBytes());
 }
 
+static void convert(exec::SliceAttr Slice, ArrayRef<int64_t> Strides,
+                    int64_t Columns, abi::Matrix &Out) {
+  bool Transposed = Strides[2] != 1 || Strides[1] < Columns;
+  convert(Slice, *Out.mutable_slice());
+  Out.set_transposed(Transposed);
+  Out.set_leading(Strides[Transposed ? 2 : 1]);
+  Out.set_batch_stride(Strides[0]);
+}
+
 namespace {
 
 class Serializer {
 public:
-  SerializedProgram run(ModuleOp Module, const cpu::Processor &Target) {
+  abi::Program run(ModuleOp Module) {
     Program.set_version(abi::ProgramVersion);
     Program.set_name(toText(Module.getName().value_or("model")));
-    Program.mutable_cpu()->mutable_features()->Add(Target.Features.begin(),
-                                                   Target.Features.end());
     Program.mutable_arena_bytes()->Resize(abi::Arena_ARRAYSIZE, 0);
     for (Operation &Op : *Module.getBody())
       addIfKernel(Op);
@@ -67,19 +73,20 @@ public:
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp>(
               [&](auto Known) { add(Known); });
-    return {Program.SerializeAsString(), std::move(Kernels)};
+    return std::move(Program);
   }
 
 private:
   void addIfKernel(Operation &Op) {
-    std::optional<cpu::LaunchFacts> Facts = cpu::LaunchFacts::of(&Op);
+    std::optional<LaunchFacts> Facts = LaunchFacts::of(&Op);
     if (!Facts)
       return;
     StringRef Name = SymbolTable::getSymbolName(&Op);
-    KernelNumbers[Name] = Kernels.size();
+    KernelNumbers[Name] = Program.kernels_size();
     abi::Kernel &Out = *Program.add_kernels();
-    Out.set_name(Kernels.emplace_back(Name));
+    Out.set_name(Name.str());
     Out.set_groups(Facts->Groups);
+    Out.set_lanes(Facts->Lanes);
     Out.set_grain(Facts->Grain);
     Out.set_scratch_bytes(Facts->ScratchBytes);
   }
@@ -117,15 +124,44 @@ private:
   void add(exec::CommandsOp Op) {
     abi::CommandList &List = listFor(Op.getKind());
     List.set_rows(Op.getRows());
-    for (auto Launch : Op.getOps<exec::LaunchOp>()) {
+    for (Operation &Each : *Op.getBody()) {
       abi::Command &Command = *List.add_commands();
-      Command.set_location(describe(Launch.getLoc()));
-      abi::Launch &Out = *Command.mutable_launch();
-      Out.set_kernel(KernelNumbers.at(Launch.getKernel()));
-      for (ArrayAttr Slices : {Launch.getReads(), Launch.getWrites()})
-        for (auto Slice : Slices.getAsRange<exec::SliceAttr>())
-          convert(Slice, *Out.add_arguments());
+      Command.set_location(describe(Each.getLoc()));
+      if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
+        fill(Gemm, *Command.mutable_gemm());
+      else
+        fill(cast<exec::LaunchOp>(Each), *Command.mutable_launch());
     }
+  }
+
+  void fill(exec::LaunchOp Op, abi::Launch &Out) {
+    Out.set_kernel(KernelNumbers.at(Op.getKernel()));
+    for (ArrayAttr Slices : {Op.getReads(), Op.getWrites()})
+      for (auto Slice : Slices.getAsRange<exec::SliceAttr>())
+        convert(Slice, *Out.add_arguments());
+  }
+
+  void fill(exec::GemmOp Op, abi::Gemm &Out) {
+    static_assert(nn::getMaxEnumValForActivation() == abi::Activation_MAX);
+    ArrayRef<int64_t> Sizes = Op.getSizes();
+    Out.set_type(convert(Op.getElement()));
+    Out.set_batch(Sizes[0]);
+    Out.set_m(Sizes[1]);
+    Out.set_n(Sizes[2]);
+    Out.set_k(Sizes[3]);
+    convert(Op.getLhs(), Op.getLhsStrides(), Out.k(), *Out.mutable_lhs());
+    convert(Op.getRhs(), Op.getRhsStrides(), Out.n(), *Out.mutable_rhs());
+    convert(Op.getResultAttr(), *Out.mutable_result());
+    convert(Op.getWorkspace(), *Out.mutable_workspace());
+    if (Op.getAddend())
+      convert(Op.getAddendAttr(), *Out.mutable_addend());
+    if (Op.getBias())
+      convert(Op.getBiasAttr(), *Out.mutable_bias());
+    if (Op.getPreactivation())
+      convert(Op.getPreactivationAttr(), *Out.mutable_preactivation());
+    Out.set_activation(static_cast<abi::Activation>(Op.getActivation()));
+    for (auto Launch : Op.getFallback().getOps<exec::LaunchOp>())
+      fill(Launch, *Out.mutable_fallback());
   }
 
   void add(exec::RecipeOp Op) {
@@ -175,15 +211,11 @@ private:
   }
 
   abi::Program Program;
-  std::vector<std::string> Kernels;
   DenseMap<StringRef, unsigned> KernelNumbers;
 };
 
 } // namespace
 
-SerializedProgram serializeProgram(ModuleOp Module,
-                                   const cpu::Processor &Target) {
-  return Serializer().run(Module, Target);
-}
+abi::Program buildProgram(ModuleOp Module) { return Serializer().run(Module); }
 
 } // namespace ingot

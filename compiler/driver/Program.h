@@ -4,19 +4,13 @@
 #ifndef INGOT_COMPILER_DRIVER_PROGRAM_H
 #define INGOT_COMPILER_DRIVER_PROGRAM_H
 
-#include "compiler/codegen/cpu/Processor.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "runtime/abi/program.pb.h"
 
 namespace ingot {
 
-struct SerializedProgram {
-  std::string Bytes;
-  /// The kernels' symbols, in the program's order.
-  std::vector<std::string> Kernels;
-};
-
-SerializedProgram serializeProgram(mlir::ModuleOp Module,
-                                   const cpu::Processor &Target);
+/// All but the target. Each kernel has the name of its symbol.
+abi::Program buildProgram(mlir::ModuleOp Module);
 
 } // namespace ingot
 

@@ -27,3 +27,24 @@ def SplitReductionsPass : Pass<"ingot-split-reductions", "::mlir::ModuleOp"> {
     are the same at any thread count.
   }];
 }
+
+def ExpandAttentionPass : Pass<"ingot-expand-attention", "::mlir::ModuleOp"> {
+  let summary = "Spell attention and its gradient in batched products";
+  let description = [{
+    For a target with no attention kernel. Afterwards there is no attention op,
+    and each head's scores are in memory.
+  }];
+}
+
+def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
+  let summary = "Turn products into library calls, with what those can absorb";
+  let description = [{
+    Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
+    operands have become strides where a library allows. In f32 a bias, a tensor
+    that is added, and a ReLU or tanh-GELU have joined the call.
+  }];
+  let options = [
+    Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",
+           "The memory that each call may use">
+  ];
+}

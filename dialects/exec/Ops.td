@@ -99,7 +99,7 @@ def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
 }
 
 def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
-    [HasParent<"CommandsOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    [ParentOneOf<["CommandsOp", "GemmOp"]>, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let description = [{
     The kernel's arguments are the slices read, then those written, then nothing
     for `updates`: each of those is one of the slices read, with new contents.
@@ -107,4 +107,21 @@ def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
   let arguments = (ins FlatSymbolRefAttr:$kernel, Exec_Slices:$reads,
                        Exec_Slices:$writes, Exec_Slices:$updates);
   let assemblyFormat = "$kernel `reads` $reads `writes` $writes `updates` $updates attr-dict";
+}
+
+def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
+    [HasParent<"CommandsOp">, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let description = [{
+    `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
+    first matrices. If the library lacks the bias or the activation, it leaves
+    both out, and the launch in `fallback` applies them.
+  }];
+  let arguments = (ins TypeAttr:$element, ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<4>]>:$sizes,
+                       Exec_Slice:$lhs, DenseI64ArrayAttr:$lhsStrides,
+                       Exec_Slice:$rhs, DenseI64ArrayAttr:$rhsStrides,
+                       Exec_Slice:$result, Exec_Slice:$workspace,
+                       OptionalAttr<Exec_Slice>:$addend, OptionalAttr<Exec_Slice>:$bias,
+                       NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation);
+  let regions = (region MaxSizedRegion<1>:$fallback);
+  let assemblyFormat = "$element $sizes `then` $activation attr-dict (`fallback` $fallback^)?";
 }

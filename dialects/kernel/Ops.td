@@ -29,6 +29,9 @@ def Kernel_Pointer : TypeDef<Kernel_Dialect, "Pointer"> {
 
 def Kernel_Value : AnyTypeOf<[AnySignlessInteger, AnyFloat, FixedVectorOfRank<[1]>]>;
 
+// In elements, as offsets are: a power of two that divides the address.
+def Kernel_Alignment : DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositivePowerOf2]>, "1">;
+
 class Kernel_Op<string mnemonic, string text, list<Trait> traits = []>
     : Op<Kernel_Dialect, mnemonic, traits> {
   let summary = text;
@@ -65,7 +68,8 @@ def Kernel_GroupIdOp : Kernel_IdOp<"group_id", "Which group this is">;
 def Kernel_LaneIdOp : Kernel_IdOp<"lane_id", "Which lane of its group this is">;
 
 def Kernel_LoadOp : Kernel_Op<"load", "Reads consecutive elements", [Kernel_PointsTo<"result">]> {
-  let arguments = (ins Arg<Kernel_Pointer, "", [MemRead]>:$pointer, I64:$offset);
+  let arguments = (ins Arg<Kernel_Pointer, "", [MemRead]>:$pointer, I64:$offset,
+                       Kernel_Alignment:$alignment);
   let results = (outs Kernel_Value:$result);
   let assemblyFormat = "$pointer `[` $offset `]` attr-dict `:` qualified(type($pointer)) `->` type($result)";
 }
@@ -82,7 +86,7 @@ def Kernel_GatherOp : Kernel_Op<"gather", "Reads one element at each offset",
 
 def Kernel_StoreOp : Kernel_Op<"store", "Writes consecutive elements", [Kernel_PointsTo<"value">]> {
   let arguments = (ins Kernel_Value:$value, Arg<Kernel_Pointer, "", [MemWrite]>:$pointer,
-                       I64:$offset);
+                       I64:$offset, Kernel_Alignment:$alignment);
   let assemblyFormat = "$value `,` $pointer `[` $offset `]` attr-dict `:` type($value) `,` qualified(type($pointer))";
 }
 

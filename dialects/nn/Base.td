@@ -40,7 +40,9 @@ def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
 def NN_Distribution : NN_Enum<"Distribution", "a random distribution",
     ["Uniform", "Normal"]>;
 def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
-    ["Map", "Row", "Column", "Scatter", "Product", "Attention"]>;
+    ["Map", "Row", "Column", "Scatter", "Product", "Attention", "Library"]>;
+def NN_Activation : NN_Enum<"Activation", "an activation that libraries offer",
+    ["None", "Relu", "Gelu"]>;
 
 def NN_NotEmpty : CPred<
     "!::llvm::is_contained(::llvm::cast<::mlir::ShapedType>($_self).getShape(), 0)">;

@@ -41,6 +41,14 @@ inline int64_t countOf(llvm::ArrayRef<int64_t> Sizes) {
   return mlir::ShapedType::getNumElements(Sizes);
 }
 
+/// The strides of \p V in row-major order.
+inline Shape stridesOf(mlir::Value V) {
+  Shape Strides;
+  for (int64_t Axis : llvm::seq(rankOf(V)))
+    Strides.push_back(countOf(shapeOf(V).drop_front(Axis + 1)));
+  return Strides;
+}
+
 /// The bytes that one element takes in memory. A boolean takes one.
 inline int64_t bytesOf(mlir::Type Element) {
   return (Element.getIntOrFloatBitWidth() + 7) / 8;
@@ -51,6 +59,10 @@ inline int64_t bytesOf(mlir::Value V) {
 
 /// The type of booleans in the shape of \p Tensor.
 mlir::Type getBoolsLike(mlir::Type Tensor);
+
+/// Whether a library can read `[batch, rows, columns]` with these strides.
+bool isLibraryLayout(llvm::ArrayRef<int64_t> Sizes,
+                     llvm::ArrayRef<int64_t> Strides);
 
 /// The value of every element of \p V, if it is a constant.
 std::optional<double> getConstant(mlir::Value V);

@@ -68,3 +68,34 @@ LogicalResult ScatterAddOp::verify() {
     return emitOpError("needs one row of updates for each index");
   return success();
 }
+
+/// Whether a library can read matrices of \p Sizes so, all within \p Storage.
+static bool fitsWithin(Value Storage, ArrayRef<int64_t> Sizes, int64_t Offset,
+                       ArrayRef<int64_t> Strides) {
+  int64_t Last = Offset;
+  for (auto [Size, Stride] : llvm::zip(Sizes, Strides))
+    Last += (Size - 1) * Stride;
+  return isLibraryLayout(Sizes, Strides) && Offset >= 0 &&
+         Last < countOf(Storage);
+}
+
+bool ingot::nn::isLibraryLayout(ArrayRef<int64_t> Sizes,
+                                ArrayRef<int64_t> Strides) {
+  return Strides[0] >= 0 && ((Strides[2] == 1 && Strides[1] >= Sizes[2]) ||
+                             (Strides[1] == 1 && Strides[2] >= Sizes[1]));
+}
+
+LogicalResult GemmOp::verify() {
+  ArrayRef<int64_t> Sizes = shapeOf(getResult());
+  int64_t Depth = getDepthAttr().getInt();
+  if (!fitsWithin(getLhs(), {Sizes[0], Sizes[1], Depth},
+                  getLhsOffsetAttr().getInt(), getLhsStrides()) ||
+      !fitsWithin(getRhs(), {Sizes[0], Depth, Sizes[2]},
+                  getRhsOffsetAttr().getInt(), getRhsStrides()))
+    return emitOpError(
+        "needs matrices that lie within their operands, by rows or by columns");
+  if ((getAddend() && countOf(getAddend()) != countOf(Sizes)) ||
+      (getBias() && countOf(getBias()) != Sizes[2]))
+    return emitOpError("has an addend or a bias of the wrong size");
+  return success();
+}

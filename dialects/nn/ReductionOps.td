@@ -35,3 +35,30 @@ def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [N
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
   let hasVerifier = 1;
 }
+
+def NN_Strides : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<3>]>;
+
+def NN_GemmOp : NN_TensorOp<"gemm", "A product as a library computes it",
+    [NN_Anchor, AttrSizedOperandSegments]> {
+  let description = [{
+    The result, `[batch, M, N]`, is `activation(lhs * rhs + addend + bias)`, where
+    GELU is the tanh form. `preactivation` is the activation's input.
+
+    Every operand is in memory, whatever its shape. An operand's matrices start
+    at its offset and have strides for batch, row and column, one of the last two
+    being 1. `workspace` is memory for the library, and holds nothing afterwards.
+  }];
+  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, Optional<NN_Floats>:$addend,
+                       Optional<NN_Floats>:$bias, I64Attr:$depth,
+                       I64Attr:$lhsOffset, NN_Strides:$lhsStrides,
+                       I64Attr:$rhsOffset, NN_Strides:$rhsStrides, NN_Activation:$activation);
+  let results = (outs 3DTensorOf<[F16, BF16, F32]>:$result, NN_TensorOf<[UI8]>:$workspace,
+                      Optional<NN_Floats>:$preactivation);
+  let assemblyFormat = [{
+    $lhs `at` $lhsOffset $lhsStrides `,` $rhs `at` $rhsOffset $rhsStrides `depth` $depth
+    (`addend` $addend^)? (`bias` $bias^)? `then` $activation attr-dict
+    `:` functional-type(operands, results)
+  }];
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Library; }";
+  let hasVerifier = 1;
+}

@@ -31,7 +31,7 @@ static void lower(kernel::FuncOp Kernel) {
     Rewriter.mergeBlocks(Kernel.getBody(), C.getInsertionBlock(),
                          Func.Pointers);
   });
-  cpu::LaunchFacts Facts;
+  LaunchFacts Facts;
   Facts.Groups = Kernel.getGroupsAttr().getInt();
   Facts.Grain = llvm::divideCeilSigned(ElementsPerGrain,
                                        Kernel.getElementsAttr().getInt());

@@ -1,15 +1,9 @@
 #include "compiler/codegen/cpu/Object.h"
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
-#include "mlir/Target/LLVMIR/Export.h"
 #include "runtime/abi/Kernel.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -21,22 +15,6 @@ static constexpr StringLiteral Optimizations =
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,simplifycfg)";
-
-static Expected<std::unique_ptr<TargetMachine>>
-createMachine(const Processor &Host) {
-  InitializeNativeTarget();
-  InitializeNativeTargetAsmPrinter();
-  Triple Platform(Host.Triple);
-  std::string Error, Features;
-  const Target *Backend = TargetRegistry::lookupTarget(Platform, Error);
-  if (!Backend)
-    return createStringError(Error);
-  for (const std::string &Feature : Host.Features)
-    Features += (Features.empty() ? "+" : ",+") + Feature;
-  return std::unique_ptr<TargetMachine>(Backend->createTargetMachine(
-      Platform, Platform.isX86() ? "x86-64" : "generic", Features, {},
-      Reloc::PIC_));
-}
 
 /// An abi::CpuKernel that calls \p Kernel with the pointers that it is handed.
 static llvm::Function *addEntryPoint(llvm::Function &Kernel) {
@@ -83,41 +61,20 @@ static void addImage(Module &Code, ArrayRef<std::string> Kernels,
                                                     Define("kernels", Table)}));
 }
 
-static void optimize(Module &Code, TargetMachine &Machine) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Calls;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(&Machine);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerCGSCCAnalyses(Calls);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.crossRegisterProxies(Loops, Functions, Calls, Modules);
-  ModulePassManager Passes;
-  cantFail(Builder.parsePassPipeline(Passes, Optimizations));
-  Passes.run(Code, Modules);
-}
-
-mlir::FailureOr<std::string> emitMachineCode(mlir::ModuleOp Source,
-                                             const Processor &Target,
-                                             ArrayRef<std::string> Kernels,
-                                             StringRef Program, Format Output) {
-  Expected<std::unique_ptr<TargetMachine>> Machine = createMachine(Target);
-  if (!Machine)
-    return Source.emitError(toString(Machine.takeError()));
-  for (mlir::Operation &Op : make_early_inc_range(*Source.getBody()))
-    if (!isa<mlir::FunctionOpInterface>(Op))
-      Op.erase();
-  LLVMContext Context;
-  std::unique_ptr<Module> Code =
-      mlir::translateModuleToLLVMIR(Source, Context, "model");
-  if (!Code)
-    return failure();
-  Code->setTargetTriple((*Machine)->getTargetTriple());
-  Code->setDataLayout((*Machine)->createDataLayout());
-  addImage(*Code, Kernels, Program);
-  for (llvm::Function &Each : *Code) {
+Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
+                                      const Processor &Target,
+                                      ArrayRef<std::string> Kernels,
+                                      StringRef Program, Format Output) {
+  std::string Features;
+  for (const std::string &Feature : Target.Features)
+    Features += (Features.empty() ? "+" : ",+") + Feature;
+  Backend Machine;
+  if (Error Failed = Machine.load(
+          Source, Target.Triple,
+          Triple(Target.Triple).isX86() ? "x86-64" : "generic", Features))
+    return Failed;
+  addImage(Machine.code(), Kernels, Program);
+  for (llvm::Function &Each : Machine.code()) {
     if (Each.isDeclaration())
       continue;
     Each.setLinkage(GlobalValue::InternalLinkage);
@@ -125,18 +82,8 @@ mlir::FailureOr<std::string> emitMachineCode(mlir::ModuleOp Source,
     Each.addFnAttr("tune-cpu", Target.Tuning);
     Each.addFnAttr("prefer-vector-width", std::to_string(Target.VectorBits));
   }
-  optimize(*Code, **Machine);
-
-  SmallString<0> Bytes;
-  raw_svector_ostream Stream(Bytes);
-  legacy::PassManager Backend;
-  if ((*Machine)->addPassesToEmitFile(Backend, Stream, nullptr,
-                                      Output == Format::Object
-                                          ? CodeGenFileType::ObjectFile
-                                          : CodeGenFileType::AssemblyFile))
-    return Source.emitError("LLVM cannot write code for ") << Target.Triple;
-  Backend.run(*Code);
-  return std::string(Bytes);
+  Machine.optimize(Optimizations);
+  return Machine.emit(Output);
 }
 
 } // namespace ingot::cpu

@@ -1,6 +1,6 @@
 #include "compiler/codegen/cpu/Tiles.h"
 
-#include "compiler/codegen/cpu/Function.h"
+#include "compiler/codegen/Functions.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

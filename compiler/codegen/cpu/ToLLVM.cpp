@@ -1,127 +1,25 @@
 /// \file
-/// Lowers the kernel dialect's memory ops, and the upstream dialects, to
-/// LLVM's.
+/// A CPU adds nothing to the lowering that all targets share.
 
+#include "compiler/codegen/ToLLVM.h"
 #include "compiler/codegen/Dialects.h"
 #include "compiler/codegen/cpu/Passes.h"
-#include "dialects/exec/Ops.h"
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
-#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
-#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-
-using namespace mlir;
 
 namespace ingot {
 
 #define GEN_PASS_DEF_CPUTOLLVMPASS
 #include "compiler/codegen/cpu/Passes.h.inc"
 
-/// A vector is only as aligned as its elements.
-static unsigned alignmentOf(Type Accessed) {
-  return nn::bytesOf(getElementTypeOrSelf(Accessed));
-}
-
-static Value addressOf(OpBuilder &B, Location Loc, Type Accessed, Value Pointer,
-                       Value Offset) {
-  Type Address = Pointer.getType();
-  if (auto Offsets = dyn_cast<VectorType>(Offset.getType()))
-    Address = Offsets.clone(Address);
-  return LLVM::GEPOp::create(B, Loc, Address, getElementTypeOrSelf(Accessed),
-                             Pointer, Offset);
-}
-
 namespace {
-
-struct LowerLoad : ConvertOpToLLVMPattern<kernel::LoadOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
-  LogicalResult matchAndRewrite(kernel::LoadOp Op, OpAdaptor New,
-                                ConversionPatternRewriter &B) const override {
-    Type Loaded = Op.getType();
-    B.replaceOpWithNewOp<LLVM::LoadOp>(
-        Op, Loaded,
-        addressOf(B, Op.getLoc(), Loaded, New.getPointer(), New.getOffset()),
-        alignmentOf(Loaded));
-    return success();
-  }
-};
-
-struct LowerGather : ConvertOpToLLVMPattern<kernel::GatherOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
-  LogicalResult matchAndRewrite(kernel::GatherOp Op, OpAdaptor New,
-                                ConversionPatternRewriter &B) const override {
-    VectorType Loaded = Op.getType();
-    Value All = LLVM::ConstantOp::create(
-        B, Op.getLoc(),
-        DenseElementsAttr::get(Loaded.clone(B.getI1Type()), true));
-    B.replaceOpWithNewOp<LLVM::masked_gather>(
-        Op, Loaded,
-        addressOf(B, Op.getLoc(), Loaded, New.getPointer(), New.getOffsets()),
-        All, ValueRange(), alignmentOf(Loaded));
-    return success();
-  }
-};
-
-struct LowerStore : ConvertOpToLLVMPattern<kernel::StoreOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
-  LogicalResult matchAndRewrite(kernel::StoreOp Op, OpAdaptor New,
-                                ConversionPatternRewriter &B) const override {
-    Type Stored = Op.getValue().getType();
-    B.replaceOpWithNewOp<LLVM::StoreOp>(
-        Op, New.getValue(),
-        addressOf(B, Op.getLoc(), Stored, New.getPointer(), New.getOffset()),
-        alignmentOf(Stored));
-    return success();
-  }
-};
-
 struct CpuToLLVM : impl::CpuToLLVMPassBase<CpuToLLVM> {
   void runOnOperation() override {
-    expandArithmetic();
-    LLVMTypeConverter Types(&getContext());
-    Types.addConversion([](kernel::PointerType Pointer) {
-      return LLVM::LLVMPointerType::get(Pointer.getContext());
-    });
-    RewritePatternSet Patterns(&getContext());
-    Patterns.add<LowerLoad, LowerGather, LowerStore>(Types);
-    populateSCFToControlFlowConversionPatterns(Patterns);
-    arith::populateArithToLLVMConversionPatterns(Types, Patterns);
-    cf::populateControlFlowToLLVMConversionPatterns(Types, Patterns);
-    populateFuncToLLVMConversionPatterns(Types, Patterns);
-    populateMathToLLVMConversionPatterns(Types, Patterns);
-    populateVectorToLLVMConversionPatterns(Types, Patterns);
-    ub::populateUBToLLVMConversionPatterns(Types, Patterns);
-
-    LLVMConversionTarget Target(getContext());
-    Target.addLegalOp<ModuleOp>();
-    Target.addLegalDialect<exec::ExecDialect>();
-    if (failed(
-            applyFullConversion(getOperation(), Target, std::move(Patterns))))
+    if (failed(convertToLLVM(getOperation())))
       signalPassFailure();
   }
-
-  /// Left alone, LLVM would call a library for each element of these.
-  void expandArithmetic() {
-    RewritePatternSet Patterns(&getContext());
-    populateMathPolynomialApproximationPatterns(Patterns, [](StringRef Name) {
-      return Name != math::SinOp::getOperationName() &&
-             Name != math::CosOp::getOperationName();
-    });
-    // The conversion reports anything that is left.
-    (void)applyPatternsGreedily(getOperation(), std::move(Patterns));
-  }
 };
-
 } // namespace
 
 } // namespace ingot

@@ -1,0 +1,111 @@
+/// \file
+/// Turns the planned launches of library routines into commands for cuBLASLt.
+
+#include "compiler/codegen/cuda/Passes.h"
+#include "dialects/exec/Ops.h"
+#include "dialects/nn/Builder.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+using ingot::exec::SliceAttr;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_CUDAGEMMSPASS
+#include "compiler/codegen/cuda/Passes.h.inc"
+
+static GemmOp gemmOf(RoutineOp Routine) {
+  return *Routine.getOps<GemmOp>().begin();
+}
+
+static bool hasEpilogue(GemmOp Gemm) {
+  return Gemm.getBias() || Gemm.getActivation() != Activation::None;
+}
+
+/// Takes the bare product and any bias, overwrites the first, and gives any
+/// preactivation as well.
+static void buildFallback(RoutineOp Library) {
+  GemmOp Gemm = gemmOf(Library);
+  nn::Builder B(Library.getLoc(), Library.getOperation());
+  SmallVector<int64_t> Overwrites{0};
+  Overwrites.resize(Gemm.getNumResults() - 1, -1);
+  auto Routine =
+      RoutineOp::create(B, Library.getSymName(), Skeleton::Map, Overwrites);
+  Block *Body = B.createBlock(&Routine.getGraph());
+  RankedTensorType Matrices = typeOf(Gemm.getResult());
+  Expr Sum = B(Body->addArgument(Matrices, B.getLoc()));
+  if (Gemm.getBias())
+    Sum = Sum + B(Body->addArgument(Matrices.clone(Matrices.getShape().back()),
+                                    B.getLoc()));
+  SmallVector<Value> Results{B.activate(Gemm.getActivation(), Sum)};
+  if (Gemm.getPreactivation())
+    Results.push_back(apply<CopyOp>(Sum));
+  YieldOp::create(B, Results);
+}
+
+static void lower(exec::LaunchOp Launch, GemmOp Gemm) {
+  ImplicitLocOpBuilder B(Launch.getLoc(), Launch.getOperation());
+  Type Element = elementOf(Gemm.getResult());
+  auto Read = [&](Value Operand, int64_t Offset = 0) -> SliceAttr {
+    if (!Operand)
+      return {};
+    auto Whole = cast<SliceAttr>(
+        Launch.getReads()[cast<BlockArgument>(Operand).getArgNumber()]);
+    int64_t Skipped = Offset * bytesOf(Element);
+    return B.getAttr<SliceAttr>(Whole.getArena(), Whole.getOffset() + Skipped,
+                                Whole.getBytes() - Skipped,
+                                Whole.getContents());
+  };
+  auto Written = [&](Value Result) {
+    return Result
+               ? cast<SliceAttr>(
+                     Launch
+                         .getWrites()[cast<OpResult>(Result).getResultNumber()])
+               : SliceAttr();
+  };
+
+  Shape Sizes(shapeOf(Gemm.getResult()));
+  Sizes.push_back(Gemm.getDepthAttr().getInt());
+  SliceAttr Result = Written(Gemm.getResult()), Bias = Read(Gemm.getBias());
+  SliceAttr Preactivation = Written(Gemm.getPreactivation());
+  auto Command = exec::GemmOp::create(
+      B, Element, Sizes, Read(Gemm.getLhs(), Gemm.getLhsOffsetAttr().getInt()),
+      Gemm.getLhsStrides(),
+      Read(Gemm.getRhs(), Gemm.getRhsOffsetAttr().getInt()),
+      Gemm.getRhsStrides(), Result, Written(Gemm.getWorkspace()),
+      Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation);
+  if (hasEpilogue(Gemm)) {
+    auto Present = [&](SmallVector<Attribute> Slices) {
+      llvm::erase(Slices, Attribute());
+      return B.getArrayAttr(Slices);
+    };
+    B.createBlock(&Command.getFallback());
+    exec::LaunchOp::create(B, Launch.getKernelAttr(), Present({Result, Bias}),
+                           Present({Preactivation}), Present({Result}));
+  }
+  Launch.erase();
+}
+
+namespace {
+struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
+  void runOnOperation() override {
+    llvm::MapVector<StringRef, RoutineOp> Libraries;
+    for (auto Routine : getOperation().getOps<RoutineOp>())
+      if (Routine.getSkeleton() == Skeleton::Library)
+        Libraries[Routine.getSymName()] = Routine;
+    for (auto Commands : getOperation().getOps<exec::CommandsOp>())
+      for (auto Launch :
+           llvm::make_early_inc_range(Commands.getOps<exec::LaunchOp>()))
+        if (RoutineOp Library = Libraries.lookup(Launch.getKernel()))
+          lower(Launch, gemmOf(Library));
+    for (auto [Name, Library] : Libraries) {
+      if (hasEpilogue(gemmOf(Library)))
+        buildFallback(Library);
+      Library.erase();
+    }
+  }
+};
+} // namespace
+
+} // namespace ingot

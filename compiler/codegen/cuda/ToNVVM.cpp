@@ -1,0 +1,157 @@
+/// \file
+/// Makes kernels CUDA's: blocks, threads, warp shuffles and libdevice.
+
+#include "compiler/codegen/Dialects.h"
+#include "compiler/codegen/Functions.h"
+#include "compiler/codegen/ToLLVM.h"
+#include "compiler/codegen/cuda/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using ingot::nn::Predicate;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_CUDATONVVMPASS
+#include "compiler/codegen/cuda/Passes.h.inc"
+
+static constexpr int64_t WarpLanes = 32, MostLanes = 1024;
+static constexpr unsigned GlobalSpace = 1, SharedSpace = 3;
+/// One slot for each warp of a block, in shared memory.
+static constexpr StringLiteral WarpTotals = "warp_totals";
+
+/// \p X as the lane holds it whose number differs in the bits of \p Distance.
+static Reg exchange(Reg X, int64_t Distance) {
+  Code &C = X.code();
+  Type I32 = C.getI32Type(), I64 = C.getI64Type();
+  if (X.element() == I64) {
+    Reg Low = resize(exchange(resize(X, I32), Distance), I64) & 0xFFFFFFFF;
+    return resize(exchange(resize(X >> 32, I32), Distance), I64) *
+               (int64_t{1} << 32) |
+           Low;
+  }
+  auto Word = [&](int64_t Number) { return resize(C.index(Number), I32); };
+  return C.make<NVVM::ShflOp>(X.getType(), Word(-1), X, Word(Distance),
+                              Word(WarpLanes - 1), NVVM::ShflKind::bfly,
+                              UnitAttr());
+}
+
+static Reg reduceLanes(nn::Reduction Kind, Reg X, Reg Lane, int64_t Lanes) {
+  Code &C = X.code();
+  for (int64_t Distance = WarpLanes / 2; Distance > 0; Distance /= 2)
+    X = combine(Kind, X, exchange(X, Distance));
+  if (Lanes == WarpLanes)
+    return X;
+
+  auto Shared = C.getType<LLVM::LLVMPointerType>(SharedSpace);
+  Value Totals = LLVM::AddressOfOp::create(C, Shared, WarpTotals);
+  auto SlotOf = [&](Reg Warp) {
+    return LLVM::GEPOp::create(C, Shared, C.getI64Type(), Totals, Value(Warp));
+  };
+  C.when(compare(Lane % WarpLanes, Predicate::Eq, 0),
+         [&] { LLVM::StoreOp::create(C, X, SlotOf(Lane / WarpLanes)); });
+  NVVM::Barrier0Op::create(C);
+  Reg Total;
+  for (int64_t Warp : llvm::seq(Lanes / WarpLanes)) {
+    Reg Next = C.make<LLVM::LoadOp>(X.getType(), SlotOf(C.index(Warp)));
+    Total = Total ? combine(Kind, Total, Next) : Next;
+  }
+  // The next reduction reuses the slots.
+  NVVM::Barrier0Op::create(C);
+  return Total;
+}
+
+static void lower(kernel::FuncOp Kernel) {
+  Code C(Kernel.getLoc(), Kernel.getOperation());
+  IRRewriter Rewriter(C.getContext());
+  LaunchFacts Facts;
+  Facts.Groups = Kernel.getGroupsAttr().getInt();
+  Facts.Lanes = Kernel.getLanesAttr().getInt();
+
+  Block *Body = beginFunction(C, Kernel.getSymName(),
+                              Kernel.getBody()->getArgumentTypes());
+  Operation *Func = Body->getParentOp();
+  Facts.attachTo(Func);
+  Func->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), C.getUnitAttr());
+  Func->setAttr(
+      NVVM::NVVMDialect::getMaxntidAttrName(),
+      C.getDenseI32ArrayAttr({static_cast<int32_t>(Facts.Lanes), 1, 1}));
+  Reg Group = resize(C.make<NVVM::BlockIdXOp>(C.getI32Type()), C.getI64Type());
+  Reg Lane = resize(C.make<NVVM::ThreadIdXOp>(C.getI32Type()), C.getI64Type());
+  Rewriter.inlineBlockBefore(Kernel.getBody(), Body->getTerminator(),
+                             Body->getArguments());
+  Kernel.erase();
+
+  Func->walk([&](kernel::GroupIdOp Op) { Rewriter.replaceOp(Op, Group); });
+  Func->walk([&](kernel::LaneIdOp Op) { Rewriter.replaceOp(Op, Lane); });
+  Func->walk([&](kernel::ReduceLanesOp Op) {
+    C.setInsertionPoint(Op);
+    Rewriter.replaceOp(
+        Op, reduceLanes(Op.getKind(), C(Op.getValue()), Lane, Facts.Lanes));
+  });
+}
+
+/// Replaces each \p OpT with a call of \p Name for each of its elements.
+template <typename OpT>
+static void callLibdevice(ModuleOp Module, StringRef Name) {
+  func::FuncOp Callee;
+  Module.walk([&](OpT Op) {
+    Code C(Op.getLoc(), Module.getBody(), Module.getBody()->begin());
+    if (!Callee) {
+      SmallVector<Type> Floats(Op->getNumOperands(), C.getF32Type());
+      Callee = func::FuncOp::create(C, Name,
+                                    C.getFunctionType(Floats, C.getF32Type()));
+      Callee.setPrivate();
+    }
+    C.setInsertionPoint(Op);
+    SmallVector<Value> Results;
+    for (int64_t Place : llvm::seq(C(Op).width())) {
+      SmallVector<Value> Arguments;
+      for (Value Operand : Op->getOperands())
+        Arguments.push_back(extract(C(Operand), Place, 1));
+      Results.push_back(
+          func::CallOp::create(C, Callee, Arguments).getResult(0));
+    }
+    Op.replaceAllUsesWith(
+        Results.size() == 1
+            ? Results.front()
+            : Value(C.make<vector::FromElementsOp>(Op.getType(), Results)));
+    Op.erase();
+  });
+}
+
+namespace {
+struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
+  void runOnOperation() override {
+    ModuleOp Module = getOperation();
+    for (auto Kernel :
+         llvm::make_early_inc_range(Module.getOps<kernel::FuncOp>())) {
+      if (Kernel.getLanes() % WarpLanes != 0 || Kernel.getLanes() > MostLanes ||
+          !llvm::isUInt<31>(Kernel.getGroups())) {
+        Kernel.emitOpError(
+            "needs whole warps, and a grid and block that CUDA allows");
+        return signalPassFailure();
+      }
+      lower(Kernel);
+    }
+    callLibdevice<math::SinOp>(Module, "__nv_sinf");
+    callLibdevice<math::CosOp>(Module, "__nv_cosf");
+    callLibdevice<math::PowFOp>(Module, "__nv_powf");
+    callLibdevice<arith::RemFOp>(Module, "__nv_fmodf");
+
+    auto B =
+        ImplicitLocOpBuilder::atBlockBegin(Module.getLoc(), Module.getBody());
+    LLVM::GlobalOp::create(
+        B, LLVM::LLVMArrayType::get(B.getI64Type(), MostLanes / WarpLanes),
+        /*isConstant=*/false, LLVM::Linkage::Internal, WarpTotals, Attribute(),
+        /*alignment=*/sizeof(int64_t), SharedSpace);
+    if (failed(convertToLLVM(Module, GlobalSpace,
+                             NVVM::NVVMDialect::getDialectNamespace())))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace ingot

@@ -1,0 +1,63 @@
+#include "compiler/codegen/cuda/Toolkit.h"
+
+#include "compiler/codegen/TemporaryFile.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+namespace ingot::cuda {
+
+static std::vector<std::string> listRoots() {
+  for (const char *Variable : {"CUDA_HOME", "CUDA_PATH"})
+    if (std::string Root = sys::Process::GetEnv(Variable).value_or("");
+        !Root.empty())
+      return {Root};
+  std::vector<std::string> Roots;
+  SmallString<128> Real;
+  if (ErrorOr<std::string> Ptxas = sys::findProgramByName("ptxas");
+      Ptxas && !sys::fs::real_path(*Ptxas, Real))
+    Roots.emplace_back(sys::path::parent_path(sys::path::parent_path(Real)));
+  Roots.emplace_back("/usr/local/cuda");
+  return Roots;
+}
+
+Expected<Toolkit> Toolkit::find() {
+  std::vector<std::string> Roots = listRoots();
+  for (const std::string &Root : Roots) {
+    // The second is where Debian's package puts it.
+    for (const char *Folder :
+         {"/nvvm/libdevice", "/lib/nvidia-cuda-toolkit/libdevice"}) {
+      Toolkit Found{Root + "/bin/ptxas", Root + Folder + "/libdevice.10.bc"};
+      if (sys::fs::can_execute(Found.Ptxas) && sys::fs::exists(Found.Libdevice))
+        return Found;
+    }
+  }
+  return createStringError(
+      "the CUDA target needs ptxas and libdevice, which are not in '" +
+      join(Roots, "' or '") +
+      "'; install the CUDA toolkit, or set CUDA_HOME to it");
+}
+
+Expected<std::string> Toolkit::assemble(StringRef Ptx, unsigned Chip) const {
+  TemporaryFile Input, Output;
+  if (Error Failed =
+          joinErrors(Input.create("ptx", Ptx), Output.create("cubin", "")))
+    return Failed;
+  std::string Name = "sm_" + utostr(Chip);
+  if (sys::ExecuteAndWait(Ptxas, {Ptxas, "--gpu-name", Name, Input.path(), "-o",
+                                  Output.path()}) != 0)
+    return createStringError("'" + Ptxas + "' cannot assemble for " + Name +
+                             "; it may be older than that chip");
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Cubin =
+      MemoryBuffer::getFile(Output.path());
+  if (!Cubin)
+    return createFileError(Output.path(), Cubin.getError());
+  return (*Cubin)->getBuffer().str();
+}
+
+} // namespace ingot::cuda

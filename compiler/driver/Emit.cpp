@@ -1,0 +1,66 @@
+#include "compiler/driver/Emit.h"
+
+#include "compiler/codegen/cpu/Object.h"
+#include "compiler/codegen/cuda/Ptx.h"
+#include "compiler/driver/Pipeline.h"
+#include "compiler/driver/Program.h"
+
+using namespace llvm;
+using mlir::ModuleOp;
+
+namespace ingot {
+
+static Expected<std::string>
+emitForCpu(ModuleOp Module, const CompileOptions &Options, Format Output) {
+  cpu::Processor Target = chooseProcessor(Options);
+  abi::Program Program = buildProgram(Module);
+  Program.mutable_cpu()->mutable_features()->Add(Target.Features.begin(),
+                                                 Target.Features.end());
+  std::vector<std::string> Kernels;
+  for (const abi::Kernel &Kernel : Program.kernels())
+    Kernels.push_back(Kernel.name());
+  return cpu::emitMachineCode(Module, Target, Kernels,
+                              Program.SerializeAsString(), Output);
+}
+
+static Expected<std::string>
+emitForCuda(ModuleOp Module, const CompileOptions &Options, Format Output) {
+  Expected<cuda::Toolkit> Tools = cuda::Toolkit::find();
+  if (!Tools)
+    return Tools.takeError();
+  unsigned PtxChip = cuda::choosePtxChip(Options.Chips);
+  Expected<std::string> Ptx = cuda::emitPtx(Module, *Tools, PtxChip);
+  if (!Ptx || Output == Format::Assembly)
+    return Ptx;
+
+  abi::Program Program = buildProgram(Module);
+  abi::CudaTarget &Target = *Program.mutable_cuda();
+  Target.set_ptx(*Ptx);
+  Target.set_ptx_chip(PtxChip);
+  for (unsigned Chip : Options.Chips) {
+    Expected<std::string> Code = Tools->assemble(*Ptx, Chip);
+    if (!Code)
+      return Code.takeError();
+    abi::Cubin &Cubin = *Target.add_cubins();
+    Cubin.set_chip(Chip);
+    Cubin.set_code(*Code);
+  }
+  // The host's object holds the program, and no code.
+  mlir::OwningOpRef<ModuleOp> Empty = ModuleOp::create(Module.getLoc());
+  return cpu::emitMachineCode(*Empty, chooseProcessor(Options), {},
+                              Program.SerializeAsString(), Output);
+}
+
+Expected<std::string> emitObject(ModuleOp Module,
+                                 const CompileOptions &Options) {
+  return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
+                                                            Format::Object);
+}
+
+Expected<std::string> emitAssembly(ModuleOp Module,
+                                   const CompileOptions &Options) {
+  return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
+                                                            Format::Assembly);
+}
+
+} // namespace ingot

@@ -1,0 +1,22 @@
+/// \file
+/// What is made of a module that has been through the whole pipeline.
+
+#ifndef INGOT_COMPILER_DRIVER_EMIT_H
+#define INGOT_COMPILER_DRIVER_EMIT_H
+
+#include "compiler/driver/Compile.h"
+#include "llvm/Support/Error.h"
+
+namespace ingot {
+
+/// An object file that defines abi::ImageSymbol.
+llvm::Expected<std::string> emitObject(mlir::ModuleOp Module,
+                                       const CompileOptions &Options);
+
+/// The kernels as text: the processor's assembly, or PTX.
+llvm::Expected<std::string> emitAssembly(mlir::ModuleOp Module,
+                                         const CompileOptions &Options);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_DRIVER_EMIT_H
