@@ -38,6 +38,14 @@ add_library(IngotRuntime STATIC
   cpu/Seating.cpp
   cpu/ThreadPool.cpp
   cpu/Waiters.cpp
+  cuda/Blas.cpp
+  cuda/CudaDevice.cpp
+  cuda/CudaList.cpp
+  cuda/Driver.cpp
+  cuda/Kernels.cpp
+  cuda/Library.cpp
+  cuda/Memory.cpp
+  cuda/Product.cpp
   data/Array.cpp
   data/Chars.cpp
   data/Column.cpp
@@ -53,6 +61,7 @@ add_library(IngotRuntime STATIC
   support/DataType.cpp
   support/File.cpp
   support/Text.cpp
+  support/Trace.cpp
   train/Commands.cpp
   train/Criterion.cpp
   train/Loop.cpp
@@ -62,7 +71,16 @@ add_library(IngotRuntime STATIC
 target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
 target_link_libraries(IngotRuntime
   PUBLIC IngotAbi fmt::fmt-header-only
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
+          ${CMAKE_DL_LIBS})
+
+# NVTX 3 is only headers. Without them, ranges are compiled out.
+find_path(INGOT_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(INGOT_NVTX_INCLUDE_DIR)
+  set_source_files_properties(support/Trace.cpp PROPERTIES
+    COMPILE_DEFINITIONS INGOT_HAS_NVTX
+    COMPILE_OPTIONS "-idirafter;${INGOT_NVTX_INCLUDE_DIR}")
+endif()
 
 # Only `main`, which needs a compiled model's object to define IngotImage.
 add_library(IngotRuntimeMain STATIC cli/Main.cpp)

@@ -4,6 +4,7 @@
 #include "runtime/core/Executor.h"
 #include "runtime/core/Program.h"
 #include "runtime/cpu/CpuDevice.h"
+#include "runtime/cuda/CudaDevice.h"
 #include "runtime/support/Error.h"
 #include "runtime/train/Commands.h"
 
@@ -20,7 +21,10 @@ static std::string perform(const abi::Image &Image,
   Request Asked = parseFlags(Program, Arguments);
   if (Asked.Command == Request::Kind::Help)
     return Asked.HelpText;
-  Executor Exec(Program, makeCpuDevice(Program, Image.Kernels, Asked.Threads));
+  Executor Exec(Program,
+                Program.has_cuda()
+                    ? makeCudaDevice(Program)
+                    : makeCpuDevice(Program, Image.Kernels, Asked.Threads));
   if (Asked.Command == Request::Kind::Train)
     return train(Exec, Asked.Model, Asked.Train);
   return evaluate(Exec, Asked.Model, Asked.Train.Seed.value_or(0));

@@ -46,7 +46,7 @@ static void addCommonFlags(CLI::App &Command, Request &Asked) {
   addCount(Command, "--seed", Asked.Train.Seed, 0, UINT64_MAX,
            "Seed of all that is random (default: 0)");
   addCount(Command, "--threads", Asked.Threads, 1, MostThreads,
-           "Threads to use (default: all usable cores)");
+           "Threads to use on a CPU (default: all usable cores)");
 }
 
 static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {

@@ -18,15 +18,15 @@ class PreparedList {
 public:
   virtual ~PreparedList() = default;
 
-  /// Queues the commands, in order. Allocates nothing.
+  /// Queues the commands, in order. Allocates nothing after its second call.
   virtual void run() = 0;
 };
 
-/// Owns one program's arenas, which start as zeros, and its kernels. The host
-/// has no pointers into the arenas.
+/// Owns one program's arenas, which start as zeros, and its kernels.
 ///
-/// Calls take effect in the order they are made, but only download() waits for
-/// earlier ones to finish. Only prepare() allocates.
+/// Calls take effect in the order they are made. upload() and download() may
+/// wait for all earlier ones, so a loop uses stage(), submit() and collect(),
+/// which keep the device busy. Only prepare() allocates.
 class Device {
 public:
   virtual ~Device() = default;
@@ -42,6 +42,18 @@ public:
   /// The result must not outlive the device.
   virtual std::unique_ptr<PreparedList>
   prepare(const abi::CommandList &List) = 0;
+
+  /// How many batches may be submitted and not yet collected.
+  virtual size_t depth() const = 0;
+  /// Host memory laid out as the input arena, for the caller to write the next
+  /// batch and all controls into. Fewer than depth() batches may be in flight.
+  virtual std::span<std::byte> stage() = 0;
+  /// Queues a batch: the staged bytes replace the input arena, and \p List
+  /// runs.
+  virtual void submit(PreparedList &List) = 0;
+  /// Waits for the oldest batch in flight, and for no later one. Returns the
+  /// report arena as that batch left it, valid until the next call of any kind.
+  virtual std::span<const std::byte> collect() = 0;
 };
 
 } // namespace ingot::runtime

@@ -39,10 +39,10 @@ void Executor::read(const abi::Tensor &Tensor, std::span<std::byte> Bytes) {
   Dev->download(Tensor.slice().arena(), Tensor.slice().offset(), Bytes);
 }
 
-void Executor::run(const abi::CommandList &List) {
+PreparedList &Executor::prepared(const abi::CommandList &List) {
   for (auto &[Source, Prepared] : Lists)
     if (Source == &List)
-      return Prepared->run();
+      return *Prepared;
   throw Error("the command list is not one of this program's");
 }
 

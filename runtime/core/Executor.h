@@ -24,7 +24,7 @@ namespace ingot::runtime {
 ///     Exec.run(Program.init_model());
 ///
 /// All memory but the constants starts as zeros, options included. Failures
-/// throw Error. After construction nothing here allocates.
+/// throw Error.
 class Executor {
 public:
   /// \p Program must outlive the executor, unchanged.
@@ -54,13 +54,17 @@ public:
   }
 
   /// Runs \p List, which must be one of the program's own, not a copy.
-  void run(const abi::CommandList &List);
+  void run(const abi::CommandList &List) { prepared(List).run(); }
+  /// Like run(), on the batch that the device has staged; see Device::submit().
+  void submit(const abi::CommandList &List) { Dev->submit(prepared(List)); }
 
   /// Fills the temporary arena with ones: NaN in every float type and -1 in
   /// every integer type. No correct list can tell.
   void poisonTemporaries();
 
 private:
+  PreparedList &prepared(const abi::CommandList &List);
+
   const abi::Program &Program;
   std::unique_ptr<Device> Dev;
   std::vector<

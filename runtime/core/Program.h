@@ -20,10 +20,15 @@ namespace ingot::runtime {
 abi::Program parseProgram(const abi::Image &Image);
 
 /// Throws unless \p Program has this runtime's version, every slice lies inside
-/// its arena, every tensor fills its slice, and every launch names a kernel.
+/// its arena, every tensor fills its slice, every launch names a kernel, and
+/// every product's matrices fit their slices.
 void verifyProgram(const abi::Program &Program);
 
 uint64_t arenaBytes(const abi::Program &Program, abi::Arena Arena);
+
+/// Throws unless \p Bytes at \p Offset lie inside an arena of \p Size bytes.
+void checkInArena(abi::Arena Arena, uint64_t Size, uint64_t Offset,
+                  uint64_t Bytes);
 
 std::vector<const abi::CommandList *> commandLists(const abi::Program &Program);
 
@@ -38,6 +43,10 @@ DataType typeOf(const abi::Tensor &Tensor);
 std::span<const int64_t> shapeOf(const abi::Tensor &Tensor);
 /// "f32[10, 256]".
 std::string describeType(const abi::Tensor &Tensor);
+
+DataType typeOf(const abi::Gemm &Gemm);
+/// \p Slice as matrices with the shape and layout of the product's result.
+abi::Matrix resultLike(const abi::Gemm &Gemm, const abi::Slice &Slice);
 
 /// The names of the means that are metrics, in the program's order.
 std::vector<std::string> metricNames(const abi::Program &Program);

@@ -82,12 +82,18 @@ public:
     return Prepared;
   }
 
+  // The host is the device, so a batch is made in place and runs at once.
+  size_t depth() const override { return 1; }
+  std::span<std::byte> stage() override { return Arenas[abi::INPUT].bytes(); }
+  void submit(PreparedList &List) override { List.run(); }
+  std::span<const std::byte> collect() override {
+    return Arenas[abi::REPORT].bytes();
+  }
+
 private:
   std::byte *address(abi::Arena Arena, uint64_t Offset, uint64_t Size) const {
     std::span<std::byte> Bytes = Arenas.at(Arena).bytes();
-    if (Offset > Bytes.size() || Size > Bytes.size() - Offset)
-      throw Error("{} bytes at {} reach outside the {} arena", Size, Offset,
-                  abi::Arena_Name(Arena));
+    checkInArena(Arena, Bytes.size(), Offset, Size);
     return Bytes.data() + Offset;
   }
 

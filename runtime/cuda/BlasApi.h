@@ -17,7 +17,6 @@ using Matmul = struct OpaqueMatmul *;
 using Layout = struct OpaqueLayout *;
 using Preference = struct OpaquePreference *;
 
-// NOLINTBEGIN(performance-enum-size): the library fixes the sizes.
 enum class Status : unsigned {
   Success = 0,
   AllocFailed = 3,
@@ -57,7 +56,6 @@ enum class PreferenceAttribute : unsigned {
   AlignmentC = 7,
   AlignmentD = 8
 };
-// NOLINTEND(performance-enum-size)
 
 /// Partial sums are kept in the compute type, and added in a fixed order.
 inline constexpr uint32_t ReduceInComputeType = 2;

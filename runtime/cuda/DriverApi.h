@@ -19,7 +19,6 @@ using Event = struct OpaqueEvent *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
 
-// NOLINTBEGIN(performance-enum-size): the library fixes the sizes.
 enum class Result : unsigned {
   Success = 0,
   OutOfMemory = 2,
@@ -30,7 +29,6 @@ enum class Result : unsigned {
 };
 enum class DeviceAttribute : unsigned { ChipMajor = 75, ChipMinor = 76 };
 enum class CaptureMode : unsigned { ThreadLocal = 1 };
-// NOLINTEND(performance-enum-size)
 
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;

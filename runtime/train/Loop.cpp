@@ -3,6 +3,7 @@
 #include "runtime/checkpoint/Checkpoint.h"
 #include "runtime/checkpoint/Weights.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Trace.h"
 #include "runtime/train/StopSignals.h"
 
 #include <unistd.h>
@@ -22,7 +23,7 @@ void saveLastWeights(Executor &Exec, const RunFolder &Folder,
 Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
            const RunFolder &Folder, RunFacts Start, Learned Notes)
     : Exec(Exec), Model(Model), Data(Data), Folder(Folder),
-      Facts(std::move(Start)), Notes(std::move(Notes)),
+      Facts(std::move(Start)), Queued(Facts.Batches), Notes(std::move(Notes)),
       Best(Exec.program(), Facts.Best), Log(Folder.metrics(), Facts.Batches),
       Display(STDERR_FILENO, Facts.Batches, Facts.Steps, Facts.BatchSize,
               Progress::Clock::now()) {
@@ -34,12 +35,11 @@ std::string Loop::run(std::optional<uint64_t> StopAfter) {
   StopSignals Signals;
   uint64_t Last = std::min(Facts.Steps, StopAfter.value_or(Facts.Steps));
   try {
-    while (Facts.Batches < Last && !StopSignals::requested()) {
-      step();
+    while (step(Last)) {
       // A checkpoint includes its step's validation, so resuming skips both.
-      if (Data.Validation && isDue(Facts.ValidateEvery))
+      if (validatesAfter(Facts.Batches))
         validate(*Data.Validation);
-      if (isDue(Facts.SaveEvery))
+      if (savesAfter(Facts.Batches))
         save();
     }
     if (SavedAt != Facts.Batches)
@@ -57,13 +57,33 @@ std::string Loop::run(std::optional<uint64_t> StopAfter) {
   return std::string(Log.lastLine());
 }
 
-bool Loop::isDue(uint64_t Interval) const {
-  return Facts.Batches == Facts.Steps ||
-         (Interval != 0 && Facts.Batches % Interval == 0);
+bool Loop::isDue(uint64_t Step, uint64_t Interval) const {
+  return Step == Facts.Steps || (Interval != 0 && Step % Interval == 0);
 }
 
-void Loop::step() {
-  StepRecord Record = Model.train(Data.Training, Facts.Batches);
+bool Loop::validatesAfter(uint64_t Step) const {
+  return Data.Validation && isDue(Step, Facts.ValidateEvery);
+}
+
+bool Loop::savesAfter(uint64_t Step) const {
+  return isDue(Step, Facts.SaveEvery);
+}
+
+bool Loop::mayQueue(uint64_t Last) const {
+  if (Queued >= Last || StopSignals::requested() || !Model.hasRoom())
+    return false;
+  // Validating and saving need the weights as their own step leaves them.
+  return Queued == Facts.Batches ||
+         !(validatesAfter(Queued) || savesAfter(Queued));
+}
+
+bool Loop::step(uint64_t Last) {
+  TraceRange Range("step");
+  while (mayQueue(Last))
+    Model.queueStep(Data.Training, Queued++);
+  if (Queued == Facts.Batches)
+    return false;
+  StepRecord Record = Model.finishStep();
   Log.addStep(Record);
   if (Model.gradientFailed())
     throw Error("step {}: the gradient is not finite (loss {:.4g}, gradient "
@@ -72,6 +92,7 @@ void Loop::step() {
                 Record.Step, Record.Means->Loss, Record.GradNorm);
   ++Facts.Batches;
   Display.step(Record, Progress::Clock::now());
+  return true;
 }
 
 void Loop::validate(const Dataset &Set) {
@@ -87,6 +108,7 @@ void Loop::validate(const Dataset &Set) {
 // are never older than the checkpoint and never there without one. So weights
 // alone in a folder are someone's result, and not to be replaced.
 void Loop::save() {
+  TraceRange Range("save");
   Log.sync();
   bool First = !SavedAt;
   if (!First)

@@ -18,7 +18,8 @@
 
 namespace ingot::runtime {
 
-/// Steps, validates, logs and saves, from where \p Facts says the run is.
+/// Steps, validates, logs and saves, from where \p Facts says the run is. Where
+/// the device allows, the next step runs while this one is logged.
 class Loop {
 public:
   Loop(Executor &Exec, Stepper &Model, const Splits &Data,
@@ -29,8 +30,14 @@ public:
   std::string run(std::optional<uint64_t> StopAfter);
 
 private:
-  bool isDue(uint64_t Interval) const;
-  void step();
+  bool isDue(uint64_t Step, uint64_t Interval) const;
+  bool validatesAfter(uint64_t Step) const;
+  bool savesAfter(uint64_t Step) const;
+  /// Whether the step after those queued may start now.
+  bool mayQueue(uint64_t Last) const;
+  /// Fills the device's queue, and then finishes and logs the oldest step in
+  /// it. False if there is none.
+  bool step(uint64_t Last);
   void validate(const Dataset &Set);
   void save();
   std::string describeCheckpoint() const;
@@ -40,6 +47,8 @@ private:
   const Splits &Data;
   const RunFolder &Folder;
   RunFacts Facts;
+  /// Facts.Batches, plus the steps in flight.
+  uint64_t Queued;
   Learned Notes;
   Criterion Best;
   MetricsLog Log;

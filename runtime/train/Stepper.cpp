@@ -3,15 +3,22 @@
 #include "runtime/abi/Names.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Trace.h"
 
 #include <algorithm>
-#include <chrono>
+#include <cassert>
+#include <cstring>
 #include <utility>
 
 namespace ingot::runtime {
 
 const abi::Tensor &Stepper::control(const char *Name) const {
-  return Exec.tensor(abi::ROLE_CONTROL, Name);
+  const abi::Tensor &Tensor = Exec.tensor(abi::ROLE_CONTROL, Name);
+  if (Tensor.slice().arena() != abi::INPUT ||
+      Tensor.slice().bytes() != sizeof(uint64_t))
+    throw Error("invalid program: control '{}' is not an i64 among the inputs",
+                Name);
+  return Tensor;
 }
 
 const abi::Tensor &Stepper::report(std::string_view Name) const {
@@ -31,68 +38,86 @@ T Stepper::reported(const abi::Tensor &Report) const {
 
 Stepper::Stepper(Executor &Exec, const Options &Values, uint64_t Seed,
                  uint64_t Steps, const Assignments &Stored)
-    : Exec(Exec), Seed(Seed), BatchNumber(control(abi::control::BatchNumber)),
+    : Exec(Exec), Seed(Seed), BatchSize(Exec.program().recipe().batch()),
+      FixedControls{{{&control(abi::control::Seed), Seed},
+                     {&control(abi::control::Steps), Steps},
+                     {&control(abi::control::FirstSample), 0}}},
+      BatchNumber(control(abi::control::BatchNumber)),
       Rows(control(abi::control::Rows)), Rate(report(abi::report::Rate)),
       GradNorm(report(abi::report::GradNorm)),
-      Fault(report(abi::report::Fault)),
-      Samples(Exec.program().recipe().batch()),
+      Fault(report(abi::report::Fault)), Flights(Exec.device().depth()),
       Reports(arenaBytes(Exec.program(), abi::REPORT)) {
   const abi::Program &Program = Exec.program();
   for (const abi::Mean &Mean : Program.means())
     Totals.push_back({&Mean, &report(Mean.sum()), &report(Mean.count())});
   for (const std::string &Name : metricNames(Program))
     Means.Metrics.push_back({Name});
-  for (const abi::Tensor &Tensor : Program.tensors()) {
-    if (Tensor.role() != abi::ROLE_INPUT)
-      continue;
-    if (Tensor.shape().empty() ||
-        std::cmp_not_equal(Tensor.shape(0), Samples.size()))
+  for (const abi::Tensor &Tensor : Program.tensors())
+    if (Tensor.role() == abi::ROLE_INPUT &&
+        (Tensor.slice().arena() != abi::INPUT || Tensor.shape().empty() ||
+         std::cmp_not_equal(Tensor.shape(0), BatchSize)))
       throw Error("invalid program: input '{}' is not one batch",
                   Tensor.name());
-    Staging.resize(std::max<size_t>(Staging.size(), Tensor.slice().bytes()));
-  }
-
+  for (Flight &Next : Flights)
+    Next.Samples.resize(BatchSize);
   Values.upload(Exec);
-  Exec.set(control(abi::control::Seed), Seed);
-  Exec.set(control(abi::control::Steps), Steps);
-  Exec.set<uint64_t>(control(abi::control::FirstSample), 0);
+  initialize(Stored);
+}
+
+void Stepper::initialize(const Assignments &Stored) {
+  for (auto [Control, Value] : FixedControls)
+    Exec.set(*Control, Value);
   Exec.set<uint64_t>(BatchNumber, 0);
-  Exec.set<uint64_t>(Rows, Samples.size());
+  Exec.set(Rows, BatchSize);
   auto Initialize = [&](const abi::CommandList &List, bool OfModel) {
-    run(List);
+    Exec.run(List);
+    Exec.device().download(abi::REPORT, 0, Reports);
     if (checkFailed())
       throw Error("initialization: {}", describeCheck(nullptr));
     for (const auto &[Tensor, Value] : Stored)
       if (isWeight(*Tensor) == OfModel)
         uploadTensor(Exec, *Tensor, Value);
   };
-  Initialize(Program.init_model(), /*OfModel=*/true);
-  Initialize(Program.init_optimizer(), /*OfModel=*/false);
+  Initialize(Exec.program().init_model(), /*OfModel=*/true);
+  Initialize(Exec.program().init_optimizer(), /*OfModel=*/false);
 }
 
-void Stepper::run(const abi::CommandList &List) {
-  Exec.run(List);
-  Exec.device().download(abi::REPORT, 0, Reports);
-}
+void Stepper::queueBatch(const abi::CommandList &List, const Dataset &Set,
+                         uint64_t Number, uint64_t First, uint64_t Real) {
+  assert(hasRoom() && "the device holds all the batches it can");
+  Flight &Batch = Flights[Queued++ % Flights.size()];
+  Batch.Set = &Set;
+  Batch.Number = Number;
+  Batch.QueuedAt = Clock::now();
+  for (uint64_t Row = 0; Row < BatchSize; ++Row)
+    Batch.Samples[Row] =
+        Row < Real ? Set.sampleAt(Seed, First + Row) : Batch.Samples[Real - 1];
 
-void Stepper::runBatch(const abi::CommandList &List, const Dataset &Set,
-                       uint64_t Number, uint64_t First, uint64_t Real) {
-  for (uint64_t Row = 0; Row < Samples.size(); ++Row)
-    Samples[Row] =
-        Row < Real ? Set.sampleAt(Seed, First + Row) : Samples[Real - 1];
+  std::byte *Inputs = Exec.device().stage().data();
   for (const Column &Source : Set.Columns) {
+    std::byte *To = Inputs + Source.input().slice().offset();
     size_t Size = Source.sampleBytes();
-    for (uint64_t Row = 0; Row < Samples.size(); ++Row)
-      Source.read(Samples[Row], Staging.data() + Row * Size);
-    Exec.write(Source.input(), std::span(Staging).first(Samples.size() * Size));
+    for (uint64_t Row = 0; Row < BatchSize; ++Row)
+      Source.read(Batch.Samples[Row], To + Row * Size);
   }
-  Exec.set(BatchNumber, Number);
-  Exec.set(Rows, Real);
-  run(List);
+  auto Put = [&](const abi::Tensor &Control, uint64_t Value) {
+    std::memcpy(Inputs + Control.slice().offset(), &Value, sizeof(Value));
+  };
+  for (auto [Control, Value] : FixedControls)
+    Put(*Control, Value);
+  Put(BatchNumber, Number);
+  Put(Rows, Real);
+  Exec.submit(List);
+}
+
+const Stepper::Flight &Stepper::finishBatch() {
+  assert(Finished < Queued && "no batch is in flight");
+  std::ranges::copy(Exec.device().collect(), Reports.begin());
   for (Total &Next : Totals) {
     Next.Sum += reported<float>(*Next.SumReport);
     Next.Count += reported<int64_t>(*Next.CountReport);
   }
+  return Flights[Finished++ % Flights.size()];
 }
 
 const Scores &Stepper::takeMeans(uint64_t SampleCount) {
@@ -112,16 +137,21 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
   return Means;
 }
 
-StepRecord Stepper::train(const Dataset &Set, uint64_t Batches) {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point Start = Clock::now();
-  uint64_t Batch = Samples.size();
-  runBatch(Exec.program().train(), Set, Batches, Batches * Batch, Batch);
+void Stepper::queueStep(const Dataset &Set, uint64_t Batches) {
+  queueBatch(Exec.program().train(), Set, Batches, Batches * BatchSize,
+             BatchSize);
+}
+
+StepRecord Stepper::finishStep() {
+  const Flight &Batch = finishBatch();
   if (checkFailed())
-    throw Error("step {}: {}", Batches + 1, describeCheck(&Set));
-  std::chrono::duration<double, std::milli> Taken = Clock::now() - Start;
-  return {.Step = Batches + 1,
-          .Means = &takeMeans(Batch),
+    throw Error("step {}: {}", Batch.Number + 1, describeCheck(&Batch));
+  // Time spent behind the step before belongs to that step.
+  Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
+  LastStepEnd = Clock::now();
+  std::chrono::duration<double, std::milli> Taken = LastStepEnd - Start;
+  return {.Step = Batch.Number + 1,
+          .Means = &takeMeans(BatchSize),
           .Rate = reported<float>(Rate),
           .GradNorm = reported<float>(GradNorm),
           .Milliseconds = Taken.count()};
@@ -134,19 +164,26 @@ const abi::CommandList &Stepper::evaluationFor(uint64_t Remaining) const {
     if (List.rows() <= Remaining)
       break;
   }
-  if (!Choice || Choice->rows() == 0 || Choice->rows() > Samples.size())
+  if (!Choice || Choice->rows() == 0 || Choice->rows() > BatchSize)
     throw Error("invalid program: it has no list to evaluate a batch with");
   return *Choice;
 }
 
 const Scores &Stepper::validate(const Dataset &Set) {
-  for (uint64_t Done = 0, Number = 0; Done < Set.Size; ++Number) {
-    const abi::CommandList &List = evaluationFor(Set.Size - Done);
-    uint64_t Real = std::min(List.rows(), Set.Size - Done);
-    runBatch(List, Set, Number, Done, Real);
+  TraceRange Range("validation");
+  assert(Finished == Queued && "a step is in flight");
+  uint64_t Done = 0;
+  uint64_t Number = 0;
+  while (Done < Set.Size || Finished < Queued) {
+    while (Done < Set.Size && hasRoom()) {
+      const abi::CommandList &List = evaluationFor(Set.Size - Done);
+      uint64_t Real = std::min(List.rows(), Set.Size - Done);
+      queueBatch(List, Set, Number++, Done, Real);
+      Done += Real;
+    }
+    const Flight &Batch = finishBatch();
     if (checkFailed())
-      throw Error("validation: {}", describeCheck(&Set));
-    Done += Real;
+      throw Error("validation: {}", describeCheck(&Batch));
   }
   return takeMeans(Set.Size);
 }
@@ -159,7 +196,7 @@ bool Stepper::checkFailed() const {
   return reported<int32_t>(Fault) != abi::NoFault && !gradientFailed();
 }
 
-std::string Stepper::describeCheck(const Dataset *Set) const {
+std::string Stepper::describeCheck(const Flight *Batch) const {
   int32_t Code = reported<int32_t>(Fault);
   if (Code < abi::FirstCheckFault ||
       Code - abi::FirstCheckFault >= Exec.program().checks_size())
@@ -172,17 +209,17 @@ std::string Stepper::describeCheck(const Dataset *Set) const {
       Check.limit() - 1);
   if (!Check.source().empty())
     Text += fmt::format("\n  it comes from input '{}'", Check.source());
-  if (!Set || Set->Columns.empty() || Check.per_row() <= 0)
+  if (!Batch || Batch->Set->Columns.empty() || Check.per_row() <= 0)
     return Text;
   uint64_t Row =
       reported<int64_t>(report(abi::report::FaultPosition)) / Check.per_row();
-  const Column *Source = &Set->Columns.front();
-  for (const Column &Next : Set->Columns)
+  const Column *Source = &Batch->Set->Columns.front();
+  for (const Column &Next : Batch->Set->Columns)
     if (Next.input().name() == Check.source())
       Source = &Next;
-  if (Row < Samples.size())
+  if (Row < BatchSize)
     Text += fmt::format("\n  in {} (counting from 0)",
-                        Source->describe(Samples[Row]));
+                        Source->describe(Batch->Samples[Row]));
   return Text;
 }
 

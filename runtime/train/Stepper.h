@@ -10,8 +10,11 @@
 #include "runtime/data/Dataset.h"
 #include "runtime/report/Scores.h"
 
+#include <array>
+#include <chrono>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace ingot::runtime {
@@ -25,17 +28,34 @@ public:
   Stepper(Executor &Exec, const Options &Values, uint64_t Seed, uint64_t Steps,
           const Assignments &Stored);
 
-  /// Makes the step that follows \p Batches earlier ones. Allocates nothing.
-  /// The record's means last until the next call.
-  StepRecord train(const Dataset &Set, uint64_t Batches);
+  /// Whether the device can take another step before one is finished.
+  bool hasRoom() const { return Queued - Finished < Flights.size(); }
 
-  /// Whether a step has refused to update because of its gradient.
+  /// Queues the step that follows \p Batches earlier ones. Allocates nothing.
+  void queueStep(const Dataset &Set, uint64_t Batches);
+  /// Waits for the oldest step in the queue. Allocates nothing. The record's
+  /// means last until the next call.
+  StepRecord finishStep();
+
+  /// Whether a finished step has refused to update because of its gradient.
+  /// Steps queued behind it change nothing either.
   bool gradientFailed() const;
 
-  /// Scores each sample once.
+  /// Scores each sample once. No step may be in the queue.
   const Scores &validate(const Dataset &Set);
 
 private:
+  using Clock = std::chrono::steady_clock;
+
+  /// What the host remembers of a batch that the device has.
+  struct Flight {
+    const Dataset *Set = nullptr;
+    uint64_t Number = 0;
+    Clock::time_point QueuedAt;
+    /// The columns' number for the sample in each row.
+    std::vector<uint64_t> Samples;
+  };
+
   struct Total {
     const abi::Mean *Mean;
     const abi::Tensor *SumReport;
@@ -49,22 +69,26 @@ private:
   template <typename T>
   T reported(const abi::Tensor &Report) const;
 
-  /// Runs \p List and fetches all reports.
-  void run(const abi::CommandList &List);
-  /// Runs \p List on the samples from position \p First of the set's stream:
-  /// \p Real of them, and then copies of the last. Adds to the totals.
-  void runBatch(const abi::CommandList &List, const Dataset &Set,
-                uint64_t Number, uint64_t First, uint64_t Real);
+  void initialize(const Assignments &Stored);
+  /// Queues \p List on the samples from position \p First of the set's stream:
+  /// \p Real of them, and then copies of the last.
+  void queueBatch(const abi::CommandList &List, const Dataset &Set,
+                  uint64_t Number, uint64_t First, uint64_t Real);
+  /// Fetches the reports of the oldest batch, and adds them to the totals.
+  const Flight &finishBatch();
   const abi::CommandList &evaluationFor(uint64_t Remaining) const;
   /// Turns the totals into Means, and resets them.
   const Scores &takeMeans(uint64_t SampleCount);
 
   bool checkFailed() const;
-  /// \p Set is null outside a batch.
-  std::string describeCheck(const Dataset *Set) const;
+  /// \p Batch is null outside a batch.
+  std::string describeCheck(const Flight *Batch) const;
 
   Executor &Exec;
   uint64_t Seed;
+  uint64_t BatchSize;
+  /// The controls that are the same for every batch.
+  std::array<std::pair<const abi::Tensor *, uint64_t>, 3> FixedControls;
   const abi::Tensor &BatchNumber;
   const abi::Tensor &Rows;
   const abi::Tensor &Rate;
@@ -73,11 +97,12 @@ private:
 
   std::vector<Total> Totals;
   Scores Means;
-  /// The columns' number for the sample in each row of the batch.
-  std::vector<uint64_t> Samples;
-  /// Room for the largest input.
-  std::vector<std::byte> Staging;
-  /// The host's copy of the report arena.
+  /// A ring as deep as the device, indexed by the two counts below.
+  std::vector<Flight> Flights;
+  uint64_t Queued = 0;
+  uint64_t Finished = 0;
+  Clock::time_point LastStepEnd;
+  /// The report arena as the last finished list left it.
   std::vector<std::byte> Reports;
 };
 

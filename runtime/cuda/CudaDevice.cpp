@@ -1,0 +1,187 @@
+#include "runtime/cuda/CudaDevice.h"
+
+#include "runtime/core/Program.h"
+#include "runtime/cuda/CudaList.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Trace.h"
+
+#include <algorithm>
+#include <cassert>
+#include <optional>
+
+namespace ingot::runtime {
+namespace cuda {
+namespace {
+
+/// Zeros in host memory that the GPU can copy while the host goes on.
+class Pinned {
+public:
+  Pinned(const Driver &Cu, size_t Size) : Start(Cu.MemFreeHost), Size(Size) {
+    Result Outcome =
+        Cu.MemHostAlloc.attempt(Start.out(), std::max<size_t>(Size, 1), 0);
+    if (Outcome == Result::OutOfMemory)
+      throw Error("out of memory: cannot pin {} bytes of host memory for a "
+                  "batch; lower the batch size",
+                  Size);
+    Cu.MemHostAlloc.check(Outcome);
+    std::ranges::fill(bytes(), std::byte{0});
+  }
+
+  std::span<std::byte> bytes() const {
+    return {static_cast<std::byte *>(Start.get()), Size};
+  }
+
+private:
+  Resource<void *> Start;
+  size_t Size;
+};
+
+/// What one batch holds from stage() to collect().
+struct Slot {
+  Pinned Inputs;
+  Pinned Reports;
+  Region Landing;
+  Resource<Event> Landed;
+  Resource<Event> Finished;
+};
+
+class CudaDevice final : public Device {
+public:
+  explicit CudaDevice(const abi::Program &Program)
+      : Card(Cu), Code(Cu, Card, Program), Lt(loadBlas(Program)),
+        Arenas(Cu, Card, Program), Work(makeStream()), Copies(makeStream()) {
+    for (size_t I = 0; I < BatchesInFlight; ++I)
+      Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
+                       Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
+                       Arenas.landing(I), makeEvent(), makeEvent()});
+    fill(Arenas.whole(), std::byte{0});
+    // The copy stream writes there too.
+    Cu.StreamSynchronize(Work.get());
+  }
+
+  ~CudaDevice() override {
+    Cu.StreamSynchronize.cleanUp(Copies.get());
+    Cu.StreamSynchronize.cleanUp(Work.get());
+  }
+
+  void upload(abi::Arena Arena, uint64_t Offset,
+              std::span<const std::byte> Bytes) override {
+    Address To = Arenas.locate(Arena, Offset, Bytes.size());
+    if (!Bytes.empty())
+      Cu.MemcpyHtoDAsync(To, Bytes.data(), Bytes.size(), Work.get());
+    Cu.StreamSynchronize(Work.get());
+  }
+
+  void download(abi::Arena Arena, uint64_t Offset,
+                std::span<std::byte> Bytes) override {
+    Address From = Arenas.locate(Arena, Offset, Bytes.size());
+    if (!Bytes.empty())
+      Cu.MemcpyDtoHAsync(Bytes.data(), From, Bytes.size(), Work.get());
+    Cu.StreamSynchronize(Work.get());
+  }
+
+  void fill(abi::Arena Arena, std::byte Value) override {
+    fill(Arenas.arena(Arena), Value);
+  }
+
+  std::unique_ptr<PreparedList> prepare(const abi::CommandList &List) override {
+    std::vector<CudaList::Call> Calls;
+    for (const abi::Command &Command : List.commands()) {
+      if (Command.has_launch()) {
+        Calls.emplace_back(KernelCall(Cu, Code, Arenas, Command.launch()));
+        continue;
+      }
+      Calls.emplace_back(Product(Lt.value(), Arenas, Command));
+      if (std::get<Product>(Calls.back()).needsFallback())
+        Calls.emplace_back(
+            KernelCall(Cu, Code, Arenas, Command.gemm().fallback()));
+    }
+    return std::make_unique<CudaList>(Cu, Work.get(), std::move(Calls));
+  }
+
+  size_t depth() const override { return BatchesInFlight; }
+
+  // collect() has waited for the slot's last batch, so nothing uses it.
+  std::span<std::byte> stage() override { return nextSlot().Inputs.bytes(); }
+
+  // A graph has the input arena's address frozen in, and the batch before may
+  // still be reading it. So the slow copy, over the bus, goes to a landing
+  // buffer meanwhile, and only a copy within the GPU waits its turn.
+  void submit(PreparedList &List) override {
+    Slot &Next = nextSlot();
+    if (auto [Landing, Bytes] = Next.Landing; Bytes != 0) {
+      TraceRange Range("upload");
+      Cu.MemcpyHtoDAsync(Landing, Next.Inputs.bytes().data(), Bytes,
+                         Copies.get());
+      Cu.EventRecord(Next.Landed.get(), Copies.get());
+      Cu.StreamWaitEvent(Work.get(), Next.Landed.get(), 0);
+      Cu.MemcpyDtoDAsync(Arenas.arena(abi::INPUT).Start, Landing, Bytes,
+                         Work.get());
+    }
+    List.run();
+    if (auto [Reports, Bytes] = Arenas.arena(abi::REPORT); Bytes != 0)
+      Cu.MemcpyDtoHAsync(Next.Reports.bytes().data(), Reports, Bytes,
+                         Work.get());
+    Cu.EventRecord(Next.Finished.get(), Work.get());
+    ++Submitted;
+  }
+
+  std::span<const std::byte> collect() override {
+    assert(Collected < Submitted && "no batch is in flight");
+    Slot &Oldest = Slots[Collected++ % Slots.size()];
+    Cu.EventSynchronize(Oldest.Finished.get());
+    return Oldest.Reports.bytes();
+  }
+
+private:
+  std::optional<Blas> loadBlas(const abi::Program &Program) const {
+    for (const abi::CommandList *List : commandLists(Program))
+      if (std::ranges::any_of(List->commands(), &abi::Command::has_gemm))
+        return std::optional<Blas>(std::in_place, Cu);
+    return std::nullopt;
+  }
+
+  Resource<Stream> makeStream() const {
+    Resource<Stream> Made(Cu.StreamDestroy);
+    Cu.StreamCreate(Made.out(), StreamNonBlocking);
+    return Made;
+  }
+
+  Resource<Event> makeEvent() const {
+    Resource<Event> Made(Cu.EventDestroy);
+    Cu.EventCreate(Made.out(), EventDisableTiming);
+    return Made;
+  }
+
+  void fill(Region Target, std::byte Value) {
+    if (Target.Bytes != 0)
+      Cu.MemsetAsync(Target.Start, std::to_integer<unsigned char>(Value),
+                     Target.Bytes, Work.get());
+  }
+
+  Slot &nextSlot() {
+    assert(Submitted - Collected < Slots.size() && "every slot is in flight");
+    return Slots[Submitted % Slots.size()];
+  }
+
+  Driver Cu;
+  Gpu Card;
+  Kernels Code;
+  std::optional<Blas> Lt;
+  /// After all else that takes GPU memory, so that a shortage shows here.
+  Memory Arenas;
+  Resource<Stream> Work;
+  Resource<Stream> Copies;
+  std::vector<Slot> Slots;
+  uint64_t Submitted = 0;
+  uint64_t Collected = 0;
+};
+
+} // namespace
+} // namespace cuda
+
+std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program) {
+  return std::make_unique<cuda::CudaDevice>(Program);
+}
+
+} // namespace ingot::runtime

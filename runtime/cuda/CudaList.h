@@ -1,0 +1,42 @@
+/// \file
+/// A command list on a CUDA stream.
+
+#ifndef INGOT_RUNTIME_CUDA_CUDALIST_H
+#define INGOT_RUNTIME_CUDA_CUDALIST_H
+
+#include "runtime/core/Device.h"
+#include "runtime/cuda/Kernels.h"
+#include "runtime/cuda/Product.h"
+
+#include <variant>
+#include <vector>
+
+namespace ingot::runtime::cuda {
+
+/// The first run makes each call directly, which lets the libraries finish
+/// loading outside a capture, and spares lists that run once a graph. The
+/// second run captures the calls as a graph, which it and all later runs
+/// launch.
+class CudaList final : public PreparedList {
+public:
+  using Call = std::variant<KernelCall, Product>;
+
+  CudaList(const Driver &Cu, Stream Queue, std::vector<Call> Calls);
+  ~CudaList() override;
+
+  void run() override;
+
+private:
+  void enqueueCalls();
+  void capture();
+
+  const Driver &Cu;
+  Stream Queue;
+  std::vector<Call> Calls;
+  Resource<GraphExec> Replay;
+  bool HasRun = false;
+};
+
+} // namespace ingot::runtime::cuda
+
+#endif // INGOT_RUNTIME_CUDA_CUDALIST_H

@@ -1,0 +1,61 @@
+/// \file
+/// The CUDA driver, and the GPU that a run uses.
+
+#ifndef INGOT_RUNTIME_CUDA_DRIVER_H
+#define INGOT_RUNTIME_CUDA_DRIVER_H
+
+#include "runtime/cuda/DriverApi.h"
+#include "runtime/cuda/Library.h"
+
+#include <cstdint>
+#include <string>
+
+namespace ingot::runtime::cuda {
+
+/// An initialized driver. Construction throws, saying what to do, if there is
+/// no driver, if it is too old, or if it finds no GPU.
+class Driver final : public Library {
+public:
+  explicit Driver(const std::string &File = "libcuda.so.1");
+
+  /// The newest CUDA that it supports: 12040 for 12.4.
+  int version() const { return Version; }
+  /// "12.4".
+  std::string versionText() const;
+
+  std::string describe(unsigned Code) const override;
+
+  INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_CUDA_ENTRY)
+
+private:
+  static void *load(const std::string &File);
+
+  int Version = 0;
+};
+
+template <typename Handle>
+using Resource = Owned<Handle, Result>;
+
+/// The first visible GPU, with its primary context current in this thread.
+class Gpu {
+public:
+  explicit Gpu(const Driver &Cu);
+  Gpu(const Gpu &) = delete;
+  Gpu &operator=(const Gpu &) = delete;
+  ~Gpu();
+
+  /// 90 for sm_90.
+  uint32_t chip() const { return Chip; }
+  /// "NVIDIA H100 (sm_90)".
+  const std::string &title() const { return Title; }
+
+private:
+  const Driver &Cu;
+  int Handle = 0;
+  uint32_t Chip = 0;
+  std::string Title;
+};
+
+} // namespace ingot::runtime::cuda
+
+#endif // INGOT_RUNTIME_CUDA_DRIVER_H

@@ -1,0 +1,59 @@
+#include "runtime/cuda/Memory.h"
+
+#include "runtime/abi/Kernel.h"
+#include "runtime/core/Program.h"
+#include "runtime/support/Error.h"
+
+#include <algorithm>
+
+namespace ingot::runtime::cuda {
+
+/// More than any GPU has, and little enough for sums not to overflow.
+static constexpr uint64_t Unobtainable = uint64_t{1} << 60;
+
+static std::string formatBytes(uint64_t Bytes) {
+  auto Amount = static_cast<double>(Bytes);
+  if (Bytes >= 1U << 30)
+    return fmt::format("{:.2f} GiB", Amount / (1U << 30));
+  if (Bytes >= 1U << 20)
+    return fmt::format("{:.1f} MiB", Amount / (1U << 20));
+  return fmt::format("{} bytes", Bytes);
+}
+
+Memory::Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
+    : Block(Cu.MemFree) {
+  for (size_t I = 0; I < Regions.size(); ++I) {
+    abi::Arena Arena =
+        I < abi::Arena_ARRAYSIZE ? static_cast<abi::Arena>(I) : abi::INPUT;
+    uint64_t Bytes = std::min(arenaBytes(Program, Arena), Unobtainable);
+    Regions[I] = {Total, Bytes};
+    // An empty region gets an address of its own too.
+    Total += (Bytes / abi::ArenaAlignment + 1) * abi::ArenaAlignment;
+  }
+
+  Result Outcome = Cu.MemAlloc.attempt(Block.out(), Total);
+  if (Outcome == Result::OutOfMemory) {
+    size_t Free = 0;
+    size_t Installed = 0;
+    Cu.MemGetInfo(&Free, &Installed);
+    throw Error("out of GPU memory: the model needs {}, and {} has {} free of "
+                "{}\n  {} are weights and optimizer state, and {} are a step's "
+                "temporaries\n  lower the batch size, stop other programs that "
+                "use the GPU, or choose another with CUDA_VISIBLE_DEVICES",
+                formatBytes(Total), Card.title(), formatBytes(Free),
+                formatBytes(Installed),
+                formatBytes(arena(abi::PERSISTENT).Bytes),
+                formatBytes(arena(abi::TEMPORARY).Bytes));
+  }
+  Cu.MemAlloc.check(Outcome);
+  for (Region &Next : Regions)
+    Next.Start += Block.get();
+}
+
+Address Memory::locate(abi::Arena Arena, uint64_t Offset,
+                       uint64_t Bytes) const {
+  checkInArena(Arena, arena(Arena).Bytes, Offset, Bytes);
+  return arena(Arena).Start + Offset;
+}
+
+} // namespace ingot::runtime::cuda
