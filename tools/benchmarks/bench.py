@@ -5,12 +5,13 @@ import json
 import os
 import statistics
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import environment
 from benchmarks.environment import run
-from benchmarks.trainer import Trainer
+from benchmarks.trainer import Compiler, Trainer
 from benchmarks.workloads import WORKLOADS
 
 COLUMNS = [
@@ -50,16 +51,20 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
     environment.BUILD.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=environment.BUILD) as folder:
         data = workload.model.write_data(Path(folder))
-        trainer = Trainer(ingot, workload.model.file, workload.defines(), Path(folder))
+        executable = Path(folder) / "trainer"
+        start = time.perf_counter()
+        Compiler(ingot).build(workload.model.file, workload.defines(), executable)
+        build_seconds = time.perf_counter() - start
+        trainer = Trainer(executable, Path(folder))
         for _ in range(rounds):
             steps = trainer.train(workload.steps, ["--threads", threads, "--set", data]).steps
             ours += [step["step_ms"] for step in steps[workload.warm_up_steps :]]
             times = run(
-                [python, "-m", "benchmarks.torch_steps", name, threads],
+                [python, "-m", "benchmarks.torch_steps", name, "--threads", threads],
                 environment.module_variables(),
             )
             theirs += json.loads(times)[workload.warm_up_steps :]
-    return Timing(statistics.median(ours), statistics.median(theirs), trainer.build_seconds)
+    return Timing(statistics.median(ours), statistics.median(theirs), build_seconds)
 
 
 def print_row(cells: list[str]) -> None:

@@ -11,12 +11,14 @@ def main() -> None:
     parser.add_argument(
         "cases", nargs="*", metavar="GLOB", help="such as gpt or 'adam*' (default: all cases)"
     )
+    parser.add_argument("--target", default="cpu", help="as for `ingot build` (default: cpu)")
     environment.add_arguments(parser)
     arguments = parser.parse_args()
     ingot = environment.find_ingot(arguments.ingot)
     python = environment.find_torch_python(arguments.python)
+    flags = ["--ingot", str(ingot), "--target", arguments.target]
     os.execvpe(
         python,
-        [str(python), "-m", "benchmarks.torch_compare", str(ingot), *arguments.cases],
+        [str(python), "-m", "benchmarks.torch_compare", *flags, *arguments.cases],
         {**os.environ, **environment.module_variables()},
     )

@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--python",
         type=Path,
-        help="an interpreter that has torch, numpy and safetensors "
-        "(default: install them, several GB, in build/torch-venv)",
+        help="an interpreter that has PyTorch "
+        "(default: install it, several GB, in build/torch-venv)",
     )
     parser.add_argument("--ingot", type=Path, help="the compiler (default: build it)")
 
@@ -63,7 +63,7 @@ def find_ingot(given: Path | None) -> Path:
 
 def find_torch_python(given: Path | None) -> Path:
     if given:
-        run([given, "-c", "import numpy, safetensors, torch"])
+        run([given, "-c", "import torch"])
         return given
     venv = BUILD / "torch-venv"
     wanted, installed = PACKAGE / "requirements.txt", venv / "requirements.txt"
@@ -75,7 +75,27 @@ def find_torch_python(given: Path | None) -> Path:
     return venv / "bin/python"
 
 
+def library_folders() -> list[str]:
+    return list(filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)))
+
+
+def holds_stand_ins(folder: str) -> bool:
+    """Whether this is the folder that `test/cuda-sim` puts on the library path."""
+    return Path(folder).name == "simulator" and Path(folder, "libcuda.so.1").exists()
+
+
 def module_variables() -> dict[str, str]:
-    """What another interpreter needs to import this package."""
+    """What another interpreter needs to import this package and PyTorch."""
     paths = [str(PACKAGE.parent), os.environ.get("PYTHONPATH", "")]
-    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    libraries = library_folders()
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+        # PyTorch cannot load beside the simulator's libraries, which only trainers get back.
+        "LD_LIBRARY_PATH": os.pathsep.join(f for f in libraries if not holds_stand_ins(f)),
+        "TRAINER_LIBRARY_PATH": os.pathsep.join(libraries),
+    }
+
+
+def trainer_variables() -> dict[str, str]:
+    path = os.environ.get("TRAINER_LIBRARY_PATH")
+    return {"LD_LIBRARY_PATH": path} if path else {}

@@ -1,17 +1,17 @@
 """Trains one model in Ingot and in PyTorch, and measures how far they end apart."""
 
 import math
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from benchmarks.tensor_files import read_safetensors, write_npy, write_safetensors
 from benchmarks.torch_models import Weights, trainable
-from benchmarks.trainer import Trainer
+from benchmarks.trainer import Compiler, Trainer
 
 Batch = dict[str, Tensor]
 MakeOptimizer = Callable[[Iterable[Tensor]], torch.optim.Optimizer]
@@ -44,28 +44,35 @@ class Outcome:
     validation_loss: float
 
 
-def _write_data(batches: list[Batch], split: str, folder: Path) -> str:
-    """Gives the block that reads it."""
-    lines = ["shuffle = false"] if split == "train" else []
-    for name in batches[0]:
-        path = folder / f"{split}-{name}.npy"
-        numpy.save(path, torch.cat([batch[name] for batch in batches]).numpy())
-        lines.append(f'{name} = npy("{path}")')
-    return "\n".join([f"data {split} {{", *lines, "}\n"])
+def _splits(experiment: Experiment) -> dict[str, list[Batch]]:
+    return {"train": experiment.batches, "validation": experiment.batches[:1]}
 
 
-def _run_ingot(experiment: Experiment, ingot: Path, folder: Path) -> Outcome:
-    model, start = folder / "model.ingot", folder / "start.safetensors"
-    model.write_text(
-        experiment.source
-        + _write_data(experiment.batches, "train", folder)
-        + _write_data(experiment.batches[:1], "validation", folder)
+def build(experiment: Experiment, compiler: Compiler, executable: Path) -> None:
+    """The executable holds no path, so it may run on another machine."""
+    lines = [experiment.source, 'option folder = "."']
+    for split, batches in _splits(experiment).items():
+        lines.append(f"data {split} {{")
+        lines += ["shuffle = false"] if split == "train" else []
+        lines += [f'{name} = npy("{{folder}}/{split}-{name}.npy")' for name in batches[0]]
+        lines.append("}\n")
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder) / "model.ingot"
+        model.write_text("\n".join(lines))
+        compiler.build(model, experiment.defines, executable)
+
+
+def _run_ingot(experiment: Experiment, executable: Path, folder: Path) -> Outcome:
+    for split, batches in _splits(experiment).items():
+        for name in batches[0]:
+            write_npy(folder / f"{split}-{name}.npy", torch.cat([batch[name] for batch in batches]))
+    start = folder / "start.safetensors"
+    write_safetensors(start, experiment.weights | experiment.state)
+    run = Trainer(executable, folder).train(
+        len(experiment.batches), ["--weights", start, "--set", f"folder={folder}"]
     )
-    save_file(experiment.weights | experiment.state, start)
-    trainer = Trainer(ingot, model, experiment.defines, folder)
-    run = trainer.train(len(experiment.batches), ["--weights", start])
     losses = [step["loss"] for step in run.steps]
-    return Outcome(load_file(run.weights), losses, run.validations[-1]["loss"])
+    return Outcome(read_safetensors(run.weights), losses, run.validations[-1]["loss"])
 
 
 def _run_torch(experiment: Experiment) -> Outcome:
@@ -95,9 +102,9 @@ def _relative_error(got: object, want: object) -> float:
     return 0.0 if ours.equal(theirs) else float((ours - theirs).norm() / theirs.norm())
 
 
-def measure_errors(experiment: Experiment, ingot: Path, folder: Path) -> dict[str, float]:
+def measure_errors(experiment: Experiment, executable: Path, folder: Path) -> dict[str, float]:
     """The relative error of the losses and of each tensor."""
-    ours, theirs = _run_ingot(experiment, ingot, folder), _run_torch(experiment)
+    ours, theirs = _run_ingot(experiment, executable, folder), _run_torch(experiment)
     errors = {
         "training loss": _relative_error(ours.losses, theirs.losses),
         "validation loss": _relative_error(ours.validation_loss, theirs.validation_loss),

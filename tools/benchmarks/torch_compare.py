@@ -1,28 +1,34 @@
 """The half of `tools/compare` that runs in the interpreter that has PyTorch."""
 
+import argparse
 import re
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from benchmarks import torch_models
 from benchmarks.environment import CommandError
-from benchmarks.experiment import Experiment, measure_errors
+from benchmarks.experiment import Experiment, build, measure_errors
 from benchmarks.library_cases import CASES
-from benchmarks.workloads import Gpt
+from benchmarks.trainer import Compiler
+from benchmarks.workloads import TINY_GPT, Gpt, Mlp
 
 
-def gpt_experiment() -> Experiment:
-    """Twenty steps of SGD, under which rounding errors do not grow as they do under Adam."""
-    gpt = Gpt()
-    windows = torch.randint(gpt.vocab, (20, gpt.batch, gpt.context + 1))
+def _without_data(model: Path) -> str:
+    return re.sub(r"^data \w+ \{$.*?^\}$", "", model.read_text(), flags=re.M | re.S)
+
+
+def gpt_experiment(gpt: Gpt, steps: int) -> Experiment:
+    """By SGD, under which rounding errors do not grow as they do under Adam."""
+    windows = torch.randint(gpt.vocab, (steps, gpt.batch, gpt.context + 1))
     return Experiment(
-        source=re.sub(r"^data \w+ \{$.*?^\}$", "", gpt.file.read_text(), flags=re.M | re.S),
+        source=_without_data(gpt.file),
         defines={**asdict(gpt), "optimizer": "sgd(0.1)", "clip": 1.0},
         weights=torch_models.gpt_weights(gpt),
         batches=[{"tokens": batch[:, :-1], "targets": batch[:, 1:]} for batch in windows],
@@ -33,12 +39,54 @@ def gpt_experiment() -> Experiment:
     )
 
 
-def check(name: str, make: Callable[[], Experiment], ingot: Path) -> bool:
+def gpt_gradients() -> Experiment:
+    """One step, so long that rounding the weights does not hide any gradient."""
+    experiment = gpt_experiment(TINY_GPT, 1)
+    return replace(
+        experiment,
+        defines=experiment.defines | {"optimizer": "sgd(64.0)"},
+        optimizer=lambda weights: torch.optim.SGD(weights, lr=64),
+        compare_changes=True,
+    )
+
+
+def mlp_gradients() -> Experiment:
+    """Small, so that no sum is likely to lie within a rounding error of relu's corner."""
+    mlp = Mlp(hidden=64, batch=32)
+    images = torch.randint(256, (mlp.batch, 28, 28), dtype=torch.uint8)
+    return Experiment(
+        source=_without_data(mlp.file),
+        defines={**asdict(mlp), "optimizer": "sgd(1.0)"},
+        weights=torch_models.mlp_weights(mlp),
+        batches=[{"image": images, "label": torch.randint(10, (mlp.batch,))}],
+        loss=lambda weights, batch, _: torch_models.mlp_loss(weights, *batch.values()),
+        optimizer=lambda weights: torch.optim.SGD(weights, lr=1),
+    )
+
+
+EXPERIMENTS: dict[str, Callable[[], Experiment]] = {
+    "gpt": partial(gpt_experiment, Gpt(), 20),
+    "gpt-tiny": partial(gpt_experiment, TINY_GPT, 5),
+    "gpt-gradients": gpt_gradients,
+    "mlp-gradients": mlp_gradients,
+    **{name: case.experiment for name, case in CASES.items()},
+}
+
+
+def make_experiment(name: str) -> Experiment:
     torch.manual_seed(0)
-    experiment = make()
+    return EXPERIMENTS[name]()
+
+
+def check(name: str, source: Compiler | Path) -> bool:
+    """`source` builds the executable, or is a folder that already holds it."""
+    experiment = make_experiment(name)
     try:
         with tempfile.TemporaryDirectory() as folder:
-            errors = measure_errors(experiment, ingot, Path(folder))
+            executable = (source if isinstance(source, Path) else Path(folder)) / name
+            if isinstance(source, Compiler):
+                build(experiment, source, executable)
+            errors = measure_errors(experiment, executable, Path(folder))
     except CommandError as error:
         print(f"FAIL {name:28} {error}", flush=True)
         return False
@@ -49,16 +97,29 @@ def check(name: str, make: Callable[[], Experiment], ingot: Path) -> bool:
     return passed
 
 
-def main() -> None:
-    ingot, globs = Path(sys.argv[1]), sys.argv[2:] or ["*"]
-    makers: dict[str, Callable[[], Experiment]] = {"gpt": gpt_experiment}
-    makers |= {name: case.experiment for name, case in CASES.items()}
+def choose(globs: list[str]) -> list[str]:
     for glob in globs:
-        if not any(fnmatchcase(name, glob) for name in makers):
-            sys.exit(f"no case matches '{glob}'; there are {', '.join(makers)}")
-    chosen = [name for name in makers if any(fnmatchcase(name, glob) for glob in globs)]
+        if not any(fnmatchcase(name, glob) for name in EXPERIMENTS):
+            sys.exit(f"no case matches '{glob}'; there are {', '.join(EXPERIMENTS)}")
+    return [name for name in EXPERIMENTS if any(fnmatchcase(name, glob) for glob in globs)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("globs", nargs="*", default=["*"])
+    parser.add_argument("--ingot", type=Path)
+    parser.add_argument("--target", default="cpu")
+    parser.add_argument("--build-into", type=Path, help="only build the executables")
+    parser.add_argument("--prebuilt", type=Path, help="run those that --build-into left here")
+    arguments = parser.parse_args()
+    chosen = choose(arguments.globs)
+    compiler = Compiler(arguments.ingot, arguments.target)
+    if arguments.build_into:
+        for name in chosen:
+            build(make_experiment(name), compiler, arguments.build_into / name)
+        return
     print(f"{'':4} {'Case':28} Largest relative L2 error")
-    failed = [name for name in chosen if not check(name, makers[name], ingot)]
+    failed = [name for name in chosen if not check(name, arguments.prebuilt or compiler)]
     print(f"{len(chosen) - len(failed)} of {len(chosen)} cases agree with PyTorch")
     sys.exit(1 if failed else 0)
 

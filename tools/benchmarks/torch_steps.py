@@ -1,16 +1,19 @@
-"""Times one workload in PyTorch eager, and prints each step's milliseconds as JSON."""
+"""Times one workload in PyTorch, and prints each step's milliseconds as JSON."""
 
+import argparse
 import json
-import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 
 import torch
 
 from benchmarks import torch_models
-from benchmarks.workloads import WORKLOADS, Gpt, Mlp
+from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, WORKLOADS, Gpt, Mlp
 
 Step = Callable[[int], None]
+Loss = Callable[..., torch.Tensor]
 
 
 def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
@@ -20,52 +23,98 @@ def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
     optimizer.zero_grad()
 
 
-def _mlp_step(mlp: Mlp, steps: int) -> Step:
-    weights = torch_models.trainable(torch_models.mlp_weights(mlp))
+def _place(weights: torch_models.Weights, device: str) -> torch_models.Weights:
+    return torch_models.trainable({name: value.to(device) for name, value in weights.items()})
+
+
+def _mlp_step(mlp: Mlp, steps: int, loss: Loss, device: str) -> Step:
+    weights = _place(torch_models.mlp_weights(mlp), device)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.01, fused=True)
-    images = torch.randint(256, (mlp.samples, 28, 28), dtype=torch.uint8)
-    labels = torch.randint(10, (mlp.samples,))
+    images = torch.randint(256, (mlp.samples, 28, 28), dtype=torch.uint8, device=device)
+    labels = torch.randint(10, (mlp.samples,), device=device)
 
     def step(number: int) -> None:
-        rows = torch.randint(mlp.samples, (mlp.batch,))
-        torch_models.mlp_loss(weights, images.index_select(0, rows), labels[rows]).backward()
+        rows = torch.randint(mlp.samples, (mlp.batch,), device=device)
+        loss(weights, images.index_select(0, rows), labels[rows]).backward()
         _update(optimizer, torch_models.cosine(1e-3, number, steps))
 
     return step
 
 
-def _gpt_step(gpt: Gpt, steps: int) -> Step:
-    weights = torch_models.trainable(torch_models.gpt_weights(gpt))
+def _gpt_step(gpt: Gpt, steps: int, loss: Loss, device: str) -> Step:
+    weights = _place(torch_models.gpt_weights(gpt), device)
     groups = [
         {"params": [w for w in weights.values() if w.dim() > 1], "weight_decay": 0.1},
         {"params": [w for w in weights.values() if w.dim() == 1], "weight_decay": 0.0},
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    windows = torch.randint(gpt.vocab, (gpt.corpus_length,)).unfold(0, gpt.context + 1, 1)
+    corpus = torch.randint(gpt.vocab, (gpt.corpus_length,), device=device)
+    windows = corpus.unfold(0, gpt.context + 1, 1)
 
     def step(number: int) -> None:
-        batch = windows[torch.randint(len(windows), (gpt.batch,))]
-        torch_models.gpt_loss(gpt, weights, batch[:, :-1], batch[:, 1:]).backward()
+        batch = windows[torch.randint(len(windows), (gpt.batch,), device=device)]
+        loss(weights, batch[:, :-1], batch[:, 1:]).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
         _update(optimizer, torch_models.cosine(1e-3, number, steps, warmup=100, floor=1e-4))
 
     return step
 
 
-def main() -> None:
-    workload, threads = WORKLOADS[sys.argv[1]], int(sys.argv[2])
-    # As Ingot does. Threads inherit the mode, so it is set before they start.
-    torch.set_flush_denormal(True)
-    torch.set_num_threads(threads)
-    torch.manual_seed(0)
-    model, steps = workload.model, workload.steps
-    step = _mlp_step(model, steps) if isinstance(model, Mlp) else _gpt_step(model, steps)
+def _compile(loss: Loss, mode: str, device: str) -> Loss:
+    # On the CPU this only shows that the model traces: Inductor would need a C++ compiler.
+    options = {"mode": mode} if device == "cuda" else {"backend": "aot_eager"}
+    compiled: Loss = torch.compile(loss, fullgraph=True, **options)
+    return compiled
+
+
+def _time_on_cpu(step: Step, steps: int) -> list[float]:
     times = []
     for number in range(steps):
         start = time.perf_counter()
         step(number)
         times.append(1000 * (time.perf_counter() - start))
-    print(json.dumps(times))
+    return times
+
+
+def _time_on_gpu(step: Step, steps: int) -> list[float]:
+    """By events, so that the host never waits for a step and may run ahead."""
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(steps + 1)]
+    events[0].record()
+    for number in range(steps):
+        torch.compiler.cudagraph_mark_step_begin()
+        step(number)
+        events[number + 1].record()
+    torch.cuda.synchronize()
+    return [start.elapsed_time(end) for start, end in pairwise(events)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=WORKLOADS | TINY_WORKLOADS)
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--compile", metavar="MODE", help="a mode of torch.compile")
+    arguments = parser.parse_args()
+    device = arguments.device
+    on_gpu = device == "cuda"
+    workload = ((GPU_WORKLOADS if on_gpu else WORKLOADS) | TINY_WORKLOADS)[arguments.workload]
+    # As Ingot does. Threads inherit the mode, so it is set before they start.
+    torch.set_flush_denormal(True)
+    if arguments.threads:
+        torch.set_num_threads(arguments.threads)
+    torch.manual_seed(0)
+
+    model, steps = workload.model, workload.steps
+    loss: Loss = (
+        torch_models.mlp_loss if isinstance(model, Mlp) else partial(torch_models.gpt_loss, model)
+    )
+    if arguments.compile:
+        loss = _compile(loss, arguments.compile, device)
+    if isinstance(model, Mlp):
+        step = _mlp_step(model, steps, loss, device)
+    else:
+        step = _gpt_step(model, steps, loss, device)
+    print(json.dumps((_time_on_gpu if on_gpu else _time_on_cpu)(step, steps)))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Builds and runs Ingot's executables, as a user does."""
 
 import json
-import time
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.environment import Command, run
+from benchmarks.environment import Command, run, trainer_variables
 
 
 @dataclass(frozen=True)
@@ -19,27 +19,35 @@ class Run:
     weights: Path
 
 
-class Trainer:
-    """A model file, compiled into `folder`."""
+@dataclass(frozen=True)
+class Compiler:
+    ingot: Path
+    target: str = "cpu"
 
-    def __init__(
-        self, ingot: Path, model: Path, defines: Mapping[str, object], folder: Path
-    ) -> None:
-        self._executable = folder / "trainer"
-        self._out = folder / "run"
+    def build(self, model: Path, defines: Mapping[str, object], executable: Path) -> None:
         flags = [word for name, value in defines.items() for word in ("-D", f"{name}={value}")]
-        start = time.perf_counter()
-        # An empty cache, so that the time is that of a first build.
-        run(
-            [ingot, "build", model, "-o", self._executable, *flags],
-            {"INGOT_CACHE": str(folder / "cache")},
-        )
-        self.build_seconds = time.perf_counter() - start
+        # An empty cache, so that it takes as long as a first build.
+        with tempfile.TemporaryDirectory() as cache:
+            run(
+                [self.ingot, "build", model, "--target", self.target, "-o", executable, *flags],
+                {"INGOT_CACHE": cache},
+            )
+
+
+class Trainer:
+    """An executable that keeps its runs in `folder`."""
+
+    def __init__(self, executable: Path, folder: Path) -> None:
+        self._executable = executable
+        self._out = folder / "run"
 
     def train(self, steps: int, flags: Command) -> Run:
         """Replaces the run before it. Validates and saves only at the end."""
         length: Command = ["--steps", steps, "--validate-every", steps, "--save-every", steps]
-        run([self._executable, "train", "--out", self._out, "--overwrite", *length, *flags])
+        run(
+            [self._executable, "train", "--out", self._out, "--overwrite", *length, *flags],
+            trainer_variables(),
+        )
         lines = (self._out / "metrics.jsonl").read_text().splitlines()
         records = [json.loads(line) for line in lines]
         return Run(

@@ -99,3 +99,15 @@ WORKLOADS = {
     "gpt-medium": Workload(Gpt(context=256, width=384, heads=6, depth=6, batch=8), 2, 5),
     "gpt2": Workload(Gpt(vocab=50257, width=768, heads=12, depth=12, batch=4), 2, 5),
 }
+
+TINY_MLP = Mlp(hidden=16, batch=8)
+TINY_GPT = Gpt(context=8, width=16, heads=2, depth=2, batch=3)
+
+# A GPU's steps are short, and its clocks take a while to rise.
+GPU_WORKLOADS = {
+    name: Workload(each.model, max(each.warm_up_steps, 20), max(each.timed_steps, 100))
+    for name, each in WORKLOADS.items()
+}
+
+# Small enough for the simulator. They exercise the scripts, and their times mean nothing.
+TINY_WORKLOADS = {"mlp-tiny": Workload(TINY_MLP, 1, 2), "gpt-tiny": Workload(TINY_GPT, 1, 2)}
