@@ -16,3 +16,8 @@ add_library(IngotPtx STATIC
   Statement.cpp)
 # Whole models run on it, and each instruction must round on its own.
 target_compile_options(IngotPtx PRIVATE -O2 -ffp-contract=off -fno-math-errno)
+
+add_executable(ptx-test InstructionTest.cpp LaunchTest.cpp)
+target_compile_options(ptx-test PRIVATE -O0)
+target_link_libraries(ptx-test PRIVATE IngotPtx GTest::gtest_main)
+add_test(NAME ptx COMMAND ptx-test)
