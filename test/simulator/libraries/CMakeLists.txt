@@ -1,0 +1,52 @@
+if(NOT CUDAToolkit_FOUND OR CUDAToolkit_VERSION_MAJOR LESS 13)
+  add_custom_target(cuda-simulator)
+  add_test(NAME simulator.libraries COMMAND sh -c "echo needs the CUDA 13 toolkit; exit 77")
+  set_tests_properties(simulator.libraries PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+add_library(IngotSimCommon OBJECT common/Settings.cpp)
+target_include_directories(IngotSimCommon SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+# Builds lib<name>.so.<version>, which exports nothing but the entry points.
+function(add_stand_in target name version)
+  add_library(${target} SHARED ${ARGN})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} SUFFIX .so.${version} BUILD_RPATH_USE_ORIGIN ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator LINK_DEPENDS ${exports})
+  # Its state outlasts dlclose, as a real driver's does.
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  target_link_libraries(${target} PUBLIC IngotSimCommon)
+endfunction()
+
+add_stand_in(IngotSimDriver cuda 1
+  driver/DeviceCalls.cpp
+  driver/Driver.cpp
+  driver/ErrorCalls.cpp
+  driver/Footprint.cpp
+  driver/Graph.cpp
+  driver/Image.cpp
+  driver/Memory.cpp
+  driver/MemoryCalls.cpp
+  driver/ModuleCalls.cpp
+  driver/Scheduler.cpp
+  driver/Stats.cpp
+  driver/StreamCalls.cpp
+  driver/Streams.cpp
+  driver/Work.cpp)
+target_link_libraries(IngotSimDriver PRIVATE IngotPtx)
+
+add_stand_in(IngotSimBlas cublasLt 13
+  blas/Algorithm.cpp
+  blas/DescriptorCalls.cpp
+  blas/MatmulCalls.cpp
+  blas/Problem.cpp
+  blas/Product.cpp)
+target_compile_definitions(IngotSimBlas PRIVATE INGOT_REAL_CUBLASLT="${CUDA_cublasLt_LIBRARY}")
+target_link_libraries(IngotSimBlas PRIVATE IngotSimDriver ${CMAKE_DL_LIBS})
+set_source_files_properties(blas/Product.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+add_custom_target(cuda-simulator DEPENDS IngotSimDriver IngotSimBlas)
+
+add_subdirectory(tests)

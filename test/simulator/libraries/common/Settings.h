@@ -1,0 +1,33 @@
+/// \file
+/// The simulated machine, as the environment describes it.
+
+#ifndef INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_SETTINGS_H
+#define INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_SETTINGS_H
+
+#include <cstdint>
+#include <string>
+
+namespace ingot::sim {
+
+/// Which products the heuristic finds an algorithm for.
+enum class Algorithms { All, Plain, None };
+
+/// docs/simulator.md lists the variables.
+struct Settings {
+  /// Ends the process with status 2 if a variable is malformed, since a test
+  /// that carried on would be testing some other machine.
+  static Settings fromEnvironment();
+
+  uint64_t Seed = 0;
+  unsigned Chip = 80;
+  uint64_t MemoryBytes = uint64_t(16) << 30;
+  int DriverVersion = 13000;
+  int Devices = 1;
+  Algorithms Offered = Algorithms::All;
+  bool RealDescriptors = false;
+  std::string StatsFile;
+};
+
+} // namespace ingot::sim
+
+#endif // INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_SETTINGS_H

@@ -1,0 +1,40 @@
+/// \file
+/// Counts of what the process has asked of the driver.
+
+#ifndef INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_STATS_H
+#define INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_STATS_H
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace ingot::sim {
+
+struct Work;
+
+class Stats {
+public:
+  void count(const std::string &Key) { ++Counts[Key]; }
+  void countSubmission(const Work &W, bool InGraph);
+
+  /// Writes one JSON object.
+  void save(const std::string &Path) const;
+
+private:
+  using Table = std::map<std::string, uint64_t>;
+
+  Table Counts = {{"allocations", 0},
+                  {"cubin_loads", 0},
+                  {"gemms", 0},
+                  {"graph_launches", 0},
+                  {"host_waits", 0},
+                  {"kernel_launches", 0},
+                  {"launches_outside_graphs", 0},
+                  {"pinned_allocations", 0},
+                  {"ptx_loads", 0}};
+  std::map<std::string, Table> Tables = {{"gemms_by_epilogue", {}}};
+};
+
+} // namespace ingot::sim
+
+#endif // INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_STATS_H
