@@ -15,6 +15,10 @@ config.test_exec_root = os.path.join(build, "test", "lit")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), lit_config.params["llvm_tools"], os.environ["PATH"]]
 )
+for name in ("CUDA_HOME", "CUDA_PATH"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+config.environment["INGOT_BUILD"] = build
 config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
 
 root = os.path.dirname(config.test_source_root)
@@ -24,6 +28,8 @@ config.substitutions.append(("%python", lit_config.params["python"]))
 inputs = os.path.join(config.test_source_root, "Inputs")
 python = lit_config.params["python"]
 config.substitutions += [
+    ("%sim", f"{config.test_source_root}/cuda-sim"),
+    ("%ptxas", lit_config.params.get("cuda_tools", "") + "/ptxas"),
     ("%line", f"{inputs}/line.ingot"),
     ("%expect", f"{python} {inputs}/expect.py"),
     # Moves to an empty folder of the test's own, and writes the data sets there.

@@ -1,6 +1,7 @@
 """Fails unless each Python expression holds of the files in the working directory.
 
-The expressions can call `log(run)`, `score(run)` and `weights(run)`, and use NumPy as `np`.
+The expressions can call `log(run)`, `score(run)`, `weights(run)` and `distance(run, run)`, and
+use NumPy as `np`.
 """
 
 import json
@@ -29,6 +30,19 @@ def weights(run):
         name: np.frombuffer(content[start:][slice(*at["data_offsets"])], "<f4").reshape(at["shape"])
         for name, at in header.items()
     }
+
+
+def distance(run, other):
+    """The largest relative L2 error among two runs' losses and tensors."""
+    ours, theirs = (
+        {"losses": np.array([line.get("validation", line)["loss"] for line in log(each)])}
+        | weights(each)
+        for each in (run, other)
+    )
+    assert ours.keys() == theirs.keys()
+    errors = [np.linalg.norm(ours[n] - theirs[n]) / np.linalg.norm(theirs[n]) for n in ours]
+    print(f"{run} is {np.max(errors):.1e} from {other}")
+    return np.max(errors)
 
 
 for expression in sys.argv[1:]:

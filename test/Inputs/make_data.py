@@ -1,5 +1,6 @@
 """Writes the tests' data sets, good and bad, into the working directory."""
 
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -17,3 +18,12 @@ Path("x-cut.npy").write_bytes(Path("x.npy").read_bytes()[:-7])
 
 words = ["ingot", "casts", "a", "model", "into", "one", "fast", "trainer.\n"]
 Path("text.txt").write_text(" ".join(random.choice(words, 4000)))
+
+Path("images").mkdir()
+for prefix, count in ("train", 300), ("t10k", 131):
+    labels = random.integers(10, size=count, dtype=np.uint8)
+    pixels = random.integers(128, size=(count, 28, 28), dtype=np.uint8)
+    pixels[np.arange(count), labels] = 255
+    for name, array in ("images-idx3", pixels), ("labels-idx1", labels):
+        header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
+        Path(f"images/{prefix}-{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))

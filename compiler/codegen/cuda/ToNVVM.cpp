@@ -17,7 +17,9 @@ namespace ingot {
 #define GEN_PASS_DEF_CUDATONVVMPASS
 #include "compiler/codegen/cuda/Passes.h.inc"
 
-static constexpr int64_t WarpLanes = 32, MostLanes = 1024;
+static constexpr int64_t WarpLanes = 32;
+/// A block of this many has room for any kernel's registers.
+static constexpr int64_t MostLanes = 256;
 static constexpr unsigned GlobalSpace = 1, SharedSpace = 3;
 /// One slot for each warp of a block, in shared memory.
 static constexpr StringLiteral WarpTotals = "warp_totals";
@@ -75,11 +77,16 @@ static void lower(kernel::FuncOp Kernel) {
   Operation *Func = Body->getParentOp();
   Facts.attachTo(Func);
   Func->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), C.getUnitAttr());
-  Func->setAttr(
-      NVVM::NVVMDialect::getMaxntidAttrName(),
-      C.getDenseI32ArrayAttr({static_cast<int32_t>(Facts.Lanes), 1, 1}));
-  Reg Group = resize(C.make<NVVM::BlockIdXOp>(C.getI32Type()), C.getI64Type());
-  Reg Lane = resize(C.make<NVVM::ThreadIdXOp>(C.getI32Type()), C.getI64Type());
+  // Ranges and not launch bounds, which make ptxas spill to gain occupancy.
+  auto Below = [&](int64_t Limit) {
+    return C.getAttr<LLVM::ConstantRangeAttr>(32, 0, Limit);
+  };
+  Reg Group =
+      resize(C.make<NVVM::BlockIdXOp>(C.getI32Type(), Below(Facts.Groups)),
+             C.getI64Type());
+  Reg Lane =
+      resize(C.make<NVVM::ThreadIdXOp>(C.getI32Type(), Below(Facts.Lanes)),
+             C.getI64Type());
   Rewriter.inlineBlockBefore(Kernel.getBody(), Body->getTerminator(),
                              Body->getArguments());
   Kernel.erase();
@@ -131,7 +138,7 @@ struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
       if (Kernel.getLanes() % WarpLanes != 0 || Kernel.getLanes() > MostLanes ||
           !llvm::isUInt<31>(Kernel.getGroups())) {
         Kernel.emitOpError(
-            "needs whole warps, and a grid and block that CUDA allows");
+            "needs whole warps, at most 256 lanes, and under 2^31 groups");
         return signalPassFailure();
       }
       lower(Kernel);

@@ -1,12 +1,17 @@
 // RUN: ingot-opt %s --ingot-emit-kernels --canonicalize --cse | FileCheck %s --implicit-check-not=kernel.gather
-// RUN: ingot-opt %s --ingot-emit-kernels='width=4 column-width=4 lanes=32' | FileCheck %s --check-prefix=LANES
+// RUN: ingot-opt %s --ingot-emit-kernels='width=4 column-width=4 least-lanes=8 lanes=32 narrow-indices' | FileCheck %s --check-prefix=LANES
 // RUN: not ingot-opt %s --ingot-emit-kernels=width=0 2>&1 | FileCheck %s --check-prefix=BAD
-// BAD: widths and lanes must be positive
+// BAD: widths must be positive
 
 // Rows of 13 are cut at the broadcast's seam, and end in a narrower vector.
 // CHECK-LABEL: kernel.func @bias groups 7
 // CHECK: kernel.store {{.*}} : vector<8xf32>
 // CHECK: kernel.store {{.*}} : vector<5xf32>
+// Many lanes take one vector each, across rows, with indices in 32 bits.
+// LANES-LABEL: kernel.func @bias groups 1 lanes 32
+// LANES: arith.divui {{.*}} : i32
+// LANES: kernel.store {{.*}}] : vector<4xf32>
+// LANES: kernel.store {{.*}}] : f32
 nn.routine map @bias {
 ^bb0(%x: tensor<7x13xf32>, %b: tensor<1x13xf32>):
   %0 = nn.broadcast %b : (tensor<1x13xf32>) -> tensor<7x13xf32>
@@ -29,10 +34,23 @@ nn.routine map @heads {
 // CHECK-LABEL: kernel.func @in_place
 // CHECK-NEXT: ^bb0(%[[P:[a-z0-9]*]]: !kernel.ptr<f32>):
 // CHECK: kernel.store {{.*}}, %[[P]][
+// Sixteen vectors need sixteen lanes, and each is aligned.
+// LANES-LABEL: kernel.func @in_place groups 1 lanes 16
+// LANES: kernel.store {{.*}} {alignment = 4 : i64} : vector<4xf32>
 nn.routine map @in_place overwrites [0] {
 ^bb0(%x: tensor<64xf32>):
   %0 = nn.neg %x : tensor<64xf32>
   nn.yield %0 : tensor<64xf32>
+}
+
+// Past 2^31 elements an index keeps its 64 bits.
+// LANES-LABEL: kernel.func @huge
+// LANES-NOT: i32
+// LANES: kernel.store
+nn.routine map @huge {
+^bb0(%x: tensor<4294967296xf32>):
+  %0 = nn.neg %x : tensor<4294967296xf32>
+  nn.yield %0 : tensor<4294967296xf32>
 }
 
 // CHECK-LABEL: kernel.func @centre groups 5

@@ -196,3 +196,19 @@ func.func @f(%q: tensor<1x4x2x8xf32>, %k: tensor<1x5x2x8xf32>, %l: tensor<1x2x4x
   %0:3 = nn.attention_grad %q, %k, %k, %k, %l, %l {causal = false, scale = 1.0} : (tensor<1x4x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x2x4xf32>, tensor<1x2x4xf32>) -> (tensor<1x4x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x5x2x8xf32>)
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<4x4xf32>) {
+  // expected-error@+1 {{lie within their operands}}
+  %0:2 = nn.gemm %x at 1 [0, 4, 1], %x at 0 [0, 4, 1] depth 4 then none : (tensor<4x4xf32>, tensor<4x4xf32>) -> (tensor<1x4x4xf32>, tensor<8xui8>)
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x4xf32>) {
+  // expected-error@+1 {{a bias of the wrong size}}
+  %0:2 = nn.gemm %x at 0 [0, 4, 1], %x at 0 [0, 4, 1] depth 4 bias %x then none : (tensor<4x4xf32>, tensor<4x4xf32>, tensor<4x4xf32>) -> (tensor<1x4x4xf32>, tensor<8xui8>)
+  return
+}

@@ -1,7 +1,7 @@
 // RUN: ingot-opt %s --ingot-cpu-loops --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK: func.func @k(%[[P:[a-z0-9]*]]: {{[^,]*}}, %[[BEGIN:[a-z0-9]*]]: i64, %[[END:[a-z0-9]*]]: i64,
-// CHECK-SAME: grain = 8 : i64, groups = 100 : i64, scratch = 0
+// CHECK-SAME: grain = 8 : i64, groups = 100 : i64, lanes = 1 : i64, scratch = 0
 // CHECK: scf.for %[[GROUP:.*]] = %[[BEGIN]] to %[[END]]
 // CHECK-NEXT: %[[ZERO:.*]] = arith.constant 0
 // CHECK-NEXT: kernel.store %[[ZERO]], %[[P]][%[[GROUP]]]
