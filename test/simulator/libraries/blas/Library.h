@@ -55,7 +55,8 @@ cublasStatus_t blasCall(const char *Name, Body Run) {
   return statusOf<cublasStatus_t>(Name, [&] { Run(L); });
 }
 
-inline void checkNotNull(const void *Pointer, const char *Name) {
+template <typename T>
+void checkNotNull(const T *Pointer, const char *Name) {
   if (!Pointer)
     refuse(CUBLAS_STATUS_INVALID_VALUE, Name, " is null");
 }

@@ -5,6 +5,7 @@
 #define INGOT_TEST_SIMULATOR_LIBRARIES_TESTS_FIXTURE_H
 
 #include <cuda.h>
+
 #include <gmock/gmock.h>
 
 #include <span>
