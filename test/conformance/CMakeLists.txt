@@ -1,19 +1,35 @@
+set(Protobuf_USE_STATIC_LIBS ON)
+find_package(Protobuf REQUIRED)
+
+add_custom_command(
+  OUTPUT recording.pb.cc recording.pb.h
+  COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR}
+          ${CMAKE_CURRENT_SOURCE_DIR}/recording.proto
+  DEPENDS recording.proto)
+set_source_files_properties(recording.pb.cc PROPERTIES COMPILE_OPTIONS -w)
+
+# What it takes to judge a result, with no MLIR.
+add_library(IngotConformanceJudge STATIC Tolerance.cpp recording.pb.cc)
+target_link_libraries(IngotConformanceJudge PUBLIC IngotRuntime)
+
 # The suite knows no target: each executable adds one definition of Target.h.
 add_library(IngotConformance OBJECT
   DerivativeTest.cpp
   ElementwiseTest.cpp
   Graph.cpp
   Harness.cpp
+  LibraryProductTest.cpp
+  LoadedProgram.cpp
   ProductTest.cpp
   RandomGraph.cpp
   RandomGraphTest.cpp
+  Recorder.cpp
   ReductionTest.cpp
   ShapeTest.cpp
-  Tolerance.cpp
   ToleranceTest.cpp)
 ingot_use_mlir(IngotConformance)
 target_link_libraries(IngotConformance PUBLIC
-  IngotCompiler IngotReference IngotRuntime GTest::gmock)
+  IngotCompiler IngotConformanceJudge IngotReference GTest::gmock)
 
 add_executable(conformance-cpu CpuTarget.cpp)
 ingot_use_mlir(conformance-cpu)
@@ -22,3 +38,28 @@ target_link_libraries(conformance-cpu PRIVATE IngotConformance GTest::gtest_main
 # In two halves, so that ctest can run them side by side.
 add_test(NAME conformance-cpu-ops COMMAND conformance-cpu --gtest_filter=-Seeds/*)
 add_test(NAME conformance-cpu-graphs COMMAND conformance-cpu --gtest_filter=Seeds/*)
+
+add_executable(conformance-cuda CudaTarget.cpp)
+ingot_use_mlir(conformance-cuda)
+target_link_libraries(conformance-cuda PRIVATE IngotConformance GTest::gtest_main)
+
+# It goes to other machines, so only the C library stays shared.
+add_executable(conformance-replay Replay.cpp)
+target_link_libraries(conformance-replay PRIVATE IngotConformanceJudge)
+target_link_options(conformance-replay PRIVATE
+  -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
+
+function(add_simulated_test name algorithms)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/test/cuda-sim ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "INGOT_BUILD=${PROJECT_BINARY_DIR};INGOT_SIM_ALGORITHMS=${algorithms}")
+endfunction()
+
+# The derivative rules are only interpreted, so one target is enough for them.
+set(suite $<TARGET_FILE:conformance-cuda>)
+add_simulated_test(conformance-cuda-ops all ${suite} --gtest_filter=-Seeds/*:Rules/*)
+add_simulated_test(conformance-cuda-graphs all ${suite} --gtest_filter=Seeds/*)
+add_simulated_test(conformance-cuda-plain plain ${suite}
+  --gtest_filter=Matmul.*-Matmul.SizesAroundTiles)
+add_simulated_test(conformance-replay all
+  ${CMAKE_CURRENT_SOURCE_DIR}/replay-test.sh ${suite} $<TARGET_FILE:conformance-replay>)

@@ -79,6 +79,9 @@ public:
 
   mlir::ModuleOp module() const { return *Module; }
   const reference::Globals &initialValues() const { return Initial; }
+  bool writes(const std::string &Symbol) const {
+    return Tolerances.contains(Symbol);
+  }
   /// A global that is never written must keep its bits.
   Tolerance toleranceOf(const std::string &Symbol) const;
   static std::string symbolOf(mlir::Value Input);

@@ -1,6 +1,9 @@
 #include "test/conformance/Harness.h"
 
 #include "runtime/core/Executor.h"
+#include "runtime/core/Program.h"
+#include "test/conformance/LoadedProgram.h"
+#include "test/conformance/Recorder.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
@@ -8,6 +11,7 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Format.h"
 
+#include <cstdlib>
 #include <stdexcept>
 
 using namespace mlir;
@@ -39,12 +43,35 @@ Globals interpret(const Graph &G, const Globals &Before) {
   return reference::run(entryOf(*Module), Before);
 }
 
+abi::Role roleOf(GlobalOp Global) {
+  return Global.getRole() == Role::State ? abi::ROLE_STATE
+                                         : abi::ROLE_PARAMETER;
+}
+
+std::optional<int64_t> findMismatch(const Tensor &Got, const Tensor &Want,
+                                    const Tolerance &Allowed) {
+  if (!Want.isFloat()) {
+    for (int64_t I : llvm::seq(Want.size()))
+      if (Got[I].Integer != Want[I].Integer)
+        return I;
+    return std::nullopt;
+  }
+  auto RealsOf = [](const Tensor &Values) {
+    return llvm::map_to_vector(Values,
+                               [](reference::Scalar X) { return X.Real; });
+  };
+  using enum runtime::DataType;
+  Type Element = Want.element();
+  return findMismatch(Element.isF32()   ? F32
+                      : Element.isF16() ? F16
+                                        : BF16,
+                      RealsOf(Got), RealsOf(Want), Allowed);
+}
+
 static Globals runOn(const Graph &G, runtime::Executor &Exec) {
   // The compiler may drop a global that nothing uses.
   auto Find = [&](GlobalOp Global) {
-    return Exec.find(Global.getRole() == Role::State ? abi::ROLE_STATE
-                                                     : abi::ROLE_PARAMETER,
-                     Global.getSymName());
+    return Exec.find(roleOf(Global), Global.getSymName());
   };
   Globals Values = G.initialValues();
   for (auto Global : G.module().getOps<GlobalOp>())
@@ -111,12 +138,11 @@ static void expectIdentical(const Graph &G, const Globals &Got,
       reportMismatch(G, Symbol, Got.at(Symbol), Values, *At);
 }
 
-Globals execute(const Graph &G, const CompileOptions &Options) {
-  OwningOpRef<ModuleOp> Module = cloneVerified(G);
-  std::unique_ptr<LoadedProgram> Loaded = compileAndLoad(*Module, Options);
+static Globals execute(const Graph &G, const abi::Image &Image) {
+  abi::Program Program = runtime::parseProgram(Image);
   std::optional<Globals> First;
-  for (std::unique_ptr<runtime::Device> &Device : Loaded->makeDevices()) {
-    runtime::Executor Exec(Loaded->program(), std::move(Device));
+  for (std::unique_ptr<runtime::Device> &Device : makeDevices(Program, Image)) {
+    runtime::Executor Exec(Program, std::move(Device));
     Globals After = runOn(G, Exec);
     if (First)
       expectIdentical(G, After, *First);
@@ -132,19 +158,33 @@ void expectClose(const Graph &G, const Globals &Got, const Globals &Want) {
       reportMismatch(G, Symbol, Got.at(Symbol), Values, *At);
 }
 
-void expectConforms(const Graph &G, ArrayRef<CompileOptions> Variants) {
-  Globals Want = interpret(G, G.initialValues());
-  for (const CompileOptions &Options : Variants) {
-    SCOPED_TRACE(describe(Options));
-    expectClose(G, execute(G, Options), Want);
-  }
+static std::string describe(const CompileOptions &Options) {
+  std::string Text = Options.Fuse ? "fused" : "unfused";
+  if (Options.VectorBits)
+    Text += ", " + std::to_string(Options.VectorBits) + "-bit vectors";
+  for (unsigned Chip : Options.Chips)
+    Text += ", sm_" + std::to_string(Chip);
+  return Text;
 }
 
-std::string describe(const CompileOptions &Options) {
-  return (Options.Fuse ? "fused, " : "unfused, ") +
-         (Options.VectorBits ? std::to_string(Options.VectorBits) + "-bit"
-                             : "native") +
-         " vectors";
+Globals expectResults(const Graph &G, const CompileOptions &Options,
+                      const Globals &Want) {
+  SCOPED_TRACE(describe(Options));
+  LoadedProgram Loaded(*cloneVerified(G), Options);
+  if (const char *Folder = std::getenv("INGOT_TEST_RECORD")) {
+    record(Folder, G, Loaded.image(), Want);
+    [] { GTEST_SKIP() << "recorded, not run"; }();
+    return Want;
+  }
+  Globals Got = execute(G, Loaded.image());
+  expectClose(G, Got, Want);
+  return Got;
+}
+
+void expectConforms(const Graph &G, ArrayRef<CompileOptions> Variants) {
+  Globals Want = interpret(G, G.initialValues());
+  for (const CompileOptions &Options : Variants)
+    expectResults(G, Options, Want);
 }
 
 } // namespace ingot::conformance

@@ -36,14 +36,14 @@ TEST(Matmul, SizesAroundTiles) {
       {23, 24, 127},  {24, 25, 129},  {25, 47, 5},     {47, 49, 1025},
       {127, 129, 9},  {128, 128, 64}, {129, 127, 300}, {255, 256, 7},
       {256, 255, 16}, {257, 257, 33}, {3, 1031, 19},   {1031, 3, 19}};
-  // Each variant meets each size in another layout.
-  unsigned FirstLayout = 0;
-  for (const ingot::CompileOptions &Options : getTargetVariants()) {
+  // Each size comes in three layouts, at which the variants take turns.
+  std::vector<ingot::CompileOptions> Variants = getTargetVariants();
+  for (unsigned FirstLayout : llvm::seq(3U)) {
     Graph G;
-    unsigned Layout = FirstLayout++;
+    unsigned Layout = FirstLayout;
     for (std::array<int64_t, 3> MNK : Cases)
       G.output(makeProduct(G, {}, MNK, Layout++, G.F32));
-    expectConforms(G, Options);
+    expectConforms(G, Variants[FirstLayout % Variants.size()]);
   }
 }
 

@@ -42,16 +42,10 @@ TEST_P(RandomGraph, Conforms) {
   reference::Globals Want = interpret(G, G.initialValues());
   expectModest(Want);
 
-  auto Check = [&] {
-    SCOPED_TRACE(describe(Options));
-    reference::Globals Got = execute(G, Options);
-    expectClose(G, Got, Want);
-    return Got;
-  };
   reference::Globals Fused, Unfused;
-  EXPECT_NO_THROW(Fused = Check());
+  EXPECT_NO_THROW(Fused = expectResults(G, Options, Want));
   Options.Fuse = false;
-  EXPECT_NO_THROW(Unfused = Check());
+  EXPECT_NO_THROW(Unfused = expectResults(G, Options, Want));
   if (!HasFailure())
     expectClose(G, Fused, Unfused);
   EXPECT_FALSE(HasFailure()) << "seed " << Seed << " gives\n" << print(G);

@@ -107,6 +107,21 @@ TEST(Reductions, FeedBroadcasts) {
   expectVariantsConform(G);
 }
 
+TEST(Rows, OfLengthsAroundWarpsAndBlocks) {
+  Graph G;
+  for (int64_t Length : {1, 2, 4, 31, 32, 33, 100, 128, 129, 255, 256, 260, 513,
+                         1024, 1025, 2048, 4097, 5000}) {
+    // Short rows may share a block, and must then leave the last one part full.
+    int64_t Rows = Length < 200 ? 37 : 3;
+    G.output(G.reduce(Reduction::Sum, G.coarse({Rows, Length}, G.F32), 1));
+    // Two reductions in a row, of which the second needs the first.
+    Expr X = G.integers({Rows, Length}, G.F32, -1000, 1000);
+    Expr Shifted = X - G.reduceRows(Reduction::Max, X);
+    G.output(Shifted - G.reduceRows(Reduction::Sum, Shifted));
+  }
+  expectConforms(G);
+}
+
 TEST(Rows, ArgmaxTakesTheFirstOfEquals) {
   Graph G;
   for (Type Element : G.numberTypes())

@@ -9,6 +9,12 @@ using namespace ingot::conformance;
 
 namespace {
 
+void expectConformsFusedOrNot(const Graph &G) {
+  ingot::CompileOptions Unfused = getTargetOptions();
+  Unfused.Fuse = false;
+  expectConforms(G, {getTargetOptions(), Unfused});
+}
+
 TEST(Shapes, EveryOpInEveryType) {
   Graph G;
   for (Type Element : G.allTypes()) {
@@ -154,7 +160,7 @@ TEST(Writes, ReadersSeeTheOldValue) {
     G.overwrite(X, Update(G, X));
     G.output(G.reduce(Reduction::Max, X, 0));
   }
-  expectConforms(G, {{.Fuse = true}, {.Fuse = false}});
+  expectConformsFusedOrNot(G);
 }
 
 TEST(Writes, OneValueReachesManyGlobals) {
@@ -163,7 +169,7 @@ TEST(Writes, OneValueReachesManyGlobals) {
   G.overwrite(X, Y);
   for (Expr V : {X, X, Y, Y, G.reshape(Y, {57}), G.slice(Y, 0, 1, 2)})
     G.output(V);
-  expectConforms(G, {{.Fuse = true}, {.Fuse = false}});
+  expectConformsFusedOrNot(G);
 }
 
 TEST(Writes, AFalseGuardKeepsTheOldValue) {
@@ -180,7 +186,7 @@ TEST(Writes, AFalseGuardKeepsTheOldValue) {
     // The guard's own global changes in the same entry.
     G.overwrite(Guard, apply<NotOp>(Guard), Exact, Guard);
   }
-  expectConforms(G, {{.Fuse = true}, {.Fuse = false}});
+  expectConformsFusedOrNot(G);
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #define INGOT_TEST_CONFORMANCE_TARGET_H
 
 #include "compiler/driver/Compile.h"
+#include "runtime/abi/Kernel.h"
 #include "runtime/core/Device.h"
 
 #include <memory>
@@ -13,23 +14,16 @@
 
 namespace ingot::conformance {
 
-/// A compiled module, loaded into this process.
-class LoadedProgram {
-public:
-  virtual ~LoadedProgram() = default;
-
-  virtual const abi::Program &program() const = 0;
-  /// Devices that share out the work in different ways, and must yet agree bit
-  /// for bit.
-  virtual std::vector<std::unique_ptr<runtime::Device>> makeDevices() const = 0;
-};
-
-/// Lowers \p Module in place. Throws if it does not compile or load.
-std::unique_ptr<LoadedProgram> compileAndLoad(mlir::ModuleOp Module,
-                                              const CompileOptions &Options);
+/// The options that a user of the target gets.
+CompileOptions getTargetOptions();
 
 /// Options that give differently shaped code for one graph.
 std::vector<CompileOptions> getTargetVariants();
+
+/// Devices that share out the work in different ways, and must yet agree bit
+/// for bit. \p Program is the one in \p Image.
+std::vector<std::unique_ptr<runtime::Device>>
+makeDevices(const abi::Program &Program, const abi::Image &Image);
 
 } // namespace ingot::conformance
 

@@ -1,29 +1,44 @@
 #include "test/conformance/Tolerance.h"
 
+#include <algorithm>
 #include <cfloat>
 
 namespace ingot::conformance {
 
-using reference::Tensor;
+using runtime::DataType;
 
-static double findLargestFinite(const Tensor &Values) {
+static double findLargestFinite(std::span<const double> Values) {
   double Largest = 0;
-  for (reference::Scalar Value : Values)
-    if (std::isfinite(Value.Real))
-      Largest = std::max(Largest, std::abs(Value.Real));
+  for (double Value : Values)
+    if (std::isfinite(Value))
+      Largest = std::max(Largest, std::abs(Value));
   return Largest;
 }
 
-/// At least the spacing of a 16-bit type around \p Value; 0 for f32.
-static double getLastPlace(mlir::Type Element, double Value) {
-  if (Element.isF16())
-    return std::max(0x1p-10 * std::abs(Value), 0x1p-24);
-  return Element.isBF16() ? 0x1p-7 * std::abs(Value) : 0;
+/// To nearest, with ties to even, and without LLVM, which a replay lacks.
+static double roundTo(DataType Element, double Value) {
+  if (Value == 0 || !std::isfinite(Value))
+    return Value;
+  int Fraction = Element == DataType::F32   ? 23
+                 : Element == DataType::F16 ? 10
+                                            : 7;
+  int MaxExponent = Element == DataType::F16 ? 15 : 127;
+  int Place = std::max(std::ilogb(Value), 1 - MaxExponent) - Fraction;
+  double Rounded = std::ldexp(std::nearbyint(std::ldexp(Value, -Place)), Place);
+  return std::abs(Rounded) < std::ldexp(2, MaxExponent) ? Rounded
+                                                        : Value * INFINITY;
 }
 
-static bool isClose(double Got, double Want, mlir::Type Element,
+/// At least the spacing of a 16-bit type around \p Value; 0 for f32.
+static double getLastPlace(DataType Element, double Value) {
+  if (Element == DataType::F16)
+    return std::max(0x1p-10 * std::abs(Value), 0x1p-24);
+  return Element == DataType::BF16 ? 0x1p-7 * std::abs(Value) : 0;
+}
+
+static bool isClose(double Got, double Want, DataType Element,
                     const Tolerance &Allowed, double Largest) {
-  double Rounded = reference::roundTo(Element, Want);
+  double Rounded = roundTo(Element, Want);
   if (Got == Rounded)
     return !Allowed.SignedZeros || std::signbit(Got) == std::signbit(Rounded);
   if (!std::isfinite(Got) || !std::isfinite(Rounded))
@@ -36,15 +51,14 @@ static bool isClose(double Got, double Want, mlir::Type Element,
          Bound * Epsilon + getLastPlace(Element, Want) + FLT_MIN;
 }
 
-std::optional<int64_t> findMismatch(const Tensor &Got, const Tensor &Want,
+std::optional<int64_t> findMismatch(DataType Element,
+                                    std::span<const double> Got,
+                                    std::span<const double> Want,
                                     const Tolerance &Allowed) {
   double Largest = findLargestFinite(Want);
-  for (int64_t I : llvm::seq(Want.size())) {
-    if (Want.isFloat() ? !isClose(Got[I].Real, Want[I].Real, Want.element(),
-                                  Allowed, Largest)
-                       : Got[I].Integer != Want[I].Integer)
+  for (size_t I = 0; I < Want.size(); ++I)
+    if (!isClose(Got[I], Want[I], Element, Allowed, Largest))
       return I;
-  }
   return std::nullopt;
 }
 

@@ -5,7 +5,7 @@
 #ifndef INGOT_TEST_CONFORMANCE_TOLERANCE_H
 #define INGOT_TEST_CONFORMANCE_TOLERANCE_H
 
-#include "test/reference/Tensor.h"
+#include "runtime/support/DataType.h"
 
 #include <cmath>
 #include <optional>
@@ -45,9 +45,11 @@ inline constexpr Tolerance Bitwise = {.SignedZeros = true};
 /// largest.
 inline double sumError(int64_t Terms) { return std::sqrt(Terms); }
 
-/// The first position at which \p Got is too far from \p Want.
-std::optional<int64_t> findMismatch(const reference::Tensor &Got,
-                                    const reference::Tensor &Want,
+/// The first position at which \p Got, of the float type \p Element, is too far
+/// from \p Want.
+std::optional<int64_t> findMismatch(runtime::DataType Element,
+                                    std::span<const double> Got,
+                                    std::span<const double> Want,
                                     const Tolerance &Allowed);
 
 } // namespace ingot::conformance

@@ -29,6 +29,22 @@ TEST(Tolerance, AcceptsItsBoundAndNoMore) {
   EXPECT_FALSE(accepts(G.BF16, 1 + 0x1p-7, 1, Exact));
 }
 
+TEST(Tolerance, ExactMeansRoundedAsTheInterpreterDoes) {
+  Graph G;
+  for (Type Element : G.floatTypes()) {
+    for (int Exponent : llvm::seq(-152, 130)) {
+      // Ties in each type, and values that round up to the next power of two.
+      for (double Fraction : {1 + 0x1p-8, 1 + 0x3p-11, -1 - 0x1p-24,
+                              2 - 0x1p-11, 2 - 0x1p-24, G.drawReal(-2, 2)}) {
+        double Want = std::ldexp(Fraction, Exponent);
+        EXPECT_TRUE(
+            accepts(Element, reference::roundTo(Element, Want), Want, Bitwise))
+            << Want;
+      }
+    }
+  }
+}
+
 TEST(Tolerance, SpecialValuesMustMatch) {
   Graph G;
   Tolerance Loose = {.Relative = 1e9, .Absolute = 1e9, .OfLargest = 1e9};
