@@ -49,9 +49,11 @@ Value cloneCone(OpBuilder &B, Value Root, IRMapping &Copies,
       Cone.insert(V.getDefiningOp());
   };
   Include(Root);
-  for (size_t Next = 0; Next < Cone.size(); ++Next) {
-    Check(Cone[Next]);
-    llvm::for_each(Cone[Next]->getOperands(), Include);
+  size_t Visited = 0;
+  while (Visited < Cone.size()) {
+    Operation *Op = Cone[Visited++];
+    Check(Op);
+    llvm::for_each(Op->getOperands(), Include);
   }
   auto Ordered = Cone.takeVector();
   llvm::sort(Ordered, [](Operation *First, Operation *Second) {

@@ -63,7 +63,7 @@ void Program::loadFile(const std::string &Path, Span ImportedAt) {
 
 void Program::addDeclarations(const SourceFile &File, Namespace &Names) {
   for (ast::Declaration &Declaration : parseFile(Nodes, File))
-    std::visit([&](auto &Node) { add(std::move(Node), Names); }, Declaration);
+    std::visit([&](auto &Node) { add(Node, Names); }, Declaration);
 }
 
 void Program::add(const ast::Import &Import, Namespace &) {
@@ -74,10 +74,9 @@ void Program::add(const ast::Import &Import, Namespace &) {
   loadFile(std::string(Path), Import.Where);
 }
 
-void Program::add(ast::Function Function, Namespace &Names) {
+void Program::add(const ast::Function &Function, Namespace &Names) {
   Span Name = Function.Name;
-  auto [First, IsNew] =
-      Names.Functions.try_emplace(Name.text(), std::move(Function));
+  auto [First, IsNew] = Names.Functions.try_emplace(Name.text(), Function);
   if (!IsNew)
     failRepeated(Name, "the function '" + Name.text() + "'",
                  First->second.Name);
@@ -96,14 +95,13 @@ void Program::add(ast::Global Global, Namespace &Names) {
     failRepeated(Global.Name, "'" + Name + "'", First->second.Name);
 }
 
-void Program::add(ast::Section Section, Namespace &) {
+void Program::add(const ast::Section &Section, Namespace &) {
   Span Where = Section.Where;
-  ast::Section::Kind Kind = Section.Is;
-  auto [First, IsNew] = Sections.try_emplace(Kind, std::move(Section));
+  auto [First, IsNew] = Sections.try_emplace(Section.Is, Section);
   if (!IsNew)
     failRepeated(Where, "the '" + Where.text() + "' block",
                  First->second.Where);
-  if (Kind == ast::Section::Kind::Train)
+  if (Section.Is == ast::Section::Kind::Train)
     for (const ast::Stmt *Line : First->second.Body)
       addSetting(*Line);
 }

@@ -57,9 +57,9 @@ public:
 private:
   void loadFile(const std::string &Path, Span ImportedAt);
   void addDeclarations(const SourceFile &File, Namespace &Names);
-  static void add(ast::Function Function, Namespace &Names);
+  static void add(const ast::Function &Function, Namespace &Names);
   static void add(ast::Global Global, Namespace &Names);
-  void add(ast::Section Section, Namespace &Names);
+  void add(const ast::Section &Section, Namespace &Names);
   void add(const ast::Import &Import, Namespace &Names);
   void addSetting(const ast::Stmt &Line);
   const ast::Expr *makeString(Span Text);
