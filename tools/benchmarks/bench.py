@@ -20,6 +20,7 @@ COLUMNS = [
     "Ingot, ms",
     "PyTorch, ms",
     "Speed-up",
+    "Peak, GFLOP/s",
     "Ingot, of peak",
     "PyTorch, of peak",
     "Build, s",
@@ -31,15 +32,15 @@ class Timing:
     ingot_ms: float
     torch_ms: float
     build_seconds: float
+    peak: float
 
 
-def measure_peak(threads: int) -> float:
-    """In GFLOP/s."""
-    with tempfile.TemporaryDirectory() as folder:
-        probe = Path(folder) / "fma-peak"
-        flags = ["-std=c++20", "-O2", "-march=native", "-mprefer-vector-width=512", "-pthread"]
-        run(["clang++-22", *flags, environment.PACKAGE / "FmaPeak.cpp", "-o", probe])
-        return float(run([probe, threads]))
+def build_probe(folder: Path) -> Path:
+    """A program that prints the FMA peak, in GFLOP/s, of a given number of threads."""
+    probe = folder / "fma-peak"
+    flags = ["-std=c++20", "-O2", "-march=native", "-mprefer-vector-width=512", "-pthread"]
+    run(["clang++-22", *flags, environment.PACKAGE / "FmaPeak.cpp", "-o", probe])
+    return probe
 
 
 def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> Timing:
@@ -47,6 +48,7 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
     workload = WORKLOADS[name]
     ours: list[float] = []
     theirs: list[float] = []
+    peaks: list[float] = []
     # A large model's checkpoints would not fit a /tmp that is held in memory.
     environment.BUILD.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=environment.BUILD) as folder:
@@ -56,7 +58,9 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
         Compiler(ingot).build(workload.model.file, workload.defines(), executable)
         build_seconds = time.perf_counter() - start
         trainer = Trainer(executable, Path(folder))
+        probe = build_probe(Path(folder))
         for _ in range(rounds):
+            peaks.append(float(run([probe, threads])))
             steps = trainer.train(workload.steps, ["--threads", threads, "--set", data]).steps
             ours += [step["step_ms"] for step in steps[workload.warm_up_steps :]]
             times = run(
@@ -64,7 +68,7 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
                 environment.module_variables(),
             )
             theirs += json.loads(times)[workload.warm_up_steps :]
-    return Timing(statistics.median(ours), statistics.median(theirs), build_seconds)
+    return Timing(statistics.median(ours), statistics.median(theirs), build_seconds, max(peaks))
 
 
 def print_row(cells: list[str]) -> None:
@@ -73,15 +77,16 @@ def print_row(cells: list[str]) -> None:
     print(f"| {' | '.join(padded)} |", flush=True)
 
 
-def format_timing(name: str, timing: Timing, peak: float) -> list[str]:
+def format_timing(name: str, timing: Timing) -> list[str]:
     gflop = WORKLOADS[name].model.flops() / 1e9
-    ms_at_peak = 1000 * gflop / peak
+    ms_at_peak = 1000 * gflop / timing.peak
     return [
         name,
         f"{gflop:.3g}",
         f"{timing.ingot_ms:.2f}",
         f"{timing.torch_ms:.2f}",
         f"{timing.torch_ms / timing.ingot_ms:.2f}",
+        f"{timing.peak:.0f}",
         f"{ms_at_peak / timing.ingot_ms:.0%}",
         f"{ms_at_peak / timing.torch_ms:.0%}",
         f"{timing.build_seconds:.1f}",
@@ -112,10 +117,9 @@ def main() -> None:
     ingot = environment.find_ingot(arguments.ingot)
     python = environment.find_torch_python(arguments.python)
     version = run([python, "-c", "import torch; print(torch.__version__)"]).strip()
-    peak = measure_peak(arguments.threads)
-    print(f"{arguments.threads} threads, FMA peak {peak:.0f} GFLOP/s, PyTorch {version}\n")
+    print(f"{arguments.threads} threads, PyTorch {version}\n")
     print_row(COLUMNS)
     print_row(["-" * len(title) for title in COLUMNS])
     for name in arguments.workloads or WORKLOADS:
         timing = measure(name, ingot, python, arguments.threads, arguments.rounds)
-        print_row(format_timing(name, timing, peak))
+        print_row(format_timing(name, timing))
