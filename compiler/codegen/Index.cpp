@@ -9,8 +9,8 @@ namespace ingot {
 Index operator+(Index L, const Index &R) {
   L.Offset += R.Offset;
   for (auto [Id, Scale] : R.Terms)
-    if ((L.Terms[Id] += Scale) == 0)
-      L.Terms.erase(Id);
+    L.Terms[Id] += Scale;
+  std::erase_if(L.Terms, [](const auto &Term) { return Term.second == 0; });
   return L;
 }
 

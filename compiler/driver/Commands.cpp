@@ -68,9 +68,8 @@ Error buildAndTrain(ModuleOp Module, const CompileOptions &Options,
     if (Error Failed = buildExecutable(Module, Options, *Path))
       return Failed;
 
-  std::vector<char *> Arguments;
-  for (std::string &Flag : Flags)
-    Arguments.push_back(Flag.data());
+  auto Arguments =
+      map_to_vector(Flags, [](std::string &Flag) { return Flag.data(); });
   Arguments.push_back(nullptr);
   execv(Path->c_str(), Arguments.data());
   return createStringError("cannot run '" + *Path +
