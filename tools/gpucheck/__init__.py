@@ -1,0 +1,1 @@
+"""Builds the bundle that checks Ingot on a GPU, and is the program inside it."""

@@ -1,0 +1,68 @@
+"""Finds out what the check is running on."""
+
+import ctypes
+import os
+import sys
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchmarks import environment
+
+# CUdevice_attribute, in cuda.h.
+CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    chip: str
+    driver: str
+    """The newest version of CUDA that the driver supports."""
+    simulated: bool
+
+
+def find_card() -> Card:
+    """The first visible one, which is the one that Ingot takes."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError as error:
+        sys.exit(f"error: this machine has no NVIDIA driver: {error}")
+
+    def call(function: str, *arguments: object) -> None:
+        if status := getattr(driver, function)(*arguments):
+            sys.exit(f"error: no GPU is usable: {function} gives CUDA error {status}")
+
+    def ask(function: str, *arguments: object) -> int:
+        answer = ctypes.c_int()
+        call(function, ctypes.byref(answer), *arguments)
+        return answer.value
+
+    call("cuInit", 0)
+    device, version = ask("cuDeviceGet", 0), ask("cuDriverGetVersion")
+    buffer = ctypes.create_string_buffer(256)
+    call("cuDeviceGetName", buffer, len(buffer), device)
+    name = buffer.value.decode()
+    major = ask("cuDeviceGetAttribute", CAPABILITY_MAJOR, device)
+    minor = ask("cuDeviceGetAttribute", CAPABILITY_MINOR, device)
+    return Card(
+        name=name,
+        chip=f"sm_{major}{minor}",
+        driver=f"{version // 1000}.{version % 1000 // 10}",
+        simulated="simulat" in name.lower(),
+    )
+
+
+def use_pytorchs_libraries() -> None:
+    """Lets trainers find the cuBLASLt that comes with PyTorch, so that both use the same."""
+    package = find_spec("nvidia")
+    roots = (package and package.submodule_search_locations) or []
+    found = [str(file.parent) for root in roots for file in Path(root).glob("*/lib/libcublasLt.*")]
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(environment.library_folders() + found)
+
+
+def find_pytorch_version() -> str:
+    if not find_spec("torch"):
+        sys.exit(f"error: {sys.executable} has no PyTorch; only `conformance` runs without it")
+    command = [sys.executable, "-c", "import torch; print(torch.__version__)"]
+    return environment.run(command, environment.module_variables()).strip()
