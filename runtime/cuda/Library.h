@@ -108,8 +108,10 @@ private:
 };
 
 /// Declares a member of a Library for one line of a table of functions.
+// NOLINTBEGIN(bugprone-macro-parentheses): Name is a declarator.
 #define INGOT_CUDA_ENTRY(Name, Declared, Symbol, Signature)                    \
   Entry<Signature> Name{*this, Symbol};
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace ingot::runtime::cuda
 
