@@ -38,6 +38,9 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
   Assembly Whole{Shared, *Module, {}, Checks(Shared)};
   buildTraining(Whole);
   buildEvaluation(Whole);
+  // Last, so that a model can be drafted and checked before it has data.
+  if (!Shared.Source.section(ast::Section::Kind::TrainData))
+    fail(Start, "there is no 'data train' block to read the inputs");
 
   OpBuilder B(&Shared.Context);
   B.setInsertionPointAfter(LastDeclaration);

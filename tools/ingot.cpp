@@ -117,6 +117,7 @@ static int run(const CLI::App &Command, const Request &Given) {
   }
 
   std::vector<frontend::Definition> Definitions;
+  Definitions.reserve(Given.Definitions.size());
   for (llvm::StringRef Text : Given.Definitions)
     Definitions.push_back(
         {Text.split('=').first.str(), Text.split('=').second.str()});

@@ -56,8 +56,6 @@ void Host::checkSections() const {
     fail(Source.start(), "there is no 'train' block");
   if (Source.globals(GlobalKind::Input).empty())
     fail(Source.start(), "the model has no 'input'");
-  if (!Source.section(SectionKind::TrainData))
-    fail(Source.start(), "there is no 'data train' block to read the inputs");
 }
 
 void Host::declareOption(const ast::Global &Option) {
