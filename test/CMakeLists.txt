@@ -2,18 +2,22 @@ find_package(GTest REQUIRED)
 # Debian's own Python is the one that sees Debian's NumPy.
 find_program(INGOT_PYTHON python3 HINTS /usr/bin REQUIRED)
 
+# A test under the simulator, which reports as skipped where that is not built.
+function(add_simulated_test name algorithms)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/test/cuda-sim ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "INGOT_BUILD=${PROJECT_BINARY_DIR};INGOT_SIM_ALGORITHMS=${algorithms}")
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(reference)
 add_subdirectory(simulator)
 add_subdirectory(conformance)
 
-foreach(suite dialects frontend compiler driver models cuda)
-  add_test(NAME lit-${suite}
-    COMMAND ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
-            -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
-            -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+set(lit ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
+        -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
+        -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR})
+foreach(suite dialects frontend compiler driver models)
+  add_test(NAME lit-${suite} COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
-if(NOT CUDAToolkit_FOUND)
-  set_tests_properties(lit-cuda PROPERTIES DISABLED ON)
-endif()
+add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)

@@ -49,12 +49,6 @@ target_link_libraries(conformance-replay PRIVATE IngotConformanceJudge)
 target_link_options(conformance-replay PRIVATE
   -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
 
-function(add_simulated_test name algorithms)
-  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/test/cuda-sim ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-    ENVIRONMENT "INGOT_BUILD=${PROJECT_BINARY_DIR};INGOT_SIM_ALGORITHMS=${algorithms}")
-endfunction()
-
 # The derivative rules are only interpreted, so one target is enough for them.
 set(suite $<TARGET_FILE:conformance-cuda>)
 add_simulated_test(conformance-cuda-ops all ${suite} --gtest_filter=-Seeds/*:Rules/*)
