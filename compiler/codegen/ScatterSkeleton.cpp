@@ -10,8 +10,11 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-/// Every group scans all indices, so there are few groups for each lane.
-static constexpr int64_t MostGroupsPerLane = 16;
+/// Every group scans all indices, so there are only enough to fill the device.
+/// One with wide groups also runs many at once.
+static int64_t getMostGroups(Geometry Shape) {
+  return std::max<int64_t>(16, 2 * Shape.Lanes);
+}
 
 Grid emitScatter(KernelBody &Kernel) {
   Code &C = Kernel.C;
@@ -21,7 +24,7 @@ Grid emitScatter(KernelBody &Kernel) {
   int64_t Rows = shapeOf(Op).front(), Columns = countOf(Op.getResult()) / Rows;
   int64_t Updates = countOf(Op.getIndices());
   int64_t RowsPerGroup =
-      llvm::divideCeilSigned(Rows, MostGroupsPerLane * Kernel.Shape.Lanes);
+      llvm::divideCeilSigned(Rows, getMostGroups(Kernel.Shape));
   int64_t Groups = llvm::divideCeilSigned(Rows, RowsPerGroup);
   Kernel.fitLanesTo(Columns, Kernel.Shape.Width);
   auto WalkRow = [&](function_ref<void(const Index &)> Visit) {
