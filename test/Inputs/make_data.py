@@ -26,4 +26,6 @@ for prefix, count in ("train", 300), ("t10k", 131):
     pixels[np.arange(count), labels] = 255
     for name, array in ("images-idx3", pixels), ("labels-idx1", labels):
         header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes()
-        Path(f"images/{prefix}-{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+        Path(f"images/{prefix}-{name}-ubyte.gz").write_bytes(
+            gzip.compress(header + array.tobytes())
+        )
