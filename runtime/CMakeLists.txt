@@ -28,24 +28,21 @@ add_library(IngotRuntime STATIC
   checkpoint/Weights.cpp
   cli/CommandLine.cpp
   cli/Flags.cpp
+  core/Communicator.cpp
   core/Executor.cpp
   core/Options.cpp
   core/Program.cpp
+  core/Segments.cpp
+  core/Shortage.cpp
   cpu/Cores.cpp
   cpu/CpuDevice.cpp
+  cpu/Footprint.cpp
+  cpu/Limits.cpp
   cpu/Pages.cpp
   cpu/Processor.cpp
   cpu/Seating.cpp
   cpu/ThreadPool.cpp
   cpu/Waiters.cpp
-  cuda/Blas.cpp
-  cuda/CudaDevice.cpp
-  cuda/CudaList.cpp
-  cuda/Driver.cpp
-  cuda/Kernels.cpp
-  cuda/Library.cpp
-  cuda/Memory.cpp
-  cuda/Product.cpp
   data/Array.cpp
   data/Chars.cpp
   data/Column.cpp
@@ -85,3 +82,6 @@ endif()
 # Only `main`, which needs a compiled model's object to define IngotImage.
 add_library(IngotRuntimeMain STATIC cli/Main.cpp)
 target_link_libraries(IngotRuntimeMain PUBLIC IngotRuntime)
+
+add_subdirectory(cuda)
+add_subdirectory(topology)

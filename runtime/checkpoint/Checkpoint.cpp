@@ -1,11 +1,14 @@
 #include "runtime/checkpoint/Checkpoint.h"
 
+#include "runtime/abi/Names.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#include <algorithm>
 
 // Every version is: the magic string, the version in 8 bytes, a payload, and in
 // 8 bytes the XXH3 hash of all before. This version's payload is a safetensors
@@ -31,6 +34,8 @@ static TensorNames savedTensors(const abi::Program &Program) {
 
 void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
                     const RunFacts &Facts, Metadata Notes) {
+  if (!Exec.job().isFirst())
+    return sendShares(Exec, savedTensors(Exec.program()));
   encodeFacts(Facts, Notes);
   AtomicFile Out(Path);
   XXH3_state_t Hash{};
@@ -47,12 +52,25 @@ void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
   Out.commit();
 }
 
+static uint64_t hashOf(const SharedBytes &Content) {
+  constexpr size_t Piece = 1 << 22;
+  XXH3_state_t Hash{};
+  XXH3_64bits_reset(&Hash);
+  for (size_t At = 0; At < Content.Bytes.size(); At += Piece) {
+    auto Next =
+        Content.Bytes.subspan(At, std::min(Piece, Content.Bytes.size() - At));
+    XXH3_64bits_update(&Hash, Next.data(), Next.size());
+    Content.evict(Next);
+  }
+  return XXH3_64bits_digest(&Hash);
+}
+
 static SharedBytes readPayload(const std::string &Path) {
   constexpr size_t Word = sizeof(uint64_t);
   SharedBytes Content = readFile(Path);
   std::span<const std::byte> Bytes = Content.Bytes;
   if (Bytes.size() < Magic.size() + 2 * Word ||
-      XXH3_64bits(Bytes.data(), Bytes.size() - Word) !=
+      hashOf(Content.part(0, Bytes.size() - Word)) !=
           loadUnaligned<uint64_t>(Bytes.last(Word).data()) ||
       !asText(Bytes).starts_with(Magic))
     throw Error("checkpoint '{}' is damaged: its checksum does not match; "
@@ -63,8 +81,7 @@ static SharedBytes readPayload(const std::string &Path) {
     throw Error("checkpoint '{}' has version {}, but this executable reads up "
                 "to version {}; build the model with a newer Ingot",
                 Path, Version, CheckpointVersion);
-  return {Bytes.first(Bytes.size() - Word).subspan(Magic.size() + Word),
-          Content.Owner};
+  return Content.part(0, Bytes.size() - Word).part(Magic.size() + Word);
 }
 
 static std::vector<std::string> compareRecipe(const RunFacts &Facts,
@@ -79,6 +96,23 @@ static std::vector<std::string> compareRecipe(const RunFacts &Facts,
   Compare("shuffle", Recipe.shuffle(), Facts.Shuffle);
   Compare("holdout", Recipe.holdout(), Facts.Holdout);
   return Differences;
+}
+
+/// Executables of one model differ in these, so they may come and go.
+static bool isOfLossScaling(std::string_view Name) {
+  constexpr std::string_view Prefix = "optimizer/";
+  return Name.starts_with(Prefix) &&
+         (Name.substr(Prefix.size()) == abi::LossScale ||
+          Name.substr(Prefix.size()) == abi::LossScaleAge);
+}
+
+/// A frozen tensor is held in the executable's precision.
+static bool canResume(const abi::Tensor &Tensor, const StoredTensor &Stored) {
+  if (!Stored.Type || !std::ranges::equal(Stored.Shape, shapeOf(Tensor)))
+    return false;
+  return *Stored.Type == typeOf(Tensor) ||
+         (Tensor.role() == abi::ROLE_FROZEN && isFloat(*Stored.Type) &&
+          isFloat(typeOf(Tensor)));
 }
 
 Checkpoint openCheckpoint(const abi::Program &Program,
@@ -98,14 +132,15 @@ Checkpoint openCheckpoint(const abi::Program &Program,
   };
   for (const auto &[Name, Tensor] : savedTensors(Program)) {
     auto Stored = Payload.Tensors.extract(Name);
-    std::string Found = Stored ? Stored.mapped().describeType() : "missing";
-    if (Found == describeType(*Tensor))
+    if (Stored && canResume(*Tensor, Stored.mapped()))
       Result.State.Tensors.emplace_back(Tensor, std::move(Stored.mapped()));
-    else
-      Differ(Name, describeType(*Tensor), Found);
+    else if (Stored || !isOfLossScaling(Name))
+      Differ(Name, describeType(*Tensor),
+             Stored ? Stored.mapped().describeType() : "missing");
   }
   for (const auto &[Name, Stored] : Payload.Tensors)
-    Differ(Name, "missing", Stored.describeType());
+    if (!isOfLossScaling(Name))
+      Differ(Name, "missing", Stored.describeType());
 
   // The optimizer's tensors mostly echo the model's, so they come last.
   Differences.insert(Differences.end(), OfOptimizer.begin(), OfOptimizer.end());

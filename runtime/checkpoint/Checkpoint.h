@@ -22,12 +22,14 @@ struct Checkpoint {
   Weights State;
 };
 
-/// Replaces \p Path atomically. \p Notes come back in State.Notes.
+/// Replaces \p Path atomically. \p Notes come back in State.Notes. Every
+/// replica calls it, and the first one writes.
 void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
                     const RunFacts &Facts, Metadata Notes);
 
 /// Throws if the file is damaged or too new, or, naming the differences, if it
-/// is not of \p Program's tensors and batches.
+/// is not of \p Program's tensors and batches. Settings that do not change what
+/// is learned may differ.
 Checkpoint openCheckpoint(const abi::Program &Program,
                           const std::filesystem::path &Path);
 

@@ -64,11 +64,8 @@ static StoredTensor parseTensor(const std::string &Name, const Json &Entry,
                 Path, Name, Begin, End, Data.Bytes.size());
 
   std::string TypeName = recase(Type->get<std::string>(), std::tolower);
-  StoredTensor Tensor = {Path,
-                         TypeName,
-                         dataTypeNamed(TypeName),
-                         std::move(*Shape),
-                         {Data.Bytes.subspan(Begin, End - Begin), Data.Owner}};
+  StoredTensor Tensor = {Path, TypeName, dataTypeNamed(TypeName),
+                         std::move(*Shape), Data.part(Begin, End - Begin)};
   if (Tensor.Type && arrayBytes(*Tensor.Type, Tensor.Shape) != End - Begin)
     throw Error("'{}' is damaged: tensor '{}' is {}, at odds with its range of "
                 "{} bytes",
@@ -93,7 +90,7 @@ TensorFile parseSafetensors(const SharedBytes &Content,
     throw Error("'{}' is damaged: its header is not valid JSON", Path);
 
   TensorFile Result;
-  SharedBytes Data = {Bytes.subspan(Length), Content.Owner};
+  SharedBytes Data = Content.part(sizeof(uint64_t) + Length);
   for (const auto &[Name, Entry] : Header.items()) {
     if (Name != MetadataKey) {
       Result.Tensors[Name] = parseTensor(Name, Entry, Data, Path);
@@ -113,6 +110,14 @@ static bool isSound(const abi::Tensor &Tensor,
                                           : allFinite(typeOf(Tensor), Bytes);
 }
 
+/// How much of the slice of replica \p Rank is not padding. A tensor that is
+/// not sharded counts as the first replica's.
+static uint64_t shareBytes(const abi::Tensor &Tensor, unsigned Rank) {
+  uint64_t Whole = logicalBytes(Tensor);
+  uint64_t Share = Tensor.slice().bytes();
+  return std::min(Share, Whole - std::min(Whole, Rank * Share));
+}
+
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From) {
   if (!From.Type)
@@ -120,13 +125,19 @@ void uploadTensor(Executor &Exec, const abi::Tensor &To,
                 To.name(), From.Path, From.TypeName);
   DataType Type = typeOf(To);
   const abi::Slice &Slice = To.slice();
+  unsigned Rank = To.sharded() ? Exec.job().place().Rank : 0;
+  uint64_t Size = shareBytes(To, Rank);
+  auto Stored = [&](uint64_t Bytes) {
+    return Bytes / sizeOf(Type) * sizeOf(*From.Type);
+  };
   std::vector<std::byte> Chunk;
-  for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
-    Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
-    bool Exact =
-        convert(*From.Type,
-                &From.Elements.Bytes[At / sizeOf(Type) * sizeOf(*From.Type)],
-                Type, Chunk.data(), Chunk.size() / sizeOf(Type));
+  for (uint64_t At = 0; At < Size; At += ChunkBytes) {
+    Chunk.resize(std::min(ChunkBytes, Size - At));
+    std::span<const std::byte> Source = From.Elements.Bytes.subspan(
+        Stored(Rank * Slice.bytes() + At), Stored(Chunk.size()));
+    bool Exact = convert(*From.Type, Source.data(), Type, Chunk.data(),
+                         Chunk.size() / sizeOf(Type));
+    From.Elements.evict(Source);
     if (isFloat(Type) ? !isSound(To, Chunk) : !Exact)
       throw Error(
           "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
@@ -135,35 +146,61 @@ void uploadTensor(Executor &Exec, const abi::Tensor &To,
   }
 }
 
-static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
-                          const ByteSink &Sink) {
+/// Passes \p Use each piece of the slice of replica \p Rank, without padding.
+/// That replica and the first one take part.
+static void streamShare(Executor &Exec, const abi::Tensor &Tensor,
+                        unsigned Rank, const ByteSink &Use) {
   const abi::Slice &Slice = Tensor.slice();
+  uint64_t Size = shareBytes(Tensor, Rank);
   std::vector<std::byte> Chunk;
-  for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
-    Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
-    Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
-    if (!isSound(Tensor, Chunk))
-      throw Error("tensor '{}' is not finite, so it is not saved; the rate may "
-                  "be too high",
-                  Tensor.name());
-    Sink(Chunk);
+  for (uint64_t At = 0; At < Size; At += ChunkBytes) {
+    Chunk.resize(std::min(ChunkBytes, Size - At));
+    if (Rank == Exec.job().place().Rank)
+      Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
+    if (Rank != 0)
+      Exec.job().relay(Rank, Chunk);
+    Use(Chunk);
   }
 }
 
-void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
-                      const Metadata &Notes, const ByteSink &Sink) {
-  // Widest elements first, so that every tensor is aligned with no gaps.
+static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
+                          const ByteSink &Sink) {
+  unsigned Shares = Tensor.sharded() ? Exec.job().place().Size : 1;
+  for (unsigned Rank = 0; Rank < Shares; ++Rank)
+    streamShare(Exec, Tensor, Rank, [&](std::span<const std::byte> Chunk) {
+      if (!isSound(Tensor, Chunk))
+        throw Error("tensor '{}' is not finite, so it is not saved; the rate "
+                    "may be too high",
+                    Tensor.name());
+      Sink(Chunk);
+    });
+}
+
+/// Widest elements first, so that every tensor is aligned with no gaps.
+static auto inFileOrder(const TensorNames &Tensors) {
   std::vector<std::pair<std::string, const abi::Tensor *>> Order(
       Tensors.begin(), Tensors.end());
   std::ranges::sort(Order, {}, [](const auto &Named) {
     return std::pair(-static_cast<int>(sizeOf(typeOf(*Named.second))),
                      Named.first);
   });
+  return Order;
+}
 
+void sendShares(Executor &Exec, const TensorNames &Tensors) {
+  for (const auto &[Name, Tensor] : inFileOrder(Tensors))
+    if (Tensor->sharded())
+      streamShare(Exec, *Tensor, Exec.job().place().Rank,
+                  [](std::span<const std::byte>) {});
+}
+
+void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
+                      const Metadata &Notes, const ByteSink &Sink) {
+  auto Order = inFileOrder(Tensors);
   Json Header = {{MetadataKey, Notes}};
   uint64_t Offset = 0;
   for (const auto &[Name, Tensor] : Order) {
-    uint64_t End = Offset + Tensor->slice().bytes();
+    uint64_t End = Offset + logicalBytes(*Tensor);
     Header[Name] = {{"dtype", recase(nameOf(typeOf(*Tensor)), std::toupper)},
                     {"shape", shapeOf(*Tensor)},
                     {"data_offsets", {Offset, End}}};

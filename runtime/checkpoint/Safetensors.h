@@ -42,7 +42,8 @@ TensorFile parseSafetensors(const SharedBytes &Content,
 
 /// Copies \p From, of the same shape, into \p To, and converts its type. Throws
 /// if a value is not finite or, for integers, does not fit. Here and in
-/// writing, only model state may hold infinities.
+/// writing, only model state may hold infinities. Of a sharded tensor it takes
+/// this replica's share.
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From);
 
@@ -51,9 +52,11 @@ using TensorNames = std::map<std::string, const abi::Tensor *>;
 using ByteSink = std::function<void(std::span<const std::byte>)>;
 
 /// Streams a file to \p Sink. Throws, part of the way through, if a value is
-/// not finite.
+/// not finite. If any tensor is sharded, this is the first replica, and the
+/// others are in sendShares().
 void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
                       const Metadata &Notes, const ByteSink &Sink);
+void sendShares(Executor &Exec, const TensorNames &Tensors);
 
 } // namespace ingot::runtime
 

@@ -39,7 +39,8 @@ public:
   /// Sets every byte of \p Arena.
   virtual void fill(abi::Arena Arena, std::byte Value) = 0;
 
-  /// The result must not outlive the device.
+  /// \p List has no Repeat, and need not outlive the call. The result must not
+  /// outlive the device.
   virtual std::unique_ptr<PreparedList>
   prepare(const abi::CommandList &List) = 0;
 

@@ -1,16 +1,18 @@
 #include "runtime/core/Executor.h"
 
 #include "runtime/core/Program.h"
+#include "runtime/core/Segments.h"
 #include "runtime/support/Error.h"
 
 namespace ingot::runtime {
 
-Executor::Executor(const abi::Program &Program, std::unique_ptr<Device> Dev)
-    : Program(Program), Dev(std::move(Dev)) {
+Executor::Executor(const abi::Program &Program, std::unique_ptr<Device> Dev,
+                   Communicator &Job)
+    : Program(Program), Job(Job), Dev(std::move(Dev)) {
   this->Dev->upload(abi::CONSTANT, 0,
                     std::as_bytes(std::span(Program.constants())));
   for (const abi::CommandList *List : commandLists(Program))
-    Lists.emplace_back(List, this->Dev->prepare(*List));
+    Lists.emplace_back(List, prepareSegments(*this->Dev, *List));
 }
 
 const abi::Tensor *Executor::find(abi::Role Role, std::string_view Name) const {

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CORE_EXECUTOR_H
 
 #include "runtime/abi/program.pb.h"
+#include "runtime/core/Communicator.h"
 #include "runtime/core/Device.h"
 
 #include <cstddef>
@@ -27,11 +28,13 @@ namespace ingot::runtime {
 /// throw Error.
 class Executor {
 public:
-  /// \p Program must outlive the executor, unchanged.
-  Executor(const abi::Program &Program, std::unique_ptr<Device> Dev);
+  /// \p Program and \p Job must outlive the executor, the first unchanged.
+  Executor(const abi::Program &Program, std::unique_ptr<Device> Dev,
+           Communicator &Job = alone());
 
   const abi::Program &program() const { return Program; }
   Device &device() { return *Dev; }
+  Communicator &job() const { return Job; }
 
   /// Null if the program has no such tensor.
   const abi::Tensor *find(abi::Role Role, std::string_view Name) const;
@@ -66,6 +69,7 @@ private:
   PreparedList &prepared(const abi::CommandList &List);
 
   const abi::Program &Program;
+  Communicator &Job;
   std::unique_ptr<Device> Dev;
   std::vector<
       std::pair<const abi::CommandList *, std::unique_ptr<PreparedList>>>

@@ -3,6 +3,7 @@
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
+#include <algorithm>
 #include <climits>
 
 namespace ingot::runtime {
@@ -38,14 +39,14 @@ static void verifyLaunch(const abi::Program &Program, const abi::Launch &Launch,
 
 /// Whether the slice of \p Source holds a batch of \p Rows x \p Columns.
 static bool holds(const abi::Gemm &Gemm, const abi::Matrix &Source,
-                  int64_t Rows, int64_t Columns) {
+                  DataType Type, int64_t Rows, int64_t Columns) {
   auto [Lines, Length] =
       Source.transposed() ? std::pair(Columns, Rows) : std::pair(Rows, Columns);
   if (Source.batch_stride() < 0 || (Lines > 1 && Source.leading() < Length))
     return false;
   __int128_t Elements = __int128_t{Gemm.batch() - 1} * Source.batch_stride() +
                         __int128_t{Lines - 1} * Source.leading() + Length;
-  return Elements <= Source.slice().bytes() / sizeOf(typeOf(Gemm));
+  return Elements <= Source.slice().bytes() / sizeOf(Type);
 }
 
 static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
@@ -62,17 +63,22 @@ static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
   for (int64_t Extent : {Gemm.batch(), Gemm.m(), Gemm.n(), Gemm.k()})
     Require(Extent >= 1 && Extent <= INT_MAX, "has a size out of range");
 
+  Require(resultTypeOf(Gemm) == typeOf(Gemm) ||
+              resultTypeOf(Gemm) == DataType::F32,
+          "has a result of the wrong type");
+
   auto HoldsResult = [&](const abi::Slice &Slice) {
-    return holds(Gemm, resultLike(Gemm, Slice), Gemm.m(), Gemm.n());
+    return holds(Gemm, resultLike(Gemm, Slice), resultTypeOf(Gemm), Gemm.m(),
+                 Gemm.n());
   };
   Require(
-      holds(Gemm, Gemm.lhs(), Gemm.m(), Gemm.k()) &&
-          holds(Gemm, Gemm.rhs(), Gemm.k(), Gemm.n()) &&
+      holds(Gemm, Gemm.lhs(), typeOf(Gemm), Gemm.m(), Gemm.k()) &&
+          holds(Gemm, Gemm.rhs(), typeOf(Gemm), Gemm.k(), Gemm.n()) &&
           HoldsResult(Gemm.result()) &&
           (!Gemm.has_addend() || HoldsResult(Gemm.addend())) &&
           (!Gemm.has_preactivation() || HoldsResult(Gemm.preactivation())) &&
           (!Gemm.has_bias() ||
-           Gemm.bias().bytes() >= Gemm.n() * sizeOf(typeOf(Gemm))),
+           Gemm.bias().bytes() >= Gemm.n() * sizeOf(resultTypeOf(Gemm))),
       "has an operand that does not fit its slice");
   Require(abi::Activation_IsValid(Gemm.activation()) &&
               (!Gemm.has_preactivation() ||
@@ -89,9 +95,76 @@ static void verifyCommand(const abi::Program &Program,
   if (Command.has_gemm())
     return verifyGemm(Program, Command.gemm(), Command.location());
   if (!Command.has_launch())
-    throw Error("invalid program: the command at {} is of an unknown kind",
+    throw Error("invalid program: the command at {} is of an unknown kind, or "
+                "out of place",
                 Command.location());
   verifyLaunch(Program, Command.launch(), Command.location());
+}
+
+static void verifyCollective(const abi::Program &Program,
+                             const abi::Collective &Work,
+                             std::string_view Location) {
+  verifySlice(Program, Work.source(), Location);
+  verifySlice(Program, Work.target(), Location);
+  uint64_t Source = Work.source().bytes();
+  uint64_t Target = Work.target().bytes();
+  bool Sums = (Work.type() == abi::F32 && Target % sizeof(float) == 0) ||
+              (Work.type() == abi::I64 && Target % sizeof(int64_t) == 0);
+  bool Sound = false;
+  if (Work.kind() == abi::Collective::ALL_REDUCE)
+    Sound = Sums && Source == Target &&
+            Work.source().arena() == Work.target().arena() &&
+            Work.source().offset() == Work.target().offset();
+  else if (Work.kind() == abi::Collective::REDUCE_SCATTER)
+    Sound = Sums && Source == Target * replicaCount(Program);
+  else if (Work.kind() == abi::Collective::ALL_GATHER)
+    Sound = Target == Source * replicaCount(Program);
+  if (!Sound)
+    throw Error("invalid program: the collective at {} does not fit its slices",
+                Location);
+}
+
+static void verifyList(const abi::Program &Program,
+                       const abi::CommandList &List) {
+  const abi::Command *Running = nullptr;
+  auto RequireNoneRunning = [&] {
+    if (Running)
+      throw Error("invalid program: nothing waits for the collective at {}",
+                  Running->location());
+  };
+  for (const abi::Command &Command : List.commands()) {
+    if (Command.has_repeat()) {
+      RequireNoneRunning();
+      for (const abi::Command &Inner : Command.repeat().commands())
+        verifyCommand(Program, Inner);
+    } else if (Command.has_collective()) {
+      verifyCollective(Program, Command.collective(), Command.location());
+      Running = &Command;
+    } else if (Command.has_wait()) {
+      Running = nullptr;
+    } else {
+      verifyCommand(Program, Command);
+    }
+  }
+  RequireNoneRunning();
+}
+
+static void verifyTensor(const abi::Program &Program,
+                         const abi::Tensor &Tensor) {
+  verifySlice(Program, Tensor.slice(), Tensor.name());
+  uint64_t Bytes = logicalBytes(Tensor);
+  if (Tensor.sharded()) {
+    if (Tensor.role() != abi::ROLE_OPTIMIZER)
+      throw Error("invalid program: '{}' is sharded, but is not optimizer "
+                  "state",
+                  Tensor.name());
+    uint64_t Element = sizeOf(typeOf(Tensor));
+    uint64_t Round = Element * replicaCount(Program);
+    Bytes = (Bytes + Round - 1) / Round * Element;
+  }
+  if (Bytes != Tensor.slice().bytes())
+    throw Error("invalid program: '{}' is {} but has {} bytes", Tensor.name(),
+                describeType(Tensor), Tensor.slice().bytes());
 }
 
 void verifyProgram(const abi::Program &Program) {
@@ -101,15 +174,16 @@ void verifyProgram(const abi::Program &Program) {
                 Program.version(), abi::ProgramVersion);
   if (Program.constants().size() > arenaBytes(Program, abi::CONSTANT))
     throw Error("invalid program: the constants do not fit their arena");
-  for (const abi::Tensor &Tensor : Program.tensors()) {
-    verifySlice(Program, Tensor.slice(), Tensor.name());
-    if (arrayBytes(typeOf(Tensor), shapeOf(Tensor)) != Tensor.slice().bytes())
-      throw Error("invalid program: '{}' is {} but has {} bytes", Tensor.name(),
-                  describeType(Tensor), Tensor.slice().bytes());
-  }
+  if (Program.recipe().batch() % replicaCount(Program) != 0)
+    throw Error("a batch of {} does not divide among {} replicas",
+                Program.recipe().batch(), replicaCount(Program));
+  for (const abi::Tensor &Tensor : Program.tensors())
+    verifyTensor(Program, Tensor);
   for (const abi::CommandList *List : commandLists(Program))
-    for (const abi::Command &Command : List->commands())
-      verifyCommand(Program, Command);
+    verifyList(Program, *List);
+  for (const abi::CommandList &List : Program.evaluate())
+    if (std::ranges::any_of(List.commands(), &abi::Command::has_collective))
+      throw Error("invalid program: an evaluate list has a collective");
 }
 
 uint64_t arenaBytes(const abi::Program &Program, abi::Arena Arena) {
@@ -132,6 +206,22 @@ commandLists(const abi::Program &Program) {
   for (const abi::CommandList &List : Program.evaluate())
     Lists.push_back(&List);
   return Lists;
+}
+
+std::vector<const abi::Command *> allCommands(const abi::Program &Program) {
+  std::vector<const abi::Command *> Commands;
+  for (const abi::CommandList *List : commandLists(Program))
+    for (const abi::Command &Command : List->commands()) {
+      if (!Command.has_repeat())
+        Commands.push_back(&Command);
+      for (const abi::Command &Inner : Command.repeat().commands())
+        Commands.push_back(&Inner);
+    }
+  return Commands;
+}
+
+unsigned replicaCount(const abi::Program &Program) {
+  return std::max(1U, Program.recipe().replicas());
 }
 
 const abi::Tensor *findTensor(const abi::Program &Program, abi::Role Role,
@@ -175,13 +265,20 @@ std::span<const int64_t> shapeOf(const abi::Tensor &Tensor) {
   return {Tensor.shape().data(), static_cast<size_t>(Tensor.shape_size())};
 }
 
+uint64_t logicalBytes(const abi::Tensor &Tensor) {
+  if (auto Bytes = arrayBytes(typeOf(Tensor), shapeOf(Tensor)))
+    return *Bytes;
+  throw Error("invalid program: '{}' is {}", Tensor.name(),
+              describeType(Tensor));
+}
+
 std::string describeType(const abi::Tensor &Tensor) {
   return fmt::format("{}{}", nameOf(typeOf(Tensor)),
                      formatShape(shapeOf(Tensor)));
 }
 
-DataType typeOf(const abi::Gemm &Gemm) {
-  switch (Gemm.type()) {
+static DataType productType(abi::ElementType Type) {
+  switch (Type) {
   case abi::F16:
     return DataType::F16;
   case abi::BF16:
@@ -191,6 +288,14 @@ DataType typeOf(const abi::Gemm &Gemm) {
   default:
     throw Error("invalid program: a product is not of floats");
   }
+}
+
+DataType typeOf(const abi::Gemm &Gemm) { return productType(Gemm.type()); }
+
+DataType resultTypeOf(const abi::Gemm &Gemm) {
+  return Gemm.result_type() == abi::ELEMENT_UNSPECIFIED
+             ? typeOf(Gemm)
+             : productType(Gemm.result_type());
 }
 
 abi::Matrix resultLike(const abi::Gemm &Gemm, const abi::Slice &Slice) {

@@ -20,8 +20,9 @@ namespace ingot::runtime {
 abi::Program parseProgram(const abi::Image &Image);
 
 /// Throws unless \p Program has this runtime's version, every slice lies inside
-/// its arena, every tensor fills its slice, every launch names a kernel, and
-/// every product's matrices fit their slices.
+/// its arena, every tensor fills its slice, every launch names a kernel, every
+/// product's matrices fit their slices, and every collective is waited for
+/// before the next Repeat or the end of its list.
 void verifyProgram(const abi::Program &Program);
 
 uint64_t arenaBytes(const abi::Program &Program, abi::Arena Arena);
@@ -32,6 +33,12 @@ void checkInArena(abi::Arena Arena, uint64_t Size, uint64_t Offset,
 
 std::vector<const abi::CommandList *> commandLists(const abi::Program &Program);
 
+/// The commands of all lists, with each Repeat's own in its place.
+std::vector<const abi::Command *> allCommands(const abi::Program &Program);
+
+/// At least 1.
+unsigned replicaCount(const abi::Program &Program);
+
 /// Null if the program has no such tensor.
 const abi::Tensor *findTensor(const abi::Program &Program, abi::Role Role,
                               std::string_view Name);
@@ -41,10 +48,13 @@ const abi::Tensor &getTensor(const abi::Program &Program, abi::Role Role,
 
 DataType typeOf(const abi::Tensor &Tensor);
 std::span<const int64_t> shapeOf(const abi::Tensor &Tensor);
+/// The size of the whole tensor, even if its slice holds only a share.
+uint64_t logicalBytes(const abi::Tensor &Tensor);
 /// "f32[10, 256]".
 std::string describeType(const abi::Tensor &Tensor);
 
 DataType typeOf(const abi::Gemm &Gemm);
+DataType resultTypeOf(const abi::Gemm &Gemm);
 /// \p Slice as matrices with the shape and layout of the product's result.
 abi::Matrix resultLike(const abi::Gemm &Gemm, const abi::Slice &Slice);
 

@@ -2,12 +2,14 @@
 
 #include "runtime/core/Program.h"
 #include "runtime/cpu/Cores.h"
+#include "runtime/cpu/Footprint.h"
 #include "runtime/cpu/Pages.h"
 #include "runtime/cpu/Processor.h"
 #include "runtime/cpu/ThreadPool.h"
 #include "runtime/support/Error.h"
 
 #include <algorithm>
+#include <variant>
 #include <vector>
 
 namespace ingot::runtime {
@@ -15,30 +17,47 @@ namespace {
 
 class CpuList final : public PreparedList {
 public:
-  explicit CpuList(ThreadPool &Pool) : Pool(Pool) {}
+  struct Wait {};
+  using Step = std::variant<Launch, HostCollective, Wait>;
 
+  CpuList(ThreadPool &Pool, Communicator &Job) : Pool(Pool), Job(Job) {}
+
+  void add(const Step &Next) { Steps.push_back(Next); }
   void add(Launch Work, std::vector<void *> Arguments) {
     Work.Arguments = Tables.emplace_back(std::move(Arguments)).data();
-    Launches.push_back(Work);
+    add(Work);
   }
 
   void run() override {
     KernelFloatMode Mode;
-    for (const Launch &Work : Launches)
-      Pool.run(Work);
+    bool Communicating = false;
+    for (const Step &Next : Steps) {
+      if (const auto *Work = std::get_if<Launch>(&Next)) {
+        Pool.run(*Work);
+        if (Communicating)
+          Job.progress();
+      } else if (const auto *Collective = std::get_if<HostCollective>(&Next)) {
+        Job.start(*Collective);
+        Communicating = true;
+      } else {
+        Job.wait();
+        Communicating = false;
+      }
+    }
   }
 
 private:
   ThreadPool &Pool;
+  Communicator &Job;
   std::vector<std::vector<void *>> Tables;
-  std::vector<Launch> Launches;
+  std::vector<Step> Steps;
 };
 
 class CpuDevice final : public Device {
 public:
   CpuDevice(const abi::Program &Program, const abi::CpuKernel *Functions,
-            unsigned Threads, size_t ScratchBytes)
-      : Pool(Threads, ScratchBytes) {
+            unsigned Threads, Communicator &Job)
+      : Job(Job), Pool(Threads, scratchBytes(Program)) {
     for (int I = 0; I < abi::Arena_ARRAYSIZE; ++I) {
       auto Arena = static_cast<abi::Arena>(I);
       Arenas.emplace_back(
@@ -70,14 +89,22 @@ public:
   }
 
   std::unique_ptr<PreparedList> prepare(const abi::CommandList &List) override {
-    auto Prepared = std::make_unique<CpuList>(Pool);
+    auto Prepared = std::make_unique<CpuList>(Pool, Job);
     for (const abi::Command &Command : List.commands()) {
-      std::vector<void *> Arguments;
-      for (const abi::Slice &Slice : Command.launch().arguments())
-        Arguments.push_back(
-            address(Slice.arena(), Slice.offset(), Slice.bytes()));
-      Prepared->add(Kernels.at(Command.launch().kernel()),
-                    std::move(Arguments));
+      if (Command.has_collective()) {
+        const abi::Collective &Work = Command.collective();
+        Prepared->add(HostCollective{Work.kind(), Work.type(),
+                                     bytes(Work.source()),
+                                     bytes(Work.target())});
+      } else if (Command.has_wait()) {
+        Prepared->add(CpuList::Wait{});
+      } else {
+        std::vector<void *> Arguments;
+        for (const abi::Slice &Slice : Command.launch().arguments())
+          Arguments.push_back(bytes(Slice).data());
+        Prepared->add(Kernels.at(Command.launch().kernel()),
+                      std::move(Arguments));
+      }
     }
     return Prepared;
   }
@@ -97,6 +124,12 @@ private:
     return Bytes.data() + Offset;
   }
 
+  std::span<std::byte> bytes(const abi::Slice &Slice) const {
+    return {address(Slice.arena(), Slice.offset(), Slice.bytes()),
+            Slice.bytes()};
+  }
+
+  Communicator &Job;
   ThreadPool Pool;
   std::vector<Pages> Arenas;
   std::vector<Launch> Kernels; ///< Each without its arguments.
@@ -106,13 +139,14 @@ private:
 
 std::unique_ptr<Device> makeCpuDevice(const abi::Program &Program,
                                       const abi::CpuKernel *Kernels,
-                                      unsigned Threads) {
+                                      unsigned Threads, Communicator &Job) {
   checkFeatures(Program.cpu(), hostFeatures());
-  size_t ScratchBytes = 0;
-  for (const abi::Kernel &Kernel : Program.kernels())
-    ScratchBytes = std::max<size_t>(ScratchBytes, Kernel.scratch_bytes());
-  return std::make_unique<CpuDevice>(
-      Program, Kernels, Threads != 0 ? Threads : usableCores(), ScratchBytes);
+  if (Threads == 0)
+    Threads = threadsWithinBudget(Program, usableCores());
+  // Arenas are mapped lazily, so a shortage would otherwise show as a kill.
+  if (std::optional<FreeMemory> Free = freeMemory())
+    checkFits(Program, Threads, Job.place().LocalSize, *Free);
+  return std::make_unique<CpuDevice>(Program, Kernels, Threads, Job);
 }
 
 } // namespace ingot::runtime

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CPU_CPUDEVICE_H
 
 #include "runtime/abi/Kernel.h"
+#include "runtime/core/Communicator.h"
 #include "runtime/core/Device.h"
 
 #include <memory>
@@ -12,11 +13,13 @@
 namespace ingot::runtime {
 
 /// \p Kernels is in the order of Program.kernels. \p Threads counts the caller;
-/// 0 means every core that the process may use. Throws if the processor lacks
-/// an instruction that the kernels use, or if memory is short.
+/// 0 means every core that the process may use, within its memory budget.
+/// Throws if the processor lacks an instruction that the kernels use, or if
+/// memory is short.
 std::unique_ptr<Device> makeCpuDevice(const abi::Program &Program,
                                       const abi::CpuKernel *Kernels,
-                                      unsigned Threads);
+                                      unsigned Threads,
+                                      Communicator &Job = alone());
 
 } // namespace ingot::runtime
 

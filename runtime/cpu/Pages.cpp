@@ -11,8 +11,14 @@ namespace ingot::runtime {
 
 static constexpr size_t HugePage = size_t{2} << 20;
 
+static bool isHuge(size_t Size) { return Size >= HugePage / 2; }
+
+size_t Pages::residentBytes(size_t Size) {
+  return isHuge(Size) ? (Size + HugePage - 1) / HugePage * HugePage : Size;
+}
+
 Pages::Pages(size_t Size, std::string_view Purpose) : Mapping(nullptr, {0}) {
-  bool Huge = Size >= HugePage / 2;
+  bool Huge = isHuge(Size);
   // Room to move the start up to a huge page, and to round the end up to one.
   size_t Space = Huge ? Size + 2 * HugePage : std::max<size_t>(Size, 1);
   void *Start = Space < Size ? MAP_FAILED

@@ -44,9 +44,14 @@ std::string validationJson(const Scores &Means) {
   return Json + "}";
 }
 
-static size_t bytesThrough(std::string_view Log, uint64_t LastStep) {
+static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
+  std::string_view Log = asText(Content.Bytes);
   size_t Size = 0;
-  for (;;) {
+  for (size_t Evicted = 0;;) {
+    if (Size - Evicted >= 1 << 20) {
+      Content.evict(Content.Bytes.subspan(Evicted, Size - Evicted));
+      Evicted = Size;
+    }
     size_t End = Log.find('\n', Size);
     std::string_view Line = Log.substr(Size, End - Size);
     if (End == std::string_view::npos || !Line.starts_with(LineStart))
@@ -61,7 +66,7 @@ static size_t bytesThrough(std::string_view Log, uint64_t LastStep) {
 
 MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step)
     : Out(Path, O_WRONLY | O_CREAT | O_APPEND),
-      Size(bytesThrough(asText(readFile(Path).Bytes), Step)) {
+      Size(bytesThrough(readFile(Path), Step)) {
   Out.truncate(Size);
   Line.reserve(1 << 16);
 }
@@ -88,9 +93,13 @@ void MetricsLog::addStep(const StepRecord &Record) {
   addField(Line, "rate", Record.Rate);
   addField(Line, "grad_norm", Record.GradNorm);
   addField(Line, "step_ms", static_cast<float>(Record.Milliseconds));
-  addMetrics<float>(
-      Line, *Record.Means,
-      {"step", "loss", "rate", "grad_norm", "step_ms", "validation"});
+  if (Record.LossScale) {
+    addField(Line, "loss_scale", *Record.LossScale);
+    Line += Record.Skipped ? ", \"skipped\": true" : ", \"skipped\": false";
+  }
+  addMetrics<float>(Line, *Record.Means,
+                    {"step", "loss", "rate", "grad_norm", "step_ms",
+                     "loss_scale", "skipped", "validation"});
   finishLine();
 }
 

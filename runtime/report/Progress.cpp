@@ -45,12 +45,13 @@ Progress::Progress(int Descriptor, uint64_t Done, uint64_t Steps,
                    uint64_t BatchSize, Clock::time_point Now)
     : Descriptor(Descriptor), OnTerminal(canRedraw(Descriptor)),
       FirstStep(Done + 1), Steps(Steps), BatchSize(BatchSize), Started(Now),
-      LastShown(Now) {
+      LastShown(Now), NextSkipLine(Now) {
   Status.reserve(1024);
   Line.reserve(1024);
 }
 
 Progress::~Progress() {
+  saySkipped(NextSkipLine);
   if (BarShown)
     put("\n");
 }
@@ -62,7 +63,16 @@ void Progress::put(std::string_view Text) const {
 
 void Progress::step(const StepRecord &Record, Clock::time_point Now) {
   ++Count;
-  LossSum += Record.Means->Loss;
+  if (!Record.Skipped || std::isfinite(Record.Means->Loss)) {
+    LossSum += Record.Means->Loss;
+    ++LossCount;
+  }
+  if (Record.Skipped) {
+    ++Skips;
+    LastSkip = Record;
+  }
+  if (Now >= NextSkipLine || Record.Step == Steps)
+    saySkipped(Now);
   MillisecondSum += Record.Milliseconds;
   if (Now - LastShown < (OnTerminal ? BarInterval : LineInterval) &&
       Record.Step != FirstStep && Record.Step != Steps)
@@ -75,8 +85,25 @@ void Progress::step(const StepRecord &Record, Clock::time_point Now) {
     put(Status);
   }
   LastShown = Now;
-  Count = 0;
+  Count = LossCount = 0;
   LossSum = MillisecondSum = 0;
+}
+
+void Progress::saySkipped(Clock::time_point Now) {
+  if (Skips == 0)
+    return;
+  Line = BarShown ? EraseLine : "";
+  auto Out = std::back_inserter(Line);
+  fmt::format_to(
+      Out, "step {}/{}  skipped: the gradient overflowed at loss scale {}",
+      LastSkip.Step, Steps, LastSkip.LossScale.value_or(1));
+  if (Skips > 1)
+    fmt::format_to(Out, " ({} skipped since the last such line)", Skips);
+  Line += '\n';
+  put(Line);
+  BarShown = false;
+  Skips = 0;
+  NextSkipLine = Now + LineInterval;
 }
 
 void Progress::describe(uint64_t Step, Clock::time_point Now) {
@@ -84,7 +111,8 @@ void Progress::describe(uint64_t Step, Clock::time_point Now) {
   Status.clear();
   fmt::format_to(std::back_inserter(Status),
                  "step {}/{}  loss {:#.4g}  {:.0f} samples/s  ", Step, Steps,
-                 LossSum / static_cast<double>(Count),
+                 LossCount == 0 ? NAN
+                                : LossSum / static_cast<double>(LossCount),
                  static_cast<double>(BatchSize) * 1e3 / Milliseconds);
   // The whole time so far, so that validating and saving count too.
   double Elapsed = std::chrono::duration<double>(Now - Started).count();

@@ -27,7 +27,7 @@ public:
   /// Ends the bar's line, so that an error starts on its own.
   ~Progress();
 
-  /// Allocates nothing.
+  /// Allocates nothing. Skipped steps that come close together share a line.
   void step(const StepRecord &Record, Clock::time_point Now);
   void validation(uint64_t Step, const Scores &Means, bool IsBest);
   /// Prints a line that stays.
@@ -35,6 +35,7 @@ public:
 
 private:
   void describe(uint64_t Step, Clock::time_point Now);
+  void saySkipped(Clock::time_point Now);
   void drawBar(uint64_t Step);
   void put(std::string_view Text) const;
 
@@ -47,8 +48,14 @@ private:
   Clock::time_point Started;
   Clock::time_point LastShown;
 
+  /// The skipped steps that the user has not been told of.
+  uint64_t Skips = 0;
+  StepRecord LastSkip;
+  Clock::time_point NextSkipLine;
+
   /// Over the steps since LastShown.
   uint64_t Count = 0;
+  uint64_t LossCount = 0;
   double LossSum = 0;
   double MillisecondSum = 0;
 

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_REPORT_SCORES_H
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ struct StepRecord {
   float Rate = 0;
   float GradNorm = 0;
   double Milliseconds = 0;
+  /// The one that the step used; only under loss scaling.
+  std::optional<float> LossScale = std::nullopt;
+  bool Skipped = false;
 };
 
 } // namespace ingot::runtime

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -17,6 +18,19 @@ namespace ingot::runtime {
 SharedBytes SharedBytes::adopt(std::vector<std::byte> Buffer) {
   auto Owner = std::make_shared<std::vector<std::byte>>(std::move(Buffer));
   return {*Owner, Owner};
+}
+
+void SharedBytes::evict(std::span<const std::byte> Done) const {
+  if (Mapping.empty())
+    return;
+  // A fault maps the neighbours of its page too, but none beyond this.
+  constexpr size_t Reach = size_t{2} << 20;
+  size_t Offset = Done.data() - Mapping.data();
+  size_t Begin = (Offset - std::min(Offset, Reach)) / Reach * Reach;
+  size_t End = std::min(Offset + Done.size() + Reach, Mapping.size());
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+  ::madvise(const_cast<std::byte *>(&Mapping[Begin]), End - Begin,
+            MADV_DONTNEED);
 }
 
 static SharedBytes readToEnd(const File &In) {
@@ -51,8 +65,10 @@ SharedBytes readFile(const fs::path &Path) {
       ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, In.descriptor(), 0);
   if (Start == MAP_FAILED)
     In.fail("map");
-  return {{static_cast<const std::byte *>(Start), Size},
-          {Start, [Size](void *Address) { ::munmap(Address, Size); }}};
+  std::span Whole(static_cast<const std::byte *>(Start), Size);
+  return {Whole,
+          {Start, [Size](void *Address) { ::munmap(Address, Size); }},
+          Whole};
 }
 
 File::File(fs::path Path, int Flags)

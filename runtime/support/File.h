@@ -17,8 +17,18 @@ namespace ingot::runtime {
 struct SharedBytes {
   std::span<const std::byte> Bytes;
   std::shared_ptr<const void> Owner;
+  /// All of the file that Bytes lie in, if it is mapped.
+  std::span<const std::byte> Mapping = {};
 
   static SharedBytes adopt(std::vector<std::byte> Buffer);
+
+  SharedBytes part(size_t Offset, size_t Size = std::dynamic_extent) const {
+    return {Bytes.subspan(Offset, Size), Owner, Mapping};
+  }
+
+  /// Stops \p Done, some of Bytes, from counting as this process's memory. They
+  /// stay readable.
+  void evict(std::span<const std::byte> Done) const;
 };
 
 /// Maps a regular file, or reads a pipe to its end.

@@ -58,13 +58,39 @@ std::string listSome(std::span<const std::string> Items) {
   return Text;
 }
 
+std::string formatBytes(uint64_t Bytes) {
+  auto Amount = static_cast<double>(Bytes);
+  if (Bytes >= 1U << 30)
+    return fmt::format("{:.2f} GiB", Amount / (1U << 30));
+  if (Bytes >= 1U << 20)
+    return fmt::format("{:.1f} MiB", Amount / (1U << 20));
+  return fmt::format("{} bytes", Bytes);
+}
+
 std::string formatShape(std::span<const int64_t> Shape) {
   return fmt::format("[{}]", fmt::join(Shape, ", "));
 }
 
-void note(std::string_view Message) {
-  std::string Line = fmt::format("note: {}\n", Message);
+/// In one write, so that the lines of several processes do not mix.
+static void tell(std::string_view Kind, std::string_view Message) {
+  std::string Line = fmt::format("{}: {}\n", Kind, Message);
   (void)std::fwrite(Line.data(), 1, Line.size(), stderr);
 }
+
+static bool &notesAreMuted() {
+  static bool Muted = false;
+  return Muted;
+}
+
+void muteNotes() { notesAreMuted() = true; }
+
+void note(std::string_view Message) {
+  if (!notesAreMuted())
+    tell("note", Message);
+}
+
+void warn(std::string_view Message) { tell("warning", Message); }
+
+void reportError(std::string_view Message) { tell("error", Message); }
 
 } // namespace ingot::runtime

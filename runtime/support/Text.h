@@ -39,6 +39,9 @@ std::string suggest(std::string_view Name,
 /// The first few of \p Items, each on an indented line of its own.
 std::string listSome(std::span<const std::string> Items);
 
+/// "1.5 MiB".
+std::string formatBytes(uint64_t Bytes);
+
 /// "[28, 28]".
 std::string formatShape(std::span<const int64_t> Shape);
 
@@ -48,6 +51,10 @@ inline std::string_view asText(std::span<const std::byte> Bytes) {
 
 /// Tells the user something on standard error. A closed stream is no failure.
 void note(std::string_view Message);
+void warn(std::string_view Message);
+void reportError(std::string_view Message);
+/// Drops all later notes, which another replica gives too.
+void muteNotes();
 
 } // namespace ingot::runtime
 

@@ -86,10 +86,7 @@ bool Loop::step(uint64_t Last) {
   StepRecord Record = Model.finishStep();
   Log.addStep(Record);
   if (Model.gradientFailed())
-    throw Error("step {}: the gradient is not finite (loss {:.4g}, gradient "
-                "norm {:.4g}); look for a rate that is too high, or for NaN in "
-                "the data",
-                Record.Step, Record.Means->Loss, Record.GradNorm);
+    throw Error("{}", Model.describeGradient(Record));
   ++Facts.Batches;
   Display.step(Record, Progress::Clock::now());
   return true;

@@ -28,6 +28,10 @@ const abi::Tensor &Stepper::report(std::string_view Name) const {
   return Tensor;
 }
 
+const abi::Tensor *Stepper::optionalReport(std::string_view Name) const {
+  return Exec.find(abi::ROLE_REPORT, Name) ? &report(Name) : nullptr;
+}
+
 template <typename T>
 T Stepper::reported(const abi::Tensor &Report) const {
   if (Report.slice().bytes() != sizeof(T))
@@ -39,13 +43,18 @@ T Stepper::reported(const abi::Tensor &Report) const {
 Stepper::Stepper(Executor &Exec, const Options &Values, uint64_t Seed,
                  uint64_t Steps, const Assignments &Stored)
     : Exec(Exec), Seed(Seed), BatchSize(Exec.program().recipe().batch()),
-      FixedControls{{{&control(abi::control::Seed), Seed},
-                     {&control(abi::control::Steps), Steps},
-                     {&control(abi::control::FirstSample), 0}}},
+      ShareSize(BatchSize / replicaCount(Exec.program())),
+      ShareStart(ShareSize * Exec.job().place().Rank),
+      FixedControls{{&control(abi::control::Seed), Seed},
+                    {&control(abi::control::Steps), Steps}},
+      FirstSample(control(abi::control::FirstSample)),
       BatchNumber(control(abi::control::BatchNumber)),
       Rows(control(abi::control::Rows)), Rate(report(abi::report::Rate)),
       GradNorm(report(abi::report::GradNorm)),
-      Fault(report(abi::report::Fault)), Flights(Exec.device().depth()),
+      Fault(report(abi::report::Fault)),
+      LossScale(optionalReport(abi::report::LossScale)),
+      Skipped(optionalReport(abi::report::Skipped)), Samples(ShareSize),
+      Flights(Exec.device().depth()),
       Reports(arenaBytes(Exec.program(), abi::REPORT)) {
   const abi::Program &Program = Exec.program();
   for (const abi::Mean &Mean : Program.means())
@@ -55,11 +64,12 @@ Stepper::Stepper(Executor &Exec, const Options &Values, uint64_t Seed,
   for (const abi::Tensor &Tensor : Program.tensors())
     if (Tensor.role() == abi::ROLE_INPUT &&
         (Tensor.slice().arena() != abi::INPUT || Tensor.shape().empty() ||
-         std::cmp_not_equal(Tensor.shape(0), BatchSize)))
+         std::cmp_not_equal(Tensor.shape(0), ShareSize)))
       throw Error("invalid program: input '{}' is not one batch",
                   Tensor.name());
-  for (Flight &Next : Flights)
-    Next.Samples.resize(BatchSize);
+  if (Exec.find(abi::ROLE_CONTROL, abi::control::Replica))
+    FixedControls.emplace_back(&control(abi::control::Replica),
+                               Exec.job().place().Rank);
   Values.upload(Exec);
   initialize(Stored);
 }
@@ -68,7 +78,8 @@ void Stepper::initialize(const Assignments &Stored) {
   for (auto [Control, Value] : FixedControls)
     Exec.set(*Control, Value);
   Exec.set<uint64_t>(BatchNumber, 0);
-  Exec.set(Rows, BatchSize);
+  Exec.set<uint64_t>(FirstSample, 0);
+  Exec.set(Rows, ShareSize);
   auto Initialize = [&](const abi::CommandList &List, bool OfModel) {
     Exec.run(List);
     Exec.device().download(abi::REPORT, 0, Reports);
@@ -82,31 +93,32 @@ void Stepper::initialize(const Assignments &Stored) {
   Initialize(Exec.program().init_optimizer(), /*OfModel=*/false);
 }
 
-void Stepper::queueBatch(const abi::CommandList &List, const Dataset &Set,
-                         uint64_t Number, uint64_t First, uint64_t Real) {
+void Stepper::stageBatch(const Dataset &Set, uint64_t First, uint64_t Real,
+                         uint64_t Filled) {
   assert(hasRoom() && "the device holds all the batches it can");
-  Flight &Batch = Flights[Queued++ % Flights.size()];
-  Batch.Set = &Set;
-  Batch.Number = Number;
-  Batch.QueuedAt = Clock::now();
-  for (uint64_t Row = 0; Row < BatchSize; ++Row)
-    Batch.Samples[Row] =
-        Row < Real ? Set.sampleAt(Seed, First + Row) : Batch.Samples[Real - 1];
+  for (uint64_t Row = 0; Row < Filled; ++Row)
+    Samples[Row] =
+        Row < Real ? Set.sampleAt(Seed, First + Row) : Samples[Real - 1];
 
   std::byte *Inputs = Exec.device().stage().data();
   for (const Column &Source : Set.Columns) {
     std::byte *To = Inputs + Source.input().slice().offset();
     size_t Size = Source.sampleBytes();
-    for (uint64_t Row = 0; Row < BatchSize; ++Row)
-      Source.read(Batch.Samples[Row], To + Row * Size);
+    for (uint64_t Row = 0; Row < Filled; ++Row)
+      Source.read(Samples[Row], To + Row * Size);
   }
   auto Put = [&](const abi::Tensor &Control, uint64_t Value) {
     std::memcpy(Inputs + Control.slice().offset(), &Value, sizeof(Value));
   };
   for (auto [Control, Value] : FixedControls)
     Put(*Control, Value);
-  Put(BatchNumber, Number);
+  Put(BatchNumber, First / BatchSize);
+  Put(FirstSample, First % BatchSize);
   Put(Rows, Real);
+}
+
+void Stepper::submitBatch(const abi::CommandList &List, const Flight &Batch) {
+  Flights[Queued++ % Flights.size()] = Batch;
   Exec.submit(List);
 }
 
@@ -138,23 +150,28 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
 }
 
 void Stepper::queueStep(const Dataset &Set, uint64_t Batches) {
-  queueBatch(Exec.program().train(), Set, Batches, Batches * BatchSize,
-             BatchSize);
+  Flight Batch = {&Set, Batches * BatchSize, BatchSize, Clock::now()};
+  stageBatch(Set, Batch.First + ShareStart, ShareSize, ShareSize);
+  submitBatch(Exec.program().train(), Batch);
 }
 
 StepRecord Stepper::finishStep() {
   const Flight &Batch = finishBatch();
+  uint64_t Step = Batch.First / BatchSize + 1;
   if (checkFailed())
-    throw Error("step {}: {}", Batch.Number + 1, describeCheck(&Batch));
+    throw Error("step {}: {}", Step, describeCheck(&Batch));
   // Time spent behind the step before belongs to that step.
   Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
   LastStepEnd = Clock::now();
   std::chrono::duration<double, std::milli> Taken = LastStepEnd - Start;
-  return {.Step = Batch.Number + 1,
+  return {.Step = Step,
           .Means = &takeMeans(BatchSize),
           .Rate = reported<float>(Rate),
           .GradNorm = reported<float>(GradNorm),
-          .Milliseconds = Taken.count()};
+          .Milliseconds = Taken.count(),
+          .LossScale = LossScale ? std::optional(reported<float>(*LossScale))
+                                 : std::nullopt,
+          .Skipped = Skipped && reported<int32_t>(*Skipped) != 0};
 }
 
 const abi::CommandList &Stepper::evaluationFor(uint64_t Remaining) const {
@@ -164,28 +181,66 @@ const abi::CommandList &Stepper::evaluationFor(uint64_t Remaining) const {
     if (List.rows() <= Remaining)
       break;
   }
-  if (!Choice || Choice->rows() == 0 || Choice->rows() > BatchSize)
+  if (!Choice || Choice->rows() == 0 || Choice->rows() > ShareSize)
     throw Error("invalid program: it has no list to evaluate a batch with");
   return *Choice;
+}
+
+// A sample keeps the batch number and the row that training would give it, so
+// its random numbers do not depend on who scores it, or with which list.
+uint64_t Stepper::queueEvaluation(const Dataset &Set, uint64_t First) {
+  uint64_t ShareEnd = First - First % BatchSize + ShareStart + ShareSize;
+  uint64_t Remaining = std::min(ShareEnd, Set.Size) - First;
+  const abi::CommandList &List = evaluationFor(Remaining);
+  uint64_t Real = std::min(List.rows(), Remaining);
+  stageBatch(Set, First, Real, List.rows());
+  submitBatch(List, {&Set, First, Real});
+  First += Real;
+  return First == ShareEnd ? First + BatchSize - ShareSize : First;
+}
+
+void Stepper::sumTotalsOverReplicas() {
+  for (Total &Next : Totals) {
+    std::vector<Total> All = Exec.job().gather(Next);
+    Next.Sum = 0;
+    Next.Count = 0;
+    for (const Total &Part : All) {
+      Next.Sum += Part.Sum;
+      Next.Count += Part.Count;
+    }
+  }
 }
 
 const Scores &Stepper::validate(const Dataset &Set) {
   TraceRange Range("validation");
   assert(Finished == Queued && "a step is in flight");
-  uint64_t Done = 0;
-  uint64_t Number = 0;
-  while (Done < Set.Size || Finished < Queued) {
-    while (Done < Set.Size && hasRoom()) {
-      const abi::CommandList &List = evaluationFor(Set.Size - Done);
-      uint64_t Real = std::min(List.rows(), Set.Size - Done);
-      queueBatch(List, Set, Number++, Done, Real);
-      Done += Real;
-    }
+  uint64_t Next = ShareStart;
+  while (Next < Set.Size || Finished < Queued) {
+    while (Next < Set.Size && hasRoom())
+      Next = queueEvaluation(Set, Next);
     const Flight &Batch = finishBatch();
     if (checkFailed())
       throw Error("validation: {}", describeCheck(&Batch));
   }
+  sumTotalsOverReplicas();
   return takeMeans(Set.Size);
+}
+
+std::string Stepper::describeGradient(const StepRecord &Record) const {
+  std::string Text =
+      fmt::format("step {}: the gradient is not finite", Record.Step);
+  int64_t Place = reported<int64_t>(report(abi::report::FaultValue));
+  for (const abi::Tensor &Tensor : Exec.program().tensors())
+    if (Tensor.role() == abi::ROLE_PARAMETER && Place-- == 0)
+      Text += fmt::format(" for '{}'", Tensor.name());
+  if (Record.LossScale)
+    Text += fmt::format(" at loss scale {}", *Record.LossScale);
+  bool FixedScale =
+      Record.LossScale && !Exec.find(abi::ROLE_OPTIMIZER, abi::LossScale);
+  return Text + fmt::format(" (loss {:.4g}, gradient norm {:.4g}); look for a "
+                            "rate{} that is too high, or for NaN in the data",
+                            Record.Means->Loss, Record.GradNorm,
+                            FixedScale ? " or a loss_scale" : "");
 }
 
 bool Stepper::gradientFailed() const {
@@ -217,9 +272,10 @@ std::string Stepper::describeCheck(const Flight *Batch) const {
   for (const Column &Next : Batch->Set->Columns)
     if (Next.input().name() == Check.source())
       Source = &Next;
-  if (Row < BatchSize)
-    Text += fmt::format("\n  in {} (counting from 0)",
-                        Source->describe(Batch->Samples[Row]));
+  Text +=
+      fmt::format("\n  in {} (counting from 0)",
+                  Source->describe(Batch->Set->sampleAt(
+                      Seed, Batch->First + std::min(Row, Batch->Count - 1))));
   return Text;
 }
 

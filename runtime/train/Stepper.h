@@ -10,7 +10,6 @@
 #include "runtime/data/Dataset.h"
 #include "runtime/report/Scores.h"
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -40,8 +39,11 @@ public:
   /// Whether a finished step has refused to update because of its gradient.
   /// Steps queued behind it change nothing either.
   bool gradientFailed() const;
+  /// The error for \p Record, the step that did so.
+  std::string describeGradient(const StepRecord &Record) const;
 
-  /// Scores each sample once. No step may be in the queue.
+  /// Scores each sample once, on one of the replicas, and gives them all the
+  /// result. No step may be in the queue.
   const Scores &validate(const Dataset &Set);
 
 private:
@@ -50,10 +52,10 @@ private:
   /// What the host remembers of a batch that the device has.
   struct Flight {
     const Dataset *Set = nullptr;
-    uint64_t Number = 0;
-    Clock::time_point QueuedAt;
-    /// The columns' number for the sample in each row.
-    std::vector<uint64_t> Samples;
+    /// The positions in the set's stream that a failed check's rows stand for.
+    uint64_t First = 0;
+    uint64_t Count = 0;
+    Clock::time_point QueuedAt = {};
   };
 
   struct Total {
@@ -66,14 +68,20 @@ private:
 
   const abi::Tensor &control(const char *Name) const;
   const abi::Tensor &report(std::string_view Name) const;
+  const abi::Tensor *optionalReport(std::string_view Name) const;
   template <typename T>
   T reported(const abi::Tensor &Report) const;
 
   void initialize(const Assignments &Stored);
-  /// Queues \p List on the samples from position \p First of the set's stream:
-  /// \p Real of them, and then copies of the last.
-  void queueBatch(const abi::CommandList &List, const Dataset &Set,
-                  uint64_t Number, uint64_t First, uint64_t Real);
+  /// Stages \p Filled rows from position \p First of the set's stream: \p Real
+  /// samples, and then copies of the last.
+  void stageBatch(const Dataset &Set, uint64_t First, uint64_t Real,
+                  uint64_t Filled);
+  void submitBatch(const abi::CommandList &List, const Flight &Batch);
+  /// Queues this replica's next samples from position \p First, if it has any
+  /// there. Returns where to go on.
+  uint64_t queueEvaluation(const Dataset &Set, uint64_t First);
+  void sumTotalsOverReplicas();
   /// Fetches the reports of the oldest batch, and adds them to the totals.
   const Flight &finishBatch();
   const abi::CommandList &evaluationFor(uint64_t Remaining) const;
@@ -87,16 +95,25 @@ private:
   Executor &Exec;
   uint64_t Seed;
   uint64_t BatchSize;
+  /// This replica's rows of each batch.
+  uint64_t ShareSize;
+  uint64_t ShareStart;
   /// The controls that are the same for every batch.
-  std::array<std::pair<const abi::Tensor *, uint64_t>, 3> FixedControls;
+  std::vector<std::pair<const abi::Tensor *, uint64_t>> FixedControls;
+  const abi::Tensor &FirstSample;
   const abi::Tensor &BatchNumber;
   const abi::Tensor &Rows;
   const abi::Tensor &Rate;
   const abi::Tensor &GradNorm;
   const abi::Tensor &Fault;
+  /// Null without loss scaling.
+  const abi::Tensor *LossScale;
+  const abi::Tensor *Skipped;
 
   std::vector<Total> Totals;
   Scores Means;
+  /// The columns' number for the sample in each row being staged.
+  std::vector<uint64_t> Samples;
   /// A ring as deep as the device, indexed by the two counts below.
   std::vector<Flight> Flights;
   uint64_t Queued = 0;

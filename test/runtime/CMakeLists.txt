@@ -12,11 +12,13 @@ target_link_libraries(IngotRuntimeTestSupport PUBLIC
 add_executable(ingot-runtime-tests
   AllocationTest.cpp
   CpuTest.cpp
+  MemoryTest.cpp
   OrderTest.cpp
   PipelineTest.cpp
   ProgressTest.cpp
   ReaderTest.cpp
   ResumeTest.cpp
+  StepTest.cpp
   ToyRun.cpp
   TrainTest.cpp
   WeightsTest.cpp)

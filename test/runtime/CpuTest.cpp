@@ -2,6 +2,7 @@
 #include "runtime/core/Program.h"
 #include "runtime/cpu/Cores.h"
 #include "runtime/cpu/CpuDevice.h"
+#include "runtime/cpu/Limits.h"
 #include "runtime/cpu/ThreadPool.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
@@ -148,7 +149,7 @@ TEST(CpuDevice, RefusesWhatTheMachineCannotDo) {
   auto Make = [&] { makeCpuDevice(Program, nullptr, 1); };
   for (uint64_t Bytes : {uint64_t{1} << 60, UINT64_MAX}) {
     Program.set_arena_bytes(abi::TEMPORARY, Bytes);
-    EXPECT_THAT(errorOf(Make), mentions("out of memory", "TEMPORARY"));
+    EXPECT_THAT(errorOf(Make), mentions("out of memory", "-D 'memory="));
   }
   Program.mutable_cpu()->add_features("warp-drive");
   EXPECT_THAT(errorOf(Make), mentions("warp-drive (unknown", "rebuild"));

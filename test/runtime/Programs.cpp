@@ -88,7 +88,8 @@ struct Toy {
   /// Writes the reports, and returns the gradient.
   std::array<float, MostFeatures> forward(bool Training) const {
     if (toyObserver())
-      toyObserver()({Training, *BatchNumber, *Rows, Sizes[1], X});
+      toyObserver()({Training, *BatchNumber, *Rows, Sizes[1], X, *FirstSample,
+                     reinterpret_cast<std::byte *>(Rate)});
     std::array<float, MostFeatures> Gradient{};
     *LossSum = *AccuracySum = 0;
     *Count = Training ? Sizes[1] : *Rows;

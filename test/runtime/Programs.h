@@ -39,6 +39,9 @@ struct ToyBatch {
   int64_t Rows;
   int64_t ListRows;
   const float *X;
+  int64_t FirstSample;
+  /// The start of the report arena.
+  std::byte *Reports;
 };
 
 /// Called by the toy's kernels, if set.

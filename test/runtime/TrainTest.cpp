@@ -108,7 +108,7 @@ TEST_F(Training, ValidationPicksListsAndPadsWithARealSample) {
   expect(0, "eval");
   EXPECT_THAT(Calls, ElementsAre(ElementsAre(0, 4, 4, 0, 1),
                                  ElementsAre(1, 2, 2, 4, 5),
-                                 ElementsAre(2, 2, 1, 6, 6)));
+                                 ElementsAre(1, 2, 1, 6, 6)));
 }
 
 TEST_F(Training, NeedsNoValidationData) {
