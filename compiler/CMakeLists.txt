@@ -1,16 +1,21 @@
 ingot_tablegen(autodiff/Passes.td autodiff/Passes.h.inc -gen-pass-decls -name=Autodiff)
+ingot_tablegen(training/Passes.td training/Passes.h.inc -gen-pass-decls -name=Training)
 ingot_tablegen(graph/Passes.td graph/Passes.h.inc -gen-pass-decls -name=Graph)
 ingot_tablegen(planning/Passes.td planning/Passes.h.inc -gen-pass-decls -name=Planning)
 ingot_tablegen(codegen/Passes.td codegen/Passes.h.inc -gen-pass-decls -name=Codegen)
 ingot_tablegen(codegen/cpu/Passes.td codegen/cpu/Passes.h.inc -gen-pass-decls -name=Cpu)
 ingot_tablegen(codegen/cuda/Passes.td codegen/cuda/Passes.h.inc -gen-pass-decls -name=Cuda)
+include(budget/Sources.cmake)
+include(precision/Sources.cmake)
 add_custom_target(IngotPassHeaders DEPENDS ${INGOT_GENERATED})
 
 add_library(IngotCompiler STATIC
+  ${sources}
   analysis/ArenaPacking.cpp
   analysis/Dag.cpp
   analysis/FusionGroups.cpp
   analysis/Placement.cpp
+  analysis/Saved.cpp
   analysis/Views.cpp
   autodiff/Autodiff.cpp
   autodiff/CompositeRules.cpp
@@ -51,18 +56,29 @@ add_library(IngotCompiler STATIC
   driver/Link.cpp
   driver/Pipeline.cpp
   driver/Program.cpp
+  graph/ChunkLoss.cpp
   graph/Decompose.cpp
   graph/ExpandAttention.cpp
   graph/Gelu.cpp
+  graph/RowRegion.cpp
   graph/SelectGemms.cpp
   graph/Simplify.cpp
   graph/SplitReductions.cpp
+  planning/BucketCollectives.cpp
   planning/Fuse.cpp
   planning/Fusions.cpp
   planning/OrderWrites.cpp
   planning/Outline.cpp
   planning/PlanMemory.cpp
-  planning/VerifyPlan.cpp)
+  planning/Recompute.cpp
+  planning/Schedule.cpp
+  planning/VerifyPlan.cpp
+  training/Accumulate.cpp
+  training/AllReduce.cpp
+  training/LossScale.cpp
+  training/Shard.cpp
+  training/StageCollectives.cpp
+  training/Stages.cpp)
 add_dependencies(IngotCompiler IngotPassHeaders)
 ingot_use_mlir(IngotCompiler)
 target_link_libraries(IngotCompiler PUBLIC IngotDialects PRIVATE IngotAbi)

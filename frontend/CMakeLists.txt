@@ -33,11 +33,14 @@ add_library(IngotFrontend STATIC
   elaborate/Statements.cpp
   step/Checks.cpp
   step/Evaluation.cpp
+  step/Gradients.cpp
   step/Graph.cpp
   step/Host.cpp
   step/Means.cpp
+  step/Mixing.cpp
   step/Settings.cpp
   step/Training.cpp
+  step/Tuning.cpp
   syntax/Diagnostics.cpp
   syntax/ExpressionParser.cpp
   syntax/Lexer.cpp

@@ -12,7 +12,22 @@ using namespace mlir;
 
 namespace ingot::frontend {
 
-/// The scalars of Names.h, which every program has.
+static void declareSettings(OpBuilder &B, const Assembly &Whole) {
+  const Tuning &Chosen = Whole.Chosen;
+  auto Op = exec::SettingsOp::create(B, Whole.Shared.locate(Chosen.Where),
+                                     TypeRange(), ValueRange());
+  Op.setPrecision(Chosen.Precision);
+  Op.setRecompute(Chosen.Recompute);
+  Op.setMicroBatch(Chosen.Split.MicroBatch);
+  Op.setSplittable(!Chosen.MicroBatch && !Whole.Mixer);
+  if (Whole.Mixer)
+    Op.setMixerAttr(*Whole.Mixer);
+  Op.setMemory(Chosen.Memory);
+  Op.setReplicas(Chosen.Split.Replicas);
+  Op.setShard(Chosen.Shard);
+}
+
+/// The scalars of Names.h that every program has.
 static void declareScalars(OpBuilder &B, Location Loc) {
   auto Declare = [&](nn::Role Role, Type Element, ArrayRef<StringRef> Names) {
     for (StringRef Name : Names)
@@ -32,10 +47,10 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
   Span Start = Shared.Source.start();
   OwningOpRef<ModuleOp> Module = ModuleOp::create(
       Shared.locate(Start), llvm::sys::path::stem(Start.File->name()));
-  declareHost(Shared, *Module);
+  Tuning Chosen = declareHost(Shared, *Module);
   Operation *LastDeclaration = &Module->getBody()->back();
 
-  Assembly Whole{Shared, *Module, {}, Checks(Shared)};
+  Assembly Whole{Shared, *Module, Chosen, {}, Checks(Shared), {}};
   buildTraining(Whole);
   buildEvaluation(Whole);
   // Last, so that a model can be drafted and checked before it has data.
@@ -44,6 +59,7 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
 
   OpBuilder B(&Shared.Context);
   B.setInsertionPointAfter(LastDeclaration);
+  declareSettings(B, Whole);
   Whole.AllChecks.declare(B);
   Whole.AllMeans.declare(B);
   declareScalars(B, Module->getLoc());
@@ -67,7 +83,7 @@ OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, StringRef Path,
       Source.load(Path);
       for (const auto &[Name, Value] : Definitions)
         Source.define(Name, Value);
-      Compilation Shared{Context, Source, Out, {}};
+      Compilation Shared(Context, Source, Out);
       Module = buildModule(Shared);
     } catch (const ModelError &Failure) {
       Out.report(Failure);

@@ -17,7 +17,7 @@ add_subdirectory(conformance)
 set(lit ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
         -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
         -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR})
-foreach(suite dialects frontend compiler driver models)
+foreach(suite dialects frontend compiler driver models training budget replicas)
   add_test(NAME lit-${suite} COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)

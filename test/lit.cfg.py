@@ -31,6 +31,7 @@ config.substitutions += [
     ("%sim", f"{config.test_source_root}/cuda-sim"),
     ("%ptxas", lit_config.params.get("cuda_tools", "") + "/ptxas"),
     ("%line", f"{inputs}/line.ingot"),
+    ("%ragged", f"{inputs}/ragged.ingot"),
     ("%expect", f"{python} {inputs}/expect.py"),
     # Moves to an empty folder of the test's own, and writes the data sets there.
     ("%enter", f"rm -rf %t && mkdir -p %t && cd %t && {python} {inputs}/make_data.py"),

@@ -54,6 +54,8 @@ private:
   DenseMap<Value, SmallVector<unsigned>> Readers;
   DenseSet<Value> Stored;
   std::optional<unsigned> LastScalarGroup;
+  /// The groups before this one are behind a fence.
+  unsigned FirstOpen = 0;
 };
 
 } // namespace
@@ -142,7 +144,7 @@ static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
 
 bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
-  if (!fitsLoops(New, Group) ||
+  if (Id < FirstOpen || !fitsLoops(New, Group) ||
       Group.Ops.size() + New.Ops.size() > MostOpsInGroup)
     return false;
   SmallVector<unsigned> Needed;
@@ -204,6 +206,8 @@ std::vector<FusionGroup> Grouper::run() {
       place(&Op);
     if (auto Write = dyn_cast<WriteOp>(Op))
       Stored.insert(Write.getValue());
+    if (isa<FenceOp>(Op))
+      FirstOpen = Groups.size();
   }
   for (FusionGroup &Group : Groups)
     for (Operation *Member : Group.Members)

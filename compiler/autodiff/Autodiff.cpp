@@ -32,6 +32,8 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
   auto Ops = llvm::to_vector(llvm::make_pointer_range(Forward));
 
   nn::Builder B(Grad.getLoc(), Forward.getTerminator());
+  if (!Grad.getParameters().empty() && isa<EntryOp>(Grad->getParentOp()))
+    TurnOp::create(B);
   DenseMap<Value, Value> Gradients;
   auto Accumulate = [&](Value Of, Value Part) {
     if (!Part || !Active.contains(Of))

@@ -6,6 +6,8 @@
 #include "compiler/codegen/cuda/Passes.h"
 #include "compiler/graph/Passes.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/precision/Passes.h"
+#include "compiler/training/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -13,6 +15,8 @@ using namespace mlir;
 namespace ingot {
 
 void registerIngotPasses() {
+  registerPrecisionPasses();
+  registerTrainingPasses();
   registerAutodiffPasses();
   registerGraphPasses();
   registerPlanningPasses();
@@ -28,11 +32,25 @@ cpu::Processor chooseProcessor(const CompileOptions &Options) {
   return Target;
 }
 
+/// Each wraps the grad op, so that the earliest ends up outermost: gradients
+/// are accumulated, then all-reduced, then unscaled. Ends with entries that
+/// each hold one replica's work on one micro-batch.
+static void addTrainingPasses(Pipeline &Passes) {
+  Passes.push_back(createMixedPrecisionPass());
+  Passes.push_back(createLossScalePass());
+  Passes.push_back(createAllReducePass());
+  Passes.push_back(createShardPass());
+  Passes.push_back(createAccumulatePass());
+  // While a grad op is still one op, no entry can end in the middle of it.
+  Passes.push_back(createStageCollectivesPass());
+}
+
 /// Ends with a graph of primitives that computes the whole step.
 static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
   bool UsesLibrary = !Options.Chips.empty();
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back(createAutodiffPass());
+  Passes.push_back(createChunkLossPass());
   if (UsesLibrary)
     Passes.push_back(createExpandAttentionPass());
   Passes.push_back(createDecomposePass());
@@ -49,10 +67,13 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
 
 /// Ends with commands over planned memory, and routines for them to run.
 static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
+  Passes.push_back(createSchedulePass());
+  Passes.push_back(createRecomputePass());
   Passes.push_back(createFusePass({.Enable = Options.Fuse}));
   // What a kernel overwrites is part of it, so this precedes sharing kernels.
   Passes.push_back(createOrderWritesPass());
   Passes.push_back(createOutlinePass());
+  Passes.push_back(createBucketCollectivesPass());
   Passes.push_back(createPlanMemoryPass());
   Passes.push_back(createVerifyPlanPass());
 }
@@ -83,6 +104,7 @@ static void addCudaPasses(Pipeline &Passes) {
 
 Pipeline buildPipeline(const CompileOptions &Options) {
   Pipeline Passes;
+  addTrainingPasses(Passes);
   addGraphPasses(Passes, Options);
   addPlanningPasses(Passes, Options);
   if (Options.Chips.empty())

@@ -71,8 +71,8 @@ public:
     for (Operation &Op : *Module.getBody())
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
-                exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp>(
-              [&](auto Known) { add(Known); });
+                exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
+                exec::SettingsOp>([&](auto Known) { add(Known); });
     return std::move(Program);
   }
 
@@ -105,6 +105,7 @@ private:
     Out.set_type(convert(Type.getElementType()));
     Out.mutable_shape()->Add(Type.getShape().begin(), Type.getShape().end());
     convert(Op.getSlice(), *Out.mutable_slice());
+    Out.set_sharded(Op.getSharded());
   }
 
   abi::CommandList &listFor(nn::EntryKind Kind) {
@@ -124,14 +125,33 @@ private:
   void add(exec::CommandsOp Op) {
     abi::CommandList &List = listFor(Op.getKind());
     List.set_rows(Op.getRows());
+    auto *Commands = List.mutable_commands();
+    if (Op.getTimes() > 1) {
+      abi::Repeat &Loop = *Commands->Add()->mutable_repeat();
+      Loop.set_times(Op.getTimes());
+      Commands = Loop.mutable_commands();
+    }
     for (Operation &Each : *Op.getBody()) {
-      abi::Command &Command = *List.add_commands();
+      abi::Command &Command = *Commands->Add();
       Command.set_location(describe(Each.getLoc()));
       if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
         fill(Gemm, *Command.mutable_gemm());
+      else if (auto Start = dyn_cast<exec::StartOp>(Each))
+        fill(Start, *Command.mutable_collective());
+      else if (isa<exec::WaitOp>(Each))
+        Command.mutable_wait();
       else
         fill(cast<exec::LaunchOp>(Each), *Command.mutable_launch());
     }
+  }
+
+  static void fill(exec::StartOp Op, abi::Collective &Out) {
+    static_assert(nn::getMaxEnumValForCollective() ==
+                  abi::Collective::Kind_MAX);
+    Out.set_kind(static_cast<abi::Collective::Kind>(Op.getKind()));
+    Out.set_type(convert(Op.getElement()));
+    convert(Op.getSource(), *Out.mutable_source());
+    convert(Op.getTarget(), *Out.mutable_target());
   }
 
   void fill(exec::LaunchOp Op, abi::Launch &Out) {
@@ -145,6 +165,9 @@ private:
     static_assert(nn::getMaxEnumValForActivation() == abi::Activation_MAX);
     ArrayRef<int64_t> Sizes = Op.getSizes();
     Out.set_type(convert(Op.getElement()));
+    Out.set_result_type(
+        convert(Op.getResultElement().value_or(Op.getElement())));
+    Out.set_tf32(Op.getTf32());
     Out.set_batch(Sizes[0]);
     Out.set_m(Sizes[1]);
     Out.set_n(Sizes[2]);
@@ -173,6 +196,11 @@ private:
       Out.set_epochs(Op.getEpochsAttr().getValueAsDouble());
     Out.set_shuffle(Op.getShuffle());
     Out.set_holdout(Op.getHoldout().convertToDouble());
+  }
+
+  void add(exec::SettingsOp Op) {
+    Program.mutable_recipe()->set_replicas(Op.getReplicas());
+    Program.mutable_recipe()->set_memory(Op.getMemory().value_or(0));
   }
 
   void add(exec::OptionOp Op) {

@@ -48,3 +48,16 @@ def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
            "The memory that each call may use">
   ];
 }
+
+def ChunkLossPass : Pass<"ingot-chunk-loss", "::mlir::ModuleOp"> {
+  let summary = "Compute large logits, their loss and their gradients in chunks of rows";
+  let description = [{
+    Everything from the last projection to its gradients that works row by row
+    is repeated for each chunk, users' own losses and metrics included. What
+    leaves the chunks is concatenated or summed.
+  }];
+  let options = [
+    Option<"ChunkBytes", "bytes", "unsigned", "4194304",
+           "The least f32 logits that make a chunk">
+  ];
+}

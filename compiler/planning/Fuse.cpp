@@ -16,7 +16,7 @@ namespace ingot {
 
 static void eraseDeadOps(Block &Entry) {
   for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Entry)))
-    if (isOpTriviallyDead(&Op))
+    if (isOpTriviallyDead(&Op) || isa<TurnOp>(Op))
       Op.erase();
 }
 
@@ -28,7 +28,7 @@ static bool isReady(Operation &Op) {
   }
   if (auto Write = dyn_cast<WriteOp>(Op))
     return !Write.getGuard();
-  return isa<Inlinable, Anchor, ReadOp, DataOp>(Op);
+  return isa<Inlinable, Anchor, ReadOp, DataOp, ExchangeOp, FenceOp>(Op);
 }
 
 /// A kernel is known by its anchor or else by its first root.
@@ -38,13 +38,21 @@ static Location locate(const FusionGroup &Group) {
       ->getLoc();
 }
 
+/// A library cannot take a copy in, but can put its result anywhere.
+static bool isOwnLibraryResult(Value V) {
+  auto Kernel = V.getDefiningOp<Anchor>();
+  return Kernel && Kernel.getSkeleton() == Skeleton::Library && V.hasOneUse();
+}
+
 static void fuse(Block &Entry, bool Enable) {
   // A copy joins the kernel that computes its operand wherever it can, and then
   // costs nothing. Where it cannot, it is needed.
   OpBuilder B(Entry.getParentOp());
   auto Writes = llvm::to_vector(Entry.getOps<WriteOp>());
   for (WriteOp Write : Writes) {
-    B.setInsertionPoint(Write);
+    if (isOwnLibraryResult(Write.getValue()))
+      continue;
+    B.setInsertionPointAfterValue(Write.getValue());
     Write.getValueMutable().assign(
         CopyOp::create(B, Write.getLoc(), Write.getValue()));
   }
@@ -72,6 +80,8 @@ static void fuse(Block &Entry, bool Enable) {
     UseFused(Write);
     Write->moveBefore(&Entry, Entry.end());
   }
+  for (FenceOp Fence : llvm::make_early_inc_range(Entry.getOps<FenceOp>()))
+    Fence.erase();
   eraseDeadOps(Entry);
 }
 

@@ -15,17 +15,24 @@ namespace ingot {
 #include "compiler/planning/Passes.h.inc"
 
 /// Whether a fusion reads \p Input only at the element that it is computing. A
-/// map loads all that an element needs before it stores any result.
+/// map, like a product's epilogue, loads all that an element needs before it
+/// stores any result.
 static bool readsInStep(OpOperand &Input) {
   auto Fusion = cast<FusionOp>(Input.getOwner());
-  if (Fusion.getSkeleton() != Skeleton::Map)
+  Value Argument = Fusion.getBody()->getArgument(Input.getOperandNumber());
+  if (auto Gemm = dyn_cast<GemmOp>(Fusion.getBody()->front()))
+    return Argument == Gemm.getAddend() && Argument.hasOneUse() &&
+           !Gemm.getPreactivation();
+  if (Fusion.getSkeleton() != Skeleton::Map &&
+      Fusion.getSkeleton() != Skeleton::Product)
     return false;
   llvm::SetVector<Value> Derived;
-  Derived.insert(Fusion.getBody()->getArgument(Input.getOperandNumber()));
+  Derived.insert(Argument);
   for (size_t Next = 0; Next < Derived.size(); ++Next) {
     for (OpOperand &Use : Derived[Next].getUses()) {
       auto User = dyn_cast<Inlinable>(Use.getOwner());
-      if (User && User.getRepeat(Use.getOperandNumber()) != 1)
+      if (User ? User.getRepeat(Use.getOperandNumber()) != 1
+               : isa<Anchor>(Use.getOwner()))
         return false;
       Derived.insert_range(Use.getOwner()->getResults());
     }
@@ -39,6 +46,25 @@ static void declareOverwrite(OpResult Result, OpOperand &Input) {
   Overwrites.resize(Fusion.getNumResults(), -1);
   Overwrites[Result.getResultNumber()] = Input.getOperandNumber();
   Fusion.setOverwrites(Overwrites);
+}
+
+static bool isWritten(Value V) {
+  return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
+}
+
+/// So a sum of products, such as a gradient over chunks, takes one buffer.
+static void addInPlace(FusionOp Fusion) {
+  OpResult Result = Fusion->getResult(0);
+  if ((Fusion.getSkeleton() != Skeleton::Product &&
+       Fusion.getSkeleton() != Skeleton::Library) ||
+      !Fusion.getOverwrites().empty() || isWritten(Result))
+    return;
+  for (OpOperand &Input : Fusion->getOpOperands()) {
+    Value Sum = Input.get();
+    if (Sum.getType() == Result.getType() && Sum.hasOneUse() &&
+        Sum.getDefiningOp<FusionOp>() && readsInStep(Input))
+      return declareOverwrite(Result, Input);
+  }
 }
 
 namespace {
@@ -66,6 +92,7 @@ public:
       Ops[Node]->moveBefore(&Entry, Entry.end());
     for (WriteOp Write : Conflicts)
       copyAtEnd(Write);
+    llvm::for_each(Entry.getOps<FusionOp>(), addInPlace);
   }
 
 private:

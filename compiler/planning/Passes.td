@@ -1,10 +1,28 @@
 include "mlir/Pass/PassBase.td"
 
+def SchedulePass : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
+  let summary = "Add each gradient to its sum as soon as it exists";
+  let description = [{
+    In an entry with a backward pass, elementwise work that leads only to writes
+    moves up to its operands, which then need not wait in memory.
+  }];
+}
+
+def RecomputePass : Pass<"ingot-recompute", "::mlir::ModuleOp"> {
+  let summary = "Repeat parts of the forward pass instead of keeping their results";
+  let description = [{
+    As `exec.settings` says: `cheap` repeats elementwise work on values that are
+    kept anyway, and `full` whole segments between narrow cuts. The copies stand
+    just before their first use, behind a fence. They compute the same bits, and
+    write no state. No later pass may merge equal ops.
+  }];
+}
+
 def FusePass : Pass<"ingot-fuse", "::mlir::ModuleOp"> {
   let summary = "Group the ops of each entry into kernels, and order them";
   let description = [{
-    Afterwards an entry holds only reads, data, fusions and writes; each write
-    takes a fusion result of its own; and block order is execution order. Cheap
+    Afterwards an entry holds only reads, data, fusions, exchanges and writes;
+    each write takes a fusion result of its own; and block order is execution order. Cheap
     elementwise ops are recomputed by each kernel that needs them.
   }];
   let options = [
@@ -19,6 +37,7 @@ def OrderWritesPass : Pass<"ingot-order-writes", "::mlir::ModuleOp"> {
     Afterwards the fusion whose result is written to a global runs after all
     others that read the old value, and declares it if it overwrites its own
     operand. Where no order allows that, a copy at the end does the write.
+    A product also overwrites a temporary that it adds to and is last to read.
   }];
 }
 
@@ -30,11 +49,22 @@ def OutlinePass : Pass<"ingot-outline", "::mlir::ModuleOp"> {
   }];
 }
 
+def BucketCollectivesPass : Pass<"ingot-bucket-collectives", "::mlir::ModuleOp"> {
+  let summary = "Group the exchanges into buckets, in the order they are produced";
+  let description = [{
+    Afterwards each bucket stands right after the last call that touches its
+    globals. A bucket is a run of all-reduces of one type, or any other exchange.
+  }];
+}
+
 def PlanMemoryPass : Pass<"ingot-plan-memory", "::mlir::ModuleOp"> {
   let summary = "Give every tensor its place, and lower entries to commands";
   let description = [{
     Afterwards routines are all that is left of `nn`. Globals have one place for
-    all command lists; temporaries share an arena by their lifetimes.
+    all command lists; temporaries share an arena by their lifetimes. The globals
+    of a bucket lie side by side, and one collective starts for all; a list waits
+    at its end. The last run of an entry that repeats and exchanges is a list of
+    its own.
   }];
   let dependentDialects = ["::ingot::exec::ExecDialect"];
 }
@@ -43,6 +73,7 @@ def VerifyPlanPass : Pass<"ingot-verify-plan", "::mlir::ModuleOp"> {
   let summary = "Check that each read sees the write that it was meant to";
   let description = [{
     Replays each command list over the arenas, and changes nothing. It also
-    checks bounds, and that no launch writes what it reads without declaring so.
+    checks bounds, that no launch writes what it reads without declaring so, and
+    that none disturbs a collective in flight.
   }];
 }

@@ -50,11 +50,16 @@ public:
 
 private:
   SliceAttr allocate(Arena Where, int64_t Bytes);
+  void placeExchanged();
   void place(GlobalOp Global);
   SliceAttr place(DataOp Data);
   void placeResults(EntryOp Entry);
   void lower(EntryOp Entry);
+  void lower(EntryOp Entry, int64_t Times, bool Exchanges);
   void lower(CallOp Call);
+  void lower(ExchangeOp First);
+  bool continuesBucket(Operation *Op);
+  RankedTensorType getType(StringAttr Global) const { return Types.at(Global); }
 
   int64_t &sizeOf(Arena Where) { return Sizes[static_cast<size_t>(Where)]; }
 
@@ -64,6 +69,8 @@ private:
   std::array<int64_t, exec::getMaxEnumValForArena() + 1> Sizes{};
   SmallVector<int8_t> Constants;
   DenseMap<Attribute, SliceAttr> GlobalSlices, DataSlices;
+  DenseMap<Attribute, RankedTensorType> Types;
+  int64_t Replicas = 1;
   /// For the entry that is being lowered.
   DenseMap<Value, SliceAttr> Slices;
 };
@@ -76,15 +83,48 @@ SliceAttr Planner::allocate(Arena Where, int64_t Bytes) {
   return B.getAttr<SliceAttr>(Where, Offset, Bytes, 0);
 }
 
+static int64_t getBytes(RankedTensorType Tensor) {
+  return Tensor.getNumElements() * bytesOf(Tensor.getElementType());
+}
+
+bool Planner::continuesBucket(Operation *Op) {
+  auto Next = dyn_cast_or_null<ExchangeOp>(Op);
+  auto Last = dyn_cast_or_null<ExchangeOp>(Next ? Op->getPrevNode() : nullptr);
+  auto GetElement = [&](ExchangeOp Each) {
+    return getType(Each.getSourceAttr().getAttr()).getElementType();
+  };
+  return Last && Next.getKind() == Collective::AllReduce &&
+         Last.getKind() == Collective::AllReduce &&
+         GetElement(Next) == GetElement(Last);
+}
+
+/// A bucket is one run of memory. A tensor that splits into shares is followed
+/// by the padding of its last ones.
+void Planner::placeExchanged() {
+  Module.walk([&](ExchangeOp Op) {
+    bool Gathers = Op.getKind() == Collective::AllGather;
+    StringAttr Whole =
+        (Gathers ? Op.getTargetAttr() : Op.getSourceAttr()).getAttr();
+    StringAttr Share =
+        (Gathers ? Op.getSourceAttr() : Op.getTargetAttr()).getAttr();
+    SliceAttr Slice = allocate(Arena::Persistent, getBytes(getType(Whole)));
+    GlobalSlices[Whole] = Slice;
+    if (Whole != Share)
+      sizeOf(Arena::Persistent) =
+          Slice.getOffset() + Replicas * getBytes(getType(Share));
+  });
+}
+
 void Planner::place(GlobalOp Global) {
-  auto Type = cast<RankedTensorType>(Global.getType());
-  SliceAttr Slice =
-      allocate(getArenaFor(Global.getRole()),
-               Type.getNumElements() * bytesOf(Type.getElementType()));
-  GlobalSlices[Global.getSymNameAttr()] = Slice;
+  SliceAttr &Slice = GlobalSlices[Global.getSymNameAttr()];
+  if (!Slice)
+    Slice = allocate(getArenaFor(Global.getRole()),
+                     getBytes(getType(Global.getSymNameAttr())));
   B.setInsertionPoint(Global);
   exec::TensorOp::create(B, Global.getLoc(), Global.getRole(),
-                         Global.getTensorName(), Type, Slice);
+                         Global.getTensorName(),
+                         Global.getWhole().value_or(Global.getType()), Slice,
+                         Global.getWhole().has_value());
   Symbols.erase(Global);
 }
 
@@ -112,10 +152,16 @@ void Planner::placeResults(EntryOp Entry) {
     for (Value Input : Call.getInputs())
       if (auto Found = BufferOf.find(Input); Found != BufferOf.end())
         Buffers[Found->second].Last = Time;
-    for (Value Result : Call.getResults()) {
+    auto Routine = Symbols.lookup<RoutineOp>(Call.getRoutine());
+    for (OpResult Result : Call.getResults()) {
       Results.push_back(Result);
       if (Homes.contains(Result))
         continue;
+      if (auto Input = Routine.getOverwritten(Result.getResultNumber())) {
+        size_t Taken = BufferOf.at(Call.getInputs()[*Input]);
+        BufferOf[Result] = Taken;
+        continue;
+      }
       BufferOf[Result] = Buffers.size();
       Buffers.push_back({bytesOf(Result), Time, Time});
     }
@@ -147,6 +193,44 @@ void Planner::lower(CallOp Call) {
                          B.getArrayAttr(Updates));
 }
 
+/// Starts the bucket that \p First begins.
+void Planner::lower(ExchangeOp First) {
+  auto Span = [&](SliceAttr From, int64_t Bytes) {
+    return B.getAttr<SliceAttr>(From.getArena(), From.getOffset(), Bytes, 0);
+  };
+  StringAttr Name = First.getSourceAttr().getAttr();
+  SliceAttr Source = GlobalSlices[Name];
+  SliceAttr Target = GlobalSlices[First.getTargetAttr().getAttr()];
+  if (First.getKind() == Collective::ReduceScatter)
+    Source = Span(Source, Replicas * Target.getBytes());
+  if (First.getKind() == Collective::AllGather)
+    Target = Span(Target, Replicas * Source.getBytes());
+  for (Operation *Op = First->getNextNode(); continuesBucket(Op);
+       Op = Op->getNextNode()) {
+    SliceAttr Last =
+        GlobalSlices[cast<ExchangeOp>(Op).getSourceAttr().getAttr()];
+    Target = Source =
+        Span(Source, Last.getOffset() + Last.getBytes() - Source.getOffset());
+  }
+  exec::StartOp::create(B, First.getLoc(), First.getKind(),
+                        getType(Name).getElementType(), Source, Target);
+}
+
+void Planner::lower(EntryOp Entry, int64_t Times, bool Exchanges) {
+  B.setInsertionPoint(Entry);
+  auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
+                                           Entry.getRows(), Times);
+  B.createBlock(&Commands.getList());
+  for (Operation &Op : *Entry.getBody()) {
+    if (auto Call = dyn_cast<CallOp>(Op))
+      lower(Call);
+    if (Exchanges && isa<ExchangeOp>(Op) && !continuesBucket(&Op))
+      lower(cast<ExchangeOp>(Op));
+  }
+  if (Exchanges)
+    exec::WaitOp::create(B, Entry.getLoc());
+}
+
 void Planner::lower(EntryOp Entry) {
   Slices.clear();
   for (auto Read : Entry.getOps<ReadOp>())
@@ -155,16 +239,20 @@ void Planner::lower(EntryOp Entry) {
     Slices[Data] = place(Data);
   placeResults(Entry);
 
-  B.setInsertionPoint(Entry);
-  auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
-                                           Entry.getRows());
-  B.createBlock(&Commands.getList());
-  for (auto Call : Entry.getOps<CallOp>())
-    lower(Call);
+  bool Exchanges = !Entry.getOps<ExchangeOp>().empty();
+  if (int64_t Plain = Entry.getTimes() - (Exchanges ? 1 : 0); Plain > 0)
+    lower(Entry, Plain, /*Exchanges=*/false);
+  if (Exchanges)
+    lower(Entry, 1, /*Exchanges=*/true);
   Entry.erase();
 }
 
 void Planner::run() {
+  if (auto Settings = exec::SettingsOp::of(Module))
+    Replicas = Settings.getReplicasAttr().getInt();
+  for (auto Global : Module.getOps<GlobalOp>())
+    Types[Global.getSymNameAttr()] = cast<RankedTensorType>(Global.getType());
+  placeExchanged();
   for (auto Global : llvm::make_early_inc_range(Module.getOps<GlobalOp>()))
     place(Global);
   for (auto Entry : llvm::make_early_inc_range(Module.getOps<EntryOp>()))
@@ -182,7 +270,7 @@ void Planner::run() {
 static bool isReady(Operation &Op) {
   if (auto Write = dyn_cast<WriteOp>(Op))
     return !Write.getGuard() && Write.getValue().getDefiningOp<CallOp>();
-  return isa<ReadOp, DataOp, CallOp>(Op);
+  return isa<ReadOp, DataOp, CallOp, ExchangeOp>(Op);
 }
 
 namespace {

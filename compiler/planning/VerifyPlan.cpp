@@ -23,6 +23,11 @@ static bool overlap(SliceAttr A, SliceAttr B) {
          B.getOffset() < endOf(A);
 }
 
+static bool anyOverlaps(ArrayRef<SliceAttr> Slices, SliceAttr Other) {
+  return llvm::any_of(Slices,
+                      [&](SliceAttr Each) { return overlap(Each, Other); });
+}
+
 static SmallVector<SliceAttr> slicesOf(ArrayAttr Slices) {
   return llvm::to_vector(Slices.getAsRange<SliceAttr>());
 }
@@ -36,7 +41,7 @@ public:
   LogicalResult run(LaunchOp Launch) {
     SmallVector<SliceAttr> Touched = slicesOf(Launch.getReads());
     for (SliceAttr Read : Touched)
-      if (!isInBounds(Read) || !isIntact(Read))
+      if (!isInBounds(Read) || !isIntact(Read) || anyOverlaps(Receiving, Read))
         return Launch.emitOpError("reads ") << Read << ", which is not there";
 
     for (SliceAttr Update : slicesOf(Launch.getUpdates())) {
@@ -57,6 +62,35 @@ public:
     return success();
   }
 
+  LogicalResult run(StartOp Start) {
+    SliceAttr Source = Start.getSource(), Target = Start.getTarget();
+    if (!isInBounds(Source) || !isInBounds(Target) ||
+        anyOverlaps(Receiving, Source) || anyOverlaps(Exchanged, Target))
+      return Start.emitOpError("exchanges memory that is not its own");
+    Exchanged.append({Source, Target});
+    Receiving.push_back(Target);
+    // The engine may use the source of a sum as its scratch.
+    if (Start.getKind() == nn::Collective::ReduceScatter)
+      Receiving.push_back(Source);
+    return success();
+  }
+
+  LogicalResult run(CommandsOp Commands) {
+    for (Operation &Op : *Commands.getBody()) {
+      if (auto Launch = dyn_cast<LaunchOp>(Op); Launch && failed(run(Launch)))
+        return failure();
+      if (auto Start = dyn_cast<StartOp>(Op); Start && failed(run(Start)))
+        return failure();
+      if (isa<WaitOp>(Op)) {
+        Exchanged.clear();
+        Receiving.clear();
+      }
+    }
+    if (!Exchanged.empty())
+      return Commands.emitOpError("ends with a collective in flight");
+    return success();
+  }
+
 private:
   bool isInBounds(SliceAttr Slice) const {
     auto Size = Sizes.find(Slice.getArena());
@@ -74,7 +108,7 @@ private:
   LogicalResult write(LaunchOp Launch, SliceAttr Slice,
                       SmallVectorImpl<SliceAttr> &Touched) {
     if (!isInBounds(Slice) || Slice.getArena() == Arena::Constant ||
-        Slice.getArena() == Arena::Input)
+        Slice.getArena() == Arena::Input || anyOverlaps(Exchanged, Slice))
       return Launch.emitOpError("writes ") << Slice << ", which is not its own";
     for (SliceAttr Other : Touched)
       if (overlap(Slice, Other))
@@ -86,6 +120,8 @@ private:
 
   const std::map<Arena, int64_t> &Sizes;
   SmallVector<SliceAttr> History;
+  /// What the collectives in flight touch, and what they write.
+  SmallVector<SliceAttr> Exchanged, Receiving;
 };
 
 struct VerifyPlan : impl::VerifyPlanPassBase<VerifyPlan> {
@@ -93,12 +129,9 @@ struct VerifyPlan : impl::VerifyPlanPassBase<VerifyPlan> {
     std::map<Arena, int64_t> Sizes;
     for (auto Declared : getOperation().getOps<ArenaOp>())
       Sizes[Declared.getArena()] = Declared.getBytesAttr().getInt();
-    for (auto Commands : getOperation().getOps<CommandsOp>()) {
-      Replay Memory(Sizes);
-      for (auto Launch : Commands.getOps<LaunchOp>())
-        if (failed(Memory.run(Launch)))
-          return signalPassFailure();
-    }
+    for (auto Commands : getOperation().getOps<CommandsOp>())
+      if (failed(Replay(Sizes).run(Commands)))
+        return signalPassFailure();
     markAllAnalysesPreserved();
   }
 };

@@ -30,6 +30,11 @@ LogicalResult RecipeOp::verify() {
   return success();
 }
 
+SettingsOp SettingsOp::of(ModuleOp Module) {
+  auto All = Module.getOps<SettingsOp>();
+  return All.empty() ? SettingsOp() : *All.begin();
+}
+
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &Symbols) {
   if (!Symbols.lookupNearestSymbolFrom(*this, getKernelAttr()))
     return emitOpError("names no kernel");

@@ -50,6 +50,31 @@ def Exec_RecipeOp : Exec_ModuleOp<"recipe", "How the training loop runs"> {
   let hasVerifier = 1;
 }
 
+def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed and memory"> {
+  let description = [{
+    `micro_batch` is the rows that the forward pass was elaborated for. The batch
+    is `splittable` if the user left that open and no sample affects another;
+    `mixer` is the first place where one does.
+
+    `recompute` applies to the leading `recomputed` share of the forward pass.
+    `memory` is the budget of one replica, in bytes.
+  }];
+  let arguments = (ins DefaultValuedAttr<NN_Precision, "nn::Precision::F32">:$precision,
+                       DefaultValuedAttr<I64Attr, "1">:$micro_batch, UnitAttr:$splittable,
+                       OptionalAttr<LocationAttr>:$mixer,
+                       DefaultValuedAttr<NN_Recompute, "nn::Recompute::Auto">:$recompute,
+                       DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
+                       OptionalAttr<I64Attr>:$memory,
+                       DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard);
+  let assemblyFormat = [{
+    oilist(`precision` $precision | `recompute` $recompute) attr-dict
+  }];
+  let extraClassDeclaration = [{
+    /// Null in a module that states none, where every default holds.
+    static SettingsOp of(mlir::ModuleOp Module);
+  }];
+}
+
 def Exec_OptionOp : Exec_ModuleOp<"option", "A value that `--set` can change"> {
   let description = "A number also has a global of role `option` and the same name.";
   let arguments = (ins StrAttr:$name, AnyAttrOf<[F64Attr, StrAttr]>:$defaultValue);
@@ -86,16 +111,21 @@ def Exec_ArenaOp : Exec_ModuleOp<"arena", "An arena's size and, if constant, its
 }
 
 def Exec_TensorOp : Exec_ModuleOp<"tensor", "Where a global lies"> {
+  let description = "If it is `sharded`, the slice holds only this replica's share of it.";
   let arguments = (ins NN_Role:$role, StrAttr:$name, TypeAttrOf<NN_Tensor>:$type,
-                       Exec_Slice:$slice);
-  let assemblyFormat = "$role $name `at` $slice attr-dict `:` $type";
+                       Exec_Slice:$slice, UnitAttr:$sharded);
+  let assemblyFormat = "$role $name (`sharded` $sharded^)? `at` $slice attr-dict `:` $type";
 }
 
 def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
     [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
-  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
+  let description = "A step runs all `train` lists in the module's order, each `times` times.";
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
+                       DefaultValuedProp<I64Prop, "1">:$times);
   let regions = (region SizedRegion<1>:$list);
-  let assemblyFormat = "$kind (`rows` $rows^)? attr-dict-with-keyword $list";
+  let assemblyFormat = [{
+    $kind (`rows` $rows^)? (`times` $times^)? attr-dict-with-keyword $list
+  }];
 }
 
 def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
@@ -115,13 +145,32 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
     `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
     first matrices. If the library lacks the bias or the activation, it leaves
     both out, and the launch in `fallback` applies them.
+
+    `element` is the type of `lhs` and `rhs`, and `resultElement`, if it differs,
+    that of the rest. The result may lie where the addend does.
   }];
   let arguments = (ins TypeAttr:$element, ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<4>]>:$sizes,
                        Exec_Slice:$lhs, DenseI64ArrayAttr:$lhsStrides,
                        Exec_Slice:$rhs, DenseI64ArrayAttr:$rhsStrides,
                        Exec_Slice:$result, Exec_Slice:$workspace,
                        OptionalAttr<Exec_Slice>:$addend, OptionalAttr<Exec_Slice>:$bias,
-                       NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation);
+                       NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation,
+                       OptionalAttr<TypeAttr>:$resultElement, UnitAttr:$tf32);
   let regions = (region MaxSizedRegion<1>:$fallback);
-  let assemblyFormat = "$element $sizes `then` $activation attr-dict (`fallback` $fallback^)?";
+  let assemblyFormat = [{
+    $element (`to` $resultElement^)? $sizes `then` $activation attr-dict (`fallback` $fallback^)?
+  }];
+}
+
+def Exec_StartOp : Exec_Op<"start", "Starts a collective, which runs beside later commands",
+    [HasParent<"CommandsOp">]> {
+  let description = "Until the next `exec.wait`, nothing may write its source or touch its target.";
+  let arguments = (ins NN_Collective:$kind, TypeAttr:$element, Exec_Slice:$source,
+                       Exec_Slice:$target);
+  let assemblyFormat = "$kind $element $source `to` $target attr-dict";
+}
+
+def Exec_WaitOp : Exec_Op<"wait", "Waits for every collective that has started",
+    [HasParent<"CommandsOp">]> {
+  let assemblyFormat = "attr-dict";
 }

@@ -30,7 +30,7 @@ class NN_Enum<string name, string summary, list<string> cases>
 
 def NN_Role : NN_Enum<"Role", "what a global holds",
     ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
-     "Report"]>;
+     "Report", "Carried"]>;
 def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
     ["Initialize", "Prepare", "Train", "Evaluate"]>;
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
@@ -43,6 +43,20 @@ def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
     ["Map", "Row", "Column", "Scatter", "Product", "Attention", "Library"]>;
 def NN_Activation : NN_Enum<"Activation", "an activation that libraries offer",
     ["None", "Relu", "Gelu"]>;
+def NN_Precision : NN_Enum<"Precision", "what products multiply",
+    ["F32", "TF32", "BF16", "F16"]>;
+def NN_PrecisionClass : NN_Enum<"PrecisionClass", "how mixed precision treats an op",
+    ["Arithmetic", "Layout", "Sum", "Rectifier", "Statistic", "Product", "Attention"]>;
+def NN_Recompute : NN_Enum<"Recompute", "what the backward pass computes again",
+    ["Auto", "None", "Cheap", "Full"]>;
+def NN_Merge : NN_Enum<"Merge", "how the parts of a batch give one value",
+    ["Sum", "Mean", "Same", "Fault"]>;
+def NN_Collective : I32EnumAttr<"Collective", "what the replicas do together", [
+    I32EnumAttrCase<"AllReduce", 0, "all_reduce">,
+    I32EnumAttrCase<"ReduceScatter", 1, "reduce_scatter">,
+    I32EnumAttrCase<"AllGather", 2, "all_gather">]> {
+  let cppNamespace = "::ingot::nn";
+}
 
 def NN_NotEmpty : CPred<
     "!::llvm::is_contained(::llvm::cast<::mlir::ShapedType>($_self).getShape(), 0)">;
@@ -103,6 +117,18 @@ def NN_Decomposable : OpInterface<"Decomposable"> {
       (ins "::ingot::nn::Builder &":$B)>
   ];
 }
+
+def NN_Classified : OpInterface<"Classified"> {
+  let cppNamespace = "::ingot::nn";
+  let description = "The op has a precision class, attached by mixed precision.";
+  let methods = [
+    InterfaceMethod<"", "::ingot::nn::PrecisionClass", "getPrecisionClass">,
+    InterfaceMethod<"Sets what its products multiply, if it has any.",
+      "void", "multiplyIn", (ins "::ingot::nn::Precision":$Format)>
+  ];
+}
+
+def NN_ProductPrecision : DefaultValuedAttr<NN_Precision, "::ingot::nn::Precision::F32">;
 
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits>;

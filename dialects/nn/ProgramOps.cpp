@@ -58,6 +58,13 @@ static LogicalResult verifySignature(Operation *Op, Block *Body,
   return success();
 }
 
+Merge GradOp::getMerge(OpResult Result) {
+  if (!getMerges() || Result.getResultNumber() >= getYielded().size())
+    return Merge::Sum;
+  auto Name = cast<StringAttr>(getMergesAttr()[Result.getResultNumber()]);
+  return symbolizeMerge(Name).value_or(Merge::Sum);
+}
+
 LogicalResult GradOp::verifyRegions() {
   if (getNumResults() < getParameters().size() + getSeeds().size() ||
       !llvm::equal(getGradients().getTypes(), getParameters().getTypes()) ||
@@ -65,6 +72,14 @@ LogicalResult GradOp::verifyRegions() {
                    getSeeds().getTypes()))
     return emitOpError("needs an objective like each seed and a gradient like "
                        "each parameter");
+  if (ArrayAttr Merges = getMergesAttr();
+      Merges && (Merges.size() != getYielded().size() ||
+                 !llvm::all_of(Merges.getAsValueRange<StringAttr>(),
+                               [](StringRef Name) {
+                                 return symbolizeMerge(Name).has_value();
+                               })))
+    return emitOpError("needs one of sum, mean, same and fault for each "
+                       "yielded value");
   return verifySignature(*this, getBody(), getParameters().getTypes(),
                          getYielded().getTypes());
 }

@@ -7,10 +7,19 @@ def NN_GlobalOp : NN_Op<"global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
   let summary = "A tensor that outlives an entry";
   let description = [{
     The symbol of a parameter or of model state is its dotted path. Any other
-    starts with its role, as in `@input$image`.
+    starts with its role, as in `@input$image`. A `carried` global takes a
+    value from one entry of a step to a later one, and is never saved.
+
+    With `whole`, each replica holds only its share of a tensor of that type; see
+    `nn.collective`.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, NN_Role:$role, TypeAttrOf<NN_Tensor>:$type);
-  let assemblyFormat = "$role $sym_name attr-dict `:` $type";
+  let arguments = (ins SymbolNameAttr:$sym_name, NN_Role:$role, TypeAttrOf<NN_Tensor>:$type,
+                       OptionalAttr<TypeAttrOf<NN_Tensor>>:$whole);
+  let builders = [OpBuilder<(ins "llvm::StringRef":$Symbol, "Role":$Kind, "mlir::Type":$Tensor), [{
+    build($_builder, $_state, Symbol, Kind, llvm::cast<mlir::RankedTensorType>(Tensor),
+          mlir::TypeAttr());
+  }]>];
+  let assemblyFormat = "$role $sym_name attr-dict `:` $type (`of` $whole^)?";
   let extraClassDeclaration = [{
     static std::string getSymbolFor(Role Kind, llvm::StringRef Name);
     /// The name under which the runtime knows it: the symbol less its prefix.
@@ -28,10 +37,15 @@ def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
 
     Every read sees the value from before the entry, and all writes take effect
     together at its end. A global is written at most once.
+
+    A step runs all `train` entries in the module's order, each `times` times.
   }];
-  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
+                       DefaultValuedProp<I64Prop, "1">:$times);
   let regions = (region SizedRegion<1>:$graph);
-  let assemblyFormat = "$kind (`rows` $rows^)? attr-dict-with-keyword $graph";
+  let assemblyFormat = [{
+    $kind (`rows` $rows^)? (`times` $times^)? attr-dict-with-keyword $graph
+  }];
   let hasRegionVerifier = 1;
 }
 
@@ -66,17 +80,36 @@ def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOpe
     The first values that it yields are objectives, one for each seed and of that
     seed's type. The results are all yielded values, then for each parameter the
     gradient of the sum of the objectives times their seeds.
+
+    The region sees one part of the batch, and the results are those of the
+    whole. Each replica runs it `parts` times; see `nn.part`. Gradients add up,
+    and `merges`, needed only if there are several parts or replicas, says how
+    each yielded value does:
+
+    - `sum`, and `mean`, which rounds integers down.
+    - `same`: every part yields the same.
+    - `fault`: these are scalars, and come from the first part in which the first
+      of them is not 0.
   }];
-  let arguments = (ins Variadic<NN_Floats>:$parameters, Variadic<NN_Floats>:$seeds);
+  let arguments = (ins Variadic<NN_Floats>:$parameters, Variadic<NN_Floats>:$seeds,
+                       OptionalAttr<StrArrayAttr>:$merges,
+                       DefaultValuedProp<I64Prop, "1">:$parts);
+  let builders = [OpBuilder<(ins "mlir::TypeRange":$Results, "mlir::ValueRange":$Parameters,
+                                 "mlir::ValueRange":$Seeds), [{
+    build($_builder, $_state, Results, Parameters, Seeds, mlir::ArrayAttr());
+  }]>];
   let results = (outs Variadic<NN_Tensor>:$results);
   let regions = (region SizedRegion<1>:$forward);
   let assemblyFormat = [{
-    `(` $parameters `)` `seeds` `(` $seeds `)` attr-dict-with-keyword $forward
+    `(` $parameters `)` `seeds` `(` $seeds `)` (`parts` $parts^)?
+    (`merges` $merges^)? attr-dict-with-keyword $forward
     `:` functional-type(operands, results)
   }];
   let extraClassDeclaration = [{
     mlir::ResultRange getYielded() { return getResults().drop_back(getParameters().size()); }
     mlir::ResultRange getGradients() { return getResults().take_back(getParameters().size()); }
+    /// How the parts' values of any result merge.
+    Merge getMerge(mlir::OpResult Result);
   }];
   let hasRegionVerifier = 1;
 }

@@ -5,6 +5,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/elaborate/IntegerRange.h"
+#include "runtime/abi/Names.h"
 
 using namespace mlir;
 using llvm::SaveAndRestore;
@@ -13,7 +14,15 @@ namespace ingot::frontend {
 
 Location Compilation::locate(Span Where) const {
   auto [Line, Column] = Where.File->locate(Where.Caret);
-  return FileLineColLoc::get(&Context, Where.File->name(), Line, Column);
+  Location Loc =
+      FileLineColLoc::get(&Context, Where.File->name(), Line, Column);
+  Spans.try_emplace(Loc, Where);
+  return Loc;
+}
+
+Span Compilation::findSpan(Location Loc) const {
+  auto Place = Loc->findInstanceOf<FileLineColLoc>();
+  return Place ? Spans.lookup(Place) : Span();
 }
 
 Elaborator::Elaborator(Compilation &Shared, Block &Graph, bool Training,
@@ -111,7 +120,18 @@ Value Elaborator::read(nn::Role Role, StringRef Name, Type Element,
 }
 
 Value Elaborator::readControl(StringRef Name) {
-  return read(nn::Role::Control, Name, B.getI64Type());
+  Value Given = read(nn::Role::Control, Name, B.getI64Type());
+  return Name == abi::control::FirstSample ? B(Given) + getFirstRow() : Given;
+}
+
+Value Elaborator::getFirstRow() {
+  Type I64 = B.getI64Type();
+  if (!FirstRow)
+    FirstRow = Training && Shared.Split.parts() > 1
+                   ? B.make<nn::PartOp>(RankedTensorType::get({}, I64)) *
+                         B.integer(Batch.rows(), I64)
+                   : B.integer(0, I64);
+  return FirstRow;
 }
 
 void Elaborator::requireInRange(StringRef What, const Argument &Indices,

@@ -13,16 +13,37 @@
 
 namespace ingot::frontend {
 
+/// How the samples of one update are dealt out.
+struct BatchSplit {
+  int64_t Replicas = 1;
+  /// The rows of each input: one replica's. 0 until the `train` block has given
+  /// the batch.
+  int64_t Rows = 0;
+  /// The rows that the model sees at once.
+  int64_t MicroBatch = 0;
+
+  int64_t batch() const { return Replicas * Rows; }
+  int64_t parts() const { return (Rows + MicroBatch - 1) / MicroBatch; }
+  /// If so, the last sample repeats to fill the last micro-batch.
+  bool isPadded() const { return Rows % MicroBatch != 0; }
+};
+
 /// What all elaborations of one model share.
 struct Compilation {
+  Compilation(mlir::MLIRContext &Context, const Program &Source,
+              Reporter &Diagnostics)
+      : Context(Context), Source(Source), Diagnostics(Diagnostics) {}
+
   mlir::MLIRContext &Context;
   const Program &Source;
   Reporter &Diagnostics;
   Registry Known;
-  /// The rows of each input. 0 until the `train` block has given it.
-  int64_t BatchSize = 0;
+  BatchSplit Split;
+  /// The text behind each result of locate().
+  mutable llvm::DenseMap<mlir::Location, Span> Spans;
 
   mlir::Location locate(Span Where) const;
+  Span findSpan(mlir::Location Loc) const;
 };
 
 /// Which part of the file the running code serves. That decides what it may
@@ -106,7 +127,10 @@ public:
   Object makeReader(Reader New) {
     return &Readers.emplace_back(std::move(New));
   }
+  /// To the model, the first sample is that of its micro-batch.
   mlir::Value readControl(llvm::StringRef Name);
+  /// The row of the inputs at which the micro-batch starts.
+  mlir::Value getFirstRow();
   /// Has the step check that \p Indices, which gave \p Result, are in range.
   void requireInRange(llvm::StringRef What, const Argument &Indices,
                       int64_t Limit, mlir::Value Result);
@@ -218,6 +242,7 @@ private:
   std::map<const ast::Global *, std::optional<Argument>> Globals;
   std::map<std::string, mlir::Value> Reads;
   std::map<const ast::Global *, mlir::Value> Inputs;
+  mlir::Value FirstRow;
   std::map<const Persistent *, Slot *> SlotOf;
   std::deque<Optimizer> Optimizers;
   std::deque<OptimizerGroups> Groups;

@@ -52,7 +52,7 @@ Argument Elaborator::evaluateGlobal(const ast::Global &Global) {
 RankedTensorType Elaborator::getInputType(const ast::Global &Input) {
   Argument Sample = evaluateGlobal(Input);
   nn::Shape Sizes = Sample.asShape();
-  Sizes.insert(Sizes.begin(), Shared.BatchSize);
+  Sizes.insert(Sizes.begin(), Shared.Split.Rows);
   checkShape(Sizes, Sample.Where);
   return RankedTensorType::get(
       Sizes, getElementType(Shared.Context, Input.Element.text()));
@@ -67,7 +67,11 @@ Value Elaborator::useInput(const ast::Global &Input, Span Where) {
   RankedTensorType Type = getInputType(Input);
   Value Whole = read(nn::Role::Input, Input.Name.text(), Type.getElementType(),
                      Type.getShape());
-  Known = B.slice(Whole, 0, 0, Batch.rows());
+  // A gather clamps, so the last sample pads the last micro-batch.
+  Known = Training && Shared.Split.parts() > 1
+              ? B.make<nn::GatherOp>(
+                    Whole, B.iota(Batch.rows(), B.getI64Type()) + getFirstRow())
+              : B.slice(Whole, 0, 0, Batch.rows());
   Batch.assume(Known, {nn::countOf(Type.getShape().drop_front())});
   return Known;
 }
@@ -104,8 +108,8 @@ std::optional<Object> Elaborator::findValue(StringRef Name, Span Where) {
                : readControl(abi::control::Steps);
   }
   if (Name == "batch" && Goal == Purpose::Setting && !Current->Callee &&
-      Shared.BatchSize != 0)
-    return Shared.BatchSize;
+      Shared.Split.Rows != 0)
+    return Shared.Split.batch();
   return std::nullopt;
 }
 

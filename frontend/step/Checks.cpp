@@ -91,8 +91,8 @@ static Value findCounted(nn::Builder &B, BatchAxis &Batch, ArrayRef<Term> Terms,
 /// cast.
 static StringRef findSource(Value Indices) {
   Operation *Op = Indices.getDefiningOp();
-  while (
-      isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, CastOp, DetachOp>(Op))
+  while (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp, CastOp,
+             DetachOp>(Op))
     Op = Op->getOperand(0).getDefiningOp();
   auto Read = dyn_cast<ReadOp>(Op);
   return Read && getPrefixedRole(Read) == Role::Input
@@ -101,7 +101,7 @@ static StringRef findSource(Value Indices) {
 }
 
 Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
-                     Value Counted) {
+                     Value Counted, Value FirstSample) {
   Value Indices = Use.Indices;
   int64_t Count = countOf(Indices), PerRow = 0;
   Value IsBad = B.binary<OrOp>(
@@ -129,13 +129,16 @@ Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
   auto *Entry = Known.try_emplace(std::move(Key), B.getLoc()).first;
   Expr Code =
       B.integer(abi::FirstCheckFault + (Entry - Known.begin()), B.getI32Type());
+  Type I64 = B.getI64Type();
+  Expr Position = B.convert(First, I64);
+  if (FirstSample)
+    Position = Position + B(FirstSample) * B.integer(PerRow, I64);
   return {B.select(B.compare(Predicate::Lt, First, End), Code,
                    double{abi::NoFault}),
-          B.convert(First, B.getI64Type()), B.convert(Index, B.getI64Type())};
+          Position, B.convert(Index, I64)};
 }
 
-/// \p First if it is a fault, and otherwise \p Second.
-static Fault chooseFirst(nn::Builder &B, Fault First, Fault Second) {
+Fault chooseFirst(nn::Builder &B, Fault First, Fault Second) {
   if (!First.Code || !Second.Code)
     return First.Code ? First : Second;
   Expr Failed = B.compare(Predicate::Ne, First.Code, double{abi::NoFault});
@@ -146,6 +149,9 @@ static Fault chooseFirst(nn::Builder &B, Fault First, Fault Second) {
 
 Fault Checks::findFault(nn::Builder &B, Elaborator &E, Value Rows) {
   BatchAxis &Batch = E.batchAxis();
+  Value FirstSample;
+  if (!Rows && Batch.rows() < Shared.Split.batch())
+    FirstSample = E.readControl(abi::control::FirstSample);
   Fault First;
   for (const Needed &Check :
        findNeeded(*B.getBlock(), E.findings(), /*Training=*/!Rows)) {
@@ -155,7 +161,8 @@ Fault Checks::findFault(nn::Builder &B, Elaborator &E, Value Rows) {
       Value Real = maskRows(B, Batch, Check.Use->Indices, Rows);
       Counted = Counted ? B.binary<AndOp>(Counted, Real) : Real;
     }
-    First = chooseFirst(B, First, search(B, Batch, *Check.Use, Counted));
+    First = chooseFirst(B, First,
+                        search(B, Batch, *Check.Use, Counted, FirstSample));
   }
   return First;
 }
@@ -166,21 +173,17 @@ void Checks::declare(OpBuilder &B) const {
                           std::get<2>(Key), std::get<3>(Key));
 }
 
-Value reportFault(EntryBuilder &B, Fault Now) {
-  Fault Old{
-      B.readScalar(Role::Report, abi::report::Fault, B.getI32Type()),
-      B.readScalar(Role::Report, abi::report::FaultPosition, B.getI64Type()),
-      B.readScalar(Role::Report, abi::report::FaultValue, B.getI64Type())};
-  if (Now.Code && !Now.Position)
-    Now = {Now.Code, Old.Position, Old.Index};
-  Fault Kept = chooseFirst(B, Old, Now);
-  for (auto [Name, Before, After] :
-       {std::tuple(abi::report::Fault, Old.Code, Kept.Code),
-        std::tuple(abi::report::FaultPosition, Old.Position, Kept.Position),
-        std::tuple(abi::report::FaultValue, Old.Index, Kept.Index)})
-    if (After != Before)
-      B.report(Name, After);
-  return B.compare(Predicate::Eq, Kept.Code, double{abi::NoFault});
+Fault readFault(EntryBuilder &B) {
+  Type I64 = B.getI64Type();
+  return {B.readScalar(Role::Report, abi::report::Fault, B.getI32Type()),
+          B.readScalar(Role::Report, abi::report::FaultPosition, I64),
+          B.readScalar(Role::Report, abi::report::FaultValue, I64)};
+}
+
+void reportFault(EntryBuilder &B, Fault Kept) {
+  B.report(abi::report::Fault, Kept.Code);
+  B.report(abi::report::FaultPosition, Kept.Position);
+  B.report(abi::report::FaultValue, Kept.Index);
 }
 
 } // namespace ingot::frontend

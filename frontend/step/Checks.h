@@ -9,16 +9,17 @@
 
 namespace ingot::frontend {
 
-/// Scalars for the three fault reports of Names.h. Position and Index are null
-/// with no check, and Code too if nothing can
+/// Scalars for the three fault reports of Names.h, or nulls if nothing can
 /// fail.
 struct Fault {
   mlir::Value Code, Position, Index;
 };
 
-/// Writes the fault reports, unless an earlier step has. The result is true if
-/// there is no fault, old or new.
-mlir::Value reportFault(EntryBuilder &B, Fault Now);
+/// \p First if it is a fault, and otherwise \p Second.
+Fault chooseFirst(nn::Builder &B, Fault First, Fault Second);
+/// The fault of an earlier step, which comes before any other.
+Fault readFault(EntryBuilder &B);
+void reportFault(EntryBuilder &B, Fault Kept);
 
 /// The checks of all entries, numbered once.
 class Checks {
@@ -31,8 +32,9 @@ public:
   void declare(mlir::OpBuilder &B) const;
 
 private:
+  /// With \p FirstSample, the position counts from the whole batch's start.
   Fault search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
-               mlir::Value Counted);
+               mlir::Value Counted, mlir::Value FirstSample);
 
   /// What, source, limit, elements in a row, and location.
   using Description =

@@ -6,6 +6,7 @@
 
 #include "frontend/step/Checks.h"
 #include "frontend/step/Means.h"
+#include "frontend/step/Tuning.h"
 
 namespace ingot::frontend {
 
@@ -13,8 +14,11 @@ namespace ingot::frontend {
 struct Assembly {
   Compilation &Shared;
   mlir::ModuleOp Module;
+  Tuning Chosen;
   Means AllMeans;
   Checks AllChecks;
+  /// See checkMixing().
+  std::optional<mlir::Location> Mixer;
 
   mlir::Location locate(ast::Section::Kind Kind) const {
     return Shared.locate(Shared.Source.section(Kind)->Where);
@@ -24,8 +28,9 @@ struct Assembly {
 /// Builds `initialize`, `prepare` and `train`, and so fills in the registry.
 void buildTraining(Assembly &Whole);
 
-/// Builds `evaluate`. If samples affect one another, there is also one for each
-/// smaller power of two that the model accepts, so that none sees padding.
+/// Builds `evaluate`, for a micro-batch. If samples affect one another, there
+/// is also one for each smaller power of two that the model accepts, so that
+/// none sees padding.
 void buildEvaluation(Assembly &Whole);
 
 } // namespace ingot::frontend

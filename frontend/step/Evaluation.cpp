@@ -30,13 +30,14 @@ static bool buildEntry(Assembly &Whole, EntryBuilder &B, int64_t Rows) {
              (Line.Mask && Batch.get(Line.Mask).Mixer);
   }
   Whole.AllMeans.report(B, E.findings().Terms, Tallies);
-  reportFault(B, Found);
+  if (Found.Code)
+    reportFault(B, chooseFirst(B, readFault(B), Found));
   return Mixes;
 }
 
 void buildEvaluation(Assembly &Whole) {
   Location Loc = Whole.locate(ast::Section::Kind::Model);
-  int64_t Batch = Whole.Shared.BatchSize;
+  int64_t Batch = Whole.Shared.Split.MicroBatch;
   EntryBuilder Full(Whole.Module, Loc, EntryKind::Evaluate, Batch);
   if (!buildEntry(Whole, Full, Batch))
     return;

@@ -1,7 +1,6 @@
 #include "frontend/step/Host.h"
 
 #include "dialects/exec/Ops.h"
-#include "frontend/step/Settings.h"
 
 using namespace mlir;
 
@@ -17,7 +16,7 @@ public:
       : Shared(Shared), Source(Shared.Source),
         B(OpBuilder::atBlockEnd(Module.getBody())), E(Shared, Scratch) {}
 
-  void declare();
+  Tuning declare();
 
 private:
   void checkSections() const;
@@ -168,7 +167,7 @@ void Host::declareData(const ast::Section &Data) {
           {{Input->Name, "it is declared here"}});
 }
 
-void Host::declare() {
+Tuning Host::declare() {
   checkSections();
   for (const ast::Global *Constant : Source.globals(GlobalKind::Constant))
     E.evaluateGlobal(*Constant);
@@ -176,9 +175,13 @@ void Host::declare() {
     declareOption(*Option);
 
   Settings Train(Source, E);
-  Shared.BatchSize = Train.readBatch();
+  int64_t Batch = Train.readBatch();
+  // Other settings may use `batch`.
+  Shared.Split = {1, Batch, Batch};
   auto [Steps, Epochs] = Train.readLength();
-  Train.refuseUnavailable(Shared.BatchSize);
+  Train.refuseUnavailable();
+  Tuning Chosen = readTuning(Train, Batch);
+  Shared.Split = Chosen.Split;
 
   for (const ast::Global *Input : Source.globals(GlobalKind::Input)) {
     StringRef Name = Input->Name.text();
@@ -196,14 +199,14 @@ void Host::declare() {
 
   exec::RecipeOp::create(
       B, Shared.locate(Source.section(SectionKind::Train)->Where),
-      B.getI64IntegerAttr(Shared.BatchSize),
-      Steps ? B.getI64IntegerAttr(*Steps) : nullptr,
+      B.getI64IntegerAttr(Batch), Steps ? B.getI64IntegerAttr(*Steps) : nullptr,
       Epochs ? B.getF64FloatAttr(*Epochs) : nullptr, B.getBoolAttr(Shuffle),
       B.getF64FloatAttr(Holdout));
+  return Chosen;
 }
 
-void declareHost(Compilation &Shared, ModuleOp Module) {
-  Host(Shared, Module).declare();
+Tuning declareHost(Compilation &Shared, ModuleOp Module) {
+  return Host(Shared, Module).declare();
 }
 
 } // namespace ingot::frontend

@@ -66,13 +66,26 @@ bool Glob::matches(StringRef Path) const {
   return true;
 }
 
-Argument Settings::read(StringRef Name) {
+const ast::Expr *Settings::find(StringRef Name) const {
   const Setting *Line = Source.setting(Name);
-  if (!Line)
-    return {{}, Source.section(ast::Section::Kind::Train)->Where, Name};
-  Argument Given = E.evaluateFor(Purpose::Setting, *Line->Value);
+  return Line ? Line->Value : nullptr;
+}
+
+Argument Settings::evaluate(const ast::Expr &Written, StringRef Name) {
+  Argument Given = E.evaluateFor(Purpose::Setting, Written);
   Given.Name = Name;
   return Given;
+}
+
+Argument Settings::read(StringRef Name) {
+  if (const ast::Expr *Written = find(Name))
+    return evaluate(*Written, Name);
+  return {{}, Source.section(ast::Section::Kind::Train)->Where, Name};
+}
+
+bool Settings::isBareWord(const ast::Expr &Written) const {
+  const auto *Bare = std::get_if<ast::Name>(&Written.Node);
+  return Bare && !Source.user().Values.contains(Bare->Text);
 }
 
 Argument Settings::require(StringRef Name) {
@@ -86,10 +99,9 @@ std::string Settings::readWord(StringRef Name, ArrayRef<StringRef> Words) {
   const Setting *Line = Source.setting(Name);
   if (!Line)
     return Words.front().str();
-  const auto *Bare = std::get_if<ast::Name>(&Line->Value->Node);
   std::string Word;
-  if (Bare && !Source.user().Values.contains(Bare->Text))
-    Word = Bare->Text;
+  if (isBareWord(*Line->Value))
+    Word = std::get<ast::Name>(Line->Value->Node).Text;
   else if (Argument Given = read(Name); Given.Value.is<Text>())
     Word = Given.asString();
   else
@@ -118,27 +130,9 @@ RunLength Settings::readLength() {
   return {std::nullopt, Epochs.asNumber()};
 }
 
-void Settings::refuseUnavailable(int64_t Batch) {
-  auto RefuseIf = [&](bool Asked, StringRef Name, const Twine &What) {
-    if (Asked)
-      failUnavailable(Source.setting(Name)->Name, What);
-  };
-  std::string Precision = readWord("precision", {"f32", "tf32", "bf16", "f16"});
-  RefuseIf(Precision != "f32", "precision", "'precision = " + Precision + "'");
-  RefuseIf(readWord("recompute", {"auto", "none", "full"}) == "full",
-           "recompute", "'recompute = full'");
-  const Setting *Scale = Source.setting("loss_scale");
-  RefuseIf(Scale && (Scale->Value->Where.text() == "dynamic" ||
-                     !read("loss_scale").isNone()),
-           "loss_scale", "loss scaling");
-  RefuseIf(!read("ema").isNone(), "ema", "'ema'");
-  RefuseIf(!read("memory").isNone(), "memory", "a 'memory' budget");
-  RefuseIf(read("replicas").valueOr(int64_t{1}).asIntegerIn(1, limits::Batch) >
-               1,
-           "replicas", "more than one replica");
-  RefuseIf(read("shard").valueOr(false).asBool(), "shard", "'shard = true'");
-  RefuseIf(read("micro_batch").valueOr(Batch).asIntegerIn(1, Batch) != Batch,
-           "micro_batch", "a 'micro_batch' smaller than the batch");
+void Settings::refuseUnavailable() {
+  if (!read("ema").isNone())
+    failUnavailable(Source.setting("ema")->Name, "'ema'");
 }
 
 Value Settings::readClip() {

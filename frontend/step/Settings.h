@@ -23,7 +23,7 @@ public:
   int64_t readBatch();
   RunLength readLength();
   /// Refuses each setting that asks for a pass which the compiler lacks.
-  void refuseUnavailable(int64_t Batch);
+  void refuseUnavailable();
   /// An f32 scalar, or null.
   mlir::Value readClip();
   /// Changes the role of each parameter that `freeze` names.
@@ -31,13 +31,20 @@ public:
   /// A lone optimizer is one group that matches all.
   OptimizerGroups readOptimizers();
 
-private:
-  /// `none` if the setting is left out.
+  /// Null if the setting is left out.
+  const ast::Expr *find(llvm::StringRef Name) const;
+  /// `none` if it is.
   Argument read(llvm::StringRef Name);
-  Argument require(llvm::StringRef Name);
+  /// Any part of a setting, which messages call \p Name.
+  Argument evaluate(const ast::Expr &Written, llvm::StringRef Name);
+  /// Whether it is a name that the user has not declared.
+  bool isBareWord(const ast::Expr &Written) const;
   /// A setting that is one of \p Words, with or without quotes.
   std::string readWord(llvm::StringRef Name,
                        llvm::ArrayRef<llvm::StringRef> Words);
+
+private:
+  Argument require(llvm::StringRef Name);
 
   const Program &Source;
   Elaborator &E;

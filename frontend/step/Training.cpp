@@ -2,8 +2,8 @@
 /// The entries that set a model up and make one update.
 
 #include "frontend/builtins/Conversion.h"
-#include "frontend/step/Entries.h"
-#include "frontend/step/Settings.h"
+#include "frontend/step/Gradients.h"
+#include "frontend/step/Mixing.h"
 #include "runtime/abi/Names.h"
 
 #include <cmath>
@@ -14,30 +14,12 @@ using namespace ingot::nn;
 namespace ingot::frontend {
 namespace {
 
-struct Trained {
-  const Persistent *Tensor;
-  /// The read inside the forward pass.
-  Value Inside;
-  Value Weight, Gradient;
-};
-
-/// A write that takes effect only if the whole step is sound.
-struct Commit {
-  std::string Symbol;
-  Value Next;
-  Location Loc;
-};
-
 class TrainingBuilder {
 public:
   explicit TrainingBuilder(Assembly &Whole);
   void build();
 
 private:
-  void findTrained();
-  Value countOutside(const Term &Line);
-  void buildGrad();
-  void differentiate(ArrayRef<Value *> Yielded, ValueRange Seeds);
   Value clipGradients();
   void update();
   void commit(Value Norm);
@@ -50,10 +32,10 @@ private:
   Elaborator Model, Outside;
   Settings Train;
 
-  std::vector<Trained> Parameters;
-  std::vector<Commit> Commits;
-  IRMapping MaskCopies;
-  Fault Found;
+  Differentiated Step;
+  /// The number, in Names.h's sense, of the last parameter whose gradient is
+  /// not finite: the first that the backward pass reaches.
+  Value Culprit;
 };
 
 } // namespace
@@ -82,20 +64,6 @@ static void writeInitialValues(EntryBuilder &B, const std::deque<Slot> &Slots) {
   }
 }
 
-/// The values through which a gradient of the loss flows.
-static DenseSet<Value> findActive(Block &Graph, ArrayRef<Term> Terms) {
-  DenseSet<Value> Active;
-  for (const Term &Line : Terms)
-    if (Line.Name.empty())
-      Active.insert(Line.Values);
-  for (Operation &Op : llvm::reverse(Graph))
-    if (Active.contains(Op.getResult(0)) && !isa<DetachOp>(Op))
-      for (Value Operand : Op.getOperands())
-        if (!elementOf(Operand).isInteger())
-          Active.insert(Operand);
-  return Active;
-}
-
 TrainingBuilder::TrainingBuilder(Assembly &Whole)
     : Whole(Whole), Shared(Whole.Shared),
       Initialize(Whole.Module, Whole.locate(ast::Section::Kind::Model),
@@ -103,132 +71,32 @@ TrainingBuilder::TrainingBuilder(Assembly &Whole)
       Prepare(Whole.Module, Whole.locate(ast::Section::Kind::Train),
               EntryKind::Prepare),
       B(Whole.Module, Whole.locate(ast::Section::Kind::Train), EntryKind::Train,
-        Shared.BatchSize),
+        Shared.Split.Rows),
       Model(Shared, Forward.emplaceBlock(), /*Training=*/true,
-            Shared.BatchSize),
+            Shared.Split.MicroBatch),
       Outside(Shared, *B.getBlock()), Train(Shared.Source, Outside) {}
-
-void TrainingBuilder::findTrained() {
-  DenseSet<Value> Active = findActive(Forward.front(), Model.findings().Terms);
-  for (const Slot &Each : Model.findings().Slots) {
-    const Persistent &Tensor = *Each.Tensor;
-    if (Tensor.Role != Role::Parameter)
-      continue;
-    B.setLoc(Tensor.Loc);
-    if (Active.contains(Each.Old))
-      Parameters.push_back(
-          {&Tensor, Each.Old, B.read(Tensor.symbol(), Tensor.Type), {}});
-    else
-      Shared.Diagnostics.warn(
-          {Tensor.Where, "the loss has no gradient for '" + Tensor.Path +
-                             "', so training leaves it unchanged"});
-  }
-  if (Parameters.empty())
-    Shared.Diagnostics.warn(
-        {Shared.Source.section(ast::Section::Kind::Model)->Where,
-         "this model trains no parameter"});
-}
-
-/// The count is known before the forward pass, so that it can seed the backward
-/// pass of every part of a batch.
-Value TrainingBuilder::countOutside(const Term &Line) {
-  auto Check = [&](Operation *Op) {
-    auto Read = dyn_cast<ReadOp>(Op);
-    if (isa<RandomOp>(Op) || (Read && getPrefixedRole(Read) != Role::Input &&
-                              getPrefixedRole(Read) != Role::Option))
-      fail(Line.MaskWhere,
-           "the mask of a 'minimize' may depend only on inputs, but this "
-           "depends on {0}",
-           Read ? describeRead(Read) : "random numbers");
-  };
-  return countKept(B, shapeOf(Line.Values),
-                   Line.Mask ? cloneCone(B, Line.Mask, MaskCopies, Check)
-                             : Value());
-}
-
-void TrainingBuilder::buildGrad() {
-  ArrayRef<Term> Terms = Model.findings().Terms;
-  nn::Builder In(B.getLoc(), B.getContext());
-  In.setInsertionPointToEnd(&Forward.front());
-  Found = Whole.AllChecks.findFault(In, Model, /*Rows=*/{});
-
-  // Each of these holds a value of the forward pass, and then the grad op's
-  // result for it. The objectives come first.
-  SmallVector<Value *> Objectives, Others;
-  SmallVector<Value> Seeds;
-  std::vector<Tally> Tallies(Terms.size());
-  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {
-    In.setLoc(Line.Loc);
-    B.setLoc(Line.Loc);
-    Totals.Sum = sumKept(In, Line.Values, Line.Mask);
-    (Line.Name.empty() ? Objectives : Others).push_back(&Totals.Sum);
-    if (!Line.Name.empty() && Line.Mask) {
-      Totals.Count = countKept(In, shapeOf(Line.Values), Line.Mask);
-      Others.push_back(&Totals.Count);
-      continue;
-    }
-    Totals.Count = countOutside(Line);
-    if (Line.Name.empty())
-      Seeds.push_back(
-          Line.Mask ? 1.0 / B.binary<MaximumOp>(B.toF32(Totals.Count), 1.0)
-                    : B.constant(1 / static_cast<double>(countOf(Line.Values)),
-                                 B.getF32Type()));
-  }
-  for (const Slot &Each : Model.findings().Slots)
-    if (Each.Current != Each.Old)
-      Commits.push_back(
-          {Each.Tensor->symbol(), Each.Current, Each.Tensor->Loc});
-  for (Commit &State : Commits)
-    Others.push_back(&State.Next);
-  if (Found.Code)
-    Others.append({&Found.Code, &Found.Position, &Found.Index});
-
-  SmallVector<Value *> Yielded = Objectives;
-  Yielded.append(Others);
-  differentiate(Yielded, Seeds);
-  Whole.AllMeans.report(B, Terms, Tallies);
-}
-
-/// Wraps the forward pass in a grad op, and has each of \p Yielded name that
-/// op's result for it.
-void TrainingBuilder::differentiate(ArrayRef<Value *> Yielded,
-                                    ValueRange Seeds) {
-  Block &Body = Forward.front();
-  Location Loc = Whole.locate(ast::Section::Kind::Model);
-  OpBuilder AtEnd(B.getContext());
-  AtEnd.setInsertionPointToEnd(&Body);
-  auto Yield = YieldOp::create(
-      AtEnd, Loc, llvm::to_vector(llvm::make_pointee_range(Yielded)));
-  SmallVector<Type> Types(Yield.getOperandTypes());
-  SmallVector<Value> Weights;
-  for (Trained &Each : Parameters) {
-    Each.Inside.replaceAllUsesWith(
-        Body.addArgument(Each.Tensor->Type, Each.Tensor->Loc));
-    Types.push_back(Each.Tensor->Type);
-    Weights.push_back(Each.Weight);
-  }
-  auto Grad = GradOp::create(B, Loc, Types, Weights, Seeds);
-  Grad.getForward().takeBody(Forward);
-  for (auto [Place, Result] : llvm::zip_equal(Yielded, Grad.getYielded()))
-    *Place = Result;
-  for (auto [Each, Gradient] : llvm::zip_equal(Parameters, Grad.getGradients()))
-    Each.Gradient = Gradient;
-}
 
 /// Gives the norm from before clipping.
 Value TrainingBuilder::clipGradients() {
   Expr Squares = B.constant(0, B.getF32Type());
-  for (const Trained &Each : Parameters) {
+  DenseMap<const Persistent *, int64_t> Numbers;
+  for (const Persistent &Tensor : Shared.Known.Tensors)
+    if (Tensor.Role == Role::Parameter)
+      Numbers.try_emplace(&Tensor, Numbers.size());
+  Culprit = B.integer(0, B.getI64Type());
+  for (const Trained &Each : Step.Parameters) {
     B.setLoc(Each.Tensor->Loc);
-    Squares =
-        Squares + B.reduceAll(Reduction::Sum, B(Each.Gradient) * Each.Gradient);
+    Expr Own = B.reduceAll(Reduction::Sum, B(Each.Gradient) * Each.Gradient);
+    Squares = Squares + Own;
+    Culprit = B.select(B.compare(Predicate::Lt, Own, HUGE_VAL), Culprit,
+                       B.integer(Numbers[Each.Tensor], B.getI64Type()));
   }
   B.setLoc(B.entry().getLoc());
   Expr Norm = apply<SqrtOp>(Squares);
   if (Value Most = Train.readClip()) {
     constexpr double Epsilon = 1e-6;
     Expr Factor = B.binary<MinimumOp>(Most / (Norm + Epsilon), 1.0);
-    for (Trained &Each : Parameters)
+    for (Trained &Each : Step.Parameters)
       Each.Gradient = Factor * Each.Gradient;
   }
   return Norm;
@@ -250,22 +118,22 @@ void TrainingBuilder::update() {
   OptimizerGroups Groups = Train.readOptimizers();
   auto Chosen = assignOptimizers(Groups, Shared.Known);
   B.report(abi::report::Rate, getRate(Outside, *Groups.front().Chosen));
-  for (const Trained &Each : Parameters) {
+  for (const Trained &Each : Step.Parameters) {
     Value Next = Outside.runOptimizer(*Chosen.at(Each.Tensor), *Each.Tensor,
                                       Each.Weight, Each.Gradient);
     if (Next != Each.Weight)
-      Commits.push_back({Each.Tensor->symbol(), Next, Each.Tensor->Loc});
+      Step.Commits.push_back({Each.Tensor->symbol(), Next, Each.Tensor->Loc});
   }
   for (const Slot &Each : Outside.findings().Slots)
     if (Each.Current != Each.Old)
-      Commits.push_back(
+      Step.Commits.push_back(
           {Each.Tensor->symbol(), Each.Current, Each.Tensor->Loc});
 
   std::string Counter =
       GlobalOp::getSymbolFor(Role::Optimizer, abi::StepCounter);
   Prepare.write(Counter, Prepare.integer(0, B.getI64Type()));
   writeInitialValues(Prepare, Outside.findings().Slots);
-  Commits.push_back(
+  Step.Commits.push_back(
       {Counter,
        B.readScalar(Role::Optimizer, abi::StepCounter, B.getI64Type()) + 1.0,
        B.getLoc()});
@@ -274,17 +142,25 @@ void TrainingBuilder::update() {
 void TrainingBuilder::commit(Value Norm) {
   B.report(abi::report::GradNorm, Norm);
   Type I32 = B.getI32Type();
-  Value Code = B.select(B.compare(Predicate::Lt, Norm, HUGE_VAL),
-                        B.integer(abi::NoFault, I32),
-                        B.integer(abi::GradientNotFinite, I32));
   // A bad index explains a bad gradient, so it comes first.
-  Found.Code =
-      Found.Code
-          ? B.select(B.compare(Predicate::Ne, Found.Code, double{abi::NoFault}),
-                     Found.Code, Code)
-          : Code;
-  Value IsSound = reportFault(B, Found);
-  for (const Commit &Each : Commits) {
+  Fault Other = chooseFirst(B, readFault(B), Step.Found);
+  Expr IsHealthy = B.compare(Predicate::Eq, Other.Code, double{abi::NoFault});
+  Value Applies = B.compare(Predicate::Lt, Norm, HUGE_VAL);
+  Value Fails = B.make<NotOp>(Applies);
+  if (const std::optional<LossScaling> &Scaling = Whole.Chosen.Scaling) {
+    auto Verdict = VerdictOp::create(
+        B, Applies.getType(), Fails.getType(), Norm,
+        B.binary<AndOp>(IsHealthy, Step.HasSamples), APFloat(Scaling->Initial),
+        APFloat(Scaling->Growth), APFloat(Scaling->Backoff), Scaling->Interval,
+        APFloat(Scaling->Floor));
+    Applies = Verdict.getApplies();
+    Fails = Verdict.getFails();
+  }
+  Value Code = B.select(Fails, B.integer(abi::GradientNotFinite, I32),
+                        B.integer(abi::NoFault, I32));
+  reportFault(B, chooseFirst(B, Other, {Code, Other.Position, Culprit}));
+  Value IsSound = B.binary<AndOp>(IsHealthy, Applies);
+  for (const Commit &Each : Step.Commits) {
     B.setLoc(Each.Loc);
     B.write(Each.Symbol, Each.Next, IsSound);
   }
@@ -294,8 +170,8 @@ void TrainingBuilder::build() {
   Model.runModel();
   writeInitialValues(Initialize, Model.findings().Slots);
   Train.applyFreeze(Shared.Known);
-  findTrained();
-  buildGrad();
+  Whole.Mixer = checkMixing(Shared, Model, Whole.Chosen);
+  Step = differentiate(Whole, B, Model, Forward);
   Value Norm = clipGradients();
   update();
   commit(Norm);

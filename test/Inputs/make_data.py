@@ -29,3 +29,13 @@ for prefix, count in ("train", 300), ("t10k", 131):
         Path(f"images/{prefix}-{name}-ubyte.gz").write_bytes(
             gzip.compress(header + array.tobytes())
         )
+
+# Sequences of any length. The first three are empty, and so is the third batch of twelve.
+tokens = random.integers(67, size=(53, 6))
+lengths = random.integers(7, size=(53, 1))
+lengths[:3] = lengths[24:36] = 0
+targets = np.where(np.arange(6) < lengths, (tokens + 1) % 67, -100)
+np.save("tokens.npy", tokens)
+np.save("targets.npy", targets)
+targets[22, 0] = 67
+np.save("targets-high.npy", targets)

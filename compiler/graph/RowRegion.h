@@ -1,0 +1,55 @@
+/// \file
+/// The work that follows a product and can be done for any run of its rows.
+
+#ifndef INGOT_COMPILER_GRAPH_ROWREGION_H
+#define INGOT_COMPILER_GRAPH_ROWREGION_H
+
+#include "dialects/nn/Ops.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ingot {
+
+/// Whether \p Product gives the logits of a cross entropy or a log-softmax.
+bool feedsLoss(nn::MatmulOp Product);
+
+/// Starts at a product of two matrices, and ends at the next products, at sums
+/// over all rows, and where narrow results leave the rows' order. A tensor has
+/// rows if some leading axes together are as long as the product's first.
+class RowRegion {
+public:
+  explicit RowRegion(nn::MatmulOp Product);
+
+  /// What keeps the region from running in chunks, or null.
+  mlir::Operation *getObstacle() const { return Obstacle; }
+  int64_t rows() const { return Rows; }
+  /// In the block's order.
+  llvm::ArrayRef<mlir::Operation *> ops() const { return Ops.getArrayRef(); }
+
+  /// The axes of \p V after those of its rows.
+  llvm::ArrayRef<int64_t> getRowShape(mlir::Value V) const;
+  /// Whether each row of the result needs only that row of the operands, and
+  /// all of a product's right one.
+  bool isRowWise(mlir::Operation *Op) const;
+  /// Whether the result is a sum with one term for each row.
+  bool sums(mlir::Operation *Op) const { return Sums.contains(Op); }
+  bool isUsedOutside(mlir::Operation *Op) const;
+  /// The other ops that depend on the region, in the block's order.
+  llvm::SmallVector<mlir::Operation *> findWaiting() const;
+
+private:
+  /// 0 if \p V has no rows.
+  int64_t countRowAxes(mlir::Value V) const;
+  bool isSumOverRows(mlir::Operation *Op) const;
+  void visit(mlir::Operation *Op);
+
+  int64_t Rows, Columns;
+  llvm::SetVector<mlir::Operation *> Ops;
+  /// The results whose users the region tries to take in.
+  llvm::DenseSet<mlir::Value> Open;
+  llvm::DenseSet<mlir::Operation *> Sums, Waiting;
+  mlir::Operation *Obstacle = nullptr;
+};
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_GRAPH_ROWREGION_H

@@ -1,0 +1,131 @@
+/// \file
+/// Loss scaling, as dataflow on the device.
+
+#include "compiler/training/Passes.h"
+#include "compiler/training/Stages.h"
+#include "runtime/abi/Names.h"
+#include "llvm/ADT/SmallString.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_LOSSSCALEPASS
+#include "compiler/training/Passes.h.inc"
+
+static bool isFixed(VerdictOp Op) {
+  return Op.getInitial() == Op.getFloor() &&
+         Op.getGrowth().convertToDouble() == 1;
+}
+
+static void scale(GradOp Grad, Value Scale) {
+  nn::Builder B(Grad.getLoc(), Grad.getOperation());
+  for (OpOperand &Seed : Grad.getSeedsMutable())
+    Seed.set(B(Seed.get()) * B.convert(Scale, elementOf(Seed.get())));
+  Expr Inverse = 1.0 / B(Scale);
+  B.setInsertionPointAfter(Grad);
+  for (auto [Gradient, Parameter] :
+       llvm::zip_equal(Grad.getGradients(), Grad.getParameters())) {
+    auto Uses = llvm::to_vector(llvm::make_pointer_range(Gradient.getUses()));
+    B.setLoc(Parameter.getLoc());
+    Value Unscaled = B(Gradient) * B.convert(Inverse, elementOf(Gradient));
+    for (OpOperand *Use : Uses)
+      Use->set(Unscaled);
+  }
+}
+
+/// Writes the next scale and its age.
+static void adjust(nn::Builder &B, Globals &Known, VerdictOp Op, Expr Scale,
+                   Value IsFinite) {
+  GlobalOp AgeGlobal =
+      Known.get(Role::Optimizer, abi::LossScaleAge, B.getI64Type());
+  GlobalOp ScaleGlobal =
+      Known.get(Role::Optimizer, abi::LossScale, B.getF32Type());
+  Expr Age = Globals::read(B, AgeGlobal), Older = Age + 1.0;
+  Expr IsDue =
+      B.compare(Predicate::Ge, Older,
+                B.integer(Op.getIntervalAttr().getInt(), B.getI64Type()));
+  // With no gradient to overflow, the scale itself would, and never come back.
+  constexpr double Ceiling = 1e30;
+  Expr Grown = Scale * Op.getGrowth().convertToDouble();
+  Expr Grows = B.binary<AndOp>(IsDue, B.compare(Predicate::Le, Grown, Ceiling));
+  Expr Lowered = B.binary<MaximumOp>(Scale * Op.getBackoff().convertToDouble(),
+                                     Op.getFloor().convertToDouble());
+  Expr NextScale = B.select(IsFinite, B.select(Grows, Grown, Scale), Lowered);
+  Expr NextAge = B.select(IsFinite, B.select(IsDue, 0.0, Older), 0.0);
+  Globals::write(B, ScaleGlobal, B.select(Op.getTelling(), NextScale, Scale));
+  Globals::write(B, AgeGlobal, B.select(Op.getTelling(), NextAge, Age));
+
+  for (auto Entry : Op->getParentOfType<ModuleOp>().getOps<EntryOp>()) {
+    if (Entry.getKind() != EntryKind::Prepare)
+      continue;
+    OpBuilder::InsertionGuard Restore(B);
+    B.setInsertionPointToEnd(Entry.getBody());
+    Globals::write(
+        B, ScaleGlobal,
+        B.constant(Op.getInitial().convertToDouble(), B.getF32Type()));
+    Globals::write(B, AgeGlobal, B.integer(0, B.getI64Type()));
+  }
+}
+
+static void explain(VerdictOp Op) {
+  auto Spell = [](const APFloat &Number) {
+    SmallString<16> Text;
+    Number.toString(Text, /*FormatPrecision=*/9, /*FormatMaxPadding=*/9);
+    return Text.str().str();
+  };
+  InFlightDiagnostic Remark = emitRemark(Op.getLoc());
+  if (isFixed(Op))
+    Remark << "the loss scale is fixed at " << Spell(Op.getInitial())
+           << ", so a gradient that overflows stops the run";
+  else
+    Remark << "the loss scale starts at " << Spell(Op.getInitial())
+           << "; an overflow skips the step and multiplies it by "
+           << Spell(Op.getBackoff()) << ", down to " << Spell(Op.getFloor())
+           << ", and " << Op.getInterval() << " updates in a row by "
+           << Spell(Op.getGrowth());
+}
+
+static void expand(Globals &Known, VerdictOp Op) {
+  explain(Op);
+  nn::Builder B(Op.getLoc(), Op.getContext());
+  B.setInsertionPointToStart(Op->getBlock());
+  Type F32 = B.getF32Type(), I32 = B.getI32Type();
+  Expr Scale =
+      isFixed(Op)
+          ? B.constant(Op.getInitial().convertToDouble(), F32)
+          : Globals::read(B, Known.get(Role::Optimizer, abi::LossScale, F32));
+  for (GradOp Grad : Op->getBlock()->getOps<GradOp>())
+    scale(Grad, Scale);
+
+  B.setInsertionPoint(Op);
+  Expr IsFinite = B.compare(Predicate::Lt, Op.getNorm(), HUGE_VAL);
+  Expr Overflows = apply<NotOp>(IsFinite);
+  Expr Fails =
+      B.binary<AndOp>(Overflows, B.compare(Predicate::Le, Scale,
+                                           Op.getFloor().convertToDouble()));
+  if (!isFixed(Op))
+    adjust(B, Known, Op, Scale, IsFinite);
+  Globals::write(B, Known.get(Role::Report, abi::report::LossScale, F32),
+                 Scale);
+  Globals::write(B, Known.get(Role::Report, abi::report::Skipped, I32),
+                 B.convert(Overflows, I32));
+  Op->replaceAllUsesWith(ValueRange{IsFinite, Fails});
+  Op.erase();
+}
+
+namespace {
+struct LossScale : impl::LossScalePassBase<LossScale> {
+  void runOnOperation() override {
+    Globals Known(getOperation());
+    if (EntryOp Step = findLastStage(getOperation()))
+      for (auto Op : llvm::make_early_inc_range(Step.getOps<VerdictOp>()))
+        expand(Known, Op);
+  }
+};
+} // namespace
+
+} // namespace ingot

@@ -1,0 +1,48 @@
+include "mlir/Pass/PassBase.td"
+
+def LossScalePass : Pass<"ingot-loss-scale", "::mlir::ModuleOp"> {
+  let summary = "Scale the loss, unscale the gradients, and adjust the scale";
+  let description = [{
+    Afterwards there is no `nn.verdict`. The scale and its age are optimizer
+    state, so the host never decides whether a step applies. Gradients are f32
+    again before they are unscaled, and are unscaled before anything else sees
+    them.
+  }];
+}
+
+def AllReducePass : Pass<"ingot-all-reduce", "::mlir::ModuleOp"> {
+  let summary = "Merge the results of each grad op over the replicas";
+  let description = [{
+    Afterwards a grad op gives one replica's results, and collectives make those
+    of the whole batch from them. All that follows is the same on every replica,
+    so all apply or skip a step together.
+  }];
+}
+
+def ShardPass : Pass<"ingot-shard", "::mlir::ModuleOp"> {
+  let summary = "Have each replica update only its share of each parameter";
+  let description = [{
+    A large gradient is reduced and scattered. Elementwise ops on it, and the
+    optimizer state that they write, then hold one share. A sum of all elements
+    adds an all-reduce, and any other op gathers its operand, as does the write
+    of the parameter.
+  }];
+}
+
+def AccumulatePass : Pass<"ingot-accumulate", "::mlir::ModuleOp"> {
+  let summary = "Run a grad op once for each micro-batch, and merge its results";
+  let description = [{
+    Afterwards every grad op has one part. One that had more is in an entry of
+    its own that repeats, after an entry that clears its sums. The sums are f32
+    or i64.
+  }];
+}
+
+def StageCollectivesPass : Pass<"ingot-stage-collectives", "::mlir::ModuleOp"> {
+  let summary = "End an entry wherever the replicas must exchange values";
+  let description = [{
+    Afterwards there is no `nn.collective`. Each has become an `nn.exchange` of
+    globals, in the entry that computes its operand. So later passes see only
+    one replica's work, and a repeated entry exchanges its sums once.
+  }];
+}

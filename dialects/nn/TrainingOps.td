@@ -1,0 +1,58 @@
+// Ops through which the front end and the passes agree on how a step runs.
+
+include "dialects/nn/Base.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def NN_PartOp : NN_Op<"part", [Pure, HasParent<"GradOp">]> {
+  let summary = "Which of its `parts` the grad op is on, from 0";
+  let results = (outs 0DTensorOf<[I64]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def NN_VerdictOp : NN_TensorOp<"verdict", "What loss scaling makes of a step"> {
+  let description = [{
+    The step `applies` if the gradient's norm is finite, and `fails` if it is not
+    and the scale is at its floor. Any other step is skipped.
+
+    The scale starts at `initial`. A skipped step multiplies it by `backoff`, down
+    to `floor`, and `interval` applied steps in a row by `growth`. A step leaves it
+    alone unless it is `telling`: it has a sample, and no fault of another kind.
+  }];
+  let arguments = (ins 0DTensorOf<[F32]>:$norm, 0DTensorOf<[I1]>:$telling, F64Attr:$initial,
+                       F64Attr:$growth, F64Attr:$backoff, I64Attr:$interval, F64Attr:$floor);
+  let results = (outs 0DTensorOf<[I1]>:$applies, 0DTensorOf<[I1]>:$fails);
+}
+
+def NN_TurnOp : NN_Op<"turn", [HasParent<"EntryOp">]> {
+  let summary = "Where the forward pass ends and the backward pass begins";
+  let description = "It guides recomputation, and changes no result.";
+  let assemblyFormat = "attr-dict";
+}
+
+def NN_FenceOp : NN_Op<"fence", [HasParent<"EntryOp">]> {
+  let summary = "Keeps the kernels of later ops after those of earlier ones";
+  let description = [{
+    Work that is put off to save memory would otherwise fuse with the work that
+    it repeats. It changes no result.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def NN_CollectiveOp : NN_TensorOp<"collective", "Combines a tensor of each replica"> {
+  let description = [{
+    A tensor of C elements splits into flat shares of `ceil(C / replicas)`, the
+    last ones padded. `all_reduce` gives the sum, `reduce_scatter` this replica's
+    share of the sum, and `all_gather` the tensor whose shares the replicas give.
+  }];
+  let arguments = (ins NN_Collective:$kind, NN_Tensor:$input);
+  let results = (outs NN_Tensor:$result);
+  let assemblyFormat = "$kind $input attr-dict `:` functional-type(operands, results)";
+}
+
+def NN_ExchangeOp : NN_Op<"exchange", [HasParent<"EntryOp">]> {
+  let summary = "A collective from one global to another, or in place";
+  let description = "It takes effect once, after the writes of the entry's last run.";
+  let arguments = (ins NN_Collective:$kind, FlatSymbolRefAttr:$source,
+                       FlatSymbolRefAttr:$target);
+  let assemblyFormat = "$kind $source `->` $target attr-dict";
+}

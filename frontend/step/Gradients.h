@@ -1,0 +1,42 @@
+/// \file
+/// Wraps the forward pass in a grad op.
+
+#ifndef INGOT_FRONTEND_STEP_GRADIENTS_H
+#define INGOT_FRONTEND_STEP_GRADIENTS_H
+
+#include "frontend/step/Entries.h"
+
+namespace ingot::frontend {
+
+struct Trained {
+  const Persistent *Tensor;
+  /// The read inside the forward pass.
+  mlir::Value Inside;
+  mlir::Value Weight, Gradient;
+};
+
+/// A write that takes effect only if the whole step is sound.
+struct Commit {
+  std::string Symbol;
+  mlir::Value Next;
+  mlir::Location Loc;
+};
+
+/// What the whole batch gives, over all micro-batches and replicas.
+struct Differentiated {
+  std::vector<Trained> Parameters;
+  /// The next model state.
+  std::vector<Commit> Commits;
+  Fault Found;
+  /// Whether the masks of the loss keep anything.
+  mlir::Value HasSamples;
+};
+
+/// Moves \p Forward, which \p Model has filled, into \p B's entry, and reports
+/// the means.
+Differentiated differentiate(Assembly &Whole, EntryBuilder &B,
+                             Elaborator &Model, mlir::Region &Forward);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_STEP_GRADIENTS_H

@@ -1,0 +1,195 @@
+#include "frontend/step/Mixing.h"
+
+#include "frontend/step/Graph.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::frontend {
+namespace {
+
+/// Takes apart what a step averages over equal parts of a batch. A linear
+/// function of means over the batch comes out the same for any such split, so
+/// only what lies beneath those means must keep the samples apart.
+class Averages {
+public:
+  explicit Averages(Elaborator &Model);
+
+  /// The first of the leaves' mixers, or the first state with a batch axis.
+  std::optional<Location> findMixer() const;
+  /// The ops that the leaves need.
+  llvm::SetVector<Operation *> findCone() const;
+
+private:
+  void expand(Value V);
+  SmallVector<Value> getLinearOperands(Operation *Op);
+  bool isBatchFree(Value V) const {
+    return Batch.get(V).Stride == 0 && !Batch.get(V).Mixer;
+  }
+
+  Elaborator &Model;
+  BatchAxis &Batch;
+  llvm::SetVector<Value> Pending, Leaves;
+};
+
+} // namespace
+
+Averages::Averages(Elaborator &Model) : Model(Model), Batch(Model.batchAxis()) {
+  for (const Term &Line : Model.findings().Terms) {
+    // A mask weighs the parts unequally.
+    if (Line.Name.empty() && Line.Mask)
+      Leaves.insert_range(ValueRange{Line.Values, Line.Mask});
+    else if (Line.Name.empty())
+      Pending.insert(Line.Values);
+  }
+  for (const Slot &Each : Model.findings().Slots)
+    if (Each.Current != Each.Old)
+      Pending.insert(Each.Current);
+  for (size_t Next = 0; Next < Pending.size(); ++Next)
+    expand(Pending[Next]);
+}
+
+/// What \p Op takes the mean of, if it does.
+static Value findAveraged(DivOp Op) {
+  Value Total = Op.getLhs();
+  if (auto Reshape = Total.getDefiningOp<ReshapeOp>())
+    Total = Reshape.getInput();
+  auto Sum = Total.getDefiningOp<ReduceOp>();
+  if (!Sum || Sum.getKind() != Reduction::Sum)
+    return {};
+  int64_t Count = countOf(Sum.getInput()) / countOf(Total);
+  return getConstant(Op.getRhs()) == static_cast<float>(Count) ? Sum.getInput()
+                                                               : Value();
+}
+
+/// Empty unless \p Op is linear in all that depends on the batch.
+SmallVector<Value> Averages::getLinearOperands(Operation *Op) {
+  auto Quotient = dyn_cast<DivOp>(Op);
+  if (Value Averaged = Quotient ? findAveraged(Quotient) : Value())
+    return {Averaged};
+  auto IsFree = [&](Value V) { return isBatchFree(V); };
+  bool IsLinear =
+      isa<AddOp, SubOp, NegOp, ReshapeOp, BroadcastOp, DetachOp>(Op) ||
+      (isa<MulOp>(Op) && llvm::any_of(Op->getOperands(), IsFree)) ||
+      (Quotient && IsFree(Quotient.getRhs()));
+  if (!IsLinear || !isa<FloatType>(elementOf(Op->getResult(0))))
+    return {};
+  return Op->getOperands();
+}
+
+void Averages::expand(Value V) {
+  SmallVector<Value> Operands;
+  if (Batch.get(V).Mixer)
+    Operands = getLinearOperands(V.getDefiningOp());
+  if (Operands.empty())
+    Leaves.insert(V);
+  Pending.insert_range(Operands);
+}
+
+std::optional<Location> Averages::findMixer() const {
+  for (Value Leaf : Leaves)
+    if (Operation *Mixer = Batch.get(Leaf).Mixer)
+      return Mixer->getLoc();
+  for (const Slot &Each : Model.findings().Slots)
+    if (Batch.rows() > 1 && Batch.get(Each.Current).Stride != 0)
+      return Each.Tensor->Loc;
+  return std::nullopt;
+}
+
+llvm::SetVector<Operation *> Averages::findCone() const {
+  llvm::SetVector<Operation *> Cone;
+  for (Value Leaf : Leaves)
+    Cone.insert(Leaf.getDefiningOp());
+  for (size_t Next = 0; Next < Cone.size(); ++Next)
+    for (Value Operand : Cone[Next]->getOperands())
+      Cone.insert(Operand.getDefiningOp());
+  return Cone;
+}
+
+/// What must be the same about \p Op at any size of batch: a constant's value,
+/// or the type of a tensor that belongs to no sample. Else it is null.
+static Attribute getFingerprint(Operation &Op) {
+  if (auto Constant = dyn_cast<ConstantOp>(Op))
+    return isa<FloatType>(elementOf(Constant))
+               ? Constant.getValue().getSplatValue<Attribute>()
+               : Attribute();
+  auto Read = dyn_cast<ReadOp>(Op);
+  if (Read ? getPrefixedRole(Read) == Role::Input
+           : !isa<IotaOp, DataOp, RandomOp>(Op))
+    return {};
+  // A draw for each sample gets its batch axis from the ops that shape it.
+  if (auto Random = dyn_cast<RandomOp>(Op);
+      Random && !getConstant(Random.getOffset()))
+    return {};
+  return TypeAttr::get(Op.getResult(0).getType());
+}
+
+/// Elaborates the model for one more sample. That shows the mixers that a
+/// micro-batch of one hides, and any use of the micro-batch's size as a number.
+static std::optional<Location> probe(Compilation &Shared, Elaborator &Model) {
+  int64_t Rows = Model.batchAxis().rows() + 1;
+  Reporter Silent(llvm::nulls());
+  Compilation Scratch(Shared.Context, Shared.Source, Silent);
+  Scratch.Split = {1, Rows, Rows};
+  Block Graph;
+  Elaborator Other(Scratch, Graph, /*Training=*/true, Rows);
+  try {
+    Other.runModel();
+  } catch (const ModelError &) {
+    // It is written for one size, and the user has chosen that.
+    return std::nullopt;
+  }
+  Shared.Spans.insert_range(Scratch.Spans);
+  Averages Parts(Other);
+  if (std::optional<Location> Mixer = Parts.findMixer())
+    return Mixer;
+
+  DenseSet<Attribute> Known{Attribute()};
+  for (Operation &Op : *Model.builder().getBlock())
+    Known.insert(getFingerprint(Op));
+  for (Operation *Op : Parts.findCone())
+    if (!Known.contains(getFingerprint(*Op)))
+      return Op->getLoc();
+  return std::nullopt;
+}
+
+/// Any mixer at all, which would see the rows that pad a micro-batch.
+static Operation *findAnyMixer(Elaborator &Model) {
+  SmallVector<Value> Results;
+  for (const Term &Line : Model.findings().Terms)
+    Results.append({Line.Values, Line.Mask ? Line.Mask : Line.Values});
+  for (const Slot &Each : Model.findings().Slots)
+    Results.push_back(Each.Current);
+  for (Value Result : Results)
+    if (Operation *Mixer = Model.batchAxis().get(Result).Mixer)
+      return Mixer;
+  return nullptr;
+}
+
+std::optional<Location> checkMixing(Compilation &Shared, Elaborator &Model,
+                                    const Tuning &Chosen) {
+  const BatchSplit &Split = Shared.Split;
+  if (Operation *Mixer = Split.isPadded() ? findAnyMixer(Model) : nullptr)
+    failWithNotes(
+        {Chosen.MicroBatch.value_or(Chosen.Where),
+         llvm::formatv("this model combines samples, so 'micro_batch', {0}, "
+                       "must divide the {1} samples that a replica takes",
+                       Split.MicroBatch, Split.Rows)},
+        {{Shared.findSpan(Mixer->getLoc()), "it combines them here"}});
+
+  bool IsSplit = Split.MicroBatch < Split.batch();
+  std::optional<Location> Mixer = Averages(Model).findMixer();
+  if (!Mixer && (IsSplit || Chosen.Memory))
+    Mixer = probe(Shared, Model);
+  if (Mixer && IsSplit)
+    Shared.Diagnostics.warn(
+        {Shared.findSpan(*Mixer),
+         llvm::formatv("this depends on the other samples of its micro-batch, "
+                       "so splitting the batch of {0} into parts of {1} "
+                       "changes what is learned",
+                       Split.batch(), Split.MicroBatch)});
+  return Mixer;
+}
+
+} // namespace ingot::frontend
