@@ -1,8 +1,12 @@
 /// \file
 /// The command line of `ingot`. It joins the front end to the compiler.
 
+#include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
+#include "compiler/driver/Explain.h"
+#include "compiler/explain/Scaling.h"
 #include "frontend/Frontend.h"
+#include "tools/Topo.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -16,7 +20,8 @@ namespace {
 struct Request {
   std::string Model, Target = "cpu", Output, After = "simplify", Dump;
   std::vector<std::string> Definitions;
-  bool List = false, Locations = false;
+  std::string LinkSpeed = "100Gbit/s";
+  bool List = false, Locations = false, Json = false;
 };
 } // namespace
 
@@ -58,6 +63,20 @@ static void addCommands(CLI::App &Tool, Request &Given) {
                "  --set NAME=VALUE  --threads N  --weights FILE  --fresh GLOB\n"
                "  --validate-every N  --save-every N  --best METRIC");
 
+  CLI::App &Explain = addCommand(
+      Tool, "explain", "Show a model's layers, memory and plan", Given);
+  Explain.add_flag("--json", Given.Json, "Print JSON");
+  Explain
+      .add_option("--link-speed", Given.LinkSpeed,
+                  "Of each replica, to estimate scaling (default: 100Gbit/s)")
+      ->type_name("SPEED")
+      ->check([](const std::string &Text) {
+        return parseLinkSpeed(Text)
+                   ? ""
+                   : "'" + Text +
+                         "' is not a speed such as 25GB/s or 100Gbit/s";
+      });
+
   CLI::App &Ir = addCommand(Tool, "ir", "Show a model between passes", Given);
   CLI::Option *After =
       Ir.add_option("--after", Given.After,
@@ -79,8 +98,18 @@ static void addCommands(CLI::App &Tool, Request &Given) {
 
 static llvm::Error dispatch(const CLI::App &Command, const Request &Given,
                             const CompileOptions &Options,
-                            mlir::ModuleOp Module) {
+                            mlir::OwningOpRef<mlir::ModuleOp> Owned,
+                            Elaborate Again) {
+  llvm::Expected<std::optional<Decision>> Budget =
+      fitToBudget(Owned, Options, Again);
+  if (!Budget)
+    return Budget.takeError();
+  mlir::ModuleOp Module = *Owned;
   const std::string &Name = Command.get_name();
+  if (Name == "explain")
+    return explain(Module, Options, *Budget,
+                   {Given.Json, *parseLinkSpeed(Given.LinkSpeed)},
+                   llvm::outs());
   if (Name == "check")
     return llvm::Error::success();
   if (Name == "train")
@@ -112,7 +141,7 @@ static int run(const CLI::App &Command, const Request &Given) {
                   WrongUsage);
   if (Given.List) {
     for (const Stage &Each : Stages)
-      llvm::outs() << llvm::formatv("{0,-18}{1}\n", Each.Name, Each.Summary);
+      llvm::outs() << llvm::formatv("{0,-20}{1}\n", Each.Name, Each.Summary);
     return Done;
   }
 
@@ -128,9 +157,22 @@ static int run(const CLI::App &Command, const Request &Given) {
       frontend::compileModel(Context, Given.Model, Definitions, llvm::errs());
   if (!Module)
     return Failed;
-  if (llvm::Error Failure = dispatch(Command, Given, *Options, *Module))
+  auto Again = [&](int64_t MicroBatch) {
+    std::vector<frontend::Definition> Extended = Definitions;
+    std::erase_if(Extended,
+                  [](const auto &Each) { return Each.Name == "micro_batch"; });
+    Extended.push_back({"micro_batch", std::to_string(MicroBatch)});
+    return frontend::compileModel(Context, Given.Model, Extended,
+                                  llvm::nulls());
+  };
+  llvm::Error Failure =
+      dispatch(Command, Given, *Options, std::move(Module), Again);
+  if (!Failure)
+    return Done;
+  if (!Failure.isA<Refusal>())
     return report(llvm::toString(std::move(Failure)), Failed);
-  return Done;
+  llvm::errs() << llvm::toString(std::move(Failure));
+  return Failed;
 }
 
 static int parseAndRun(int Count, char **Arguments) {
@@ -138,6 +180,7 @@ static int parseAndRun(int Count, char **Arguments) {
                 "ingot");
   Request Given;
   addCommands(Tool, Given);
+  TopoCommand Topo(Tool);
   Tool.require_subcommand(0, 1);
   try {
     Tool.parse(Count, Arguments);
@@ -148,6 +191,8 @@ static int parseAndRun(int Count, char **Arguments) {
                       "\nRun with --help for the usage.",
                   WrongUsage);
   }
+  if (Topo.wasGiven())
+    return Topo.run();
   if (!Tool.get_subcommands().empty())
     return run(*Tool.get_subcommands().front(), Given);
   llvm::errs() << Tool.help();

@@ -9,9 +9,10 @@
 
 namespace ingot {
 
-/// Where the executable of \p Module, fresh from the front end, is or should be
-/// put. The path changes with the module, the options, the processor, the
-/// compiler and the runtime. Entries unused for a week are removed.
+/// Where the executable of \p Module, fresh from the front end and fitted to
+/// any budget, is or should be put. The path changes with the module, the
+/// options, the processor, the compiler and the runtime. Entries unused for a
+/// week are removed.
 llvm::Expected<std::string> findCachePath(mlir::ModuleOp Module,
                                           const CompileOptions &Options);
 

@@ -17,8 +17,7 @@ namespace ingot {
 
 static constexpr const char *FirstStage = "frontend", *LastStage = "assembly";
 
-/// The front end has accepted the model by now, so the fault is not the user's.
-static Error internalError() {
+Error makeInternalError() {
   return createStringError(
       "the compiler failed on a valid model; this is a bug in Ingot");
 }
@@ -52,7 +51,7 @@ Expected<CompileOptions> parseTarget(StringRef Target) {
 Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
                       StringRef Path) {
   if (failed(runPipeline(Module, buildPipeline(Options), Options.Verify)))
-    return internalError();
+    return makeInternalError();
   Expected<std::string> Object = emitObject(Module, Options);
   return Object ? linkExecutable(*Object, Path) : Object.takeError();
 }
@@ -107,7 +106,7 @@ static Error visitStages(ModuleOp Module, const CompileOptions &Options,
     Passes.pop_back();
   if (failed(
           runPipeline(Module, std::move(Passes), /*Verify=*/true, VisitModule)))
-    return internalError();
+    return makeInternalError();
   if (Last != LastStage)
     return Error::success();
 

@@ -11,6 +11,10 @@
 
 namespace ingot {
 
+/// For a pass that fails. The front end has accepted the model by then, so the
+/// fault is not the user's.
+llvm::Error makeInternalError();
+
 /// The options for a `--target`: `cpu`, `cuda`, or as in `cuda:sm_80,sm_90`.
 llvm::Expected<CompileOptions> parseTarget(llvm::StringRef Target);
 

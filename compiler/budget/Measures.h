@@ -1,0 +1,36 @@
+/// \file
+/// What a planned program costs in memory, work and time.
+
+#ifndef INGOT_COMPILER_BUDGET_MEASURES_H
+#define INGOT_COMPILER_BUDGET_MEASURES_H
+
+#include "compiler/budget/Footprint.h"
+
+namespace ingot {
+
+/// The start of a collective or, with no kind, the wait for all.
+struct Exchange {
+  std::optional<nn::Collective> Kind;
+  /// Of the whole tensor, and not of a replica's share.
+  int64_t Bytes = 0;
+  /// The estimated time of the step's kernels up to here.
+  double Seconds = 0;
+};
+
+/// Of one step of one replica.
+struct Measures {
+  Footprint Memory;
+  double Flops = 0;
+  /// Of kernels and of the library's products.
+  int64_t Launches = 0;
+  /// An estimate, which leaves communication out.
+  double Seconds = 0;
+  std::vector<Exchange> Exchanges;
+};
+
+/// \p Module is as `plan-memory` leaves it.
+Measures measure(mlir::ModuleOp Module, const Machine &Target);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUDGET_MEASURES_H

@@ -1,0 +1,47 @@
+/// \file
+/// Finds the fastest micro-batch and recomputation that fit a budget.
+
+#ifndef INGOT_COMPILER_BUDGET_SEARCH_H
+#define INGOT_COMPILER_BUDGET_SEARCH_H
+
+#include "compiler/budget/Measures.h"
+
+namespace ingot {
+
+/// Values for the settings of these names.
+struct Choice {
+  int64_t MicroBatch;
+  nn::Recompute Recompute;
+  double Recomputed = 1;
+
+  auto operator<=>(const Choice &) const = default;
+};
+
+/// As in `micro_batch = 4 and recompute = full`.
+std::string describe(const Choice &Chosen);
+
+struct Trial {
+  Choice Chosen;
+  Measures Costs;
+};
+
+/// Plans the model for a choice, or gives nothing if the model does not allow
+/// it.
+using Planner = llvm::function_ref<std::optional<Measures>(const Choice &)>;
+
+struct Outcome {
+  /// The fastest that fits or, if none does, the smallest.
+  Trial Best;
+  /// What the settings give without a budget.
+  Trial Unconstrained;
+  size_t Trials;
+};
+
+/// Varies what \p Settings, which have a budget, leave open. It fails only if
+/// the model cannot be planned as it stands. The peak of a refused plan is
+/// always a budget that this accepts.
+std::optional<Outcome> search(exec::SettingsOp Settings, Planner Plan);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUDGET_SEARCH_H

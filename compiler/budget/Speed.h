@@ -1,0 +1,19 @@
+/// \file
+/// Estimates how long a kernel takes.
+
+#ifndef INGOT_COMPILER_BUDGET_SPEED_H
+#define INGOT_COMPILER_BUDGET_SPEED_H
+
+#include "compiler/budget/Machine.h"
+#include "compiler/budget/Work.h"
+
+namespace ingot {
+
+/// Meant for ranking the plans of one model. It depends on no timing of this
+/// machine, so that a model always gets the same plan.
+double estimateSeconds(const Work &Kernel, const Machine &Target,
+                       nn::Precision Products);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUDGET_SPEED_H

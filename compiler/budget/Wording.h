@@ -1,0 +1,34 @@
+/// \file
+/// How reports spell amounts and places.
+
+#ifndef INGOT_COMPILER_BUDGET_WORDING_H
+#define INGOT_COMPILER_BUDGET_WORDING_H
+
+#include "mlir/IR/Location.h"
+
+#include <string>
+
+namespace ingot {
+
+/// As in `1.50 GiB`.
+std::string formatBytes(int64_t Bytes);
+/// The least whole number of KiB or MiB that holds \p Bytes, as a model file
+/// would give it.
+std::string formatBudget(int64_t Bytes);
+/// As in `6.74 G`, and in full below a million.
+std::string formatCount(double Count);
+std::string formatSeconds(double Seconds);
+/// As in `f32[12, 64]`.
+std::string formatType(mlir::Type Tensor);
+/// As in `1 kernel` and `2 kernels`.
+std::string formatNoun(int64_t Count, llvm::StringRef One,
+                       llvm::StringRef Many);
+
+/// The path of the layer that \p Loc lies in, or nothing.
+llvm::StringRef layerOf(mlir::Location Loc);
+/// `file:line:column`, or nothing.
+std::string lineOf(mlir::Location Loc);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUDGET_WORDING_H

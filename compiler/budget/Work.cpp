@@ -1,0 +1,107 @@
+#include "compiler/budget/Work.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+/// The largest blocks of the CPU's templates, and the multiples to which they
+/// round on the processor with the widest tiles.
+static constexpr int64_t BlockRows = 384, BlockColumns = 128, BlockDepth = 256,
+                         BandRows = 48, TileColumns = 64, AttentionBlock = 64;
+/// For the gaps between panels, and for rounding to cache lines.
+static constexpr int64_t SpareFloats = 1024;
+
+static int64_t roundUp(int64_t Size, int64_t Step) {
+  return llvm::divideCeilSigned(Size, Step) * Step;
+}
+
+static double multiply(std::initializer_list<int64_t> Factors) {
+  double Product = 1;
+  for (int64_t Factor : Factors)
+    Product *= static_cast<double>(Factor);
+  return Product;
+}
+
+static void add(Work &Total, MatmulOp Op) {
+  int64_t M = shapeOf(Op).drop_back().back(), N = shapeOf(Op).back();
+  int64_t K = shapeOf(Op.getLhs()).back();
+  int64_t Batches = countOf(shapeOf(Op).drop_back(2));
+  Total.Flops = multiply({2, Batches, M, N, K});
+  Total.Packed =
+      multiply({Batches, M, K, llvm::divideCeilSigned(N, BlockColumns)}) +
+      multiply({Batches, K, N, llvm::divideCeilSigned(M, BlockRows)});
+  int64_t Rows = std::min(BlockRows, roundUp(M, BandRows));
+  int64_t Columns = std::min(BlockColumns, roundUp(N, TileColumns));
+  int64_t Depth = std::min(BlockDepth, roundUp(K, TileColumns));
+  Total.ScratchBytes =
+      4 * ((Rows + Depth) * Columns + BandRows * Depth + SpareFloats);
+}
+
+static void add(Work &Total, GemmOp Op) {
+  Total.Flops =
+      multiply({2, countOf(Op.getResult()), Op.getDepthAttr().getInt()});
+  Total.Narrow = !elementOf(Op.getLhs()).isF32();
+  Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
+}
+
+template <typename OpT>
+static void add(Work &Total, OpT Op) {
+  constexpr bool Backward = std::is_same_v<OpT, AttentionGradOp>;
+  ArrayRef<int64_t> Query = shapeOf(Op.getQuery());
+  int64_t Keys = shapeOf(Op.getKey())[1], Size = Query[3];
+  int64_t ValueSize = shapeOf(Op.getValue())[3];
+  double Pairs =
+      multiply({Backward ? 2 : 1, countOf(Query.drop_back()), Keys}) /
+      (Op.getCausal() ? 2 : 1);
+  Total.Flops = Pairs * multiply({2, Size + ValueSize});
+  Total.Packed = Pairs * multiply({Size + ValueSize}) / AttentionBlock;
+  // The exponential and what surrounds it.
+  Total.Instructions += 24 * Pairs;
+
+  Size = roundUp(Size, TileColumns);
+  ValueSize = roundUp(ValueSize, TileColumns);
+  Total.ScratchBytes =
+      4 * (AttentionBlock * (2 * AttentionBlock + 4 * Size + 3 * ValueSize) +
+           (Backward ? Query[1] * Size : 0) + SpareFloats);
+}
+
+static Work countWork(RoutineOp Routine) {
+  Work Total{Routine};
+  // A kernel that takes a few rows of a table does not load the rest.
+  for (Value Argument : Routine.getBody()->getArguments()) {
+    int64_t Taken = 0;
+    for (OpOperand &Use : Argument.getUses())
+      Taken +=
+          isa<GatherOp, SliceOp>(Use.getOwner()) && Use.getOperandNumber() == 0
+              ? bytesOf(Use.getOwner()->getResult(0))
+              : bytesOf(Argument);
+    Total.Bytes += static_cast<double>(std::min(Taken, bytesOf(Argument)));
+  }
+  for (Value Result : Routine.getYielded())
+    Total.Bytes += static_cast<double>(bytesOf(Result));
+
+  for (Operation &Op : Routine.getBody()->without_terminator())
+    llvm::TypeSwitch<Operation *>(&Op)
+        .Case<MatmulOp, GemmOp, AttentionOp, AttentionGradOp>(
+            [&](auto Product) { add(Total, Product); })
+        .Case([&](Inlinable Each) {
+          Total.Instructions +=
+              multiply({Each.getCost(), countOf(Each->getResult(0))});
+        })
+        .Default([&](Operation *Reduction) {
+          Total.Instructions += multiply({countOf(Reduction->getOperand(0))});
+        });
+  return Total;
+}
+
+WorkTable countWork(ModuleOp Module) {
+  WorkTable Table;
+  for (auto Routine : Module.getOps<RoutineOp>())
+    Table[Routine.getSymName()] = countWork(Routine);
+  return Table;
+}
+
+} // namespace ingot

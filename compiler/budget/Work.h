@@ -1,0 +1,35 @@
+/// \file
+/// What one run of a routine does, counted without generating its code.
+
+#ifndef INGOT_COMPILER_BUDGET_WORK_H
+#define INGOT_COMPILER_BUDGET_WORK_H
+
+#include "dialects/nn/Ops.h"
+
+namespace ingot {
+
+struct Work {
+  nn::RoutineOp Routine;
+  /// Two for each multiply-add of a product or of attention. Causal attention
+  /// counts half, and its gradient twice as much as itself.
+  double Flops = 0;
+  /// The elements that a CPU's product or attention copies into scratch memory.
+  double Packed = 0;
+  /// Roughly the instructions of all other arithmetic, one element at a time.
+  double Instructions = 0;
+  /// Loaded and stored.
+  double Bytes = 0;
+  /// Whether it multiplies 16-bit numbers.
+  bool Narrow = false;
+  /// No less than `cpu-templates` reserves for each thread, on any processor.
+  int64_t ScratchBytes = 0;
+};
+
+/// The work of each routine, by its symbol.
+using WorkTable = llvm::DenseMap<llvm::StringRef, Work>;
+
+WorkTable countWork(mlir::ModuleOp Module);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_BUDGET_WORK_H

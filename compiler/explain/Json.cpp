@@ -1,0 +1,124 @@
+/// \file
+/// An explanation for programs.
+
+#include "llvm/Support/JSON.h"
+#include "compiler/budget/Wording.h"
+#include "compiler/explain/Explanation.h"
+#include "compiler/explain/Scaling.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+/// JSON wants UTF-8, which a file's name need not be.
+static std::string toText(StringRef Bytes) {
+  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
+}
+
+/// An integer, unless it is too large for one.
+static json::Value toCount(double Count) {
+  return Count < 0x1p63 ? json::Value(std::llround(Count)) : json::Value(Count);
+}
+
+static std::string keyOf(Holding Kind) {
+  std::string Key = nameOf(Kind).str();
+  std::ranges::replace(Key, ' ', '_');
+  return Key;
+}
+
+static void writeType(json::OStream &Out, mlir::Type Tensor) {
+  Out.attribute("type", StringRef(formatType(Tensor)).split('[').first.str());
+  Out.attribute("shape",
+                json::Array(mlir::cast<mlir::ShapedType>(Tensor).getShape()));
+}
+
+/// An array under \p Key, with an object for each of \p Items.
+template <typename Range, typename Writer>
+static void writeObjects(json::OStream &Out, StringRef Key, const Range &Items,
+                         const Writer &Write) {
+  Out.attributeArray(Key, [&] {
+    for (const auto &Each : Items)
+      Out.object([&] { Write(Each); });
+  });
+}
+
+static void writeSummary(json::OStream &Out, const Explanation &Facts) {
+  const Layer &Whole = Facts.Layers.front();
+  Out.attribute("model", toText(Facts.Model));
+  Out.attribute("target", Facts.targetName());
+  Out.attribute("precision", nn::stringifyPrecision(Facts.Precision));
+  Out.attribute("batch", Facts.Batch);
+  Out.attribute("replicas", Facts.Replicas);
+  Out.attribute("shard", Facts.Shard);
+  Out.attribute("micro_batch", Facts.Chosen.MicroBatch);
+  Out.attribute("recompute", nn::stringifyRecompute(Facts.Chosen.Recompute));
+  Out.attribute("recomputed", Facts.Chosen.Recompute == nn::Recompute::None
+                                  ? 0.0
+                                  : Facts.Chosen.Recomputed);
+  Out.attribute("parameters", Whole.Parameters);
+  Out.attribute("flops_per_step", toCount(Whole.Flops));
+  Out.attribute("kernel_launches", Facts.Step.Launches);
+  Out.attribute("estimated_step_ms", 1000 * Facts.Step.Seconds);
+  Out.attribute("budget_bytes", Facts.Budget);
+  Out.attribute("peak_bytes", Facts.Step.Memory.Peak);
+  Out.attribute("saved_bytes", Whole.SavedBytes);
+  Out.attribute("bytes_sent_per_step",
+                toCount(countBytesSent(Facts.Step, Facts.Replicas)));
+}
+
+static void writeMemory(json::OStream &Out, const Footprint &Memory) {
+  Out.attributeObject("memory", [&] {
+    for (auto [Kind, Bytes] : enumerate(Memory.ByKind))
+      Out.attribute(keyOf(static_cast<Holding>(Kind)), Bytes);
+    Out.attribute("shared", Memory.Shared);
+  });
+  writeObjects(Out, "largest_buffers", Memory.Largest, [&](const auto &Group) {
+    const auto &[Buffer, Count] = Group;
+    Out.attribute("name", toText(Buffer.Name));
+    Out.attribute("kind", keyOf(Buffer.Kind));
+    writeType(Out, Buffer.Type);
+    Out.attribute("bytes", Buffer.Bytes);
+    Out.attribute("count", Count);
+    Out.attribute("line", toText(lineOf(Buffer.Loc)));
+  });
+}
+
+static void writeScaling(json::OStream &Out, const Explanation &Facts) {
+  Out.attribute("link_bytes_per_second", toCount(Facts.LinkSpeed));
+  writeObjects(Out, "estimated_scaling", ScalingCounts, [&](int64_t Replicas) {
+    Out.attribute("replicas", Replicas);
+    Out.attribute("bytes_sent", toCount(countBytesSent(Facts.Step, Replicas)));
+    Out.attribute("efficiency",
+                  estimateEfficiency(Facts.Step, Replicas, Facts.LinkSpeed));
+  });
+}
+
+void printJson(const Explanation &Facts, raw_ostream &Stream) {
+  json::OStream Out(Stream, /*IndentSize=*/2);
+  Out.object([&] {
+    writeSummary(Out, Facts);
+    writeMemory(Out, Facts.Step.Memory);
+    writeObjects(Out, "layers", drop_begin(Facts.Layers),
+                 [&](const Layer &Each) {
+                   Out.attribute("name", toText(Each.Path));
+                   Out.attribute("depth", Each.Depth - 1);
+                   if (Each.Output)
+                     writeType(Out, Each.Output);
+                   Out.attribute("parameters", Each.Parameters);
+                   Out.attribute("flops", toCount(Each.Flops));
+                   Out.attribute("saved_bytes", Each.SavedBytes);
+                 });
+    writeObjects(Out, "decisions", Facts.Decisions, [&](const Decision &Each) {
+      Out.attribute("pass", Each.Pass);
+      Out.attribute("text", toText(Each.Text));
+      Out.attribute("layer", toText(Each.Layer));
+      Out.attribute("line", toText(Each.Line));
+    });
+    if (Facts.Replicas > 1)
+      writeScaling(Out, Facts);
+  });
+  Stream << "\n";
+}
+
+} // namespace ingot

@@ -1,0 +1,42 @@
+/// \file
+/// The table of a model's layers.
+
+#ifndef INGOT_COMPILER_EXPLAIN_LAYERS_H
+#define INGOT_COMPILER_EXPLAIN_LAYERS_H
+
+#include "dialects/nn/Ops.h"
+
+#include <vector>
+
+namespace ingot {
+
+/// Each figure includes the layers within.
+struct Layer {
+  /// Empty for the whole model.
+  std::string Path;
+  unsigned Depth = 0;
+  /// Of the last value that it computes, for one micro-batch.
+  mlir::Type Output = {};
+  int64_t Parameters = 0;
+  /// Of a whole step, over all replicas.
+  double Flops = 0;
+  /// What it has computed for one micro-batch and is still in memory when the
+  /// backward pass begins.
+  int64_t SavedBytes = 0;
+};
+
+/// The whole model and then its layers, each before those within it, with their
+/// outputs and parameters. \p Module is fresh from the front end.
+std::vector<Layer> findLayers(mlir::ModuleOp Module);
+
+/// Marks the locations of the ops after an `nn.turn`, which fusion drops, so
+/// that the kernels of the backward pass can be told. Gives whether it found
+/// one.
+bool markBackwardPass(mlir::ModuleOp Module);
+
+/// Fills in the rest from the module as `plan-memory` leaves it.
+void addCosts(llvm::MutableArrayRef<Layer> Layers, mlir::ModuleOp Module);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_EXPLAIN_LAYERS_H
