@@ -44,20 +44,47 @@ static bool rereads(Operation &User, Value Operand) {
   return countOf(Operand) < Needed && Supplied != Needed;
 }
 
-/// Looks through ops that are only index arithmetic.
+/// Looks through ops that are only index arithmetic, or only widen.
 static Operation *skipViews(Value V) {
   Operation *Op = V.getDefiningOp();
   while (isa<Inlinable>(Op) && Op->getNumOperands() == 1 &&
-         cast<Inlinable>(Op).getCost() == 0)
+         (cast<Inlinable>(Op).getCost() == 0 || getWidened(Op->getResult(0))))
     Op = Op->getOperand(0).getDefiningOp();
   return Op;
 }
 
+/// Whether \p Op rounds to 16 bits what the entry does not compute, such as a
+/// weight. That is in memory anyway, so a copy would only add to it.
+static bool narrowsGiven(Operation *Op) {
+  Value Wide = isa<CastOp>(Op) ? getNarrowed(Op->getResult(0)) : Value();
+  return Wide && skipViews(Wide)->getNumOperands() == 0;
+}
+
+/// Whether \p Op rounds to 16 bits what the entry computes. Done at once, that
+/// leaves the narrow value as the one to store.
+static bool narrowsComputed(Operation *Op) {
+  return isa<CastOp>(Op) && getNarrowed(Op->getResult(0)) && !narrowsGiven(Op);
+}
+
+/// A sum of products grows in each one's epilogue, so that its terms do not
+/// wait in memory. \p Sums holds the earlier such ops.
+static bool addsProducts(Operation &Op, const DenseSet<Operation *> &Sums) {
+  auto IsProduct = [](Value V) { return V.getDefiningOp<MatmulOp>(); };
+  return isa<AddOp>(Op) && llvm::any_of(Op.getOperands(), IsProduct) &&
+         llvm::all_of(Op.getOperands(), [&](Value Term) {
+           return IsProduct(Term) || Sums.contains(Term.getDefiningOp());
+         });
+}
+
 Placements::Placements(Block &Entry, bool Fuse) {
+  DenseSet<Operation *> Sums;
   for (Operation &Op : Entry) {
+    if (addsProducts(Op, Sums))
+      Sums.insert(&Op);
+    bool IsEager = !Fuse || narrowsComputed(&Op) || Sums.contains(&Op);
     if (isa<Inlinable>(Op))
       Decided[&Op] =
-          Fuse || isa<ConstantOp>(Op) ? Placement::Inline : Placement::Root;
+          IsEager && !isa<ConstantOp>(Op) ? Placement::Root : Placement::Inline;
     else
       Decided[&Op] = isa<Anchor>(Op) ? Placement::Root : Placement::Given;
     markRoots(Op);
@@ -75,7 +102,7 @@ void Placements::markRoots(Operation &User) {
         Decided[Source] = Placement::Root;
     } else if (rereads(User, Operand)) {
       Operation *Source = skipViews(Operand);
-      if (Source->getNumOperands() != 0)
+      if (Source->getNumOperands() != 0 && !narrowsGiven(Source))
         Decided[Source] = Placement::Root;
     }
   }
@@ -106,7 +133,9 @@ void Placements::markShared(Block &Entry) {
       Place = Placement::Root;
       continue;
     }
-    if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Op.getResult(0)))
+    Value Result = Op.getResult(0);
+    if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Result) &&
+        !narrowsGiven(skipViews(Result)))
       Place = Placement::Shared;
     Cones[&Op] = std::move(Whole);
   }

@@ -10,7 +10,7 @@ namespace ingot {
 
 template <>
 Gradients derive(nn::Builder &B, SoftmaxOp Op, Expr G) {
-  Expr Y = B.toF32(Op.getResult()), Wide = B.toF32(G);
+  Expr Y = B.toF32(getStored(B, Op.getResult())), Wide = B.toF32(G);
   return {B.convert(Y * (Wide - B.reduceRows(Reduction::Sum, Wide * Y)),
                     elementOf(G))};
 }
@@ -49,7 +49,7 @@ Gradients derive(nn::Builder &B, AttentionOp Op, Expr G) {
   return AttentionGradOp::create(B, Op.getQuery(), Op.getKey(), Op.getValue(),
                                  G, Op.getLogSumExp(), B.transpose(Delta),
                                  Op.getMask(), Op.getCausalAttr(),
-                                 Op.getScaleAttr())
+                                 Op.getScaleAttr(), Op.getPrecisionAttr())
       .getResults();
 }
 

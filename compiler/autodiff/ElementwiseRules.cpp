@@ -10,6 +10,22 @@ using namespace ingot::nn;
 
 namespace ingot {
 
+static Value findStored(Value V) {
+  for (Operation *User : V.getUsers()) {
+    if (User->hasAttr(StoredAttribute))
+      return User->getResult(0);
+    if (Value Found =
+            isa<ReshapeOp>(User) ? findStored(User->getResult(0)) : Value())
+      return Found;
+  }
+  return {};
+}
+
+Expr getStored(nn::Builder &B, Value Result) {
+  Value Half = findStored(Result);
+  return Half ? B.toF32(B.reshape(Half, shapeOf(Result))) : B(Result);
+}
+
 /// The gradient goes to the operand that wins by \p Wins; a tie shares it.
 static Gradients deriveChoice(nn::Builder &B, Predicate Wins, Value L, Value R,
                               Expr G) {
@@ -75,7 +91,7 @@ Gradients derive(nn::Builder &B, CosOp Op, Expr G) {
 
 template <>
 Gradients derive(nn::Builder &B, TanhOp Op, Expr G) {
-  Expr Y = B(Op.getResult());
+  Expr Y = getStored(B, Op.getResult());
   return {G * (1.0 - Y * Y)};
 }
 
@@ -87,14 +103,15 @@ Gradients derive(nn::Builder &B, ErfOp Op, Expr G) {
 
 template <>
 Gradients derive(nn::Builder &B, SigmoidOp Op, Expr G) {
-  Expr Y = B(Op.getResult());
+  Expr Y = getStored(B, Op.getResult());
   return {G * (Y * (1.0 - Y))};
 }
 
 /// Tests the result, which the next layer keeps anyway, and not the input.
 template <>
 Gradients derive(nn::Builder &B, ReluOp Op, Expr G) {
-  return {B.select(B.compare(Predicate::Le, Op.getResult(), 0.0), 0.0, G)};
+  Expr Y = getStored(B, Op.getResult());
+  return {B.select(B.compare(Predicate::Le, Y, 0.0), 0.0, G)};
 }
 
 template <>

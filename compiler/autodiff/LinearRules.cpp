@@ -88,8 +88,13 @@ Gradients derive(nn::Builder &B, ReduceOp Op, Expr G) {
 
 template <>
 Gradients derive(nn::Builder &B, MatmulOp Op, Expr G) {
-  return {B.make<MatmulOp>(G, B.transpose(Op.getRhs())),
-          B.make<MatmulOp>(B.transpose(Op.getLhs()), G)};
+  Type Element = elementOf(Op.getLhs());
+  auto Multiply = [&](Value Lhs, Value Rhs) {
+    return B.convert(B.make<MatmulOp>(Lhs, Rhs, Op.getPrecision()), Element);
+  };
+  G = B.convert(G, Element);
+  return {Multiply(G, B.transpose(Op.getRhs())),
+          Multiply(B.transpose(Op.getLhs()), G)};
 }
 
 void attachLinearRules(MLIRContext &Context) {

@@ -16,6 +16,10 @@ using Gradients = llvm::SmallVector<mlir::Value>;
 template <typename OpT>
 Gradients derive(nn::Builder &B, OpT Op, nn::Expr G);
 
+/// \p Result, read from the 16-bit copy if mixed precision stores one. A rule
+/// that needs only its op's result then keeps no other tensor alive.
+nn::Expr getStored(nn::Builder &B, mlir::Value Result);
+
 template <typename OpT>
 struct RuleModel : nn::Differentiable::ExternalModel<RuleModel<OpT>, OpT> {
   Gradients pullBack(mlir::Operation *Op, nn::Builder &B, mlir::Value G) const {

@@ -3,6 +3,8 @@
 #include "dialects/kernel/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -41,7 +43,24 @@ static Reg roundToBFloat(Reg X) {
   return choose(compare(X, Predicate::Eq, X), NearestEven, QuietNaN);
 }
 
+/// The bf16 that \p X was made from, if fromStored made it.
+static Value findBFloat(Reg X) {
+  auto Bits = X.getDefiningOp<arith::BitcastOp>();
+  auto Shifted = Bits ? Bits.getIn().getDefiningOp<arith::MulIOp>() : nullptr;
+  APInt Factor;
+  if (!Shifted || !matchPattern(Shifted.getRhs(), m_ConstantInt(&Factor)) ||
+      Factor != 1 << 16)
+    return {};
+  auto Extended = Shifted.getLhs().getDefiningOp<arith::ExtSIOp>();
+  return Extended && getElementTypeOrSelf(Extended.getIn()).isInteger(16)
+             ? Extended.getIn()
+             : Value();
+}
+
 Reg toStored(Reg X, Type Element) {
+  // LLVM cannot see that rounding twice changes nothing.
+  if (Value Exact = Element.isBF16() ? findBFloat(X) : Value())
+    return X.code()(Exact);
   if (Element.isF16())
     return castBy<arith::TruncFOp>(X, Element);
   return resize(Element.isBF16() ? roundToBFloat(X) : X,

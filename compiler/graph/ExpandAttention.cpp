@@ -1,5 +1,5 @@
 /// \file
-/// Attention as batched products around a softmax, in f32.
+/// Attention as batched products around a softmax, which is in f32.
 
 #include "compiler/graph/Passes.h"
 #include "dialects/nn/Builder.h"
@@ -26,9 +26,10 @@ static Expr fromHeads(nn::Builder &B, Value V, Value Like) {
 /// Minus infinity where a query does not attend.
 template <typename OpT>
 static Expr buildScores(nn::Builder &B, OpT Op) {
-  Expr Scores = B.matmul(toHeads(B, Op.getQuery()),
-                         B.transpose(toHeads(B, Op.getKey()))) *
-                Op.getScale().convertToDouble();
+  Expr Scores =
+      B.matmul(toHeads(B, Op.getQuery()), B.transpose(toHeads(B, Op.getKey())),
+               Op.getPrecision()) *
+      Op.getScale().convertToDouble();
   if (Op.getMask())
     Scores = B.select(Op.getMask(), Scores, MinusInfinity);
   if (!Op.getCausal())
@@ -41,30 +42,48 @@ static Expr buildScores(nn::Builder &B, OpT Op) {
                   MinusInfinity);
 }
 
+/// The weights, rounded as the products will round them. Both passes spell them
+/// alike, so these are kept for the gradient and the f32 scores are not.
+static Expr buildWeights(nn::Builder &B, Expr Scores, Value LogSumExp,
+                         Precision Format) {
+  Expr Weights = apply<ExpOp>(Scores - B.unsqueeze(LogSumExp, 3));
+  Type Half = getHalfType(Format, B.getContext());
+  return Half ? B.toF32(B.convert(Weights, Half)) : Weights;
+}
+
 static SmallVector<Value> expand(nn::Builder &B, AttentionOp Op) {
+  Precision Format = Op.getPrecision();
   Expr Scores = buildScores(B, Op),
        Greatest = B.reduceRows(Reduction::Max, Scores);
   Expr Any = B.compare(Predicate::Ne, Greatest, MinusInfinity);
   Expr Shift = B.select(Any, Greatest, 0.0),
        Powers = apply<ExpOp>(Scores - Shift);
   Expr Total = B.select(Any, B.reduceRows(Reduction::Sum, Powers), 1.0);
-  return {fromHeads(B, B.matmul(Powers / Total, toHeads(B, Op.getValue())),
+  Expr LogSumExp =
+      B.reshape(Shift + apply<LogOp>(Total), shapeOf(Op.getLogSumExp()));
+  Expr Weights = getHalfType(Format, B.getContext())
+                     ? buildWeights(B, Scores, LogSumExp, Format)
+                     : Powers / Total;
+  return {fromHeads(B, B.matmul(Weights, toHeads(B, Op.getValue()), Format),
                     Op.getResult()),
-          B.reshape(Shift + apply<LogOp>(Total), shapeOf(Op.getLogSumExp()))};
+          LogSumExp};
 }
 
 static SmallVector<Value> expand(nn::Builder &B, AttentionGradOp Op) {
-  Expr Weights =
-      apply<ExpOp>(buildScores(B, Op) - B.unsqueeze(Op.getLogSumExp(), 3));
+  Precision Format = Op.getPrecision();
+  Expr Weights = buildWeights(B, buildScores(B, Op), Op.getLogSumExp(), Format);
   Expr Gradient = toHeads(B, Op.getGradient());
-  Expr ByWeight = B.matmul(Gradient, B.transpose(toHeads(B, Op.getValue())));
+  Expr ByWeight =
+      B.matmul(Gradient, B.transpose(toHeads(B, Op.getValue())), Format);
   Expr Slopes = Weights * (ByWeight - B.unsqueeze(Op.getDelta(), 3)) *
                 Op.getScale().convertToDouble();
+  auto GradientOf = [&](Value Operand, Value Lhs, Value Rhs) {
+    return fromHeads(B, B.matmul(Lhs, Rhs, Format), Operand);
+  };
   return {
-      fromHeads(B, B.matmul(Slopes, toHeads(B, Op.getKey())), Op.getQuery()),
-      fromHeads(B, B.matmul(B.transpose(Slopes), toHeads(B, Op.getQuery())),
-                Op.getKey()),
-      fromHeads(B, B.matmul(B.transpose(Weights), Gradient), Op.getValue())};
+      GradientOf(Op.getQuery(), Slopes, toHeads(B, Op.getKey())),
+      GradientOf(Op.getKey(), B.transpose(Slopes), toHeads(B, Op.getQuery())),
+      GradientOf(Op.getValue(), B.transpose(Weights), Gradient)};
 }
 
 template <typename OpT>

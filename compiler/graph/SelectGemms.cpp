@@ -54,15 +54,21 @@ static Value findBias(Value V, int64_t Columns) {
 /// \p V, if it is likely to be in memory anyway.
 static Value findAddend(Value V) {
   Value Base = View::dense(V).Base;
+  if (getWidened(Base))
+    return {};
   auto Source = Base.getDefiningOp<Inlinable>();
-  return !Source || (Source.getCost() > 0 && !Base.hasOneUse()) ? Base
-                                                                : Value();
+  return !Source || getNarrowed(Base) ||
+                 (Source.getCost() > 0 && !Base.hasOneUse())
+             ? Base
+             : Value();
 }
 
 namespace {
 /// The ops after a product that its call takes over.
 struct Epilogue {
-  explicit Epilogue(MatmulOp Product) : Sum(Product) {
+  /// With \p Half, a 16-bit type, it looks for a result and an addend of that
+  /// type. Only then may the result's own type differ from the product's.
+  Epilogue(MatmulOp Product, Type Half) : Half(Half), Sum(Product) {
     // In 16 bits the graph states a rounding that the library would skip.
     if (!elementOf(Sum).isF32())
       return;
@@ -72,10 +78,16 @@ struct Epilogue {
     if (Sum.hasOneUse() && isa<ReluOp>(*Sum.user_begin())) {
       Kind = Activation::Relu;
       Activated = Sum.user_begin()->getResult(0);
-    } else if (std::optional<GeluMatch> Gelu = findGeluOf(Sum)) {
+    } else if (std::optional<GeluMatch> Gelu =
+                   Half ? std::nullopt : findGeluOf(Sum)) {
       Kind = Activation::Gelu;
       Activated = Gelu->Result;
       KeepsSum = Gelu->InputIsNeeded;
+    }
+    if (Value Wide = result(); Half && Wide.hasOneUse()) {
+      auto Cast = dyn_cast<CastOp>(*Wide.user_begin());
+      if (Cast && elementOf(Cast) == Half)
+        Narrowed = Cast;
     }
   }
 
@@ -84,19 +96,30 @@ struct Epilogue {
     if (!Add)
       return isa<ReshapeOp>(User);
     Value Other = Add.getLhs() == Sum ? Add.getRhs() : Add.getLhs();
+    Value Narrow = getWidened(Other);
+    if (Narrow && elementOf(Narrow) != Half)
+      Narrow = nullptr;
     if (!Bias) {
-      Bias = findBias(Other, Columns);
+      Bias = findBias(Narrow ? Narrow : Other, Columns);
       if (Bias)
         return true;
     }
-    if (Addend)
+    if (Addend || (Half && !Narrow))
       return false;
-    Addend = findAddend(Other);
+    Addend = findAddend(Narrow ? Narrow : Other);
     return static_cast<bool>(Addend);
   }
 
-  /// The product with all that is added to it, and then its activation.
-  Value Sum, Activated;
+  Value result() const {
+    if (Narrowed)
+      return Narrowed;
+    return Activated ? Activated : Sum;
+  }
+
+  Type Half;
+  /// The product with all that is added to it, then its activation, and then
+  /// that in 16 bits.
+  Value Sum, Activated, Narrowed;
   Value Bias, Addend;
   Activation Kind = Activation::None;
   bool KeepsSum = false;
@@ -104,21 +127,27 @@ struct Epilogue {
 } // namespace
 
 static void select(MatmulOp Product, int64_t WorkspaceBytes) {
-  Epilogue After(Product);
+  Epilogue After(Product,
+                 getHalfType(Product.getPrecision(), Product.getContext()));
+  if (After.Half && !After.Narrowed)
+    After = Epilogue(Product, Type());
   View Lhs = findMatrices(Product.getLhs()),
        Rhs = findMatrices(Product.getRhs());
   nn::Builder B(Product.getLoc(), After.Sum.getDefiningOp());
-  Type Result = Product.getType().clone(asMatrices(Product));
+  Type Element = elementOf(After.result());
+  Type Result = RankedTensorType::get(asMatrices(Product), Element);
   Type Workspace = RankedTensorType::get(
       WorkspaceBytes, B.getIntegerType(8, /*isSigned=*/false));
-  auto Gemm = GemmOp::create(
-      B, Result, Workspace, After.KeepsSum ? Result : Type(), Lhs.Base,
-      Rhs.Base, After.Addend, After.Bias, Lhs.Sizes[2], Lhs.Offset, Lhs.Strides,
-      Rhs.Offset, Rhs.Strides, After.Kind);
+  Value Bias = After.Bias ? B.convert(After.Bias, Element) : Value();
+  auto Gemm =
+      GemmOp::create(B, Result, Workspace, After.KeepsSum ? Result : Type(),
+                     Lhs.Base, Rhs.Base, After.Addend, Bias, Lhs.Sizes[2],
+                     Lhs.Offset, Lhs.Strides, Rhs.Offset, Rhs.Strides,
+                     After.Kind, Product.getPrecision() == Precision::TF32);
   auto Replace = [&](Value Old, Value New) {
     Old.replaceAllUsesWith(B.reshape(New, shapeOf(Old)));
   };
-  Replace(After.Activated ? After.Activated : After.Sum, Gemm.getResult());
+  Replace(After.result(), Gemm.getResult());
   if (After.KeepsSum)
     Replace(After.Sum, Gemm.getPreactivation());
 }

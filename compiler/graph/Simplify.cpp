@@ -47,7 +47,8 @@ static Value swapProduct(nn::Builder &B, TransposeOp Op) {
     return {};
   B.setLoc(Product.getLoc());
   return B.make<MatmulOp>(B.transpose(Product.getRhs()),
-                          B.transpose(Product.getLhs()));
+                          B.transpose(Product.getLhs()),
+                          Product.getPrecision());
 }
 
 /// Moving axes of size 1 moves no element.
@@ -103,6 +104,48 @@ static Value joinPadded(nn::Builder &B, AddOp Op) {
   return B.concat(Joined, Axis);
 }
 
+/// A copy of \p Op that rearranges \p Elements in place of its first operand.
+static Value rearrange(nn::Builder &B, Operation *Op, Value Elements) {
+  Operation *Copy = B.clone(*Op);
+  Copy->setOperand(0, Elements);
+  Value Result = Copy->getResult(0);
+  Result.setType(typeOf(Result).clone(elementOf(Elements)));
+  return Result;
+}
+
+/// Widening comes last, where it may meet a narrowing cast and fold.
+template <typename OpT>
+static Value widenLast(nn::Builder &B, OpT Op) {
+  Value Half = getWidened(Op->getOperand(0));
+  return Half ? B.toF32(rearrange(B, Op, Half)) : Value();
+}
+
+/// As in the gradient of a ReLU, which then needs no second rounding.
+static Value selectNarrow(nn::Builder &B, SelectOp Op) {
+  Value Half = getWidened(Op.getOnFalse());
+  std::optional<double> Other = getConstant(Op.getOnTrue());
+  if (!Half || !Other || *Other != 0)
+    return {};
+  return B.toF32(B.select(Op.getCondition(), *Other, Half));
+}
+
+/// Narrowing comes first unless that would round more elements, so that all
+/// views of a tensor share one 16-bit copy.
+static Value narrowFirst(nn::Builder &B, CastOp Op) {
+  Value Wide = getNarrowed(Op);
+  if (!Wide)
+    return {};
+  Operation *Source = Wide.getDefiningOp();
+  auto Narrow = [&](Value V) -> Value { return B.convert(V, elementOf(Op)); };
+  if (isa_and_present<ReshapeOp, TransposeOp, BroadcastOp>(Source))
+    return rearrange(B, Source, Narrow(Source->getOperand(0)));
+  auto Concat = dyn_cast_if_present<ConcatOp>(Source);
+  if (Concat && llvm::all_of(Concat.getInputs(), getWidened))
+    return B.concat(llvm::map_to_vector(Concat.getInputs(), Narrow),
+                    Concat.getAxis());
+  return {};
+}
+
 template <typename OpT, Value (*Identity)(nn::Builder &, OpT)>
 static LogicalResult rewriteBy(OpT Op, PatternRewriter &Rewriter) {
   nn::Builder B(Op.getLoc(), Rewriter);
@@ -121,6 +164,13 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     Identities.add(rewriteBy<TransposeOp, swapProduct>);
     Identities.add(rewriteBy<TransposeOp, dropIdleTranspose>);
     Identities.add(rewriteBy<AddOp, joinPadded>);
+    Identities.add(rewriteBy<CastOp, narrowFirst>);
+    Identities.add(rewriteBy<SelectOp, selectNarrow>);
+    Identities.add(rewriteBy<ReshapeOp, widenLast>);
+    Identities.add(rewriteBy<TransposeOp, widenLast>);
+    Identities.add(rewriteBy<BroadcastOp, widenLast>);
+    Identities.add(rewriteBy<SliceOp, widenLast>);
+    Identities.add(rewriteBy<GatherOp, widenLast>);
     // What it leaves unsimplified is still correct.
     (void)applyPatternsGreedily(getOperation(), std::move(Identities),
                                 GreedyRewriteConfig().setUseTopDownTraversal());

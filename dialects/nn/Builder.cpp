@@ -157,7 +157,7 @@ Expr Builder::meanOfRows(Value V) {
   return reduceRows(Reduction::Sum, V) / static_cast<double>(shapeOf(V).back());
 }
 
-Expr Builder::matmul(Value Lhs, Value Rhs) {
+Expr Builder::matmul(Value Lhs, Value Rhs, Precision Format) {
   ArrayRef<int64_t> L = shapeOf(Lhs), R = shapeOf(Rhs);
   if (R.size() <= 2) {
     // One large product beats many small ones, and so does its gradient.
@@ -165,13 +165,13 @@ Expr Builder::matmul(Value Lhs, Value Rhs) {
     llvm::append_range(Sizes, R.drop_front());
     Value Product =
         make<MatmulOp>(reshape(Lhs, {countOf(L.drop_back()), L.back()}),
-                       reshape(Rhs, {R[0], countOf(R.drop_front())}));
+                       reshape(Rhs, {R[0], countOf(R.drop_front())}), Format);
     return reshape(Product, Sizes);
   }
   if (L.size() == 1) {
     Shape Sizes(R.drop_back(2));
     Sizes.push_back(R.back());
-    return reshape(matmul(unsqueeze(Lhs, 0), Rhs), Sizes);
+    return reshape(matmul(unsqueeze(Lhs, 0), Rhs, Format), Sizes);
   }
   Shape Batch = broadcastValidShapes(L.drop_back(2), R.drop_back(2));
   auto Stretch = [&](Value V) {
@@ -179,7 +179,7 @@ Expr Builder::matmul(Value Lhs, Value Rhs) {
     llvm::append_range(Sizes, shapeOf(V).take_back(2));
     return broadcast(V, Sizes);
   };
-  return make<MatmulOp>(Stretch(Lhs), Stretch(Rhs));
+  return make<MatmulOp>(Stretch(Lhs), Stretch(Rhs), Format);
 }
 
 Expr Builder::activate(Activation Kind, Value V) {

@@ -96,7 +96,8 @@ public:
   Expr reduceRows(Reduction Kind, mlir::Value V);
   Expr meanOfRows(mlir::Value V);
   /// NumPy's `@`: vectors and broadcast leading axes are allowed.
-  Expr matmul(mlir::Value Lhs, mlir::Value Rhs);
+  Expr matmul(mlir::Value Lhs, mlir::Value Rhs,
+              Precision Format = Precision::F32);
   /// A library's activation, in primitives.
   Expr activate(Activation Kind, mlir::Value V);
   /// True along a new last axis of size \p Classes at each clamped label.

@@ -41,6 +41,9 @@ def NN_CrossEntropyOp : NN_TensorOp<"cross_entropy",
 class NN_AttentionLikeOp<string mnemonic, string text>
     : NN_TensorOp<mnemonic, text, [InferTypeOpAdaptor, NN_Anchor]> {
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Attention; }";
+  let assemblyFormat = [{
+    operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
+  }];
 }
 
 def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attention"> {
@@ -53,9 +56,12 @@ def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attenti
 
     `logSumExp`, `[batch, heads, T]`, is that of each query's scaled scores, or 0
     for a query with no key. It is there for the derivative.
+
+    A target may round the operands of its inner products to `precision`.
   }];
   let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
-                       Optional<NN_Bools>:$mask, BoolAttr:$causal, F64Attr:$scale);
+                       Optional<NN_Bools>:$mask, BoolAttr:$causal, F64Attr:$scale,
+                       NN_ProductPrecision:$precision);
   let results = (outs NN_Floats:$result, NN_TensorOf<[F32]>:$logSumExp);
 }
 
@@ -67,7 +73,7 @@ def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of 
   let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
                        NN_Floats:$gradient, NN_TensorOf<[F32]>:$logSumExp,
                        NN_TensorOf<[F32]>:$delta, Optional<NN_Bools>:$mask,
-                       BoolAttr:$causal, F64Attr:$scale);
+                       BoolAttr:$causal, F64Attr:$scale, NN_ProductPrecision:$precision);
   let results = (outs NN_Floats:$queryGradient, NN_Floats:$keyGradient,
                       NN_Floats:$valueGradient);
 }

@@ -12,6 +12,26 @@ Type ingot::nn::getBoolsLike(Type Tensor) {
   return Tensor;
 }
 
+Type ingot::nn::getHalfType(Precision Format, MLIRContext *Context) {
+  if (Format == Precision::BF16)
+    return BFloat16Type::get(Context);
+  return Format == Precision::F16 ? Float16Type::get(Context) : Type();
+}
+
+Value ingot::nn::getWidened(Value V) {
+  auto Cast = V.getDefiningOp<CastOp>();
+  return Cast && elementOf(V).isF32() && isHalf(elementOf(Cast.getInput()))
+             ? Cast.getInput()
+             : Value();
+}
+
+Value ingot::nn::getNarrowed(Value V) {
+  auto Cast = V.getDefiningOp<CastOp>();
+  return Cast && isHalf(elementOf(V)) && elementOf(Cast.getInput()).isF32()
+             ? Cast.getInput()
+             : Value();
+}
+
 static Value dropRightIdentity(Value Lhs, Value Rhs, double Identity) {
   return getConstant(Rhs) == Identity ? Lhs : Value();
 }
@@ -49,5 +69,7 @@ OpFoldResult SelectOp::fold(FoldAdaptor) {
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {
+  if (Value Half = getWidened(getInput()); Half && Half.getType() == getType())
+    return Half;
   return getInput().getType() == getType() ? getInput() : Value();
 }

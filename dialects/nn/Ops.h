@@ -57,6 +57,25 @@ inline int64_t bytesOf(mlir::Value V) {
   return countOf(V) * bytesOf(elementOf(V));
 }
 
+inline bool isHalf(mlir::Type Element) {
+  return Element.isF16() || Element.isBF16();
+}
+
+/// The 16-bit type that \p Format names, or null.
+mlir::Type getHalfType(Precision Format, mlir::MLIRContext *Context);
+
+/// The input of \p V, if that is a cast from 16-bit floats to f32.
+mlir::Value getWidened(mlir::Value V);
+/// The input of \p V, if that is a cast from f32 to 16-bit floats.
+mlir::Value getNarrowed(mlir::Value V);
+
+/// A unit attribute of the ops in a call with `precision = f32`. Mixed precision
+/// obeys and removes it.
+inline constexpr llvm::StringLiteral PinnedAttribute = "pinned";
+/// A unit attribute of the narrowing casts that mixed precision inserts. A
+/// derivative may read their result in place of their input.
+inline constexpr llvm::StringLiteral StoredAttribute = "stored";
+
 /// The type of booleans in the shape of \p Tensor.
 mlir::Type getBoolsLike(mlir::Type Tensor);
 

@@ -42,7 +42,7 @@ Skeleton ReduceOp::getSkeleton() {
   return Space && Space->Inner == 1 ? Skeleton::Row : Skeleton::Column;
 }
 
-LogicalResult MatmulOp::inferReturnTypes(MLIRContext *,
+LogicalResult MatmulOp::inferReturnTypes(MLIRContext *Context,
                                          std::optional<Location> Loc,
                                          Adaptor Op,
                                          SmallVectorImpl<Type> &Types) {
@@ -55,7 +55,14 @@ LogicalResult MatmulOp::inferReturnTypes(MLIRContext *,
                              " by ", Op.getRhs().getType());
   Shape Sizes(Lhs);
   Sizes.back() = Rhs.back();
-  Types.push_back(typeOf(Op.getLhs()).clone(Sizes));
+  Type Element = elementOf(Op.getLhs());
+  if (Op.getPrecisionAttr() && Op.getPrecision() != Precision::F32) {
+    if (!Element.isF32() && Element != getHalfType(Op.getPrecision(), Context))
+      return emitOptionalError(Loc, "cannot multiply ", Element, " in ",
+                               stringifyPrecision(Op.getPrecision()));
+    Element = Float32Type::get(Context);
+  }
+  Types.push_back(RankedTensorType::get(Sizes, Element));
   return success();
 }
 
@@ -97,5 +104,11 @@ LogicalResult GemmOp::verify() {
   if ((getAddend() && countOf(getAddend()) != countOf(Sizes)) ||
       (getBias() && countOf(getBias()) != Sizes[2]))
     return emitOpError("has an addend or a bias of the wrong size");
+  Type Factors = elementOf(getLhs()), Sums = elementOf(getResult());
+  auto Differs = [&](Value V) { return V && elementOf(V) != Sums; };
+  if (elementOf(getRhs()) != Factors || (Sums != Factors && !Sums.isF32()) ||
+      Differs(getAddend()) || Differs(getBias()) ||
+      Differs(getPreactivation()) || (getTf32() && !Factors.isF32()))
+    return emitOpError("has types that no library combines");
   return success();
 }

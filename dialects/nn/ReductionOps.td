@@ -19,9 +19,19 @@ def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
 
 def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
     [InferTypeOpAdaptor, NN_Anchor]> {
-  let description = "The leading axes are equal. Products are summed in f32.";
-  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs);
+  let description = [{
+    The leading axes are equal. Products are summed in f32.
+
+    `in bf16` or `in f16`, the operands are f32 or of that type, and are rounded
+    to it; the result is f32. So are both gradients, which are products in the
+    same precision. A library that adds a bias before the result is narrowed may
+    round that too. `in tf32`, a target may round f32 operands to TensorFloat-32.
+  }];
+  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, NN_ProductPrecision:$precision);
   let results = (outs NN_Floats:$result);
+  let assemblyFormat = [{
+    operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
+  }];
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Product; }";
 }
 
@@ -47,11 +57,16 @@ def NN_GemmOp : NN_TensorOp<"gemm", "A product as a library computes it",
     Every operand is in memory, whatever its shape. An operand's matrices start
     at its offset and have strides for batch, row and column, one of the last two
     being 1. `workspace` is memory for the library, and holds nothing afterwards.
+
+    The addend, the bias and the results share a type: that of `lhs` and `rhs`, or
+    f32. Only the results are rounded to it. With `tf32`, f32 operands may be
+    rounded to TensorFloat-32.
   }];
   let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, Optional<NN_Floats>:$addend,
                        Optional<NN_Floats>:$bias, I64Attr:$depth,
                        I64Attr:$lhsOffset, NN_Strides:$lhsStrides,
-                       I64Attr:$rhsOffset, NN_Strides:$rhsStrides, NN_Activation:$activation);
+                       I64Attr:$rhsOffset, NN_Strides:$rhsStrides, NN_Activation:$activation,
+                       UnitAttr:$tf32);
   let results = (outs 3DTensorOf<[F16, BF16, F32]>:$result, NN_TensorOf<[UI8]>:$workspace,
                       Optional<NN_Floats>:$preactivation);
   let assemblyFormat = [{

@@ -44,7 +44,7 @@ Elaborator::match(StringRef Callee, ArrayRef<StringRef> Parameters,
     const auto *Parameter = llvm::find(Parameters, Keyword.text());
     if (Parameter == Parameters.end()) {
       SmallVector<StringRef> Known(Parameters);
-      Known.append({"name", "reuse"});
+      Known.append({"name", "reuse", "precision"});
       fail(Keyword, "{0}({1}) has no argument '{2}'{3}", Callee,
            llvm::join(Parameters, ", "), Keyword.text(),
            suggest(Keyword.text(), Known));
@@ -85,6 +85,23 @@ void Elaborator::enterScope(StringRef Callee, const Argument &Name,
   Paths.enterNamed(Text.str(), Reuses);
 }
 
+static bool isPinned(const Argument &Precision) {
+  if (Precision.isNone())
+    return false;
+  if (!Precision.Value.is<Type>() || !Precision.asType().isF32())
+    fail(Precision.Where,
+         "a call's 'precision' can only be f32; set any other in the 'train' "
+         "block");
+  return true;
+}
+
+/// Marks the ops of \p Graph after \p Before, which is null for all.
+static void pinAfter(Block &Graph, Operation *Before) {
+  for (Operation *Op = Graph.empty() ? nullptr : &Graph.back(); Op != Before;
+       Op = Op->getPrevNode())
+    Op->setAttr(nn::PinnedAttribute, UnitAttr::get(Op->getContext()));
+}
+
 Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
   const auto *Named = std::get_if<ast::Name>(&Node.Callee->Node);
   Argument Callee =
@@ -97,13 +114,17 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
     Callee.failExpected("a function");
 
   Arguments Given;
-  Argument Name({}, {}, "name"), Reuse({}, {}, "reuse");
+  Argument Name({}, {}, "name"), Reuse({}, {}, "reuse"),
+      Precision({}, {}, "precision");
+  std::array Specials{&Name, &Reuse, &Precision};
   for (const auto &[Keyword, Expression] : Node.Arguments) {
     Argument Value = evaluate(*Expression);
     if (!Keyword) {
       Given.Positional.push_back(std::move(Value));
-    } else if (Keyword->text() == Name.Name || Keyword->text() == Reuse.Name) {
-      Argument &Special = Keyword->text() == Name.Name ? Name : Reuse;
+    } else if (auto *Match = std::ranges::find(Specials, Keyword->text(),
+                                               &Argument::Name);
+               Match != Specials.end()) {
+      Argument &Special = **Match;
       if (Special.Where.File)
         failRepeated(*Keyword, "the argument '" + Special.Name + "'",
                      Special.Where);
@@ -116,8 +137,13 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
   SaveAndRestore<Site> InCall(Here, llvm::hash_combine(Here, &Node));
   enterScope(Function ? Function->Name.text() : Native->Name, Name, Reuse,
              Where);
+  bool Pinned = isPinned(Precision);
+  Block &Graph = *B.getInsertionBlock();
+  Operation *Before = Graph.empty() ? nullptr : &Graph.back();
   Object Result = Function ? callFunction(*Function, Given, Where)
                            : callBuiltin(*Native, Given, Where);
+  if (Pinned)
+    pinAfter(Graph, Before);
   Paths.leave();
   return Result;
 }

@@ -23,7 +23,7 @@ enum class Status : unsigned {
   NotSupported = 15
 };
 enum class ValueType : unsigned { F32 = 0, F16 = 2, BF16 = 14 };
-enum class ComputeType : unsigned { F32 = 68 };
+enum class ComputeType : unsigned { F32 = 68, FastTF32 = 77 };
 enum class Operation : unsigned { Plain = 0, Transpose = 1 };
 enum class Epilogue : unsigned {
   None = 1,

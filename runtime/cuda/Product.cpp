@@ -23,10 +23,10 @@ static void set(const Setter &Set, const BlasResource<Handle> &Target,
 
 static void *asPointer(Address Start) { return std::bit_cast<void *>(Start); }
 
-static ValueType valueTypeOf(const abi::Gemm &Gemm) {
-  if (Gemm.type() == abi::F32)
+static ValueType valueTypeOf(DataType Type) {
+  if (Type == DataType::F32)
     return ValueType::F32;
-  return Gemm.type() == abi::F16 ? ValueType::F16 : ValueType::BF16;
+  return Type == DataType::F16 ? ValueType::F16 : ValueType::BF16;
 }
 
 static Epilogue epilogueOf(const abi::Gemm &Gemm) {
@@ -69,20 +69,21 @@ Product::Product(const Blas &Lt, const Memory &Arenas,
 }
 
 Product::Product(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm)
-    : Lt(Lt), A(describe(Arenas, Gemm, Gemm.rhs(), Gemm.k(), Gemm.n())),
-      B(describe(Arenas, Gemm, Gemm.lhs(), Gemm.m(), Gemm.k())),
+    : Lt(Lt),
+      A(describe(Arenas, Gemm, typeOf(Gemm), Gemm.rhs(), Gemm.k(), Gemm.n())),
+      B(describe(Arenas, Gemm, typeOf(Gemm), Gemm.lhs(), Gemm.m(), Gemm.k())),
       C(describe(
-          Arenas, Gemm,
+          Arenas, Gemm, resultTypeOf(Gemm),
           resultLike(Gemm, Gemm.has_addend() ? Gemm.addend() : Gemm.result()),
           Gemm.m(), Gemm.n())),
-      D(describe(Arenas, Gemm, resultLike(Gemm, Gemm.result()), Gemm.m(),
-                 Gemm.n())),
+      D(describe(Arenas, Gemm, resultTypeOf(Gemm),
+                 resultLike(Gemm, Gemm.result()), Gemm.m(), Gemm.n())),
       Beta(Gemm.has_addend() ? 1 : 0), Workspace(workspaceOf(Arenas, Gemm)),
       Description(Lt.MatmulDestroy) {}
 
 Product::Operand Product::describe(const Memory &Arenas, const abi::Gemm &Gemm,
-                                   const abi::Matrix &Source, int64_t Rows,
-                                   int64_t Columns) const {
+                                   DataType Type, const abi::Matrix &Source,
+                                   int64_t Rows, int64_t Columns) const {
   auto [Lines, Length] =
       Source.transposed() ? std::pair(Columns, Rows) : std::pair(Rows, Columns);
   // A single line may state any distance to the next; the library is stricter.
@@ -90,14 +91,14 @@ Product::Operand Product::describe(const Memory &Arenas, const abi::Gemm &Gemm,
   int64_t Stride = Gemm.batch() > 1 ? Source.batch_stride() : 0;
 
   BlasResource<Layout> Shape(Lt.LayoutDestroy);
-  Lt.LayoutCreate(Shape.out(), valueTypeOf(Gemm), Length, Lines, Leading);
+  Lt.LayoutCreate(Shape.out(), valueTypeOf(Type), Length, Lines, Leading);
   if (Gemm.batch() > 1) {
     set(Lt.LayoutSet, Shape, LayoutAttribute::BatchCount,
         static_cast<int32_t>(Gemm.batch()));
     set(Lt.LayoutSet, Shape, LayoutAttribute::BatchStride, Stride);
   }
   Address Start = Arenas.locate(Source.slice());
-  uint64_t Size = sizeOf(typeOf(Gemm));
+  uint64_t Size = sizeOf(Type);
   uint64_t Bits = FullAlignment | Start | (Leading * Size) | (Stride * Size);
   return {Start, std::move(Shape), 1U << std::countr_zero(Bits)};
 }
@@ -107,7 +108,9 @@ void Product::describeOperation(const abi::Gemm &Gemm) {
     return Source.transposed() ? Operation::Transpose : Operation::Plain;
   };
   Description = BlasResource<Matmul>(Lt.MatmulDestroy);
-  Lt.MatmulCreate(Description.out(), ComputeType::F32, ValueType::F32);
+  Lt.MatmulCreate(Description.out(),
+                  Gemm.tf32() ? ComputeType::FastTF32 : ComputeType::F32,
+                  ValueType::F32);
   set(Lt.MatmulSet, Description, MatmulAttribute::TransposeA,
       OperationFor(Gemm.rhs()));
   set(Lt.MatmulSet, Description, MatmulAttribute::TransposeB,

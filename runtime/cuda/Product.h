@@ -7,6 +7,7 @@
 #include "runtime/abi/program.pb.h"
 #include "runtime/cuda/Blas.h"
 #include "runtime/cuda/Memory.h"
+#include "runtime/support/DataType.h"
 
 namespace ingot::runtime::cuda {
 
@@ -34,8 +35,8 @@ private:
   /// Describes the operands only.
   Product(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm);
 
-  /// \p Source holds \p Rows x \p Columns matrices.
-  Operand describe(const Memory &Arenas, const abi::Gemm &Gemm,
+  /// \p Source holds \p Rows x \p Columns matrices of \p Type.
+  Operand describe(const Memory &Arenas, const abi::Gemm &Gemm, DataType Type,
                    const abi::Matrix &Source, int64_t Rows,
                    int64_t Columns) const;
   void describeOperation(const abi::Gemm &Gemm);

@@ -20,6 +20,7 @@ add_library(IngotConformance OBJECT
   Harness.cpp
   LibraryProductTest.cpp
   LoadedProgram.cpp
+  PrecisionTest.cpp
   ProductTest.cpp
   RandomGraph.cpp
   RandomGraphTest.cpp

@@ -72,7 +72,7 @@ Globals run(nn::EntryOp Entry, const Globals &Before) {
       Tensors Operands = Locals.operandsOf(Op);
       if (!Write.getGuard() || Operands[1][0].Integer != 0)
         After[Write.getGlobal().str()] = Operands[0];
-    } else {
+    } else if (Op.getNumResults() > 0) {
       Locals.execute(Op);
     }
   }

@@ -1,6 +1,8 @@
 /// \file
 /// Compiles only if the runtime's declarations agree with the toolkit's.
 
+#include "test/runtime/CudaApiCheck.h"
+
 #include "runtime/cuda/BlasApi.h"
 #include "runtime/cuda/DriverApi.h"
 
@@ -8,30 +10,11 @@
 #include <cuda.h>
 
 #include <cstddef>
-#include <string_view>
 #include <type_traits>
 
-namespace ingot::runtime::cuda {
-namespace {
+namespace ingot::runtime {
 
-/// The toolkit's spelling of one of our types.
-template <typename T>
-struct Theirs : std::type_identity<T> {};
-template <typename T>
-using TheirsOf = Theirs<T>::type;
-template <typename T>
-struct Theirs<T *> : std::type_identity<TheirsOf<T> *> {};
-template <typename T>
-struct Theirs<const T> : std::type_identity<const TheirsOf<T>> {};
-template <typename Returned, typename... Parameters>
-struct Theirs<Returned(Parameters...)>
-    : std::type_identity<TheirsOf<Returned>(TheirsOf<Parameters>...)> {};
-
-#define SAME_TYPE(Our, Their)                                                  \
-  static_assert(sizeof(Our) == sizeof(Their) &&                                \
-                alignof(Our) == alignof(Their));                               \
-  template <>                                                                  \
-  struct Theirs<Our> : std::type_identity<Their> {}
+using namespace cuda;
 
 static_assert(std::is_same_v<Address, CUdeviceptr>);
 SAME_TYPE(Context, CUcontext);
@@ -41,6 +24,7 @@ SAME_TYPE(Stream, CUstream);
 SAME_TYPE(Event, CUevent);
 SAME_TYPE(Graph, CUgraph);
 SAME_TYPE(GraphExec, CUgraphExec);
+SAME_TYPE(Uuid, CUuuid);
 SAME_TYPE(Result, CUresult);
 SAME_TYPE(DeviceAttribute, CUdevice_attribute);
 SAME_TYPE(CaptureMode, CUstreamCaptureMode);
@@ -70,11 +54,6 @@ SAME_FIELD(WorkspaceBytes, workspaceSize);
 SAME_FIELD(State, state);
 SAME_FIELD(Waves, wavesCount);
 
-template <typename Our>
-constexpr bool same(Our Value, TheirsOf<Our> Their) {
-  return static_cast<unsigned>(Value) == static_cast<unsigned>(Their);
-}
-
 static_assert(same(Result::Success, CUDA_SUCCESS));
 static_assert(same(Result::OutOfMemory, CUDA_ERROR_OUT_OF_MEMORY));
 static_assert(same(Result::StubLibrary, CUDA_ERROR_STUB_LIBRARY));
@@ -99,6 +78,7 @@ static_assert(same(ValueType::F32, CUDA_R_32F));
 static_assert(same(ValueType::F16, CUDA_R_16F));
 static_assert(same(ValueType::BF16, CUDA_R_16BF));
 static_assert(same(ComputeType::F32, CUBLAS_COMPUTE_32F));
+static_assert(same(ComputeType::FastTF32, CUBLAS_COMPUTE_32F_FAST_TF32));
 static_assert(same(Operation::Plain, CUBLAS_OP_N));
 static_assert(same(Operation::Transpose, CUBLAS_OP_T));
 static_assert(same(Epilogue::None, CUBLASLT_EPILOGUE_DEFAULT));
@@ -139,15 +119,7 @@ static_assert(same(PreferenceAttribute::AlignmentD,
 static_assert(same(ReduceInComputeType,
                    CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE));
 
-// The headers' macros have turned Declared into the versioned name by the time
-// it reaches SPELLING.
-#define SPELLING(Name) std::string_view(#Name)
-#define SAME_FUNCTION(Name, Declared, Symbol, Signature)                       \
-  static_assert(SPELLING(Declared) == (Symbol));                               \
-  static_assert(std::is_same_v<TheirsOf<Signature>, decltype(Declared)>);
-
 INGOT_CUDA_DRIVER_FUNCTIONS(SAME_FUNCTION)
 INGOT_CUDA_BLAS_FUNCTIONS(SAME_FUNCTION)
 
-} // namespace
-} // namespace ingot::runtime::cuda
+} // namespace ingot::runtime

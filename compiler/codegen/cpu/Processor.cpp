@@ -1,6 +1,7 @@
 #include "compiler/codegen/cpu/Processor.h"
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Process.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace ingot::cpu;
@@ -10,6 +11,10 @@ Processor Processor::host() {
   Host.Triple = llvm::sys::getProcessTriple();
   Host.Tuning = llvm::sys::getHostCPUName();
   llvm::StringMap<bool> Has = llvm::sys::getHostCPUFeatures();
+  if (llvm::sys::Process::GetEnv("INGOT_AVX512") == "0")
+    for (auto &Feature : Has)
+      if (Feature.getKey().starts_with("avx512"))
+        Feature.setValue(false);
   for (const char *Feature :
        {"sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "avx", "avx2", "fma",
         "f16c", "bmi", "bmi2", "avx512f", "avx512vl", "avx512bw", "avx512dq",

@@ -10,6 +10,7 @@
 namespace ingot::cpu {
 
 struct Processor {
+  /// With INGOT_AVX512=0 in the environment, as if it had only AVX2.
   static Processor host();
 
   std::string Triple;

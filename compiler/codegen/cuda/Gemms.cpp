@@ -44,9 +44,10 @@ static void buildFallback(RoutineOp Library) {
   YieldOp::create(B, Results);
 }
 
-static void lower(exec::LaunchOp Launch, GemmOp Gemm) {
+static void lower(exec::LaunchOp Launch, RoutineOp Library) {
+  GemmOp Gemm = gemmOf(Library);
   ImplicitLocOpBuilder B(Launch.getLoc(), Launch.getOperation());
-  Type Element = elementOf(Gemm.getResult());
+  Type Element = elementOf(Gemm.getLhs()), Sums = elementOf(Gemm.getResult());
   auto Read = [&](Value Operand, int64_t Offset = 0) -> SliceAttr {
     if (!Operand)
       return {};
@@ -57,12 +58,14 @@ static void lower(exec::LaunchOp Launch, GemmOp Gemm) {
                                 Whole.getBytes() - Skipped,
                                 Whole.getContents());
   };
+  // A result that takes the addend's place is among the updates.
+  DenseMap<Value, Attribute> Results;
+  const Attribute *Write = Launch.getWrites().begin(),
+                  *Update = Launch.getUpdates().begin();
+  for (auto [Number, Result] : llvm::enumerate(Library.getYielded()))
+    Results[Result] = *(Library.getOverwritten(Number) ? Update : Write)++;
   auto Written = [&](Value Result) {
-    return Result
-               ? cast<SliceAttr>(
-                     Launch
-                         .getWrites()[cast<OpResult>(Result).getResultNumber()])
-               : SliceAttr();
+    return cast_if_present<SliceAttr>(Results.lookup(Result));
   };
 
   Shape Sizes(shapeOf(Gemm.getResult()));
@@ -74,7 +77,8 @@ static void lower(exec::LaunchOp Launch, GemmOp Gemm) {
       Gemm.getLhsStrides(),
       Read(Gemm.getRhs(), Gemm.getRhsOffsetAttr().getInt()),
       Gemm.getRhsStrides(), Result, Written(Gemm.getWorkspace()),
-      Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation);
+      Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation,
+      Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32());
   if (hasEpilogue(Gemm)) {
     auto Present = [&](SmallVector<Attribute> Slices) {
       llvm::erase(Slices, Attribute());
@@ -98,7 +102,7 @@ struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
       for (auto Launch :
            llvm::make_early_inc_range(Commands.getOps<exec::LaunchOp>()))
         if (RoutineOp Library = Libraries.lookup(Launch.getKernel()))
-          lower(Launch, gemmOf(Library));
+          lower(Launch, Library);
     for (auto [Name, Library] : Libraries) {
       if (hasEpilogue(gemmOf(Library)))
         buildFallback(Library);

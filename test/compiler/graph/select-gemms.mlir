@@ -89,3 +89,28 @@ func.func @nearly_gelu(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %y = nn.mul %h, %6 : tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
+
+// A 16-bit result takes its addend and its bias in 16 bits.
+// CHECK-LABEL: @narrowed
+// CHECK-NEXT: %[[BIAS:.*]] = nn.cast %arg1
+// CHECK-NEXT: nn.gemm {{.*}} addend %arg0 bias %[[BIAS]] then none {{.*}} -> (tensor<1x4x4xbf16>,
+// CHECK-NEXT: nn.reshape
+// CHECK-NEXT: return
+func.func @narrowed(%x: tensor<4x4xbf16>, %b: tensor<1x4xf32>) -> tensor<4x4xbf16> {
+  %0 = nn.matmul %x, %x in bf16 : (tensor<4x4xbf16>, tensor<4x4xbf16>) -> tensor<4x4xf32>
+  %1 = nn.broadcast %b : (tensor<1x4xf32>) -> tensor<4x4xf32>
+  %2 = nn.add %0, %1 : tensor<4x4xf32>
+  %3 = nn.cast %x : (tensor<4x4xbf16>) -> tensor<4x4xf32>
+  %4 = nn.add %2, %3 : tensor<4x4xf32>
+  %5 = nn.cast %4 : (tensor<4x4xf32>) -> tensor<4x4xbf16>
+  return %5 : tensor<4x4xbf16>
+}
+
+// A sum of gradients stays f32.
+// CHECK-LABEL: @accumulated
+// CHECK-NEXT: nn.gemm {{.*}} addend %arg1 then none {{.*}} -> (tensor<1x4x4xf32>,
+func.func @accumulated(%x: tensor<4x4xf16>, %sum: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  %0 = nn.matmul %x, %x in f16 : (tensor<4x4xf16>, tensor<4x4xf16>) -> tensor<4x4xf32>
+  %1 = nn.add %sum, %0 : tensor<4x4xf32>
+  return %1 : tensor<4x4xf32>
+}

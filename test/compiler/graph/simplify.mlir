@@ -67,3 +67,20 @@ func.func @equal(%x: tensor<3xf32>) -> tensor<3xf32> {
   %2 = nn.add %0, %1 : tensor<3xf32>
   return %2 : tensor<3xf32>
 }
+
+// Views of a 16-bit value stay in 16 bits, but a rounding is never dropped.
+// CHECK-LABEL: @casts
+// CHECK-NEXT: %[[NARROW:.*]] = nn.cast %arg0 {{.*}} -> tensor<4x6xbf16>
+// CHECK-NEXT: %[[WIDE:.*]] = nn.cast %[[NARROW]] {{.*}} -> tensor<4x6xf32>
+// CHECK-NEXT: %[[PART:.*]] = nn.slice %[[NARROW]]
+// CHECK-NEXT: %[[TURNED:.*]] = nn.transpose %[[NARROW]]
+// CHECK-NEXT: return %[[WIDE]], %[[PART]], %[[TURNED]]
+func.func @casts(%x: tensor<4x6xf32>) -> (tensor<4x6xf32>, tensor<4x2xbf16>, tensor<6x4xbf16>) {
+  %0 = nn.cast %x : (tensor<4x6xf32>) -> tensor<4x6xbf16>
+  %1 = nn.cast %0 : (tensor<4x6xbf16>) -> tensor<4x6xf32>
+  %2 = nn.slice %1 axis 1 start 0 size 2 stride 1 : (tensor<4x6xf32>) -> tensor<4x2xf32>
+  %3 = nn.cast %2 : (tensor<4x2xf32>) -> tensor<4x2xbf16>
+  %4 = nn.transpose %x [1, 0] : (tensor<4x6xf32>) -> tensor<6x4xf32>
+  %5 = nn.cast %4 : (tensor<6x4xf32>) -> tensor<6x4xbf16>
+  return %1, %3, %5 : tensor<4x6xf32>, tensor<4x2xbf16>, tensor<6x4xbf16>
+}

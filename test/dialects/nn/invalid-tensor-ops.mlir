@@ -212,3 +212,20 @@ func.func @f(%x: tensor<4x4xf32>) {
   %0:2 = nn.gemm %x at 0 [0, 4, 1], %x at 0 [0, 4, 1] depth 4 bias %x then none : (tensor<4x4xf32>, tensor<4x4xf32>, tensor<4x4xf32>) -> (tensor<1x4x4xf32>, tensor<8xui8>)
   return
 }
+
+// -----
+
+func.func @precision(%x: tensor<4x4xf16>) {
+  // expected-error@+2 {{failed to infer}}
+  // expected-error@+1 {{cannot multiply 'f16' in bf16}}
+  %0 = nn.matmul %x, %x in bf16 : (tensor<4x4xf16>, tensor<4x4xf16>) -> tensor<4x4xf32>
+  return
+}
+
+// -----
+
+func.func @mixed(%x: tensor<4x4xbf16>, %sum: tensor<4x4xf32>) {
+  // expected-error@+1 {{has types that no library combines}}
+  %0:2 = nn.gemm %x at 0 [0, 4, 1], %x at 0 [0, 4, 1] depth 4 addend %sum then none : (tensor<4x4xbf16>, tensor<4x4xbf16>, tensor<4x4xf32>) -> (tensor<1x4x4xbf16>, tensor<8xui8>)
+  return
+}

@@ -64,8 +64,13 @@ static void checkDisjoint(const Layout &L, const char *Name) {
 }
 
 static void checkTypes(const Problem &P) {
-  if (P.Op.Compute != CUBLAS_COMPUTE_32F || P.Op.Scale != CUDA_R_32F)
-    refuse(Unsupported, "only COMPUTE_32F with f32 scales is simulated");
+  bool IsTF32 = P.Op.Compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+  if ((P.Op.Compute != CUBLAS_COMPUTE_32F && !IsTF32) ||
+      P.Op.Scale != CUDA_R_32F)
+    refuse(Unsupported, "only COMPUTE_32F and COMPUTE_32F_FAST_TF32 with f32 "
+                        "scales are simulated");
+  if (IsTF32 && P.A.Type != CUDA_R_32F)
+    refuse(Unsupported, "COMPUTE_32F_FAST_TF32 needs f32 operands");
   if (P.A.Type != P.B.Type || P.C.Type != P.D.Type ||
       (P.D.Type != P.A.Type && P.D.Type != CUDA_R_32F))
     refuse(Unsupported, "A and B must share a type, and C and D must both "

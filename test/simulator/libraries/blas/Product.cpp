@@ -93,6 +93,14 @@ static std::vector<float> multiply(const std::vector<float> &A,
   return Sums;
 }
 
+/// Keeps ten bits of each fraction, rounding ties away from zero.
+static void roundToTF32(std::vector<float> &Values) {
+  for (float &X : Values)
+    if (std::isfinite(X))
+      X = std::bit_cast<float>((std::bit_cast<uint32_t>(X) + 0x1000) &
+                               ~0x1fffU);
+}
+
 static float gelu(double X) {
   double Inner = std::sqrt(2 / std::numbers::pi) * (X + 0.044715 * X * X * X);
   return static_cast<float>(0.5 * X * (1 + std::tanh(Inner)));
@@ -107,6 +115,10 @@ static void runOne(const Product &Call, DeviceView &Memory, int32_t Index) {
       At("A", P.A, Call.A).load(P.Op.TransposeA == CUBLAS_OP_T);
   std::vector<float> B =
       At("B", P.B, Call.B).load(P.Op.TransposeB == CUBLAS_OP_T);
+  if (P.Op.Compute == CUBLAS_COMPUTE_32F_FAST_TF32) {
+    roundToTF32(A);
+    roundToTF32(B);
+  }
   std::vector<float> D = multiply(A, B, P.D.Rows, P.D.Columns, P.depth());
   for (float &X : D)
     X *= Call.Alpha;

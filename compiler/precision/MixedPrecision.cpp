@@ -1,0 +1,192 @@
+/// \file
+/// Arithmetic stays in f32, and an activation is rounded by a cast to 16 bits
+/// and back. Autodiff mirrors that pair, so the activation's gradient is summed
+/// in f32 and then rounded once. A product rounds its weight itself, so no cast
+/// lies between a parameter and its gradient.
+
+#include "compiler/precision/Classes.h"
+#include "compiler/precision/Passes.h"
+#include "compiler/precision/Rounding.h"
+#include "dialects/exec/Ops.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_MIXEDPRECISIONPASS
+#include "compiler/precision/Passes.h.inc"
+
+// Neither cast is folded yet: two users of one 16-bit value would have their
+// gradients added in 16 bits.
+
+static CastOp narrow(OpBuilder &B, Location Loc, Value Wide, Type Half) {
+  auto Cast = CastOp::create(B, Loc, typeOf(Wide).clone(Half), Wide);
+  Cast->setAttr(StoredAttribute, B.getUnitAttr());
+  return Cast;
+}
+
+static CastOp widen(OpBuilder &B, Location Loc, Value Narrow) {
+  return CastOp::create(B, Loc, typeOf(Narrow).clone(B.getF32Type()), Narrow);
+}
+
+/// Gives \p Result the type \p Half, and its users an f32 copy.
+static void retype(Value Result, Type Half) {
+  OpBuilder B(Result.getContext());
+  B.setInsertionPointAfterValue(Result);
+  Result.setType(typeOf(Result).clone(Half));
+  CastOp Wide = widen(B, Result.getLoc(), Result);
+  Result.replaceAllUsesExcept(Wide, Wide);
+}
+
+static void roundForAll(Value Wide, Type Half) {
+  OpBuilder B(Wide.getContext());
+  B.setInsertionPointAfterValue(Wide);
+  CastOp Narrow = narrow(B, Wide.getLoc(), Wide, Half);
+  Wide.replaceAllUsesExcept(widen(B, Wide.getLoc(), Narrow), Narrow);
+}
+
+/// Other users of an operand, such as a loss, still see it in f32.
+static void roundOperands(Operation *Op, const Origins &From, Type Half) {
+  OpBuilder B(Op);
+  bool IsAttention = getPrecisionClass(Op) == PrecisionClass::Attention;
+  for (OpOperand &Use : Op->getOpOperands()) {
+    Value Wide = Use.get();
+    if (IsAttention && elementOf(Wide).isF32())
+      Use.set(narrow(B, Op->getLoc(), Wide, Half));
+    else if (From[Wide].isActivation())
+      Use.set(widen(B, Op->getLoc(), narrow(B, Op->getLoc(), Wide, Half)));
+  }
+}
+
+namespace {
+
+class Lowering {
+public:
+  Lowering(exec::SettingsOp Settings, ModuleOp Module)
+      : Module(Module), Globals(Module), Loc(Settings.getLoc()),
+        Format(Settings.getPrecision()),
+        Half(getHalfType(Format, Module.getContext())) {}
+
+  void run() {
+    for (auto Entry : Module.getOps<EntryOp>()) {
+      Origins From(Entry, Globals);
+      for (auto Grad : Entry.getOps<GradOp>())
+        lower(*Grad.getBody(), From, /*Explains=*/true);
+      if (Entry.getKind() == EntryKind::Evaluate)
+        lower(*Entry.getBody(), From, /*Explains=*/false);
+    }
+    if (Half)
+      narrowFrozen();
+  }
+
+private:
+  void lower(Block &Forward, const Origins &From, bool Explains);
+  void explain(Block &Forward, const Origins &From, size_t Lowered) const;
+  void narrowFrozen();
+
+  ModuleOp Module;
+  SymbolTable Globals;
+  Location Loc;
+  Precision Format;
+  /// Null for tf32.
+  Type Half;
+};
+
+} // namespace
+
+void Lowering::explain(Block &Forward, const Origins &From,
+                       size_t Lowered) const {
+  SmallVector<Operation *> Exact;
+  for (auto Op : Forward.getOps<Classified>()) {
+    PrecisionClass Class = Op.getPrecisionClass();
+    if ((Class == PrecisionClass::Product ||
+         Class == PrecisionClass::Attention) &&
+        !From.isLowered(Op))
+      Exact.push_back(Op);
+  }
+  emitRemark(Loc) << Lowered << " of " << Lowered + Exact.size()
+                  << " products and attentions multiply in "
+                  << stringifyPrecision(Format) << " and sum in f32"
+                  << (Half ? ", and their activations are stored in 16 bits"
+                           : " on CUDA; a CPU has no tf32, and uses f32");
+  for (Operation *Op : Exact)
+    emitRemark(Op->getLoc())
+        << "this product is left as it is: " << From.whyExact(Op);
+}
+
+void Lowering::lower(Block &Forward, const Origins &From, bool Explains) {
+  // All is decided first, since the origins know nothing of the new casts.
+  auto Products =
+      llvm::filter_to_vector(Forward.getOps<Classified>(),
+                             [&](Classified Op) { return From.isLowered(Op); });
+  SmallVector<Value> Stored = findStoredActivations(Forward, From);
+  if (Explains)
+    explain(Forward, From, Products.size());
+
+  for (Classified Op : Products)
+    Op.multiplyIn(Format);
+  if (!Half)
+    return;
+  for (Classified Op : Products)
+    roundOperands(Op, From, Half);
+  for (Classified Op : Products)
+    if (Op.getPrecisionClass() == PrecisionClass::Attention)
+      retype(Op->getResult(0), Half);
+  for (Value Activation : Stored)
+    roundForAll(Activation, Half);
+}
+
+/// One that a pinned call reads stays f32.
+void Lowering::narrowFrozen() {
+  DenseSet<StringRef> Narrowed;
+  for (auto Global : Module.getOps<GlobalOp>())
+    if (Global.getRole() == Role::Frozen &&
+        cast<RankedTensorType>(Global.getType()).getElementType().isF32())
+      Narrowed.insert(Global.getSymName());
+  Module.walk([&](ReadOp Read) {
+    if (llvm::any_of(Read->getUsers(), [](Operation *User) {
+          return User->hasAttr(PinnedAttribute);
+        }))
+      Narrowed.erase(Read.getGlobal());
+  });
+  if (Narrowed.empty())
+    return;
+
+  for (auto Global : Module.getOps<GlobalOp>())
+    if (Narrowed.contains(Global.getSymName()))
+      Global.setType(cast<RankedTensorType>(Global.getType()).clone(Half));
+  Module.walk([&](ReadOp Read) {
+    if (Narrowed.contains(Read.getGlobal()))
+      retype(Read, Half);
+  });
+  Module.walk([&](WriteOp Write) {
+    if (!Narrowed.contains(Write.getGlobal()))
+      return;
+    OpBuilder B(Write);
+    Value Wide = Write.getValue();
+    Write.getValueMutable().assign(
+        CastOp::create(B, Write.getLoc(), typeOf(Wide).clone(Half), Wide));
+  });
+  emitRemark(Loc) << Narrowed.size() << " frozen parameter"
+                  << (Narrowed.size() == 1 ? " is" : "s are") << " held in "
+                  << stringifyPrecision(Format);
+}
+
+namespace {
+struct MixedPrecision : impl::MixedPrecisionPassBase<MixedPrecision> {
+  void getDependentDialects(DialectRegistry &Registry) const override {
+    registerPrecisionClasses(Registry);
+  }
+
+  void runOnOperation() override {
+    auto Settings = exec::SettingsOp::of(getOperation());
+    if (Settings && Settings.getPrecision() != Precision::F32)
+      Lowering(Settings, getOperation()).run();
+    getOperation().walk([](Operation *Op) { Op->removeAttr(PinnedAttribute); });
+  }
+};
+} // namespace
+
+} // namespace ingot

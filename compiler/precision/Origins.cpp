@@ -1,0 +1,99 @@
+#include "compiler/precision/Origins.h"
+
+#include "compiler/precision/Classes.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace ingot;
+using namespace ingot::nn;
+
+static bool isFloat(Value V) { return isa<FloatType>(elementOf(V)); }
+
+static bool holdsHugeNumbers(Operation *Op) {
+  constexpr double GreatestF16 = 65504;
+  DenseFPElementsAttr Numbers;
+  if (auto Data = dyn_cast<DataOp>(Op))
+    Numbers = dyn_cast<DenseFPElementsAttr>(Data.getValue());
+  else
+    matchPattern(Op, m_Constant(&Numbers));
+  auto IsHuge = [](const APFloat &Number) {
+    return std::abs(Number.convertToDouble()) > GreatestF16;
+  };
+  return Numbers && (Numbers.isSplat() ? IsHuge(*Numbers.begin())
+                                       : llvm::any_of(Numbers, IsHuge));
+}
+
+/// Only floats pass a parameter's influence on, and only wide integers count.
+static Origin fitToType(Origin From, Value V) {
+  if (isFloat(V))
+    return From;
+  return {.Varies = From.Varies,
+          .Counted = From.Varies && bytesOf(elementOf(V)) > 1};
+}
+
+Origins::Origins(EntryOp Entry, const SymbolTable &Globals) {
+  Entry.walk<WalkOrder::PreOrder>([&](Operation *Op) {
+    if (auto Grad = dyn_cast<GradOp>(Op)) {
+      for (Value Parameter : Grad.getBody()->getArguments())
+        Known[Parameter] = {.Learned = true};
+    } else if (auto Read = dyn_cast<ReadOp>(Op)) {
+      Role Kind = Globals.lookup<GlobalOp>(Read.getGlobal()).getRole();
+      Known[Read] =
+          fitToType({.Learned = Kind == Role::Parameter || Kind == Role::Frozen,
+                     .Varies = Kind == Role::Input},
+                    Read);
+    } else {
+      for (Value Result : Op->getResults()) {
+        Origin Derived = fitToType(derive(Op, Result), Result);
+        Known[Result] = Derived;
+      }
+    }
+  });
+}
+
+Origin Origins::derive(Operation *Op, Value Result) const {
+  Origin All{.Varies = isa<RandomOp>(Op), .Huge = holdsHugeNumbers(Op)};
+  PrecisionClass Class = getPrecisionClass(Op);
+  for (Value Operand : Op->getOperands()) {
+    Origin One = (*this)[Operand];
+    All.Learned |= One.Learned;
+    All.Varies |= One.Varies;
+    All.Counted |= One.Counted && !isa<RandomOp>(Op);
+    All.Huge |= One.Huge;
+    // A reduction gives a statistic, which is finer than what it sums.
+    All.Rounded |= One.Rounded && (Class == PrecisionClass::Layout ||
+                                   countOf(Result) >= countOf(Operand));
+  }
+  bool Lowered = isLowered(Op);
+  All.Rounded |= Lowered;
+  All.Huge &= !Lowered && Class != PrecisionClass::Statistic;
+  return All;
+}
+
+StringRef Origins::whyExact(Operation *Op) const {
+  if (Op->hasAttr(PinnedAttribute))
+    return "its call says 'precision = f32'";
+  bool Learned = false, Varies = false;
+  for (Value Operand : llvm::make_filter_range(Op->getOperands(), isFloat)) {
+    Origin One = (*this)[Operand];
+    if (!elementOf(Operand).isF32())
+      return "the model casts its operands itself";
+    if (!One.Learned && (!One.Varies || One.Counted))
+      return "an operand holds indices, counts, state or a fixed table";
+    // Unlike a product, it gives its gradients in 16 bits.
+    if (!One.Varies && getPrecisionClass(Op) == PrecisionClass::Attention)
+      return "an operand is a parameter, whose gradient must not be rounded";
+    Learned |= One.Learned;
+    Varies |= One.Varies;
+  }
+  if (!Learned)
+    return "it depends on no parameter";
+  return Varies ? "" : "it depends on no input";
+}
+
+bool Origins::isLowered(Operation *Op) const {
+  PrecisionClass Class = getPrecisionClass(Op);
+  return (Class == PrecisionClass::Product ||
+          Class == PrecisionClass::Attention) &&
+         whyExact(Op).empty();
+}

@@ -1,0 +1,20 @@
+/// \file
+/// Chooses the activations that are stored in 16 bits.
+
+#ifndef INGOT_COMPILER_PRECISION_ROUNDING_H
+#define INGOT_COMPILER_PRECISION_ROUNDING_H
+
+#include "compiler/precision/Origins.h"
+
+namespace ingot {
+
+/// The f32 values of \p Forward that all their users should see rounded: each
+/// product's result, after what its kernel can add, and the residual stream.
+/// With the operands of products, these are what a backward pass keeps; it
+/// computes the arithmetic between them again, in f32.
+llvm::SmallVector<mlir::Value> findStoredActivations(mlir::Block &Forward,
+                                                     const Origins &From);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_PRECISION_ROUNDING_H

@@ -1,0 +1,6 @@
+ingot_tablegen(precision/Passes.td precision/Passes.h.inc -gen-pass-decls -name=Precision)
+list(APPEND sources
+  precision/Classes.cpp
+  precision/MixedPrecision.cpp
+  precision/Origins.cpp
+  precision/Rounding.cpp)
