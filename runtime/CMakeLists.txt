@@ -53,10 +53,18 @@ add_library(IngotRuntime STATIC
   data/Order.cpp
   data/Readers.cpp
   data/Splits.cpp
+  job/Agreement.cpp
+  job/CoreShare.cpp
+  job/Launcher.cpp
+  job/MpiApi.cpp
+  job/MpiJob.cpp
+  job/Starter.cpp
+  job/Transfers.cpp
   report/MetricsLog.cpp
   report/Progress.cpp
   support/DataType.cpp
   support/File.cpp
+  support/Hash.cpp
   support/Text.cpp
   support/Trace.cpp
   train/Commands.cpp
@@ -70,6 +78,12 @@ target_link_libraries(IngotRuntime
   PUBLIC IngotAbi fmt::fmt-header-only
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
+
+# Only Open MPI's header is needed: the library is loaded at run time.
+find_path(INGOT_MPI_INCLUDE_DIR mpi.h REQUIRED
+  HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openmpi/include)
+set_source_files_properties(job/MpiApi.cpp job/MpiJob.cpp job/Transfers.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${INGOT_MPI_INCLUDE_DIR}")
 
 # NVTX 3 is only headers. Without them, ranges are compiled out.
 find_path(INGOT_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

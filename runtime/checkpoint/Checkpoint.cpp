@@ -3,10 +3,8 @@
 #include "runtime/abi/Names.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 
@@ -38,31 +36,17 @@ void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
     return sendShares(Exec, savedTensors(Exec.program()));
   encodeFacts(Facts, Notes);
   AtomicFile Out(Path);
-  XXH3_state_t Hash{};
-  XXH3_64bits_reset(&Hash);
+  Hasher Hash;
   auto Write = [&](std::span<const std::byte> Bytes) {
-    XXH3_64bits_update(&Hash, Bytes.data(), Bytes.size());
+    Hash.add(Bytes);
     Out.write(Bytes);
   };
   Write(std::as_bytes(std::span(Magic)));
   Write(std::as_bytes(std::span(&CheckpointVersion, 1)));
   writeSafetensors(Exec, savedTensors(Exec.program()), Notes, Write);
-  uint64_t Sum = XXH3_64bits_digest(&Hash);
+  uint64_t Sum = Hash.digest();
   Out.write(std::as_bytes(std::span(&Sum, 1)));
   Out.commit();
-}
-
-static uint64_t hashOf(const SharedBytes &Content) {
-  constexpr size_t Piece = 1 << 22;
-  XXH3_state_t Hash{};
-  XXH3_64bits_reset(&Hash);
-  for (size_t At = 0; At < Content.Bytes.size(); At += Piece) {
-    auto Next =
-        Content.Bytes.subspan(At, std::min(Piece, Content.Bytes.size() - At));
-    XXH3_64bits_update(&Hash, Next.data(), Next.size());
-    Content.evict(Next);
-  }
-  return XXH3_64bits_digest(&Hash);
 }
 
 static SharedBytes readPayload(const std::string &Path) {

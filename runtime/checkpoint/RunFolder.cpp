@@ -13,7 +13,9 @@ namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
-RunFolder::RunFolder(fs::path Folder) : Path(std::move(Folder)) {
+RunFolder::RunFolder(fs::path Folder, bool Claim) : Path(std::move(Folder)) {
+  if (!Claim)
+    return;
   std::error_code Failure;
   Created = fs::create_directories(Path, Failure);
   if (Failure)

@@ -16,7 +16,9 @@ namespace ingot::runtime {
 /// had to create, and that stays empty, is removed again.
 class RunFolder {
 public:
-  explicit RunFolder(std::filesystem::path Path);
+  /// Unless \p Claim, it only knows the names: that is for replicas that write
+  /// nothing, whose hosts may not have the folder.
+  explicit RunFolder(std::filesystem::path Path, bool Claim = true);
   RunFolder(const RunFolder &) = delete;
   RunFolder &operator=(const RunFolder &) = delete;
   ~RunFolder();

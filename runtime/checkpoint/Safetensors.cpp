@@ -110,6 +110,10 @@ static bool isSound(const abi::Tensor &Tensor,
                                           : allFinite(typeOf(Tensor), Bytes);
 }
 
+static unsigned shareCount(const Executor &Exec, const abi::Tensor &Tensor) {
+  return Tensor.sharded() ? Exec.job().place().Size : 1;
+}
+
 /// How much of the slice of replica \p Rank is not padding. A tensor that is
 /// not sharded counts as the first replica's.
 static uint64_t shareBytes(const abi::Tensor &Tensor, unsigned Rank) {
@@ -118,31 +122,39 @@ static uint64_t shareBytes(const abi::Tensor &Tensor, unsigned Rank) {
   return std::min(Share, Whole - std::min(Whole, Rank * Share));
 }
 
-void uploadTensor(Executor &Exec, const abi::Tensor &To,
-                  const StoredTensor &From) {
+/// Fills \p Chunk with the tensor's bytes from \p At on, in its own type.
+static void readChunk(const abi::Tensor &To, const StoredTensor &From,
+                      uint64_t At, std::span<std::byte> Chunk) {
   if (!From.Type)
     throw Error("tensor '{}' in '{}' has the type {}, which cannot be read",
                 To.name(), From.Path, From.TypeName);
   DataType Type = typeOf(To);
+  size_t Count = Chunk.size() / sizeOf(Type);
+  std::span<const std::byte> Source = From.Elements.Bytes.subspan(
+      At / sizeOf(Type) * sizeOf(*From.Type), Count * sizeOf(*From.Type));
+  bool Exact = convert(*From.Type, Source.data(), Type, Chunk.data(), Count);
+  From.Elements.evict(Source);
+  if (isFloat(Type) ? !isSound(To, Chunk) : !Exact)
+    throw Error(
+        "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
+        isFloat(Type) ? "is not finite in" : "does not fit in", nameOf(Type));
+}
+
+void uploadTensor(Executor &Exec, const abi::Tensor &To,
+                  const StoredTensor &From) {
+  Communicator &Job = Exec.job();
   const abi::Slice &Slice = To.slice();
-  unsigned Rank = To.sharded() ? Exec.job().place().Rank : 0;
-  uint64_t Size = shareBytes(To, Rank);
-  auto Stored = [&](uint64_t Bytes) {
-    return Bytes / sizeOf(Type) * sizeOf(*From.Type);
-  };
   std::vector<std::byte> Chunk;
-  for (uint64_t At = 0; At < Size; At += ChunkBytes) {
-    Chunk.resize(std::min(ChunkBytes, Size - At));
-    std::span<const std::byte> Source = From.Elements.Bytes.subspan(
-        Stored(Rank * Slice.bytes() + At), Stored(Chunk.size()));
-    bool Exact = convert(*From.Type, Source.data(), Type, Chunk.data(),
-                         Chunk.size() / sizeOf(Type));
-    From.Elements.evict(Source);
-    if (isFloat(Type) ? !isSound(To, Chunk) : !Exact)
-      throw Error(
-          "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
-          isFloat(Type) ? "is not finite in" : "does not fit in", nameOf(Type));
-    Exec.device().upload(Slice.arena(), Slice.offset() + At, Chunk);
+  for (unsigned Rank = 0; Rank < shareCount(Exec, To); ++Rank) {
+    uint64_t Size = shareBytes(To, Rank);
+    for (uint64_t At = 0; At < Size; At += ChunkBytes) {
+      Chunk.resize(std::min(ChunkBytes, Size - At));
+      if (Job.isFirst())
+        readChunk(To, From, Rank * Slice.bytes() + At, Chunk);
+      Job.broadcast(Chunk);
+      if (!To.sharded() || Rank == Job.place().Rank)
+        Exec.device().upload(Slice.arena(), Slice.offset() + At, Chunk);
+    }
   }
 }
 
@@ -165,8 +177,7 @@ static void streamShare(Executor &Exec, const abi::Tensor &Tensor,
 
 static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
                           const ByteSink &Sink) {
-  unsigned Shares = Tensor.sharded() ? Exec.job().place().Size : 1;
-  for (unsigned Rank = 0; Rank < Shares; ++Rank)
+  for (unsigned Rank = 0; Rank < shareCount(Exec, Tensor); ++Rank)
     streamShare(Exec, Tensor, Rank, [&](std::span<const std::byte> Chunk) {
       if (!isSound(Tensor, Chunk))
         throw Error("tensor '{}' is not finite, so it is not saved; the rate "

@@ -42,8 +42,8 @@ TensorFile parseSafetensors(const SharedBytes &Content,
 
 /// Copies \p From, of the same shape, into \p To, and converts its type. Throws
 /// if a value is not finite or, for integers, does not fit. Here and in
-/// writing, only model state may hold infinities. Of a sharded tensor it takes
-/// this replica's share.
+/// writing, only model state may hold infinities. Every replica calls it, and
+/// gets the first one's \p From, or its own share of that.
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From);
 

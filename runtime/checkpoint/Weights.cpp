@@ -5,6 +5,7 @@
 #include "runtime/support/Text.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <fnmatch.h>
 
@@ -106,8 +107,32 @@ Weights openWeights(const abi::Program &Program,
   return Result;
 }
 
+void shareWeights(Executor &Exec, Weights &Stored) {
+  Communicator &Job = Exec.job();
+  const auto &Tensors = Exec.program().tensors();
+  std::map<const abi::Tensor *, int> Numbers;
+  for (int Number = 0; Number < Tensors.size(); ++Number)
+    Numbers[&Tensors[Number]] = Number;
+  std::vector<int> Opened;
+  for (const auto &[Tensor, Value] : Stored.Tensors)
+    Opened.push_back(Numbers.at(Tensor));
+
+  std::vector<uint8_t> Message =
+      nlohmann::json::to_cbor({{"notes", Stored.Notes}, {"opened", Opened}});
+  Message.resize(Job.gather(Message.size()).front());
+  Job.broadcast(std::as_writable_bytes(std::span(Message)));
+  if (Job.isFirst())
+    return;
+  nlohmann::json Content = nlohmann::json::from_cbor(Message);
+  Stored = {{}, Content["notes"].get<Metadata>()};
+  for (int Number : Content["opened"])
+    Stored.Tensors.emplace_back(&Tensors[Number], StoredTensor{});
+}
+
 void saveWeights(Executor &Exec, const std::filesystem::path &Path,
                  WeightSet Which, Metadata Notes) {
+  if (!Exec.job().isFirst())
+    return;
   TensorNames Tensors;
   for (const abi::Tensor &Tensor : Exec.program().tensors())
     if (isWeight(Tensor) &&

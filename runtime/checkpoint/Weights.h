@@ -34,8 +34,13 @@ Weights openWeights(const abi::Program &Program,
                     std::span<const std::string> Paths,
                     std::span<const std::string> Fresh);
 
+/// Tells the other replicas the notes and which tensors the first has opened.
+/// The elements stay with it until uploadTensor().
+void shareWeights(Executor &Exec, Weights &Stored);
+
 enum class WeightSet : uint8_t { All, Trained };
 
+/// Does nothing on any replica but the first.
 void saveWeights(Executor &Exec, const std::filesystem::path &Path,
                  WeightSet Which, Metadata Notes);
 

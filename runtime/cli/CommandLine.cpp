@@ -4,8 +4,17 @@
 #include "runtime/core/Executor.h"
 #include "runtime/core/Program.h"
 #include "runtime/cpu/CpuDevice.h"
+#include "runtime/cpu/Footprint.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/job/Agreement.h"
+#include "runtime/job/CoreShare.h"
+#include "runtime/job/Launcher.h"
+#include "runtime/job/MpiJob.h"
+#include "runtime/job/Starter.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+#include "runtime/topology/Bandwidth.h"
+#include "runtime/topology/Report.h"
 #include "runtime/train/Commands.h"
 
 #include <cerrno>
@@ -15,42 +24,94 @@
 
 namespace ingot::runtime {
 
-static std::string perform(const abi::Image &Image,
-                           std::span<const char *const> Arguments) {
-  abi::Program Program = parseProgram(Image);
-  Request Asked = parseFlags(Program, Arguments);
-  if (Asked.Command == Request::Kind::Help)
-    return Asked.HelpText;
-  Executor Exec(Program,
-                Program.has_cuda()
-                    ? makeCudaDevice(Program)
-                    : makeCpuDevice(Program, Image.Kernels, Asked.Threads));
+static void print(const std::string &Result) {
+  if (std::fputs(Result.c_str(), stdout) == EOF || std::fflush(stdout) != 0)
+    throw Error("cannot write to standard output: {}",
+                std::generic_category().message(errno));
+}
+
+static std::string perform(const abi::Image &Image, const abi::Program &Program,
+                           const Request &Asked, Communicator &Job) {
+  // Before this thread is bound to a part of the host.
+  std::string Topology = Asked.Command == Request::Kind::Topo && Job.isFirst()
+                             ? describeTopology()
+                             : "";
+  unsigned Threads = Asked.Threads;
+  if (Job.place().Size > 1 && !Program.has_cuda()) {
+    unsigned Share = takeCoreShare(Job, Threads);
+    Threads = Threads != 0 ? Threads : threadsWithinBudget(Program, Share);
+  }
+  auto MakeDevice = [&](const abi::Program &For) {
+    return For.has_cuda() ? makeCudaDevice(For, Job)
+                          : makeCpuDevice(For, Image.Kernels, Threads, Job);
+  };
+  if (Asked.Command == Request::Kind::Topo)
+    return Topology + measureAllReduce(Program, MakeDevice);
+  Executor Exec(Program, MakeDevice(Program), Job);
   if (Asked.Command == Request::Kind::Train)
     return train(Exec, Asked.Model, Asked.Train);
   return evaluate(Exec, Asked.Model, Asked.Train.Seed.value_or(0));
 }
 
-static int fail(int Status, const char *Message) {
-  (void)std::fputs("error: ", stderr);
-  (void)std::fputs(Message, stderr);
-  (void)std::fputs("\n", stderr);
-  return Status;
+/// Sets \p Job as soon as there is one to report an error through.
+static int dispatch(const abi::Image &Image,
+                    std::span<const char *const> Arguments,
+                    std::unique_ptr<MpiJob> &Job) {
+  abi::Program Program = parseProgram(Image);
+  Request Asked = parseFlags(Program, Arguments);
+  if (Asked.Command == Request::Kind::Help ||
+      (Asked.Command == Request::Kind::Topo && !Asked.Measure)) {
+    print(Asked.Command == Request::Kind::Help ? Asked.HelpText
+                                               : describeTopology());
+    return 0;
+  }
+  unsigned Replicas = replicaCount(Program);
+  std::optional<Starter> Parent = findStarter();
+  if (Parent)
+    checkProcessCount(*Parent, Replicas);
+  if (Replicas == 1) {
+    print(perform(Image, Program, Asked, alone()));
+    return 0;
+  }
+  if (!Parent)
+    return launchReplicas(Replicas, Arguments);
+
+  undoDefaultBinding();
+  Job = joinJob(Asked.Timeout);
+  if (Job->place().Size != Replicas)
+    throw Error("{} started {} processes, but Open MPI joins {}; under Slurm, "
+                "use srun --mpi=pmix",
+                Parent->Name, Replicas, Job->place().Size);
+  if (!Job->isFirst())
+    muteNotes();
+  checkSameExecutable(*Job);
+  checkSameFlags(*Job, describeSharedFlags(Program, Asked));
+  std::string Result = perform(Image, Program, Asked, *Job);
+  if (Job->isFirst())
+    print(Result);
+  Job->leave();
+  return 0;
 }
 
 int runCommandLine(const abi::Image &Image,
                    std::span<const char *const> Arguments) {
+  std::unique_ptr<MpiJob> Job;
+  auto Fail = [&](int Status, const char *Message) {
+    if (Job)
+      Job->fail(Status, Message);
+    if (std::optional<Starter> Parent = findStarter())
+      deferToFirst(Parent->Rank, DefaultTimeout);
+    reportError(Message);
+    return Status;
+  };
   try {
-    std::string Result = perform(Image, Arguments);
-    if (std::fputs(Result.c_str(), stdout) == EOF || std::fflush(stdout) != 0)
-      throw Error("cannot write to standard output: {}",
-                  std::generic_category().message(errno));
-    return 0;
+    return dispatch(Image, Arguments, Job);
   } catch (const UsageError &Failure) {
-    return fail(2, Failure.what());
+    return Fail(2, Failure.what());
   } catch (const std::bad_alloc &) {
-    return fail(1, "out of memory");
+    return Fail(1, "out of memory");
   } catch (const std::exception &Failure) {
-    return fail(1, Failure.what());
+    return Fail(1, Failure.what());
   }
 }
 

@@ -36,6 +36,23 @@ static void addRepeatable(CLI::App &Command, const std::string &Flag,
       ->take_all();
 }
 
+static void addTimeout(CLI::App &Command, Request &Asked) {
+  auto Store = [&Asked](const std::string &Text) {
+    double Seconds = parseNumber<double>(Text).value_or(0);
+    if (!(Seconds >= 0.1 && Seconds <= 1e8))
+      throw UsageError("--timeout takes from 0.1 to 1e8 seconds, not '{}'",
+                       Text);
+    Asked.Timeout = std::chrono::duration<double>(Seconds);
+  };
+  Command
+      .add_option_function<std::string>(
+          "--timeout", Store,
+          fmt::format("Fail when a replica is silent or a collective\nstuck "
+                      "for this long (default: {})",
+                      DefaultTimeout.count()))
+      ->type_name("SECONDS");
+}
+
 static void addCommonFlags(CLI::App &Command, Request &Asked) {
   addRepeatable(Command, "--set", Asked.Model.Assignments, "NAME=VALUE",
                 "Set an option of the model");
@@ -47,6 +64,7 @@ static void addCommonFlags(CLI::App &Command, Request &Asked) {
            "Seed of all that is random (default: 0)");
   addCount(Command, "--threads", Asked.Threads, 1, MostThreads,
            "Threads to use on a CPU (default: all usable cores)");
+  addTimeout(Command, Asked);
 }
 
 static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
@@ -97,8 +115,8 @@ static void refuseExtras(const CLI::App &Command) {
     return;
   const std::string &Extra = Extras.front();
   if (!Command.get_parent()) {
-    std::vector<std::string> Commands = {"train", "eval"};
-    throw UsageError("unknown command '{}' (train or eval comes first){}",
+    std::vector<std::string> Commands = {"train", "eval", "topo"};
+    throw UsageError("unknown command '{}' (train, eval or topo comes first){}",
                      Extra, suggest(Extra, Commands));
   }
   if (!Extra.starts_with('-'))
@@ -124,6 +142,11 @@ Request parseFlags(const abi::Program &Program,
   CLI::App *Train = App.add_subcommand("train", "Train the model");
   CLI::App *Eval = App.add_subcommand(
       "eval", "Score the validation data, and print a line of JSON");
+  CLI::App *Topo = App.add_subcommand(
+      "topo", "Describe this host's processors, GPUs and links");
+  Topo->add_flag("--measure", Asked.Measure,
+                 "Also time all-reduce among the replicas");
+  addTimeout(*Topo, Asked);
   addTrainFlags(*Train, Asked.Train);
   addCommonFlags(*Train, Asked);
   addCommonFlags(*Eval, Asked);
@@ -131,23 +154,51 @@ Request parseFlags(const abi::Program &Program,
   try {
     App.parse(static_cast<int>(Arguments.size()), Arguments.data());
   } catch (const CLI::CallForHelp &) {
-    bool OfCommand = Train->parsed() || Eval->parsed();
+    bool OfCommand = !App.get_subcommands().empty();
     Asked.HelpText = OfCommand ? App.get_subcommands().front()->help(Name)
                                : App.help("", CLI::AppFormatMode::All);
     return Asked;
   } catch (const CLI::ParseError &Failure) {
     throw UsageError("{}", Failure.what());
   }
-  for (const CLI::App *Command : {&App, Train, Eval})
+  for (const CLI::App *Command : {&App, Train, Eval, Topo})
     refuseExtras(*Command);
-  if (!Train->parsed() && !Eval->parsed())
-    throw UsageError("give a command, train or eval; --help describes them");
+  if (App.get_subcommands().empty())
+    throw UsageError(
+        "give a command: train, eval or topo; --help describes them");
   if (Asked.Train.Resume && Asked.Train.Overwrite)
     throw UsageError("--resume and --overwrite exclude each other");
   if (Asked.Train.Out.empty())
     throw UsageError("--out takes a folder, not an empty string");
-  Asked.Command = Train->parsed() ? Request::Kind::Train : Request::Kind::Eval;
+  Asked.Command = Train->parsed()  ? Request::Kind::Train
+                  : Eval->parsed() ? Request::Kind::Eval
+                                   : Request::Kind::Topo;
   return Asked;
+}
+
+std::string describeSharedFlags(const abi::Program &Program,
+                                const Request &Asked) {
+  std::string Text = Asked.Command == Request::Kind::Train  ? "train"
+                     : Asked.Command == Request::Kind::Eval ? "eval"
+                                                            : "topo";
+  auto Add = [&](const char *Flag, const auto &Value) {
+    if (Value)
+      Text += fmt::format(" {} {}", Flag, *Value);
+  };
+  const TrainSettings &Train = Asked.Train;
+  Text += Train.Resume ? " --resume" : "";
+  Add("--steps", Train.Steps);
+  Add("--stop-after", Train.StopAfter);
+  Add("--seed", Train.Seed);
+  Add("--validate-every", Train.ValidateEvery);
+  Add("--save-every", Train.SaveEvery);
+  Add("--best", Train.Best);
+  Add("--timeout", std::optional(Asked.Timeout.count()));
+  for (const std::string &Assignment : Asked.Model.Assignments)
+    for (const abi::Option &Option : Program.options())
+      if (Option.has_number() && Assignment.starts_with(Option.name() + "="))
+        Text += " --set " + Assignment;
+  return Text;
 }
 
 } // namespace ingot::runtime

@@ -7,18 +7,23 @@
 #include "runtime/abi/program.pb.h"
 #include "runtime/train/Settings.h"
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
 
 namespace ingot::runtime {
 
+inline constexpr std::chrono::seconds DefaultTimeout(600);
+
 struct Request {
-  enum class Kind : uint8_t { Help, Train, Eval };
+  enum class Kind : uint8_t { Help, Train, Eval, Topo };
 
   Kind Command = Kind::Help;
   std::string HelpText;
   unsigned Threads = 0; ///< 0 for all usable cores.
+  std::chrono::duration<double> Timeout = DefaultTimeout;
+  bool Measure = false;
   ModelSettings Model;
   TrainSettings Train; ///< `eval` sets only the seed.
 };
@@ -26,6 +31,11 @@ struct Request {
 /// Throws UsageError.
 Request parseFlags(const abi::Program &Program,
                    std::span<const char *const> Arguments);
+
+/// The parts of \p Asked that every replica must share, as a command line.
+/// Paths and threads may differ from host to host.
+std::string describeSharedFlags(const abi::Program &Program,
+                                const Request &Asked);
 
 } // namespace ingot::runtime
 

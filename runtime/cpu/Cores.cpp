@@ -13,10 +13,10 @@ namespace ingot::runtime {
 /// One cpu_set_t is too small for the largest machines.
 using CoreMask = std::array<cpu_set_t, 8>;
 
-std::vector<int> allowedCores() {
+std::vector<int> allowedCores(pid_t Thread) {
   std::vector<int> Cores;
   CoreMask Mask{};
-  if (::sched_getaffinity(0, sizeof(Mask), Mask.data()) == 0)
+  if (::sched_getaffinity(Thread, sizeof(Mask), Mask.data()) == 0)
     for (int Core = 0; Core < int{Mask.size() * CPU_SETSIZE}; ++Core)
       if (CPU_ISSET_S(Core, sizeof(Mask), Mask.data()))
         Cores.push_back(Core);
@@ -24,8 +24,14 @@ std::vector<int> allowedCores() {
 }
 
 void bindToCore(std::thread::native_handle_type Thread, int Core) {
+  bindToCores(Thread, std::span(&Core, 1));
+}
+
+void bindToCores(std::thread::native_handle_type Thread,
+                 std::span<const int> Cores) {
   CoreMask Mask{};
-  CPU_SET_S(Core, sizeof(Mask), Mask.data());
+  for (int Core : Cores)
+    CPU_SET_S(Core, sizeof(Mask), Mask.data());
   ::pthread_setaffinity_np(Thread, sizeof(Mask), Mask.data());
 }
 

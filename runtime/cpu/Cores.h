@@ -4,16 +4,22 @@
 #ifndef INGOT_RUNTIME_CPU_CORES_H
 #define INGOT_RUNTIME_CPU_CORES_H
 
+#include <sys/types.h>
+
+#include <span>
 #include <thread>
 #include <vector>
 
 namespace ingot::runtime {
 
-/// The cores in the calling thread's affinity mask, or none if it is unknown.
-std::vector<int> allowedCores();
+/// The cores in the affinity mask of \p Thread, by default the calling one, or
+/// none if it is unknown.
+std::vector<int> allowedCores(pid_t Thread = 0);
 
 /// It serves only speed, so a refusal is ignored.
 void bindToCore(std::thread::native_handle_type Thread, int Core);
+void bindToCores(std::thread::native_handle_type Thread,
+                 std::span<const int> Cores);
 
 /// The smaller of the affinity mask's size and the cgroup quota; at least 1.
 unsigned usableCores();

@@ -1,8 +1,8 @@
 #include "runtime/cpu/Footprint.h"
 
+#include "runtime/abi/Collectives.h"
 #include "runtime/core/Program.h"
 #include "runtime/core/Shortage.h"
-#include "runtime/cpu/Pages.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -22,29 +22,30 @@ uint64_t scratchBytes(const abi::Program &Program) {
   return Most;
 }
 
-static uint64_t arenasBytes(const abi::Program &Program) {
-  uint64_t Sum = 0;
+/// All that a budget counts but the threads' scratch.
+static uint64_t fixedBytes(const abi::Program &Program) {
+  uint64_t Sum = replicaCount(Program) > 1 ? abi::MpiScratchBytes : 0;
   for (uint64_t Bytes : Program.arena_bytes())
     Sum += std::min(Bytes, Unobtainable);
   return Sum;
 }
 
 static uint64_t threadBytes(const abi::Program &Program) {
-  return Pages::residentBytes(std::min(scratchBytes(Program), Unobtainable));
+  return std::min(scratchBytes(Program), Unobtainable);
 }
 
 unsigned threadsWithinBudget(const abi::Program &Program, unsigned Cores) {
   uint64_t Budget = Program.recipe().memory();
   if (Budget == 0 || scratchBytes(Program) == 0)
     return Cores;
-  uint64_t Room = Budget - std::min(Budget, arenasBytes(Program));
+  uint64_t Room = Budget - std::min(Budget, fixedBytes(Program));
   return std::clamp<uint64_t>(Room / threadBytes(Program), 1, Cores);
 }
 
 void checkFits(const abi::Program &Program, unsigned Threads, unsigned Replicas,
                const FreeMemory &Free) {
   uint64_t Needed =
-      arenasBytes(Program) + Threads * threadBytes(Program) + ProcessBytes;
+      fixedBytes(Program) + Threads * threadBytes(Program) + ProcessBytes;
   uint64_t Share = Free.Bytes / Replicas;
   if (Needed <= Share)
     return;

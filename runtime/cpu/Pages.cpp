@@ -11,16 +11,10 @@ namespace ingot::runtime {
 
 static constexpr size_t HugePage = size_t{2} << 20;
 
-static bool isHuge(size_t Size) { return Size >= HugePage / 2; }
-
-size_t Pages::residentBytes(size_t Size) {
-  return isHuge(Size) ? (Size + HugePage - 1) / HugePage * HugePage : Size;
-}
-
 Pages::Pages(size_t Size, std::string_view Purpose) : Mapping(nullptr, {0}) {
-  bool Huge = isHuge(Size);
-  // Room to move the start up to a huge page, and to round the end up to one.
-  size_t Space = Huge ? Size + 2 * HugePage : std::max<size_t>(Size, 1);
+  bool Huge = Size >= HugePage;
+  // Room to move the start up to a huge page.
+  size_t Space = Huge ? Size + HugePage : std::max<size_t>(Size, 1);
   void *Start = Space < Size ? MAP_FAILED
                              : ::mmap(nullptr, Space, PROT_READ | PROT_WRITE,
                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -31,7 +25,11 @@ Pages::Pages(size_t Size, std::string_view Purpose) : Mapping(nullptr, {0}) {
   if (Huge) {
     std::align(HugePage, Size, Start, Space);
     // Only advice: small pages are slower but just as correct.
-    ::madvise(Start, Space, MADV_HUGEPAGE);
+    size_t Whole = Size / HugePage * HugePage;
+    ::madvise(Start, Whole, MADV_HUGEPAGE);
+    // One more would take memory that no budget has counted.
+    ::madvise(static_cast<std::byte *>(Start) + Whole, Space - Whole,
+              MADV_NOHUGEPAGE);
   }
   Bytes = {static_cast<std::byte *>(Start), Size};
 }

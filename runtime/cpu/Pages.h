@@ -11,14 +11,11 @@
 
 namespace ingot::runtime {
 
-/// Page-aligned zeros, on huge pages where the size is worth one.
+/// Page-aligned zeros, on as many huge pages as the size fills.
 class Pages {
 public:
   /// \p Purpose names the memory in the error when there is too little.
   Pages(size_t Size, std::string_view Purpose);
-
-  /// What \p Size bytes may take once they are all touched.
-  static size_t residentBytes(size_t Size);
 
   /// Has a valid address even when it is empty.
   std::span<std::byte> bytes() const { return Bytes; }

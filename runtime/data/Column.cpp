@@ -2,6 +2,7 @@
 
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
 
 #include <algorithm>
@@ -130,6 +131,21 @@ void Column::checkValues() const {
   throw Error("{} has the {} value {}, which input '{}' of type {} cannot hold",
               describe(Source.FortranOrder ? At % length() : At / Elements),
               nameOf(Source.Type), Value, Input->name(), nameOf(InputType));
+}
+
+uint64_t Column::fingerprint() const {
+  constexpr size_t Stretch = 1 << 16;
+  constexpr size_t Stretches = 1 << 12;
+  Hasher Hash;
+  std::string Layout =
+      fmt::format("{}{} {} {}", nameOf(Source.Type), formatShape(Source.Shape),
+                  Source.BigEndian, Source.FortranOrder);
+  Hash.add(std::as_bytes(std::span(Layout)));
+  std::span<const std::byte> Bytes = Source.Elements.Bytes;
+  size_t Gap = std::max(Stretch, Bytes.size() / Stretches);
+  for (size_t At = 0; At < Bytes.size(); At += Gap)
+    Hash.add(Bytes.subspan(At, std::min(Stretch, Bytes.size() - At)));
+  return Hash.digest();
 }
 
 std::string Column::describe(uint64_t Sample) const {

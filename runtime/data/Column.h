@@ -34,6 +34,10 @@ public:
   /// Writes sampleBytes() bytes, row-major and in the input's type.
   void read(uint64_t Sample, std::byte *To) const;
 
+  /// A hash of the array's type, shape and elements; of a large one, only
+  /// evenly spread stretches of them.
+  uint64_t fingerprint() const;
+
   /// "sample 7 of 'labels.npy'".
   std::string describe(uint64_t Sample) const;
 

@@ -1,5 +1,7 @@
 #include "runtime/report/Progress.h"
 
+#include "runtime/support/Text.h"
+
 #include <fmt/format.h>
 
 #include <sys/ioctl.h>
@@ -18,13 +20,19 @@ static constexpr std::chrono::milliseconds BarInterval = 100ms;
 static constexpr std::chrono::milliseconds LineInterval = 5s;
 static constexpr std::string_view EraseLine = "\r\x1b[K";
 
+static constexpr const char *WidthVariable = "INGOT_TERMINAL_WIDTH";
+
 static bool canRedraw(int Descriptor) {
+  if (std::getenv(WidthVariable))
+    return true;
   const char *Kind = std::getenv("TERM");
   return ::isatty(Descriptor) != 0 &&
          (!Kind || std::string_view(Kind) != "dumb");
 }
 
 static size_t terminalWidth(int Descriptor) {
+  if (const char *Width = std::getenv(WidthVariable))
+    return std::max<size_t>(parseNumber<size_t>(Width).value_or(80), 1);
   winsize Size{};
   bool Known = ::ioctl(Descriptor, TIOCGWINSZ, &Size) == 0 && Size.ws_col != 0;
   return Known ? Size.ws_col : 80;
@@ -54,6 +62,12 @@ Progress::~Progress() {
   saySkipped(NextSkipLine);
   if (BarShown)
     put("\n");
+}
+
+void Progress::bequeathTerminal(int Descriptor) {
+  if (canRedraw(Descriptor))
+    ::setenv(WidthVariable, fmt::to_string(terminalWidth(Descriptor)).c_str(),
+             1);
 }
 
 void Progress::put(std::string_view Text) const {

@@ -27,6 +27,10 @@ public:
   /// Ends the bar's line, so that an error starts on its own.
   ~Progress();
 
+  /// If \p Descriptor is a terminal, tells the programs that this process runs
+  /// to draw as on it, though they write through a pipe.
+  static void bequeathTerminal(int Descriptor);
+
   /// Allocates nothing. Skipped steps that come close together share a line.
   void step(const StepRecord &Record, Clock::time_point Now);
   void validation(uint64_t Step, const Scores &Means, bool IsBest);

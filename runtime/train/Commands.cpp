@@ -1,6 +1,7 @@
 #include "runtime/train/Commands.h"
 
 #include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/train/Loop.h"
@@ -24,21 +25,53 @@ static void checkMayStart(const RunFolder &Folder,
                 Folder.path().string());
 }
 
+/// Whether \p Path exists where the first replica looks.
+static bool firstFinds(Communicator &Job, const fs::path &Path) {
+  return Job.anyone(Job.isFirst() && fs::exists(Path));
+}
+
+static Weights givenWeights(Executor &Exec, const ModelSettings &Model) {
+  Weights Stored;
+  if (Exec.job().isFirst())
+    Stored = openWeights(Exec.program(), Model.WeightFiles, Model.Fresh);
+  shareWeights(Exec, Stored);
+  return Stored;
+}
+
+static Weights savedState(Executor &Exec, const RunFolder &Folder) {
+  Weights Stored;
+  if (Exec.job().isFirst())
+    Stored = openCheckpoint(Exec.program(), Folder.checkpoint()).State;
+  shareWeights(Exec, Stored);
+  return Stored;
+}
+
+static Splits loadSameSplits(Executor &Exec, Readers &Source) {
+  Splits Data = loadSplits(Exec.program(), Source);
+  checkSameSamples(Exec.job(), Data.Training, "training");
+  if (Data.Validation)
+    checkSameSamples(Exec.job(), *Data.Validation, "validation");
+  return Data;
+}
+
 static std::string start(Executor &Exec, const ModelSettings &Model,
                          const TrainSettings &Settings, const Options &Values,
                          RunFolder &Folder) {
   const abi::Program &Program = Exec.program();
-  checkMayStart(Folder, Settings);
-  Weights Stored = openWeights(Program, Model.WeightFiles, Model.Fresh);
+  if (Exec.job().isFirst())
+    checkMayStart(Folder, Settings);
+  Weights Stored = givenWeights(Exec, Model);
   Readers Source(Program, Values, Stored.Notes);
-  Splits Data = loadSplits(Program, Source);
+  Splits Data = loadSameSplits(Exec, Source);
   RunFacts Facts = planRun(Program, Settings, Data.Training);
   Facts.OptionValues = Values.values();
   Stepper Step(Exec, Values, Facts.Seed, Facts.Steps, Stored.Tensors);
   Stored = {};
 
   // Only now that everything has loaded may an older run go.
-  Folder.clear();
+  Exec.job().barrier();
+  if (Exec.job().isFirst())
+    Folder.clear();
   return Loop(Exec, Step, Data, Folder, std::move(Facts), Source.learned())
       .run(Settings.StopAfter);
 }
@@ -47,7 +80,8 @@ static std::string resume(Executor &Exec, const ModelSettings &Model,
                           const TrainSettings &Settings, Options &Values,
                           const RunFolder &Folder) {
   const abi::Program &Program = Exec.program();
-  auto [Facts, Stored] = openCheckpoint(Program, Folder.checkpoint());
+  Weights Stored = savedState(Exec, Folder);
+  RunFacts Facts = decodeFacts(Stored.Notes);
   amendRun(Program, Settings, Facts);
   bool Finished = Facts.Batches == Facts.Steps;
   bool Idle =
@@ -61,7 +95,7 @@ static std::string resume(Executor &Exec, const ModelSettings &Model,
     Values.inherit(Facts.OptionValues);
   Readers Source(Program, Values, Stored.Notes);
   // Weights are missing if the run was killed inside its first save.
-  bool HasWeights = fs::exists(Folder.weights());
+  bool HasWeights = firstFinds(Exec.job(), Folder.weights());
   if (Idle && HasWeights)
     return "";
 
@@ -72,7 +106,7 @@ static std::string resume(Executor &Exec, const ModelSettings &Model,
   if (Idle)
     return "";
 
-  Splits Data = loadSplits(Program, Source);
+  Splits Data = loadSameSplits(Exec, Source);
   checkSameData(Facts, Data.Training);
   Facts.OptionValues = Values.values();
   note(fmt::format("resuming after step {}{}", Facts.Batches,
@@ -93,8 +127,8 @@ std::string train(Executor &Exec, const ModelSettings &Model,
       throw UsageError("--best needs validation data, and the model has none");
     note(fmt::format("best.safetensors follows {}", Best.text()));
   }
-  RunFolder Folder(Settings.Out);
-  if (Settings.Resume && fs::exists(Folder.checkpoint()))
+  RunFolder Folder(Settings.Out, Exec.job().isFirst());
+  if (Settings.Resume && firstFinds(Exec.job(), Folder.checkpoint()))
     return resume(Exec, Model, Settings, Values, Folder);
   return start(Exec, Model, Settings, Values, Folder);
 }
@@ -103,9 +137,10 @@ std::string evaluate(Executor &Exec, const ModelSettings &Model,
                      uint64_t Seed) {
   const abi::Program &Program = Exec.program();
   Options Values(Program, Model.Assignments);
-  Weights Stored = openWeights(Program, Model.WeightFiles, Model.Fresh);
+  Weights Stored = givenWeights(Exec, Model);
   Readers Source(Program, Values, Stored.Notes);
   Dataset Set = loadValidation(Program, Source);
+  checkSameSamples(Exec.job(), Set, "validation");
   if (Model.WeightFiles.empty())
     note("scoring freshly initialized weights; give trained ones with "
          "--weights");

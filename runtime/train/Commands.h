@@ -1,5 +1,6 @@
 /// \file
-/// The executable's commands. Each returns its text for standard output.
+/// The executable's commands. Each returns its text for standard output. Every
+/// replica runs them, and only the first opens weights and the run's folder.
 
 #ifndef INGOT_RUNTIME_TRAIN_COMMANDS_H
 #define INGOT_RUNTIME_TRAIN_COMMANDS_H

@@ -24,10 +24,13 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
            const RunFolder &Folder, RunFacts Start, Learned Notes)
     : Exec(Exec), Model(Model), Data(Data), Folder(Folder),
       Facts(std::move(Start)), Queued(Facts.Batches), Notes(std::move(Notes)),
-      Best(Exec.program(), Facts.Best), Log(Folder.metrics(), Facts.Batches),
-      Display(STDERR_FILENO, Facts.Batches, Facts.Steps, Facts.BatchSize,
-              Progress::Clock::now()) {
-  if (std::filesystem::exists(Folder.checkpoint()))
+      Best(Exec.program(), Facts.Best),
+      Display(Exec.job().isFirst() ? STDERR_FILENO : -1, Facts.Batches,
+              Facts.Steps, Facts.BatchSize, Progress::Clock::now()) {
+  bool Writes = Exec.job().isFirst();
+  if (Writes)
+    Log.emplace(Folder.metrics(), Facts.Batches);
+  if (Exec.job().anyone(Writes && std::filesystem::exists(Folder.checkpoint())))
     SavedAt = Facts.Batches;
 }
 
@@ -54,7 +57,7 @@ std::string Loop::run(std::optional<uint64_t> StopAfter) {
     Display.say(fmt::format("stopped after step {} of {} and saved; --resume "
                             "continues the run",
                             Facts.Batches, Facts.Steps));
-  return std::string(Log.lastLine());
+  return Log ? std::string(Log->lastLine()) : "";
 }
 
 bool Loop::isDue(uint64_t Step, uint64_t Interval) const {
@@ -70,7 +73,7 @@ bool Loop::savesAfter(uint64_t Step) const {
 }
 
 bool Loop::mayQueue(uint64_t Last) const {
-  if (Queued >= Last || StopSignals::requested() || !Model.hasRoom())
+  if (Queued >= Last || Stopping || !Model.hasRoom())
     return false;
   // Validating and saving need the weights as their own step leaves them.
   return Queued == Facts.Batches ||
@@ -79,12 +82,17 @@ bool Loop::mayQueue(uint64_t Last) const {
 
 bool Loop::step(uint64_t Last) {
   TraceRange Range("step");
+  Progress::Clock::time_point Start = Progress::Clock::now();
+  // This also holds the others back while the first replica saves, so that no
+  // step's collective is timed meanwhile.
+  Stopping = Exec.job().anyone(StopSignals::requested());
   while (mayQueue(Last))
-    Model.queueStep(Data.Training, Queued++);
+    Model.queueStep(Data.Training, Queued++, Start);
   if (Queued == Facts.Batches)
     return false;
   StepRecord Record = Model.finishStep();
-  Log.addStep(Record);
+  if (Log)
+    Log->addStep(Record);
   if (Model.gradientFailed())
     throw Error("{}", Model.describeGradient(Record));
   ++Facts.Batches;
@@ -94,7 +102,8 @@ bool Loop::step(uint64_t Last) {
 
 void Loop::validate(const Dataset &Set) {
   const Scores &Means = Model.validate(Set);
-  Log.addValidation(Facts.Batches, Means);
+  if (Log)
+    Log->addValidation(Facts.Batches, Means);
   bool Improved = Best.improve(Facts.BestScore, Means);
   Display.validation(Facts.Batches, Means, Improved);
   if (Improved)
@@ -106,7 +115,8 @@ void Loop::validate(const Dataset &Set) {
 // alone in a folder are someone's result, and not to be replaced.
 void Loop::save() {
   TraceRange Range("save");
-  Log.sync();
+  if (Log)
+    Log->sync();
   bool First = !SavedAt;
   if (!First)
     saveLastWeights(Exec, Folder, Notes);
@@ -114,6 +124,8 @@ void Loop::save() {
   SavedAt = Facts.Batches;
   if (First)
     saveLastWeights(Exec, Folder, Notes);
+  // No replica gives up its signal handlers while another is still writing.
+  Exec.job().barrier();
 }
 
 std::string Loop::describeCheckpoint() const {

@@ -19,7 +19,8 @@
 namespace ingot::runtime {
 
 /// Steps, validates, logs and saves, from where \p Facts says the run is. Where
-/// the device allows, the next step runs while this one is logged.
+/// the device allows, the next step runs while this one is logged. Every
+/// replica runs the same loop, and only the first writes.
 class Loop {
 public:
   Loop(Executor &Exec, Stepper &Model, const Splits &Data,
@@ -49,9 +50,11 @@ private:
   RunFacts Facts;
   /// Facts.Batches, plus the steps in flight.
   uint64_t Queued;
+  /// Whether the replicas have agreed to queue no more.
+  bool Stopping = false;
   Learned Notes;
   Criterion Best;
-  MetricsLog Log;
+  std::optional<MetricsLog> Log;
   Progress Display;
   /// The step of the checkpoint in the folder.
   std::optional<uint64_t> SavedAt;

@@ -149,8 +149,9 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
   return Means;
 }
 
-void Stepper::queueStep(const Dataset &Set, uint64_t Batches) {
-  Flight Batch = {&Set, Batches * BatchSize, BatchSize, Clock::now()};
+void Stepper::queueStep(const Dataset &Set, uint64_t Batches,
+                        Clock::time_point Start) {
+  Flight Batch = {&Set, Batches * BatchSize, BatchSize, Start};
   stageBatch(Set, Batch.First + ShareStart, ShareSize, ShareSize);
   submitBatch(Exec.program().train(), Batch);
 }

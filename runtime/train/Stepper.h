@@ -22,6 +22,8 @@ namespace ingot::runtime {
 /// throws an Error that names its sample.
 class Stepper {
 public:
+  using Clock = std::chrono::steady_clock;
+
   /// Initializes the model and the optimizer, with \p Stored in place of
   /// initial values.
   Stepper(Executor &Exec, const Options &Values, uint64_t Seed, uint64_t Steps,
@@ -30,8 +32,9 @@ public:
   /// Whether the device can take another step before one is finished.
   bool hasRoom() const { return Queued - Finished < Flights.size(); }
 
-  /// Queues the step that follows \p Batches earlier ones. Allocates nothing.
-  void queueStep(const Dataset &Set, uint64_t Batches);
+  /// Queues the step that follows \p Batches earlier ones, and times it from
+  /// \p Start. Allocates nothing.
+  void queueStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start);
   /// Waits for the oldest step in the queue. Allocates nothing. The record's
   /// means last until the next call.
   StepRecord finishStep();
@@ -47,8 +50,6 @@ public:
   const Scores &validate(const Dataset &Set);
 
 private:
-  using Clock = std::chrono::steady_clock;
-
   /// What the host remembers of a batch that the device has.
   struct Flight {
     const Dataset *Set = nullptr;

@@ -16,13 +16,15 @@ StopSignals::StopSignals() {
   struct sigaction Action{};
   Action.sa_handler = [](int) { requestFlag() = true; };
   Action.sa_flags = SA_RESTART;
-  ::sigaction(SIGINT, &Action, &OldInterrupt);
-  ::sigaction(SIGTERM, &Action, &OldTerminate);
+  for (size_t I = 0; I < Signals.size(); ++I)
+    ::sigaction(Signals[I], &Action, &OldActions[I]);
 }
 
 StopSignals::~StopSignals() {
-  ::sigaction(SIGINT, &OldInterrupt, nullptr);
-  ::sigaction(SIGTERM, &OldTerminate, nullptr);
+  if (requested())
+    return;
+  for (size_t I = 0; I < Signals.size(); ++I)
+    ::sigaction(Signals[I], &OldActions[I], nullptr);
 }
 
 bool StopSignals::requested() { return requestFlag(); }

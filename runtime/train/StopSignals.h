@@ -1,14 +1,17 @@
 /// \file
-/// Turns SIGINT and SIGTERM into a request to stop.
+/// Turns SIGINT, SIGTERM and SIGUSR1 into a request to stop. The last is the
+/// one that mpirun passes on without killing its job.
 
 #ifndef INGOT_RUNTIME_TRAIN_STOPSIGNALS_H
 #define INGOT_RUNTIME_TRAIN_STOPSIGNALS_H
 
+#include <array>
 #include <csignal>
 
 namespace ingot::runtime {
 
-/// Catches both signals while it lives. There can be one at a time.
+/// Catches the signals while it lives and, once one has come, for good. There
+/// can be one at a time.
 class StopSignals {
 public:
   StopSignals();
@@ -16,12 +19,12 @@ public:
   StopSignals &operator=(const StopSignals &) = delete;
   ~StopSignals();
 
-  /// Whether either has come since the latest StopSignals was constructed.
+  /// Whether any has come since the latest StopSignals was constructed.
   static bool requested();
 
 private:
-  struct sigaction OldInterrupt{};
-  struct sigaction OldTerminate{};
+  static constexpr std::array<int, 3> Signals = {SIGINT, SIGTERM, SIGUSR1};
+  std::array<struct sigaction, Signals.size()> OldActions{};
 };
 
 } // namespace ingot::runtime

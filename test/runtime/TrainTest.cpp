@@ -192,7 +192,7 @@ TEST_F(Training, AFailedStartLeavesNoFolder) {
 
 TEST_F(Training, WrongUsageNamesTheCause) {
   std::vector<std::pair<std::string, std::string>> Cases = {
-      {"", "train or eval"},
+      {"", "train, eval or topo"},
       {"trian", "did you mean 'train'"},
       {"predict", "unknown command 'predict'"},
       {"train eval", "'eval'"},

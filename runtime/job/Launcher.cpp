@@ -1,0 +1,152 @@
+#include "runtime/job/Launcher.h"
+
+#include "runtime/report/Progress.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace ingot::runtime {
+
+static sigset_t signalSet(std::initializer_list<int> Signals) {
+  sigset_t Set;
+  ::sigemptyset(&Set);
+  for (int Signal : Signals)
+    ::sigaddset(&Set, Signal);
+  return Set;
+}
+
+/// Each gives way to a value that the user has set.
+static void chooseMpirunDefaults() {
+  for (auto [Name, Value] : {
+           // Stay on this host, even inside a scheduler's allocation.
+           std::pair("plm", "isolated"),
+           {"ras", "^slurm,gridengine"},
+           {"oob_tcp_if_include", "lo"},
+           {"pml", "ob1"},
+           {"btl", "self,vader"},
+           // mpirun kills only once the job has failed, so it need not wait.
+           {"odls_base_sigkill_timeout", "0"},
+           {"orte_execute_quiet", "1"},
+       })
+    ::setenv(fmt::format("OMPI_MCA_{}", Name).c_str(), Value, 0);
+}
+
+[[noreturn]] static void becomeMpirun(std::vector<std::string> Words,
+                                      pid_t Launcher) {
+  // mpirun kills its job a second after SIGINT or SIGTERM. So it leaves the
+  // terminal's group, and blocks them in case every process is sent one.
+  ::setpgid(0, 0);
+  sigset_t Stops = signalSet({SIGINT, SIGTERM, SIGTTOU});
+  ::sigprocmask(SIG_SETMASK, &Stops, nullptr);
+  (void)std::signal(SIGHUP, SIG_DFL);
+  ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+  if (::getppid() != Launcher)
+    ::_exit(1);
+
+  chooseMpirunDefaults();
+  Progress::bequeathTerminal(STDERR_FILENO);
+  std::vector<char *> Pointers;
+  Pointers.reserve(Words.size() + 1);
+  for (std::string &Word : Words)
+    Pointers.push_back(Word.data());
+  Pointers.push_back(nullptr);
+  ::execvp(Pointers.front(), Pointers.data());
+  reportError(fmt::format(
+      "several replicas need Open MPI's mpirun, which cannot be run: {}\n  "
+      "install it (on Debian, openmpi-bin), or build with -D replicas=1",
+      std::generic_category().message(errno)));
+  ::_exit(1);
+}
+
+static std::set<pid_t> children() {
+  std::ifstream List(fmt::format("/proc/self/task/{}/children", ::getpid()));
+  std::set<pid_t> Found;
+  for (pid_t Child = 0; List >> Child;)
+    Found.insert(Child);
+  return Found;
+}
+
+/// Passes on \p Signals until \p Mpirun ends, and returns its wait status. Sets
+/// \p Stop to a signal that asked the job to stop.
+static int supervise(pid_t Mpirun, const sigset_t &Signals, int &Stop) {
+  int Status = 0;
+  while (::waitpid(Mpirun, &Status, WNOHANG) == 0) {
+    const timespec Second = {1, 0};
+    int Signal = ::sigtimedwait(&Signals, nullptr, &Second);
+    if (Signal == SIGTSTP) {
+      ::kill(Mpirun, SIGTSTP);
+      (void)std::raise(SIGSTOP);
+      ::kill(Mpirun, SIGCONT);
+    } else if (Signal > 0 && Signal != SIGCHLD) {
+      Stop = Signal;
+    }
+    // Again and again, since mpirun drops it while it has no replica yet.
+    if (Stop != 0 && Signal != SIGCHLD)
+      ::kill(Mpirun, SIGUSR1);
+  }
+  return Status;
+}
+
+int launchReplicas(unsigned Count, std::span<const char *const> Arguments) {
+  std::vector<std::string> Words = {
+      "mpirun",
+      "--allow-run-as-root",
+      "--oversubscribe",
+      "--bind-to",
+      "none",
+      "--stdin",
+      "none",
+      "-n",
+      fmt::to_string(Count),
+      std::filesystem::read_symlink("/proc/self/exe")};
+  Words.insert(Words.end(), Arguments.begin() + 1, Arguments.end());
+
+  sigset_t Signals = signalSet({SIGINT, SIGTERM, SIGUSR1, SIGTSTP, SIGCHLD});
+  (void)std::signal(SIGCHLD, SIG_DFL);
+  ::sigprocmask(SIG_BLOCK, &Signals, nullptr);
+  // Replicas that outlive mpirun become this process's children.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::set<pid_t> Inherited = children();
+  pid_t Launcher = ::getpid();
+  pid_t Mpirun = ::fork();
+  if (Mpirun < 0)
+    throw Error("cannot start the replicas: {}",
+                std::generic_category().message(errno));
+  if (Mpirun == 0)
+    becomeMpirun(std::move(Words), Launcher);
+
+  int Stop = 0;
+  int Status = supervise(Mpirun, Signals, Stop);
+  for (pid_t Child : children())
+    if (!Inherited.contains(Child) && ::kill(Child, SIGKILL) == 0)
+      ::waitpid(Child, nullptr, 0);
+
+  // mpirun reports a replica's signal as a shell does.
+  int Code = WIFEXITED(Status) ? WEXITSTATUS(Status) : 128 + WTERMSIG(Status);
+  if (Code <= 2)
+    return Code;
+  if (Code <= 128 || Code >= 128 + NSIG)
+    throw Error("the replicas failed: mpirun ended with status {}", Code);
+  int Signal = Code - 128;
+  // Training had not begun, so there was nothing to save.
+  if (Stop != 0 && (Signal == SIGUSR1 || Signal == Stop))
+    return 128 + Stop;
+  throw Error("{} was killed by signal {}{}, so the job stops",
+              WIFEXITED(Status) ? "a replica" : "mpirun", Signal,
+              Signal == SIGKILL ? " (perhaps for lack of memory)" : "");
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,43 @@
+#include "runtime/job/Starter.h"
+
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+using namespace std::chrono_literals;
+
+namespace ingot::runtime {
+
+static std::optional<unsigned> numberIn(const char *Variable) {
+  const char *Text = std::getenv(Variable);
+  return Text ? parseNumber<unsigned>(Text) : std::nullopt;
+}
+
+std::optional<Starter> findStarter() {
+  if (std::optional<unsigned> Size = numberIn("OMPI_COMM_WORLD_SIZE"))
+    return Starter{"mpirun", numberIn("OMPI_COMM_WORLD_RANK").value_or(0),
+                   *Size};
+  if (unsigned Size = numberIn("SLURM_STEP_NUM_TASKS").value_or(1); Size > 1)
+    return Starter{"srun", numberIn("SLURM_PROCID").value_or(0), Size};
+  return std::nullopt;
+}
+
+void checkProcessCount(const Starter &Found, unsigned Replicas) {
+  if (Found.Size != Replicas)
+    throw Error("{0} started {1} process{2}, but the model was built with "
+                "replicas = {3}; start it with -n {3}, or build it with -D "
+                "replicas={1}",
+                Found.Name, Found.Size, Found.Size == 1 ? "" : "es", Replicas);
+}
+
+// Staggered, in case the first replica is the only one that is well.
+void deferToFirst(unsigned Rank, std::chrono::duration<double> Longest) {
+  if (Rank != 0)
+    std::this_thread::sleep_for(std::min<std::chrono::duration<double>>(
+        Longest, 2500ms + std::min(Rank, 16U) * 250ms));
+}
+
+} // namespace ingot::runtime
