@@ -22,7 +22,8 @@ static int64_t chooseChunkRows(MatmulOp Product, int64_t IdealBytes) {
   int64_t Depth = shapeOf(Product.getLhs())[1];
   // Each chunk reads the whole weight and adds to its whole gradient. So it
   // takes enough rows to pay for that, and fewer would save little beside them.
-  int64_t Least = std::max({IdealBytes / (Columns * 4), Depth / 2, int64_t{1},
+  int64_t Efficient = std::max(Depth / 2, std::min<int64_t>(Rows / 8, 128));
+  int64_t Least = std::max({IdealBytes / (Columns * 4), Efficient,
                             llvm::divideCeilSigned(Rows, MostChunks)});
   return llvm::divideCeilSigned(Rows, std::max<int64_t>(Rows / Least, 1));
 }

@@ -61,19 +61,25 @@ Repeater::Repeater(TurnOp Turn, const SavedValues &Saved,
 
 void Repeater::repeatFor(Operation &User) {
   llvm::SetVector<Operation *> Needed;
-  auto Require = [&](Value V) {
-    if (SegmentOf.contains(V.getDefiningOp()) && !Twins.contains(V))
-      Needed.insert(V.getDefiningOp());
+  auto Require = [&](Value V, bool IfInline) {
+    Operation *Source = V.getDefiningOp();
+    if (!Twins.contains(V) &&
+        (SegmentOf.contains(Source) || (IfInline && Saved.isInline(Source))))
+      Needed.insert(Source);
   };
-  llvm::for_each(User.getOperands(), Require);
+  for (Value Operand : User.getOperands())
+    Require(Operand, /*IfInline=*/false);
+  // An inlined op that gained a second user might be stored instead.
   for (size_t Next = 0; Next < Needed.size(); ++Next)
-    llvm::for_each(Needed[Next]->getOperands(), Require);
+    for (Value Operand : Needed[Next]->getOperands())
+      Require(Operand, /*IfInline=*/true);
 
   SmallVector<Operation *> Ordered(Needed.getArrayRef());
   llvm::sort(Ordered, std::mem_fn(&Operation::isBeforeInBlock));
   OpBuilder B(&User);
   for (Operation *Op : Ordered) {
-    if (Begun.insert(SegmentOf[Op]).second)
+    if (auto Found = SegmentOf.find(Op);
+        Found != SegmentOf.end() && Begun.insert(Found->second).second)
       FenceOp::create(B, Op->getLoc());
     B.clone(*Op, Twins);
     Freed += Saved.getSavedBytes(Op);

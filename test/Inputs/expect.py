@@ -1,7 +1,6 @@
 """Fails unless each Python expression holds of the files in the working directory.
 
-The expressions can call `log(run)`, `score(run)`, `weights(run)` and `distance(run, run)`, and
-use NumPy as `np`.
+The expressions can call the functions below, and use NumPy as `np`.
 """
 
 import json
@@ -21,15 +20,34 @@ def score(run):
     return log(run)[-1]["validation"]
 
 
-def weights(run):
-    content = Path(run, "weights.safetensors").read_bytes()
+def column(run, field):
+    """One field of each step."""
+    return [line[field] for line in log(run) if "validation" not in line]
+
+
+def stored(path, skipped=0):
+    """The bytes and the shape of each tensor in a safetensors file after `skipped` bytes."""
+    content = Path(path).read_bytes()[skipped:]
     start = 8 + int.from_bytes(content[:8], "little")
     header = json.loads(content[8:start])
     header.pop("__metadata__", None)
     return {
-        name: np.frombuffer(content[start:][slice(*at["data_offsets"])], "<f4").reshape(at["shape"])
+        name: (content[start:][slice(*at["data_offsets"])], at["shape"])
         for name, at in header.items()
     }
+
+
+def weights(run):
+    return {
+        name: np.frombuffer(content, "<f4").reshape(shape)
+        for name, (content, shape) in stored(Path(run, "weights.safetensors")).items()
+    }
+
+
+def changed(run, other):
+    """The names, less their roles, of the tensors that differ between two checkpoints."""
+    ours, theirs = (stored(Path(each, "checkpoint.ckpt"), 16) for each in (run, other))
+    return {name.split("/")[-1] for name in ours if ours[name] != theirs[name]}
 
 
 def distance(run, other):

@@ -39,3 +39,5 @@ np.save("tokens.npy", tokens)
 np.save("targets.npy", targets)
 targets[22, 0] = 67
 np.save("targets-high.npy", targets)
+
+np.save("numbers.npy", np.arange(24))

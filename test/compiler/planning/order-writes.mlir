@@ -51,3 +51,26 @@ module @swap {
     nn.write @b = %a : tensor<4xf32>
   }
 }
+
+// -----
+
+// Each product adds to the sum where it lies, but never writes over its own operand.
+// CHECK-LABEL: module @sums
+// CHECK: nn.fusion product(%{{.*}}, %{{.*}}) overwrites [1]
+// CHECK: nn.fusion product(%{{[0-9]*}}) {
+// CHECK: nn.fusion map
+module @sums {
+  nn.global parameter @w : tensor<4x4xf32>
+  nn.global carried @sum : tensor<4x4xf32>
+  nn.global carried @square : tensor<4x4xf32>
+  nn.entry train {
+    %w = nn.read @w : tensor<4x4xf32>
+    %sum = nn.read @sum : tensor<4x4xf32>
+    %0 = nn.matmul %w, %w : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+    %1 = nn.add %sum, %0 : tensor<4x4xf32>
+    nn.write @sum = %1 : tensor<4x4xf32>
+    %square = nn.read @square : tensor<4x4xf32>
+    %2 = nn.matmul %square, %square : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+    nn.write @square = %2 : tensor<4x4xf32>
+  }
+}

@@ -80,3 +80,45 @@ exec.commands train {
   // expected-error@+1 {{which it does not read}}
   exec.launch @k reads [] writes [] updates [#exec.slice<persistent 0 + 16 holds 1>]
 }
+
+// -----
+
+// A sum is read before the wait.
+exec.arena persistent 64
+func.func private @k()
+exec.commands train {
+  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+  // expected-error@+1 {{which is not there}}
+  exec.launch @k reads [#exec.slice<persistent 16 + 16 holds 0>] writes [] updates []
+  exec.wait
+}
+
+// -----
+
+// A share is written while it is being sent.
+exec.arena persistent 64
+func.func private @k()
+exec.commands train {
+  exec.start all_gather f32 <persistent 0 + 16 holds 0> to <persistent 32 + 32 holds 0>
+  // expected-error@+1 {{which is not its own}}
+  exec.launch @k reads [] writes [#exec.slice<persistent 0 + 16 holds 1>] updates []
+  exec.wait
+}
+
+// -----
+
+exec.arena persistent 64
+exec.commands train {
+  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+  // expected-error@+1 {{exchanges memory that is not its own}}
+  exec.start all_reduce f32 <persistent 16 + 32 holds 0> to <persistent 16 + 32 holds 0>
+  exec.wait
+}
+
+// -----
+
+exec.arena persistent 64
+// expected-error@+1 {{ends with a collective in flight}}
+exec.commands train {
+  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+}

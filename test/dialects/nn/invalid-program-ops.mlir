@@ -73,3 +73,13 @@ nn.entry train {
   // expected-error@+1 {{names no routine}}
   %0 = nn.call @missing() : () -> tensor<f32>
 }
+
+// -----
+
+func.func @merges(%x: tensor<f32>) {
+  // expected-error@+1 {{needs one of sum, mean, same and fault for each yielded value}}
+  %0 = nn.grad() seeds() parts 2 merges ["product"] {
+    nn.yield %x : tensor<f32>
+  } : () -> tensor<f32>
+  return
+}
