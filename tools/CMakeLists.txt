@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(ingot ingot.cpp)
+add_executable(ingot ingot.cpp Topo.cpp)
 ingot_use_mlir(ingot)
-target_link_libraries(ingot PRIVATE IngotFrontend IngotCompiler CLI11::CLI11)
+target_link_libraries(ingot PRIVATE IngotFrontend IngotCompiler IngotRuntime CLI11::CLI11)
 add_dependencies(ingot IngotRuntimeArchives)
 
 add_executable(ingot-opt ingot-opt.cpp)

@@ -2,6 +2,7 @@
 
 #include "runtime/core/Program.h"
 #include "runtime/cuda/CudaList.h"
+#include "runtime/cuda/Placement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
 
@@ -43,41 +44,47 @@ struct Slot {
   Region Landing;
   Resource<Event> Landed;
   Resource<Event> Finished;
+  uint64_t Mark = 0; ///< The watchdog's, for the work up to Finished.
 };
 
 class CudaDevice final : public Device {
 public:
-  explicit CudaDevice(const abi::Program &Program)
-      : Card(Cu), Code(Cu, Card, Program), Lt(loadBlas(Program)),
-        Arenas(Cu, Card, Program), Work(makeStream()), Copies(makeStream()) {
+  CudaDevice(const abi::Program &Program, Communicator &Job)
+      : Card(Cu, takeGpu(Cu, Job)), Code(Cu, Card, Program),
+        Lt(loadBlas(Program)), Team(joinPeers(Job)), Arenas(Cu, Card, Program),
+        Work(Cu.makeStream()), Copies(Cu.makeStream()) {
     for (size_t I = 0; I < BatchesInFlight; ++I)
       Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
                        Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
-                       Arenas.landing(I), makeEvent(), makeEvent()});
+                       Arenas.landing(I), Cu.makeEvent(), Cu.makeEvent()});
     fill(Arenas.whole(), std::byte{0});
     // The copy stream writes there too.
     Cu.StreamSynchronize(Work.get());
   }
 
   ~CudaDevice() override {
-    Cu.StreamSynchronize.cleanUp(Copies.get());
-    Cu.StreamSynchronize.cleanUp(Work.get());
+    Guard.watchQuietly([&] {
+      Cu.StreamSynchronize.cleanUp(Copies.get());
+      Cu.StreamSynchronize.cleanUp(Work.get());
+    });
   }
 
   void upload(abi::Arena Arena, uint64_t Offset,
               std::span<const std::byte> Bytes) override {
     Address To = Arenas.locate(Arena, Offset, Bytes.size());
-    if (!Bytes.empty())
-      Cu.MemcpyHtoDAsync(To, Bytes.data(), Bytes.size(), Work.get());
-    Cu.StreamSynchronize(Work.get());
+    finish([&] {
+      if (!Bytes.empty())
+        Cu.MemcpyHtoDAsync(To, Bytes.data(), Bytes.size(), Work.get());
+    });
   }
 
   void download(abi::Arena Arena, uint64_t Offset,
                 std::span<std::byte> Bytes) override {
     Address From = Arenas.locate(Arena, Offset, Bytes.size());
-    if (!Bytes.empty())
-      Cu.MemcpyDtoHAsync(Bytes.data(), From, Bytes.size(), Work.get());
-    Cu.StreamSynchronize(Work.get());
+    finish([&] {
+      if (!Bytes.empty())
+        Cu.MemcpyDtoHAsync(Bytes.data(), From, Bytes.size(), Work.get());
+    });
   }
 
   void fill(abi::Arena Arena, std::byte Value) override {
@@ -89,14 +96,19 @@ public:
     for (const abi::Command &Command : List.commands()) {
       if (Command.has_launch()) {
         Calls.emplace_back(KernelCall(Cu, Code, Arenas, Command.launch()));
-        continue;
-      }
-      Calls.emplace_back(Product(Lt.value(), Arenas, Command));
-      if (std::get<Product>(Calls.back()).needsFallback())
+      } else if (Command.has_collective()) {
         Calls.emplace_back(
-            KernelCall(Cu, Code, Arenas, Command.gemm().fallback()));
+            StartCall{team(), team().resolve(Arenas, Command.collective())});
+      } else if (Command.has_wait()) {
+        Calls.emplace_back(WaitCall{team()});
+      } else {
+        Calls.emplace_back(Product(Lt.value(), Arenas, Command));
+        if (std::get<Product>(Calls.back()).needsFallback())
+          Calls.emplace_back(
+              KernelCall(Cu, Code, Arenas, Command.gemm().fallback()));
+      }
     }
-    return std::make_unique<CudaList>(Cu, Work.get(), std::move(Calls));
+    return std::make_unique<CudaList>(Cu, Work.get(), Guard, std::move(Calls));
   }
 
   size_t depth() const override { return BatchesInFlight; }
@@ -109,48 +121,61 @@ public:
   // buffer meanwhile, and only a copy within the GPU waits its turn.
   void submit(PreparedList &List) override {
     Slot &Next = nextSlot();
-    if (auto [Landing, Bytes] = Next.Landing; Bytes != 0) {
-      TraceRange Range("upload");
-      Cu.MemcpyHtoDAsync(Landing, Next.Inputs.bytes().data(), Bytes,
-                         Copies.get());
-      Cu.EventRecord(Next.Landed.get(), Copies.get());
-      Cu.StreamWaitEvent(Work.get(), Next.Landed.get(), 0);
-      Cu.MemcpyDtoDAsync(Arenas.arena(abi::INPUT).Start, Landing, Bytes,
-                         Work.get());
-    }
+    if (auto [Landing, Bytes] = Next.Landing; Bytes != 0)
+      Guard.watch([&] {
+        TraceRange Range("upload");
+        Cu.MemcpyHtoDAsync(Landing, Next.Inputs.bytes().data(), Bytes,
+                           Copies.get());
+        Cu.EventRecord(Next.Landed.get(), Copies.get());
+        Cu.StreamWaitEvent(Work.get(), Next.Landed.get(), 0);
+        Cu.MemcpyDtoDAsync(Arenas.arena(abi::INPUT).Start, Landing, Bytes,
+                           Work.get());
+      });
     List.run();
-    if (auto [Reports, Bytes] = Arenas.arena(abi::REPORT); Bytes != 0)
-      Cu.MemcpyDtoHAsync(Next.Reports.bytes().data(), Reports, Bytes,
-                         Work.get());
-    Cu.EventRecord(Next.Finished.get(), Work.get());
+    Guard.watch([&] {
+      if (auto [Reports, Bytes] = Arenas.arena(abi::REPORT); Bytes != 0)
+        Cu.MemcpyDtoHAsync(Next.Reports.bytes().data(), Reports, Bytes,
+                           Work.get());
+      Cu.EventRecord(Next.Finished.get(), Work.get());
+    });
+    Next.Mark = Guard.mark();
     ++Submitted;
   }
 
   std::span<const std::byte> collect() override {
     assert(Collected < Submitted && "no batch is in flight");
     Slot &Oldest = Slots[Collected++ % Slots.size()];
-    Cu.EventSynchronize(Oldest.Finished.get());
+    Guard.watchUntil(Oldest.Mark,
+                     [&] { Cu.EventSynchronize(Oldest.Finished.get()); });
     return Oldest.Reports.bytes();
   }
 
 private:
   std::optional<Blas> loadBlas(const abi::Program &Program) const {
-    for (const abi::CommandList *List : commandLists(Program))
-      if (std::ranges::any_of(List->commands(), &abi::Command::has_gemm))
-        return std::optional<Blas>(std::in_place, Cu);
+    if (std::ranges::any_of(allCommands(Program), &abi::Command::has_gemm))
+      return std::optional<Blas>(std::in_place, Cu);
     return std::nullopt;
   }
 
-  Resource<Stream> makeStream() const {
-    Resource<Stream> Made(Cu.StreamDestroy);
-    Cu.StreamCreate(Made.out(), StreamNonBlocking);
-    return Made;
+  std::optional<Collectives> joinPeers(Communicator &Job) {
+    if (Job.place().Size == 1)
+      return std::nullopt;
+    return std::optional<Collectives>(std::in_place, Cu, Job, Guard);
   }
 
-  Resource<Event> makeEvent() const {
-    Resource<Event> Made(Cu.EventDestroy);
-    Cu.EventCreate(Made.out(), EventDisableTiming);
-    return Made;
+  Collectives &team() {
+    if (!Team)
+      throw Error("invalid program: it has collectives, but only one replica");
+    return *Team;
+  }
+
+  /// Runs \p Queue, which may block, and waits for all work.
+  template <typename Callable>
+  void finish(const Callable &Queue) {
+    Guard.watchUntil(Guard.mark(), [&] {
+      Queue();
+      Cu.StreamSynchronize(Work.get());
+    });
   }
 
   void fill(Region Target, std::byte Value) {
@@ -168,6 +193,8 @@ private:
   Gpu Card;
   Kernels Code;
   std::optional<Blas> Lt;
+  Watchdog Guard;
+  std::optional<Collectives> Team;
   /// After all else that takes GPU memory, so that a shortage shows here.
   Memory Arenas;
   Resource<Stream> Work;
@@ -180,8 +207,9 @@ private:
 } // namespace
 } // namespace cuda
 
-std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program) {
-  return std::make_unique<cuda::CudaDevice>(Program);
+std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program,
+                                       Communicator &Job) {
+  return std::make_unique<cuda::CudaDevice>(Program, Job);
 }
 
 } // namespace ingot::runtime

@@ -4,16 +4,18 @@
 #ifndef INGOT_RUNTIME_CUDA_CUDADEVICE_H
 #define INGOT_RUNTIME_CUDA_CUDADEVICE_H
 
+#include "runtime/core/Communicator.h"
 #include "runtime/core/Device.h"
 
 #include <memory>
 
 namespace ingot::runtime {
 
-/// Loads the driver and takes the first visible GPU. Throws, saying what to do,
-/// if the machine cannot run \p Program. The device belongs to the calling
-/// thread.
-std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program);
+/// Loads the driver and takes a GPU that no other replica of \p Job has; all of
+/// them must call this. Throws, saying what to do, if the machine cannot run
+/// \p Program. The device belongs to the calling thread.
+std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program,
+                                       Communicator &Job = alone());
 
 } // namespace ingot::runtime
 

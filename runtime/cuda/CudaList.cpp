@@ -1,16 +1,31 @@
 #include "runtime/cuda/CudaList.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ingot::runtime::cuda {
 
-CudaList::CudaList(const Driver &Cu, Stream Queue, std::vector<Call> Calls)
-    : Cu(Cu), Queue(Queue), Calls(std::move(Calls)),
+CudaList::CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
+                   std::vector<Call> Calls)
+    : Cu(Cu), Queue(Queue), Guard(Guard), Calls(std::move(Calls)),
+      NeedsPeers(std::ranges::any_of(this->Calls,
+                                     [](const Call &Next) {
+                                       return std::holds_alternative<StartCall>(
+                                           Next);
+                                     })),
       Replay(Cu.GraphExecDestroy) {}
 
-CudaList::~CudaList() { Cu.StreamSynchronize.cleanUp(Queue); }
+CudaList::~CudaList() {
+  Guard.watchQuietly([&] { Cu.StreamSynchronize.cleanUp(Queue); });
+}
 
 void CudaList::run() {
+  if (NeedsPeers)
+    Guard.expectPeers();
+  Guard.watch([&] { enqueue(); });
+}
+
+void CudaList::enqueue() {
   if (Calls.empty() || !std::exchange(HasRun, true))
     return enqueueCalls();
   if (!Replay.get())

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CUDA_CUDALIST_H
 
 #include "runtime/core/Device.h"
+#include "runtime/cuda/Collectives.h"
 #include "runtime/cuda/Kernels.h"
 #include "runtime/cuda/Product.h"
 
@@ -14,25 +15,29 @@
 namespace ingot::runtime::cuda {
 
 /// The first run makes each call directly, which lets the libraries finish
-/// loading outside a capture, and spares lists that run once a graph. The
-/// second run captures the calls as a graph, which it and all later runs
-/// launch.
+/// loading, and NCCL connect, outside a capture, and spares lists that run once
+/// a graph. The second run captures the calls as a graph, which it and all
+/// later runs launch.
 class CudaList final : public PreparedList {
 public:
-  using Call = std::variant<KernelCall, Product>;
+  using Call = std::variant<KernelCall, Product, StartCall, WaitCall>;
 
-  CudaList(const Driver &Cu, Stream Queue, std::vector<Call> Calls);
+  CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
+           std::vector<Call> Calls);
   ~CudaList() override;
 
   void run() override;
 
 private:
+  void enqueue();
   void enqueueCalls();
   void capture();
 
   const Driver &Cu;
   Stream Queue;
+  Watchdog &Guard;
   std::vector<Call> Calls;
+  bool NeedsPeers;
   Resource<GraphExec> Replay;
   bool HasRun = false;
 };

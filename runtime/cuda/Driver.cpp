@@ -57,8 +57,20 @@ std::string Driver::describe(unsigned Code) const {
   return fmt::format("{} ({})", Text, Name);
 }
 
-Gpu::Gpu(const Driver &Cu) : Cu(Cu) {
-  Cu.DeviceGet(&Handle, 0);
+Resource<Stream> Driver::makeStream() const {
+  Resource<Stream> Made(StreamDestroy);
+  StreamCreate(Made.out(), StreamNonBlocking);
+  return Made;
+}
+
+Resource<Event> Driver::makeEvent() const {
+  Resource<Event> Made(EventDestroy);
+  EventCreate(Made.out(), EventDisableTiming);
+  return Made;
+}
+
+Gpu::Gpu(const Driver &Cu, int Ordinal) : Cu(Cu) {
+  Cu.DeviceGet(&Handle, Ordinal);
   int Major = 0;
   int Minor = 0;
   Cu.DeviceGetAttribute(&Major, DeviceAttribute::ChipMajor, Handle);

@@ -12,6 +12,9 @@
 
 namespace ingot::runtime::cuda {
 
+template <typename Handle>
+using Resource = Owned<Handle, Result>;
+
 /// An initialized driver. Construction throws, saying what to do, if there is
 /// no driver, if it is too old, or if it finds no GPU.
 class Driver final : public Library {
@@ -25,6 +28,11 @@ public:
 
   std::string describe(unsigned Code) const override;
 
+  /// It is not ordered with the legacy stream.
+  Resource<Stream> makeStream() const;
+  /// It keeps no time.
+  Resource<Event> makeEvent() const;
+
   INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_CUDA_ENTRY)
 
 private:
@@ -33,13 +41,10 @@ private:
   int Version = 0;
 };
 
-template <typename Handle>
-using Resource = Owned<Handle, Result>;
-
-/// The first visible GPU, with its primary context current in this thread.
+/// One of the visible GPUs, with its primary context current in this thread.
 class Gpu {
 public:
-  explicit Gpu(const Driver &Cu);
+  Gpu(const Driver &Cu, int Ordinal);
   Gpu(const Gpu &) = delete;
   Gpu &operator=(const Gpu &) = delete;
   ~Gpu();

@@ -6,6 +6,7 @@
 #ifndef INGOT_RUNTIME_CUDA_DRIVERAPI_H
 #define INGOT_RUNTIME_CUDA_DRIVERAPI_H
 
+#include <array>
 #include <cstddef>
 
 namespace ingot::runtime::cuda {
@@ -18,6 +19,10 @@ using Stream = struct OpaqueStream *;
 using Event = struct OpaqueEvent *;
 using Graph = struct OpaqueGraph *;
 using GraphExec = struct OpaqueGraphExec *;
+
+struct Uuid {
+  std::array<unsigned char, 16> Bytes;
+};
 
 enum class Result : unsigned {
   Success = 0,
@@ -41,6 +46,8 @@ inline constexpr unsigned EventDisableTiming = 2;
   X(GetErrorName, cuGetErrorName, "cuGetErrorName", Result(Result, const char **)) \
   X(GetErrorString, cuGetErrorString, "cuGetErrorString", Result(Result, const char **)) \
   X(DeviceGet, cuDeviceGet, "cuDeviceGet", Result(int *, int)) \
+  X(DeviceGetCount, cuDeviceGetCount, "cuDeviceGetCount", Result(int *)) \
+  X(DeviceGetUuid, cuDeviceGetUuid, "cuDeviceGetUuid_v2", Result(Uuid *, int)) \
   X(DeviceGetName, cuDeviceGetName, "cuDeviceGetName", Result(char *, int, int)) \
   X(DeviceGetAttribute, cuDeviceGetAttribute, "cuDeviceGetAttribute", Result(int *, DeviceAttribute, int)) \
   X(PrimaryCtxRetain, cuDevicePrimaryCtxRetain, "cuDevicePrimaryCtxRetain", Result(Context *, int)) \

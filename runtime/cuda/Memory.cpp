@@ -2,7 +2,9 @@
 
 #include "runtime/abi/Kernel.h"
 #include "runtime/core/Program.h"
+#include "runtime/core/Shortage.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
 
 #include <algorithm>
 
@@ -10,15 +12,6 @@ namespace ingot::runtime::cuda {
 
 /// More than any GPU has, and little enough for sums not to overflow.
 static constexpr uint64_t Unobtainable = uint64_t{1} << 60;
-
-static std::string formatBytes(uint64_t Bytes) {
-  auto Amount = static_cast<double>(Bytes);
-  if (Bytes >= 1U << 30)
-    return fmt::format("{:.2f} GiB", Amount / (1U << 30));
-  if (Bytes >= 1U << 20)
-    return fmt::format("{:.1f} MiB", Amount / (1U << 20));
-  return fmt::format("{} bytes", Bytes);
-}
 
 Memory::Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
     : Block(Cu.MemFree) {
@@ -31,19 +24,20 @@ Memory::Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
     Total += (Bytes / abi::ArenaAlignment + 1) * abi::ArenaAlignment;
   }
 
-  Result Outcome = Cu.MemAlloc.attempt(Block.out(), Total);
+  size_t Free = 0;
+  size_t Installed = 0;
+  Cu.MemGetInfo(&Free, &Installed);
+  // The driver may also refuse what seems to fit.
+  Result Outcome = Total > Free ? Result::OutOfMemory
+                                : Cu.MemAlloc.attempt(Block.out(), Total);
   if (Outcome == Result::OutOfMemory) {
-    size_t Free = 0;
-    size_t Installed = 0;
-    Cu.MemGetInfo(&Free, &Installed);
+    uint64_t Landings = Total - landing(0).Start;
     throw Error("out of GPU memory: the model needs {}, and {} has {} free of "
-                "{}\n  {} are weights and optimizer state, and {} are a step's "
-                "temporaries\n  lower the batch size, stop other programs that "
-                "use the GPU, or choose another with CUDA_VISIBLE_DEVICES",
+                "{}{}\n  or lower the batch size, stop other programs that use "
+                "the GPU, or choose another with CUDA_VISIBLE_DEVICES",
                 formatBytes(Total), Card.title(), formatBytes(Free),
                 formatBytes(Installed),
-                formatBytes(arena(abi::PERSISTENT).Bytes),
-                formatBytes(arena(abi::TEMPORARY).Bytes));
+                adviseOnShortage(Program, Free - std::min(Free, Landings)));
   }
   Cu.MemAlloc.check(Outcome);
   for (Region &Next : Regions)

@@ -24,7 +24,8 @@ struct Region {
 /// as large as the input arena. It is not cleared.
 class Memory {
 public:
-  /// Throws, with the bytes needed and the bytes free, if it does not fit.
+  /// Throws, with the bytes needed and free and the `memory` to build with, if
+  /// it does not fit.
   Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program);
 
   Region whole() const { return {Block.get(), Total}; }

@@ -5,7 +5,7 @@ if(NOT CUDAToolkit_FOUND OR CUDAToolkit_VERSION_MAJOR LESS 13)
   return()
 endif()
 
-add_library(IngotSimCommon OBJECT common/Settings.cpp)
+add_library(IngotSimCommon OBJECT common/Layout.cpp common/Settings.cpp)
 target_include_directories(IngotSimCommon SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 # Builds lib<name>.so.<version>, which exports nothing but the entry points.
@@ -47,6 +47,12 @@ target_compile_definitions(IngotSimBlas PRIVATE INGOT_REAL_CUBLASLT="${CUDA_cubl
 target_link_libraries(IngotSimBlas PRIVATE IngotSimDriver ${CMAKE_DL_LIBS})
 set_source_files_properties(blas/Product.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-add_custom_target(cuda-simulator DEPENDS IngotSimDriver IngotSimBlas)
+# A toolkit may lack the headers of these two, so they are written against the
+# runtime's declarations, which test/runtime compares with any that it finds.
+add_stand_in(IngotSimNccl nccl 2 nccl/Calls.cpp nccl/Clique.cpp nccl/Collective.cpp)
+target_link_libraries(IngotSimNccl PRIVATE IngotSimDriver)
+add_stand_in(IngotSimNvml nvidia-ml 1 nvml/Calls.cpp)
+
+add_custom_target(cuda-simulator DEPENDS IngotSimDriver IngotSimBlas IngotSimNccl IngotSimNvml)
 
 add_subdirectory(tests)

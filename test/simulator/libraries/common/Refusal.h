@@ -40,7 +40,7 @@ template <typename Status, typename... Parts>
   throw Refusal<Status>{Code, concat(Text...)};
 }
 
-/// Runs the body of the entry point \p Name. Both libraries call success 0.
+/// Runs the body of the entry point \p Name. Every library calls success 0.
 template <typename Status, typename Body>
 Status statusOf(const char *Name, Body Run) {
   try {

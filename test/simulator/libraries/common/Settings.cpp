@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
+#include <sstream>
 #include <string_view>
 
 namespace ingot::sim {
@@ -39,13 +41,32 @@ static Algorithms readAlgorithms() {
   reject(Name, "all, plain or none");
 }
 
+/// As in the real driver, the list ends at the first entry that names no GPU.
+static std::vector<int> readVisible(int Gpus) {
+  std::vector<int> Visible;
+  const char *Text = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (!Text) {
+    Visible.resize(Gpus);
+    std::iota(Visible.begin(), Visible.end(), 0);
+    return Visible;
+  }
+  std::istringstream List(Text);
+  for (int Gpu = 0; List >> Gpu && Gpu >= 0 && Gpu < Gpus; List.ignore())
+    Visible.push_back(Gpu);
+  return Visible;
+}
+
 Settings Settings::fromEnvironment() {
   Settings S;
   readNumber("INGOT_SIM_SEED", S.Seed);
   readNumber("INGOT_SIM_CHIP", S.Chip);
   readNumber("INGOT_SIM_MEMORY", S.MemoryBytes);
   readNumber("INGOT_SIM_DRIVER", S.DriverVersion);
-  readNumber("INGOT_SIM_DEVICES", S.Devices);
+  int Devices = 1;
+  readNumber("INGOT_SIM_DEVICES", Devices);
+  std::string MachineFile(variable("INGOT_SIM_MACHINE"));
+  S.Gpus = MachineFile.empty() ? plainLayout(Devices) : readLayout(MachineFile);
+  S.Visible = readVisible(S.Gpus.size());
   unsigned Real = 0;
   readNumber("INGOT_SIM_REAL_DESCRIPTORS", Real);
   S.RealDescriptors = Real != 0;

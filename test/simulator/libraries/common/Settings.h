@@ -4,6 +4,8 @@
 #ifndef INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_SETTINGS_H
 #define INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_SETTINGS_H
 
+#include "test/simulator/libraries/common/Layout.h"
+
 #include <cstdint>
 #include <string>
 
@@ -22,7 +24,9 @@ struct Settings {
   unsigned Chip = 80;
   uint64_t MemoryBytes = uint64_t(16) << 30;
   int DriverVersion = 13000;
-  int Devices = 1;
+  std::vector<PlacedGpu> Gpus;
+  /// For each of the driver's devices, its place among the GPUs.
+  std::vector<int> Visible;
   Algorithms Offered = Algorithms::All;
   bool RealDescriptors = false;
   std::string StatsFile;

@@ -3,6 +3,7 @@
 
 #include "test/simulator/libraries/driver/Driver.h"
 
+#include <bit>
 #include <cstdio>
 
 using namespace ingot::sim;
@@ -32,8 +33,9 @@ CUresult cuDriverGetVersion(int *Version) {
 }
 
 CUresult cuDeviceGetCount(int *Count) {
-  return driverCall(__func__,
-                    [&](Driver &D) { required(Count) = D.settings().Devices; });
+  return driverCall(__func__, [&](Driver &D) {
+    required(Count) = D.settings().Visible.size();
+  });
 }
 
 CUresult cuDeviceGet(CUdevice *Device, int Ordinal) {
@@ -48,7 +50,15 @@ CUresult cuDeviceGetName(char *Name, int Size, CUdevice Device) {
     D.checkDevice(Device);
     if (Size <= 0)
       refuse(CUDA_ERROR_INVALID_VALUE, "there is no room for the name");
-    std::snprintf(&required(Name), Size, "Ingot simulator (not a GPU)");
+    std::snprintf(&required(Name), Size, "%s", DeviceName);
+  });
+}
+
+CUresult cuDeviceGetUuid(CUuuid *Uuid, CUdevice Device) {
+  return driverCall(__func__, [&](Driver &D) {
+    D.checkDevice(Device);
+    required(Uuid) =
+        std::bit_cast<CUuuid>(uuidOf(D.settings().Visible[Device]));
   });
 }
 
@@ -78,6 +88,11 @@ CUresult cuCtxGetCurrent(CUcontext *Handle) {
     D.settings();
     required(Handle) = Driver::currentHandle();
   });
+}
+
+CUresult cuCtxGetDevice(CUdevice *Device) {
+  return contextCall(__func__,
+                     [&](Context &C) { required(Device) = C.Device; });
 }
 
 CUresult cuCtxSynchronize() {

@@ -21,32 +21,38 @@ Driver &Driver::get() {
 }
 
 void Driver::saveStats() const {
-  if (Machine && !Machine->StatsFile.empty())
-    Counts.save(Machine->StatsFile);
+  if (!Machine || Machine->StatsFile.empty())
+    return;
+  std::string Path = Machine->StatsFile;
+  if (size_t Mark = Path.find("%d"); Mark != std::string::npos)
+    Path.replace(Mark, 2, std::to_string(LastGpu));
+  Counts.save(Path);
 }
 
 void Driver::initialize() {
   if (Contexts.empty())
     Machine = Settings::fromEnvironment();
-  if (Machine->Devices == 0)
+  if (Machine->Visible.empty())
     refuse(CUDA_ERROR_NO_DEVICE);
 }
 
 const Settings &Driver::settings() const {
-  if (!Machine || Machine->Devices == 0)
+  if (!Machine || Machine->Visible.empty())
     refuse(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not succeeded");
   return *Machine;
 }
 
 void Driver::checkDevice(CUdevice Device) const {
-  if (Device >= settings().Devices || Device < 0)
+  if (Device >= std::ssize(settings().Visible) || Device < 0)
     refuse(CUDA_ERROR_INVALID_DEVICE);
 }
 
 CUcontext Driver::retain(CUdevice Device) {
   checkDevice(Device);
   CUcontext Handle = handleOf(Device);
-  ++Contexts.try_emplace(Handle, *Machine, Counts).first->second.Retains;
+  ++Contexts.try_emplace(Handle, Device, *Machine, Counts)
+        .first->second.Retains;
+  LastGpu = Machine->Visible[Device];
   return Handle;
 }
 

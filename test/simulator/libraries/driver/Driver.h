@@ -26,9 +26,11 @@ struct Function {
 
 /// A device's primary context, from the first retain to the last release.
 struct Context {
-  Context(const Settings &Machine, Stats &Counts)
-      : Memory(Machine.MemoryBytes), Queues(Memory, Machine.Seed, Counts) {}
+  Context(CUdevice Device, const Settings &Machine, Stats &Counts)
+      : Device(Device), Memory(Machine.MemoryBytes),
+        Queues(Memory, Machine.Seed, Counts) {}
 
+  CUdevice Device;
   unsigned Retains = 0;
   DeviceMemory Memory;
   PinnedMemory Pinned;
@@ -63,6 +65,7 @@ private:
 
   std::optional<Settings> Machine;
   std::map<CUcontext, Context> Contexts;
+  int LastGpu = 0; ///< Whose context was last retained.
 };
 
 /// Runs the body of the entry point \p Name. Calls take turns.

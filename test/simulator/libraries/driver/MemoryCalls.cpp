@@ -89,7 +89,9 @@ CUresult cuMemAlloc(CUdeviceptr *Address, size_t Size) {
   return contextCall(__func__, [&](Context &C) {
     C.Queues.forbidInCapture("allocating memory");
     required(Address) = C.Memory.allocate(Size);
-    Driver::get().Counts.count("allocations");
+    Stats &Counts = Driver::get().Counts;
+    Counts.count("allocations");
+    Counts.raise("peak_bytes", C.Memory.capacity() - C.Memory.available());
   });
 }
 

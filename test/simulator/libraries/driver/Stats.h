@@ -4,6 +4,7 @@
 #ifndef INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_STATS_H
 #define INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_STATS_H
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,6 +16,9 @@ struct Work;
 class Stats {
 public:
   void count(const std::string &Key) { ++Counts[Key]; }
+  void raise(const std::string &Key, uint64_t Value) {
+    Counts[Key] = std::max(Counts[Key], Value);
+  }
   void countSubmission(const Work &W, bool InGraph);
 
   /// Writes one JSON object.
@@ -23,16 +27,14 @@ public:
 private:
   using Table = std::map<std::string, uint64_t>;
 
-  Table Counts = {{"allocations", 0},
-                  {"cubin_loads", 0},
-                  {"gemms", 0},
-                  {"graph_launches", 0},
-                  {"host_waits", 0},
-                  {"kernel_launches", 0},
-                  {"launches_outside_graphs", 0},
-                  {"pinned_allocations", 0},
+  Table Counts = {{"allocations", 0},     {"collectives", 0},
+                  {"cubin_loads", 0},     {"gemms", 0},
+                  {"graph_launches", 0},  {"host_waits", 0},
+                  {"kernel_launches", 0}, {"launches_outside_graphs", 0},
+                  {"peak_bytes", 0},      {"pinned_allocations", 0},
                   {"ptx_loads", 0}};
-  std::map<std::string, Table> Tables = {{"gemms_by_epilogue", {}}};
+  std::map<std::string, Table> Tables = {{"collectives_by_kind", {}},
+                                         {"gemms_by_epilogue", {}}};
 };
 
 } // namespace ingot::sim

@@ -81,6 +81,13 @@ CUresult cuStreamEndCapture(CUstream Stream, CUgraph *Result) {
   });
 }
 
+CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
+  return call(__func__, [&](Streams &S) {
+    required(Status) = S.isCapturing(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                             : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+
 CUresult cuGraphInstantiate(CUgraphExec *Executable, CUgraph Recorded,
                             unsigned long long Flags) {
   return call(__func__, [&](Streams &S) {

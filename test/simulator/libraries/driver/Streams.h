@@ -47,6 +47,7 @@ public:
 
   void beginCapture(CUstream Handle, CUstreamCaptureMode Mode);
   CUgraph endCapture(CUstream Handle);
+  bool isCapturing(CUstream Handle) { return use(Handle).Capturing != nullptr; }
   /// Refuses a call that is illegal while this thread captures, or while any
   /// does in global mode.
   void forbidInCapture(const char *What);

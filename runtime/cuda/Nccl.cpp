@@ -1,0 +1,23 @@
+#include "runtime/cuda/Nccl.h"
+
+#include "runtime/support/Error.h"
+
+namespace ingot::runtime::cuda {
+
+void *Nccl::load(const std::string &File) {
+  std::string Reasons;
+  if (void *Handle = open(File, Reasons))
+    return Handle;
+  throw Error("replicas on GPUs need NCCL, which cannot be loaded; install "
+              "NCCL 2.14 or later, or add its folder to LD_LIBRARY_PATH{}",
+              Reasons);
+}
+
+Nccl::Nccl(const std::string &File) : Library(load(File), "NCCL") {}
+
+std::string Nccl::describe(unsigned Code) const {
+  return fmt::format("{}; NCCL_DEBUG=WARN shows more",
+                     GetErrorString.attempt(static_cast<nccl::Result>(Code)));
+}
+
+} // namespace ingot::runtime::cuda

@@ -1,0 +1,29 @@
+/// \file
+/// NCCL, loaded at run time.
+
+#ifndef INGOT_RUNTIME_CUDA_NCCL_H
+#define INGOT_RUNTIME_CUDA_NCCL_H
+
+#include "runtime/cuda/Library.h"
+#include "runtime/cuda/NcclApi.h"
+
+#include <string>
+
+namespace ingot::runtime::cuda {
+
+class Nccl final : public Library {
+public:
+  /// Throws, saying what to do, if \p File cannot be loaded.
+  explicit Nccl(const std::string &File = "libnccl.so.2");
+
+  std::string describe(unsigned Code) const override;
+
+  INGOT_NCCL_FUNCTIONS(INGOT_CUDA_ENTRY)
+
+private:
+  static void *load(const std::string &File);
+};
+
+} // namespace ingot::runtime::cuda
+
+#endif // INGOT_RUNTIME_CUDA_NCCL_H

@@ -1,0 +1,35 @@
+# The check is that these compile. A toolkit may lack the last two headers.
+if(CUDAToolkit_FOUND)
+  add_library(IngotCudaApiCheck OBJECT CudaApiCheck.cpp)
+  target_include_directories(IngotCudaApiCheck SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  foreach(library Nccl Nvml)
+    string(TOLOWER ${library}.h header)
+    string(TOUPPER INGOT_${library}_INCLUDE_DIR folder)
+    find_path(${folder} ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS})
+    if(${folder})
+      target_include_directories(IngotCudaApiCheck SYSTEM PRIVATE ${${folder}})
+    else()
+      message(STATUS "No ${header}: its declarations go unchecked; see ${folder}")
+    endif()
+    target_sources(IngotCudaApiCheck PRIVATE Cuda${library}Check.cpp)
+  endforeach()
+endif()
+
+add_executable(ingot-cuda-device-tests
+  CudaCollectiveTest.cpp
+  CudaDeviceTest.cpp
+  CudaJob.cpp
+  CudaNcclTest.cpp
+  CudaProductTest.cpp
+  CudaTopologyTest.cpp
+  Simulated.cpp)
+target_link_libraries(ingot-cuda-device-tests PRIVATE IngotRuntimeTestSupport)
+set_property(SOURCE CudaDeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
+  INGOT_STUB_DRIVER="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
+set_property(SOURCE CudaTopologyTest.cpp PROPERTY COMPILE_DEFINITIONS
+  INGOT_MACHINES="${PROJECT_SOURCE_DIR}/test/simulator/machines/")
+add_dependencies(ingot-cuda-device-tests cuda-simulator)
+add_test(NAME runtime.cuda
+  COMMAND ${PROJECT_SOURCE_DIR}/test/cuda-sim $<TARGET_FILE:ingot-cuda-device-tests>)
+set_tests_properties(runtime.cuda PROPERTIES
+  ENVIRONMENT INGOT_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77)

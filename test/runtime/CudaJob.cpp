@@ -1,0 +1,104 @@
+#include "test/runtime/CudaJob.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace ingot::runtime::test {
+namespace {
+
+struct Shared {
+  pthread_barrier_t Barrier;
+  std::array<std::byte, 4096> Board;
+};
+
+/// A GPU's replica needs the host's exchanges only to start.
+class Forked final : public Communicator {
+public:
+  Forked(Place Own, std::chrono::duration<double> Timeout, Shared &Common)
+      : Own(Own), Timeout(Timeout), Common(Common) {}
+
+  const Place &place() const override { return Own; }
+  std::chrono::duration<double> timeout() const override { return Timeout; }
+
+  void allGather(std::span<const std::byte> Mine,
+                 std::span<std::byte> All) override {
+    std::ranges::copy(Mine, &Common.Board.at(Own.Rank * Mine.size()));
+    ::pthread_barrier_wait(&Common.Barrier);
+    std::copy_n(Common.Board.begin(), All.size(), All.begin());
+    ::pthread_barrier_wait(&Common.Barrier);
+  }
+  bool anyone(bool Yes) override {
+    return std::ranges::count(gather<uint8_t>(Yes), 1) != 0;
+  }
+
+  void broadcast(std::span<std::byte>) override { refuse(); }
+  void relay(unsigned, std::span<std::byte>) override { refuse(); }
+  void start(const HostCollective &) override { refuse(); }
+  void progress() override { refuse(); }
+  void wait() override { refuse(); }
+  void abort(std::string_view) override { refuse(); }
+  void onAbort(std::function<void()>) override { refuse(); }
+
+private:
+  [[noreturn]] static void refuse() {
+    throw std::logic_error("a CUDA device has no use for this call");
+  }
+
+  Place Own;
+  std::chrono::duration<double> Timeout;
+  Shared &Common;
+};
+
+} // namespace
+
+void SimulatedJob::simulateJob(
+    unsigned Size, Settings Values,
+    const std::function<void(Communicator &)> &Body) const {
+  Values.emplace("DEVICES", std::to_string(Size));
+  auto *Common = static_cast<Shared *>(
+      ::mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  ASSERT_NE(Common, MAP_FAILED);
+  pthread_barrierattr_t Attributes;
+  ::pthread_barrierattr_init(&Attributes);
+  ::pthread_barrierattr_setpshared(&Attributes, PTHREAD_PROCESS_SHARED);
+  ::pthread_barrier_init(&Common->Barrier, &Attributes, Size);
+
+  (void)std::fflush(nullptr);
+  std::vector<pid_t> Children;
+  for (unsigned Rank = 0; Rank < Size; ++Rank) {
+    Children.push_back(::fork());
+    ASSERT_GE(Children.back(), 0);
+    if (Children.back() != 0)
+      continue;
+    ::alarm(120); // A hang fails the test.
+    ::setenv("INGOT_SIM_STATS", Rank == 0 ? "counts.json" : "", 1);
+    for (const auto &[Name, Value] : Values)
+      ::setenv(("INGOT_SIM_" + Name).c_str(), Value.c_str(), 1);
+    Forked Job({Rank, Size, Rank, Size}, Timeout, *Common);
+    EXPECT_NO_THROW(Body(Job));
+    std::exit(HasFailure() ? 1 : 0);
+  }
+  for (pid_t Child : Children) {
+    int Status = -1;
+    ::waitpid(Child, &Status, 0);
+    EXPECT_EQ(Status, 0) << "with " << testing::PrintToString(Values);
+  }
+  ::munmap(Common, sizeof(Shared));
+}
+
+std::string printedBy(const std::function<void()> &Body) {
+  testing::internal::CaptureStderr();
+  EXPECT_NO_THROW(Body());
+  return testing::internal::GetCapturedStderr();
+}
+
+} // namespace ingot::runtime::test

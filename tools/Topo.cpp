@@ -1,0 +1,112 @@
+#include "tools/Topo.h"
+
+#include "compiler/codegen/TemporaryFile.h"
+#include "compiler/driver/Commands.h"
+#include "frontend/Frontend.h"
+#include "runtime/topology/GpuMap.h"
+#include "runtime/topology/Report.h"
+#include "llvm/Support/Program.h"
+
+#include <CLI/CLI.hpp>
+
+namespace ingot {
+
+static constexpr int Failed = 1, WrongUsage = 2;
+
+/// The engines come only with an executable, so one is built. It never trains.
+static constexpr const char *Probe = R"(
+input x: f32[1]
+input label: i32[]
+data train {
+  x = npy("x.npy")
+  label = npy("label.npy")
+}
+model {
+  minimize cross_entropy(linear(x, 2), label)
+}
+train {
+  batch = 1
+  steps = 1
+  optimizer = sgd(1)
+}
+)";
+
+TopoCommand::TopoCommand(CLI::App &Tool)
+    : Command(*Tool.add_subcommand(
+          "topo", "Show the devices and the links between them")) {
+  CLI::Option *Measure = Command.add_flag(
+      "--measure", Measures, "Also time all-reduce, by message size");
+  Command
+      .add_option("--target", Target,
+                  "What to measure (default: cuda if there are several GPUs)")
+      ->type_name("cpu|cuda[:sm_NN,...]")
+      ->needs(Measure);
+  Command
+      .add_option("--replicas", Replicas,
+                  "How many take part (default: one for each GPU, or 2)")
+      ->type_name("N")
+      ->check(CLI::Range(2, 1024).description(""))
+      ->needs(Measure);
+}
+
+bool TopoCommand::wasGiven() const { return Command.parsed(); }
+
+int TopoCommand::run() const {
+  if (Measures)
+    return measure();
+  llvm::outs() << runtime::describeTopology();
+  return 0;
+}
+
+static int report(llvm::Error Failure, int Status) {
+  llvm::errs() << "error: " << llvm::toString(std::move(Failure)) << "\n";
+  return Status;
+}
+
+/// CUDA_VISIBLE_DEVICES lists them, whether by number or by UUID.
+static size_t countVisibleGpus() {
+  size_t Installed = runtime::readGpuMap().size();
+  const char *Visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return Visible ? std::min(Installed, llvm::StringRef(Visible).count(',') + 1)
+                 : Installed;
+}
+
+int TopoCommand::measure() const {
+  size_t Gpus = Target == "cpu" ? 0 : countVisibleGpus();
+  const char *Usual = Gpus > 1 ? "cuda" : "cpu";
+  llvm::Expected<CompileOptions> Options =
+      parseTarget(Target.empty() ? Usual : Target);
+  if (!Options)
+    return report(Options.takeError(), WrongUsage);
+  std::string Count =
+      std::to_string(Replicas != 0 ? Replicas : std::max<size_t>(Gpus, 2));
+
+  TemporaryFile Model, Executable;
+  if (llvm::Error Failure = llvm::joinErrors(Model.create("ingot", Probe),
+                                             Executable.create("exe", "")))
+    return report(std::move(Failure), Failed);
+  mlir::DialectRegistry Registry;
+  registerDialects(Registry);
+  mlir::MLIRContext Context(Registry, mlir::MLIRContext::Threading::DISABLED);
+  mlir::OwningOpRef<mlir::ModuleOp> Module = frontend::compileModel(
+      Context, Model.path(), {{"replicas", Count}, {"batch", Count}},
+      llvm::errs());
+  if (!Module)
+    return Failed;
+  if (llvm::Error Failure =
+          buildExecutable(*Module, *Options, Executable.path()))
+    return report(std::move(Failure), Failed);
+
+  std::string Reason;
+  int Status = llvm::sys::ExecuteAndWait(
+      Executable.path(), {Executable.path(), "topo", "--measure"}, {}, {}, 0, 0,
+      &Reason);
+  if (Status >= 0)
+    return Status;
+  return report(llvm::createStringError("the measuring program '" +
+                                        Executable.path() +
+                                        "' did not finish: " + Reason),
+                Failed);
+}
+
+} // namespace ingot
