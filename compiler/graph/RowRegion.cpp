@@ -20,9 +20,11 @@ bool ingot::feedsLoss(MatmulOp Product) {
 
 int64_t RowRegion::countRowAxes(Value V) const {
   int64_t Count = 1;
-  for (auto [Axis, Size] : llvm::enumerate(shapeOf(V)))
-    if ((Count *= Size) == Rows)
-      return static_cast<int64_t>(Axis) + 1;
+  for (int64_t Axis : llvm::seq(rankOf(V))) {
+    Count *= shapeOf(V)[Axis];
+    if (Count == Rows)
+      return Axis + 1;
+  }
   return 0;
 }
 
