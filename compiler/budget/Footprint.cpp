@@ -84,10 +84,12 @@ private:
 
 void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
   // Within one entry, gradients are known by the update that reads them.
-  bool Trains = llvm::any_of(slicesIn(Launch.getUpdates()), [&](SliceAttr To) {
+  auto IsWeight = [&](SliceAttr To) {
     return To.getArena() == Arena::Persistent &&
            Weights.contains(To.getOffset());
-  });
+  };
+  bool Trains = llvm::any_of(slicesIn(Launch.getUpdates()), IsWeight) ||
+                llvm::any_of(slicesIn(Launch.getWrites()), IsWeight);
   for (SliceAttr Slice : slicesIn(Launch.getReads()))
     if (Allocation *Read = find(Slice)) {
       Read->Last = Time;

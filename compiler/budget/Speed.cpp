@@ -5,18 +5,23 @@ using namespace ingot::nn;
 namespace ingot {
 
 /// A CPU overlaps little of its work, so the costs add up. They are seconds of
-/// one core with 256-bit vectors, fitted to steps on an AMD Zen 3.
+/// one core with 512-bit vectors, fitted to steps of GPTs and an MLP at several
+/// micro-batches on an AMD Zen 5.
 static double estimateForCpu(const Work &Kernel, const Machine &Target) {
-  constexpr double PerFlop = 1.2e-11, PerPacked = 3e-10, PerInstruction = 3e-11,
-                   PerByte = 7e-11, PerLaunch = 1e-6;
-  // Less work than this keeps no further core busy.
-  constexpr double LeastShare = 1e-5;
-  double Alone =
-      (Kernel.Flops * PerFlop + Kernel.Instructions * PerInstruction) * 256 /
-          Target.VectorBits +
-      Kernel.Packed * PerPacked + Kernel.Bytes * PerByte;
-  return PerLaunch +
-         Alone / std::clamp<double>(Alone / LeastShare, 1, Target.Cores);
+  constexpr double PerProductFlop = 5.9e-12, PerAttentionFlop = 1e-11,
+                   PerInstruction = 4e-12, PerPacked = 8e-11, PerByte = 5e-12,
+                   PerLaunch = 3e-8;
+  // Not fitted: the cost of having one more thread join a kernel.
+  constexpr double PerThread = 1e-6;
+  bool Attends = RoutineOp(Kernel.Routine).getSkeleton() == Skeleton::Attention;
+  double Arithmetic =
+      Kernel.Flops * (Attends ? PerAttentionFlop : PerProductFlop) +
+      Kernel.Instructions * PerInstruction;
+  double Alone = Arithmetic * 512 / Target.VectorBits +
+                 Kernel.Packed * PerPacked + Kernel.Bytes * PerByte;
+  double Threads =
+      std::clamp<double>(std::sqrt(Alone / PerThread), 1, Target.Cores);
+  return PerLaunch + Alone / Threads + (Threads - 1) * PerThread;
 }
 
 /// A roofline at about 70% of the data sheet of an A100 or, from sm_90 on, an
