@@ -98,4 +98,5 @@ add_library(IngotRuntimeMain STATIC cli/Main.cpp)
 target_link_libraries(IngotRuntimeMain PUBLIC IngotRuntime)
 
 add_subdirectory(cuda)
+add_subdirectory(store)
 add_subdirectory(topology)

@@ -1,0 +1,66 @@
+#include "runtime/store/Store.h"
+
+#include "runtime/store/Cache.h"
+#include "runtime/store/Local.h"
+#include "runtime/store/Origin.h"
+#include "runtime/store/Workers.h"
+#include "runtime/support/Error.h"
+
+#include <algorithm>
+
+namespace ingot::runtime {
+
+std::vector<Object> findObjects(const std::string &Pattern,
+                                std::string_view Hint) {
+  std::vector<Object> Found = findFiles(Pattern);
+  if (Found.empty() && Pattern.find_first_of(Wildcards) != std::string::npos)
+    throw Error("no file matches '{}'{}", Pattern, Hint);
+  if (Found.empty())
+    throw Error("data file '{}' does not exist{}", Pattern, Hint);
+  std::ranges::sort(Found, {}, &Object::Name);
+  return Found;
+}
+
+std::vector<std::string> readHeads(std::span<const Object> Objects,
+                                   size_t Bytes) {
+  std::vector<std::string> Heads(Objects.size());
+  forEachAtOnce(Objects.size(), [&](size_t I) {
+    const Object &Wanted = Objects[I];
+    if (size_t Count = std::min<uint64_t>(Bytes, Wanted.Size); Count != 0)
+      Heads[I] = Wanted.Remote ? Wanted.Remote->readHead(Wanted, Count)
+                               : readFileHead(Wanted, Count);
+  });
+  return Heads;
+}
+
+SharedBytes pin(const Object &Wanted) {
+  if (Wanted.Remote)
+    return Wanted.Remote->pin(Wanted);
+  SharedBytes Content = readFile(Wanted.Name);
+  checkUnchanged(Wanted);
+  return Content;
+}
+
+std::string cacheKey(const Object &Source, std::string_view Recipe) {
+  std::string Identity = Source.Remote
+                             ? Source.Remote->identity()
+                             : std::filesystem::absolute(Source.Name).string();
+  return Cache::keyFor(fmt::format("{}:{} {}:{} {} {}", Identity.size(),
+                                   Identity, Source.Version.size(),
+                                   Source.Version, Source.Size, Recipe));
+}
+
+SharedBytes pinConverted(const Object &Source, std::string_view Recipe,
+                         const std::function<void(File &Out)> &Convert) {
+  auto Fill = [&](File &Out, uint64_t) {
+    Convert(Out);
+    if (!Source.Remote)
+      checkUnchanged(Source);
+  };
+  if (Source.Version.empty())
+    return Cache().scratch(Fill);
+  return Cache().obtain(cacheKey(Source, fmt::format("as {}", Recipe)),
+                        std::nullopt, Fill);
+}
+
+} // namespace ingot::runtime
