@@ -70,8 +70,9 @@ void Repeater::repeatFor(Operation &User) {
   for (Value Operand : User.getOperands())
     Require(Operand, /*IfInline=*/false);
   // An inlined op that gained a second user might be stored instead.
-  for (size_t Next = 0; Next < Needed.size(); ++Next)
-    for (Value Operand : Needed[Next]->getOperands())
+  size_t Visited = 0;
+  while (Visited < Needed.size())
+    for (Value Operand : Needed[Visited++]->getOperands())
       Require(Operand, /*IfInline=*/true);
 
   SmallVector<Operation *> Ordered(Needed.getArrayRef());
