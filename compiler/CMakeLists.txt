@@ -91,7 +91,8 @@ set(runtime $<TARGET_FILE:IngotRuntime>)
 set(abi $<TARGET_FILE:IngotAbi>)
 set(protobuf ${Protobuf_LITE_LIBRARY_RELEASE})
 set(zlib ${INGOT_ZLIB_ARCHIVE})
-foreach(part main runtime abi protobuf zlib)
+set(expat ${INGOT_EXPAT_ARCHIVE})
+foreach(part main runtime abi protobuf zlib expat)
   add_custom_command(OUTPUT ${folder}/${part}.a
     COMMAND ${CMAKE_COMMAND} -E copy ${${part}} ${folder}/${part}.a
     DEPENDS ${${part}})

@@ -3,6 +3,9 @@
 #include "runtime/store/Cache.h"
 #include "runtime/store/Local.h"
 #include "runtime/store/Origin.h"
+#include "runtime/store/Resource.h"
+#include "runtime/store/S3.h"
+#include "runtime/store/Web.h"
 #include "runtime/store/Workers.h"
 #include "runtime/support/Error.h"
 
@@ -10,9 +13,27 @@
 
 namespace ingot::runtime {
 
+static std::vector<Object> findAnywhere(const std::string &Pattern) {
+  abi::UrlParts Url(Pattern);
+  std::string Scheme = abi::lowered(Url.Scheme);
+  if (Scheme.empty())
+    return findFiles(Pattern);
+  if (Scheme == "s3://")
+    return findInS3(Url);
+  if (Scheme == "https://" || Scheme == "http://")
+    return findOnWeb(Url);
+  throw Error("cannot read '{}': a URL starts with https://, http:// or s3://",
+              Url.shown());
+}
+
 std::vector<Object> findObjects(const std::string &Pattern,
                                 std::string_view Hint) {
-  std::vector<Object> Found = findFiles(Pattern);
+  std::vector<Object> Found;
+  try {
+    Found = findAnywhere(Pattern);
+  } catch (const MissingError &Failure) {
+    throw Error("{}{}", Failure.what(), Hint);
+  }
   if (Found.empty() && Pattern.find_first_of(Wildcards) != std::string::npos)
     throw Error("no file matches '{}'{}", Pattern, Hint);
   if (Found.empty())

@@ -1,0 +1,66 @@
+/// \file
+/// GET requests through libcurl, which is loaded by the first of them.
+
+#ifndef INGOT_RUNTIME_STORE_HTTP_H
+#define INGOT_RUNTIME_STORE_HTTP_H
+
+#include "runtime/support/Error.h"
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot::runtime {
+
+struct HttpRequest {
+  std::string Url;
+  /// Stands for Url in messages.
+  std::string Name;
+  /// "0-99", or empty for all.
+  std::string Range;
+  std::vector<std::string> Headers;
+  /// For AWS's signature, if KeyId is not empty.
+  std::string KeyId, Secret, Region;
+  std::string CaBundle;
+  bool FollowRedirects = false;
+};
+
+struct HttpResponse {
+  long Status = 0;
+  /// With names in lower case.
+  std::map<std::string, std::string> Headers;
+  /// The start of the body of a response that is no success.
+  std::string Complaint;
+
+  bool succeeded() const { return Status / 100 == 2; }
+  /// Empty if there is none.
+  std::string header(const std::string &Name) const;
+};
+
+/// Takes the next piece of a successful response, and says whether to go on.
+using BodySink = std::function<bool(const HttpResponse &, std::string_view)>;
+
+/// A failure that another try may not meet.
+class PassingError : public Error {
+public:
+  using Error::Error;
+
+  /// How long the server asked to be left alone.
+  std::chrono::seconds RetryAfter{0};
+};
+
+/// Tries once. Throws PassingError if the connection fails or the server is in
+/// trouble, but returns any other refusal.
+HttpResponse httpGet(const HttpRequest &Request, const BodySink &Sink);
+
+/// Calls \p Attempt, at growing intervals, until it throws no PassingError.
+/// Attempts that raise \p Progress do not count against the limit.
+void withRetries(const std::function<void()> &Attempt,
+                 const uint64_t *Progress = nullptr);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_STORE_HTTP_H
