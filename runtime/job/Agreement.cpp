@@ -1,5 +1,6 @@
 #include "runtime/job/Agreement.h"
 
+#include "runtime/checkpoint/Weights.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Hash.h"
 
@@ -44,6 +45,31 @@ void checkSameSamples(Communicator &Job, const Dataset &Set,
     throw Error("the replicas see different {} data for input '{}':\n  replica "
                 "0 reads {}\n  replica {} reads {}, with other contents",
                 Use, Source.input().name(), Files[0], Odd, Files[Odd]);
+  }
+}
+
+static uint64_t hashOf(Executor &Exec, const abi::Slice &Slice) {
+  constexpr uint64_t ChunkBytes = 1 << 18;
+  Hasher Hash;
+  std::vector<std::byte> Chunk;
+  for (uint64_t At = 0; At < Slice.bytes(); At += ChunkBytes) {
+    Chunk.resize(std::min(ChunkBytes, Slice.bytes() - At));
+    Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
+    Hash.add(Chunk);
+  }
+  return Hash.digest();
+}
+
+void checkSameWeights(Executor &Exec) {
+  if (Exec.job().place().Size == 1)
+    return;
+  for (const abi::Tensor &Tensor : Exec.program().tensors()) {
+    if (!isWeight(Tensor))
+      continue;
+    if (size_t Odd = findOdd(Exec.job().gather(hashOf(Exec, Tensor.slice()))))
+      throw Error("replicas 0 and {} have drifted apart: they hold different "
+                  "values of '{}'; suspect faulty or unlike hardware",
+                  Odd, Tensor.name());
   }
 }
 

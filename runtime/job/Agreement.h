@@ -5,7 +5,7 @@
 #ifndef INGOT_RUNTIME_JOB_AGREEMENT_H
 #define INGOT_RUNTIME_JOB_AGREEMENT_H
 
-#include "runtime/core/Communicator.h"
+#include "runtime/core/Executor.h"
 #include "runtime/data/Dataset.h"
 
 #include <string>
@@ -21,6 +21,9 @@ void checkSameFlags(Communicator &Job, const std::string &Own);
 /// \p Use is "training" or "validation". Paths may differ.
 void checkSameSamples(Communicator &Job, const Dataset &Set,
                       std::string_view Use);
+
+/// Compares parameters and model state bit for bit.
+void checkSameWeights(Executor &Exec);
 
 } // namespace ingot::runtime
 

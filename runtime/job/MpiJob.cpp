@@ -1,5 +1,6 @@
 #include "runtime/job/MpiJob.h"
 
+#include "runtime/cpu/Processor.h"
 #include "runtime/job/Starter.h"
 #include "runtime/job/Transfers.h"
 #include "runtime/support/Text.h"
@@ -51,7 +52,9 @@ private:
 
 /// Polls briskly while an answer is likely, and then leaves the core to others.
 void pauseAfter(Seconds Waited) {
-  if (Waited < 5ms)
+  if (Waited < 100us)
+    relax();
+  else if (Waited < 5ms)
     std::this_thread::yield();
   else
     std::this_thread::sleep_for(Waited < 100ms ? 50us : 1000us);

@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/Checkpoint.h"
 #include "runtime/checkpoint/Weights.h"
+#include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
 #include "runtime/train/StopSignals.h"
@@ -47,6 +48,7 @@ std::string Loop::run(std::optional<uint64_t> StopAfter) {
     }
     if (SavedAt != Facts.Batches)
       save();
+    checkSameWeights(Exec);
   } catch (const Error &Failure) {
     throw Error("{}\n  {}", Failure.what(), describeCheckpoint());
   }

@@ -12,6 +12,7 @@ target_link_libraries(IngotRuntimeTestSupport PUBLIC
 add_executable(ingot-runtime-tests
   AllocationTest.cpp
   CpuTest.cpp
+  JobTest.cpp
   MemoryTest.cpp
   OrderTest.cpp
   PipelineTest.cpp
