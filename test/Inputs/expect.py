@@ -37,10 +37,10 @@ def stored(path, skipped=0):
     }
 
 
-def weights(run):
+def weights(run, file="weights"):
     return {
         name: np.frombuffer(content, "<f4").reshape(shape)
-        for name, (content, shape) in stored(Path(run, "weights.safetensors")).items()
+        for name, (content, shape) in stored(Path(run, f"{file}.safetensors")).items()
     }
 
 
