@@ -4,6 +4,7 @@
 /// in f32 and then rounded once. A product rounds its weight itself, so no cast
 /// lies between a parameter and its gradient.
 
+#include "compiler/analysis/Views.h"
 #include "compiler/precision/Classes.h"
 #include "compiler/precision/Passes.h"
 #include "compiler/precision/Rounding.h"
@@ -23,7 +24,10 @@ namespace ingot {
 
 static CastOp narrow(OpBuilder &B, Location Loc, Value Wide, Type Half) {
   auto Cast = CastOp::create(B, Loc, typeOf(Wide).clone(Half), Wide);
-  Cast->setAttr(StoredAttribute, B.getUnitAttr());
+  // The derivative of a pinned op must not read its result back rounded.
+  Operation *Source = View::dense(Wide).Base.getDefiningOp();
+  if (!Source || !Source->hasAttr(PinnedAttribute))
+    Cast->setAttr(StoredAttribute, B.getUnitAttr());
   return Cast;
 }
 
@@ -74,7 +78,8 @@ public:
       Origins From(Entry, Globals);
       for (auto Grad : Entry.getOps<GradOp>())
         lower(*Grad.getBody(), From, /*Explains=*/true);
-      if (Entry.getKind() == EntryKind::Evaluate)
+      if (Entry.getKind() == EntryKind::Evaluate ||
+          Entry.getKind() == EntryKind::Predict)
         lower(*Entry.getBody(), From, /*Explains=*/false);
     }
     if (Half)

@@ -39,7 +39,8 @@ Origins::Origins(EntryOp Entry, const SymbolTable &Globals) {
     } else if (auto Read = dyn_cast<ReadOp>(Op)) {
       Role Kind = Globals.lookup<GlobalOp>(Read.getGlobal()).getRole();
       Known[Read] =
-          fitToType({.Learned = Kind == Role::Parameter || Kind == Role::Frozen,
+          fitToType({.Learned = Kind == Role::Parameter ||
+                                Kind == Role::Frozen || Kind == Role::Average,
                      .Varies = Kind == Role::Input},
                     Read);
     } else {

@@ -69,8 +69,8 @@ mlir::Value getWidened(mlir::Value V);
 /// The input of \p V, if that is a cast from f32 to 16-bit floats.
 mlir::Value getNarrowed(mlir::Value V);
 
-/// A unit attribute of the ops in a call with `precision = f32`. Mixed precision
-/// obeys and removes it.
+/// A unit attribute of the ops in a call with `precision = f32`. Mixed
+/// precision obeys and removes it.
 inline constexpr llvm::StringLiteral PinnedAttribute = "pinned";
 /// A unit attribute of the narrowing casts that mixed precision inserts. A
 /// derivative may read their result in place of their input.

@@ -20,6 +20,8 @@ MODELS = Path(sys.argv[1])
 TARGET = sys.argv[3] if len(sys.argv) > 3 else "cpu"
 # The distance from 1 to the next number that a product's operand can be.
 LAST_PLACE = {"f32": 2.0**-23, "tf32": 2.0**-10, "bf16": 2.0**-7, "f16": 2.0**-10}
+# On a CPU, check_close shows that tf32 is f32.
+DISTINCT = [precision for precision in LAST_PLACE if precision != "tf32" or TARGET == "cuda"]
 
 
 def rounds(precision: str) -> bool:
@@ -28,7 +30,9 @@ def rounds(precision: str) -> bool:
 
 def build(model: Path, **settings: object) -> None:
     defines = [f"-D{name}={value}" for name, value in settings.items()]
-    subprocess.run(["ingot", "build", model, "--target", TARGET, "-o", "model", *defines], check=True)
+    subprocess.run(
+        ["ingot", "build", model, "--target", TARGET, "-o", "model", *defines], check=True
+    )
 
 
 def read(path: str) -> tuple[Tensors, dict[str, str]]:
@@ -67,11 +71,13 @@ def check_sums() -> None:
     np.save("ids.npy", np.zeros(1024, np.int32))
     np.save("all.npy", np.ones(1024, np.float32))
     np.save("one.npy", (np.arange(1024) == 5).astype(np.float32))
-    for precision in LAST_PLACE:
+    for precision in DISTINCT:
         one: Tensors = {}
-        for micro_batch in 1024, 1:
+        for micro_batch in (1024, 1) if precision.endswith("16") else (1,):
             scale = 1024 if precision == "f16" else "none"
-            build(HERE / "sums.ingot", precision=precision, micro_batch=micro_batch, loss_scale=scale)
+            build(
+                HERE / "sums.ingot", precision=precision, micro_batch=micro_batch, loss_scale=scale
+            )
             if not one:
                 one = train("--set", "shares=one.npy")
             for name, total in train().items():
@@ -90,13 +96,18 @@ def check_exact() -> None:
     positions = 100001 + np.arange(8, dtype=np.int32).reshape(2, 4)
     keep = np.ones((2, 4, 4), bool)
     keep[:, :, 1] = keep[:, 2] = False
-    for name, array in ("features", x), ("targets", target), ("positions", positions), ("keep", keep):
+    for name, array in (
+        ("features", x),
+        ("targets", target),
+        ("positions", positions),
+        ("keep", keep),
+    ):
         np.save(name, array)
     projected = x @ (np.cos(np.arange(64.0).reshape(8, 8)) / 3).T
     time = np.arange(1031.0)
     rotated = np.stack([np.cos(time) - np.sin(time), np.cos(time) + np.sin(time)], -1)
 
-    for precision in LAST_PLACE:
+    for precision in DISTINCT:
         build(HERE / "exact.ingot", precision=precision, loss_scale=1024)
         got = {name.removesuffix(".seen"): value for name, value in train().items()}
         assert_array_equal(got["mixed"], got["quiet"])
@@ -125,7 +136,12 @@ def check_close() -> None:
     for precision in LAST_PLACE:
         sizes = {"width": 16, "heads": 2, "depth": 2, "context": 13, "batch": 5, "steps": 3}
         scale = 1024 if precision == "f16" else "none"
-        settings = {"drop": 0.1, "optimizer": "sgd(0.1)", "precision": precision, "loss_scale": scale}
+        settings = {
+            "drop": 0.1,
+            "optimizer": "sgd(0.1)",
+            "precision": precision,
+            "loss_scale": scale,
+        }
         build(MODELS / "gpt.ingot", **sizes, **settings)
         start = start or train(*flags, "--stop-after", "0")
         got = train(*flags)
@@ -135,6 +151,10 @@ def check_close() -> None:
         # A gradient meets some 64 roundings of half a last place, which add up as a random walk.
         assert worst < 4 * LAST_PLACE[precision]
         assert (worst > 0) == rounds(precision)
+    # A value that is computed again is rounded again, to the same bits.
+    build(MODELS / "gpt.ingot", **sizes, **settings, recompute="full")
+    for name, again in train(*flags).items():
+        assert_array_equal(again, got[name], name)
 
 
 def check_frozen() -> None:
@@ -159,4 +179,6 @@ def check_frozen() -> None:
         assert error(whole["head.bias"], wide["head.bias"]) > 1e-3
 
 
-{"sums": check_sums, "exact": check_exact, "close": check_close, "frozen": check_frozen}[sys.argv[2]]()
+{"sums": check_sums, "exact": check_exact, "close": check_close, "frozen": check_frozen}[
+    sys.argv[2]
+]()

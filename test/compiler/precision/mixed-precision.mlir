@@ -72,7 +72,7 @@ nn.entry train {
     // An operand is rounded for its product alone, and a prediction not at all.
     // CHECK-NEXT: nn.read @ice : tensor<4x4xbf16>
     // CHECK-NEXT: nn.cast
-    // CHECK-NEXT: nn.cast %[[EXACT]] {stored}
+    // CHECK-NEXT: nn.cast %[[EXACT]] :
     // CHECK-NEXT: nn.cast
     // CHECK-NEXT: %[[PREDICTION:.*]] = nn.matmul {{.*}} in bf16
     // CHECK-NEXT: nn.sub %[[PREDICTION]], %[[EXACT]]
