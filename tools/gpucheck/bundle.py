@@ -17,7 +17,7 @@ from benchmarks import environment
 from benchmarks.environment import BUILD, ROOT, run, run_aloud
 from benchmarks.trainer import Compiler
 from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS
-from gpucheck import layout
+from gpucheck import layout, settings
 from gpucheck.unpack import PAYLOAD
 
 MIB = 1 << 20
@@ -53,6 +53,11 @@ def building_jobs(compiler: Compiler, python: Path, stage: Path) -> list[Job]:
         jobs.append(
             partial(compiler.build, workload.model.file, workload.defines(), workloads / name)
         )
+    (stage / layout.SETTINGS).mkdir()
+    for name, defines in settings.list_builds().items():
+        jobs.append(
+            partial(compiler.build, settings.MODEL, defines, stage / layout.SETTINGS / name)
+        )
     return jobs
 
 
@@ -72,7 +77,8 @@ def fill(stage: Path, programs: Path, python: Path, chips: str) -> None:
         list(pool.map(lambda job: job(), jobs))
 
     shutil.copy(programs / layout.REPLAY, stage)
-    trainers = [*(stage / layout.COMPARISONS).iterdir(), *(stage / layout.WORKLOADS).iterdir()]
+    folders = [layout.COMPARISONS, layout.SETTINGS, layout.WORKLOADS]
+    trainers = [file for folder in folders for file in (stage / folder).iterdir()]
     run(["llvm-strip-22", stage / layout.REPLAY, *trainers])
     for folder in ("tools/benchmarks", "tools/gpucheck", "models"):
         shutil.copytree(ROOT / folder, stage / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -113,7 +119,9 @@ def rehearse(bundle: Path, python: Path, flags: list[str]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copy(bundle, folder)
         command = [ROOT / "test/cuda-sim", python, "-I", copy, "--report", report, *flags]
-        return subprocess.run([str(word) for word in command], cwd=folder).returncode
+        machine = {"INGOT_SIM_MACHINE": str(ROOT / "test/simulator/machines/nvswitch.txt")}
+        words = [str(word) for word in command]
+        return subprocess.run(words, cwd=folder, env=machine | dict(os.environ)).returncode
 
 
 def parse_arguments() -> argparse.Namespace:

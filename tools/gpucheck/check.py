@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.environment import ROOT
-from gpucheck import correctness, layout, machine, speed
+from gpucheck import correctness, layout, machine, settings, speed, topology
 from gpucheck.report import Report
 
-PARTS = ["conformance", "compare", "speed"]
+PARTS = ["conformance", "compare", "settings", "topology", "speed"]
+NEED_PYTORCH = {"compare", "speed"}
 
 # Comparisons that would keep the simulator busy for many minutes.
 NEED_HARDWARE = ["dropout", "gpt"]
@@ -36,6 +37,10 @@ def parse_arguments() -> argparse.Namespace:
 def list_work(part: str, simulated: bool) -> list[str]:
     if part == "speed":
         return list(speed.choose_workloads(simulated))
+    if part == "settings":
+        return list(settings.VARIANTS)
+    if part == "topology":
+        return topology.CASES
     folder = ROOT / (layout.RECORDINGS if part == "conformance" else layout.COMPARISONS)
     names = sorted(path.name for path in folder.iterdir())
     return [name for name in names if not (simulated and name in NEED_HARDWARE)]
@@ -62,6 +67,7 @@ def introduce(report: Report, card: machine.Card, pytorch: str, only: list[str] 
         report.add(f"# Ingot on {card.name}", "")
     report.add(
         f"- Device: {card.name}, {card.chip}, with a driver for CUDA {card.driver}",
+        f"- Visible devices: {card.count}",
         f"- Ingot: {(ROOT / layout.ORIGIN).read_text()}",
         f"- PyTorch: {pytorch}",
         f"- Date: {datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -77,7 +83,7 @@ def main() -> None:
     card = machine.find_card()
     work = choose_work(arguments.part or PARTS, arguments.only or ["*"], card.simulated)
     machine.use_pytorchs_libraries()
-    pytorch = machine.find_pytorch_version() if work.keys() - {"conformance"} else "not used"
+    pytorch = machine.find_pytorch_version() if work.keys() & NEED_PYTORCH else "not used"
     try:
         report = Report(arguments.report)
     except OSError as error:
@@ -87,6 +93,8 @@ def main() -> None:
     runners: dict[str, Callable[[list[str], Report], bool]] = {
         "conformance": correctness.check_conformance,
         "compare": correctness.compare_with_pytorch,
+        "settings": partial(settings.check_settings, card=card),
+        "topology": partial(topology.check_topology, card=card),
         "speed": partial(speed.time_workloads, simulated=card.simulated),
     }
     passed = {part: runners[part](names, report) for part, names in work.items()}

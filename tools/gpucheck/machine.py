@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -20,6 +21,8 @@ class Card:
     driver: str
     """The newest version of CUDA that the driver supports."""
     simulated: bool
+    count: int
+    """Of the visible GPUs."""
 
 
 def find_card() -> Card:
@@ -50,19 +53,30 @@ def find_card() -> Card:
         chip=f"sm_{major}{minor}",
         driver=f"{version // 1000}.{version % 1000 // 10}",
         simulated="simulat" in name.lower(),
+        count=ask("cuDeviceGetCount"),
     )
 
 
+def find_obstacle(card: Card, replicas: int) -> str | None:
+    """What keeps this machine from running a job of that size."""
+    if replicas > card.count:
+        return f"it needs {replicas} GPUs"
+    if replicas > 1 and not shutil.which("mpirun"):
+        return "it needs Open MPI"
+    return None
+
+
 def use_pytorchs_libraries() -> None:
-    """Lets trainers find the cuBLASLt that comes with PyTorch, so that both use the same."""
+    """Lets trainers find the cuBLASLt and NCCL that come with PyTorch."""
     package = find_spec("nvidia")
     roots = (package and package.submodule_search_locations) or []
-    found = [str(file.parent) for root in roots for file in Path(root).glob("*/lib/libcublasLt.*")]
+    patterns = ["*/lib/libcublasLt.*", "*/lib/libnccl.*"]
+    found = [str(file.parent) for root in roots for p in patterns for file in Path(root).glob(p)]
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(environment.library_folders() + found)
 
 
 def find_pytorch_version() -> str:
     if not find_spec("torch"):
-        sys.exit(f"error: {sys.executable} has no PyTorch; only `conformance` runs without it")
+        sys.exit(f"error: {sys.executable} has no PyTorch; `compare` and `speed` need it")
     command = [sys.executable, "-c", "import torch; print(torch.__version__)"]
     return environment.run(command, environment.module_variables()).strip()

@@ -1,0 +1,139 @@
+"""The part of the check that trains under settings that must not change what is learned."""
+
+import json
+import math
+import random
+import struct
+import tempfile
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.environment import ROOT, CommandError, run
+from gpucheck import layout
+from gpucheck.machine import Card, find_obstacle
+from gpucheck.report import Report
+
+MODEL = ROOT / "test/Inputs/ragged.ingot"
+VOCAB, CONTEXT, SAMPLES = 64, 6, 53
+
+# Multiples of 8, so that the products can use tensor cores.
+SIZES = {"vocab": VOCAB, "width": 32, "depth": 1}
+
+
+@dataclass(frozen=True)
+class Variant:
+    defines: Mapping[str, object]
+    bound: float = 1e-5
+    """On the relative distance from the run with no setting."""
+
+    @property
+    def replicas(self) -> int:
+        return int(str(self.defines.get("replicas", 1)))
+
+
+def rounding(bits: int) -> float:
+    """A gradient passes through about 16 products, whose operands keep so many bits."""
+    return 16 * 2.0**-bits
+
+
+PLAIN = "plain"
+VARIANTS = {
+    "bf16": Variant({"precision": "bf16"}, rounding(8)),
+    "f16": Variant({"precision": "f16"}, rounding(11)),
+    "tf32": Variant({"precision": "tf32"}, rounding(11)),
+    "accumulation": Variant({"micro_batch": 4}),
+    "recomputation": Variant({"recompute": "full"}),
+    "replicas-2": Variant({"replicas": 2}),
+    "replicas-2-shard": Variant({"replicas": 2, "shard": "true", "micro_batch": 2}),
+    "replicas-2-f16": Variant({"replicas": 2, "precision": "f16"}, rounding(11)),
+    "replicas-4-shard": Variant({"replicas": 4, "shard": "true"}),
+}
+
+
+def list_builds() -> dict[str, dict[str, object]]:
+    """The definitions of each executable."""
+    every = {PLAIN: Variant({})} | VARIANTS
+    return {name: {**SIZES, **variant.defines} for name, variant in every.items()}
+
+
+def find_executable(name: str) -> Path:
+    return ROOT / layout.SETTINGS / name
+
+
+def write_npy(path: Path, rows: list[list[int]]) -> None:
+    fields = {"descr": "<i4", "fortran_order": False, "shape": (len(rows), len(rows[0]))}
+    header = f"{fields!r:117}\n".encode()
+    data = array("i", [value for row in rows for value in row]).tobytes()
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data)
+
+
+def write_data(folder: Path) -> None:
+    """Sequences of any length, whose padding is masked."""
+    source = random.Random(0)
+    tokens = [source.choices(range(VOCAB), k=CONTEXT) for _ in range(SAMPLES)]
+    targets = []
+    for row in tokens:
+        length = source.randint(0, CONTEXT)
+        targets.append(
+            [(token + 1) % VOCAB for token in row[:length]] + [-100] * (CONTEXT - length)
+        )
+    write_npy(folder / "tokens.npy", tokens)
+    write_npy(folder / "targets.npy", targets)
+
+
+def train(name: str, folder: Path) -> dict[str, Sequence[float]]:
+    """Gives the losses and each tensor."""
+    flags = ["--out", name, "--validate-every", "0", "--timeout", "120"]
+    run(["env", "-C", folder, find_executable(name), "train", *flags])
+    lines = map(json.loads, (folder / name / "metrics.jsonl").read_text().splitlines())
+    found: dict[str, Sequence[float]] = {
+        "losses": [line.get("validation", line)["loss"] for line in lines]
+    }
+    content = (folder / name / "weights.safetensors").read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    for tensor, entry in json.loads(content[8:start]).items():
+        if tensor != "__metadata__":
+            found[tensor] = array("f", content[start:][slice(*entry["data_offsets"])])
+    return found
+
+
+def find_distance(
+    ours: Mapping[str, Sequence[float]], theirs: Mapping[str, Sequence[float]]
+) -> float:
+    """The largest relative L2 error."""
+    errors = [math.dist(ours[name], theirs[name]) / math.hypot(*theirs[name]) for name in theirs]
+    return math.inf if any(map(math.isnan, errors)) else max(errors)
+
+
+def check_settings(names: list[str], report: Report, card: Card) -> bool:
+    report.add_heading("Precision, accumulation, recomputation and replicas")
+    report.add("The largest relative L2 error of the losses and weights over 20 steps of SGD,")
+    report.add("against one device in f32.", "")
+    report.add_row("Setting", "Error", "Bound", "Verdict")
+    report.add_row(*["---"] * 4)
+    passed, errors = True, []
+    with tempfile.TemporaryDirectory() as path:
+        folder = Path(path)
+        write_data(folder)
+        reference = None
+        for name in names:
+            variant = VARIANTS[name]
+            if obstacle := find_obstacle(card, variant.replicas):
+                report.add_row(name, "", "", f"not run: {obstacle}")
+                continue
+            try:
+                reference = reference or train(PLAIN, folder)
+                distance = find_distance(train(name, folder), reference)
+            except CommandError as error:
+                errors.append(str(error))
+                distance = math.inf
+            good = distance <= variant.bound
+            passed &= good
+            report.add_row(
+                name, f"{distance:.1e}", f"{variant.bound:.1e}", "ok" if good else "FAIL"
+            )
+    for message in errors:
+        report.add_verbatim(f"\n{message}")
+    return passed
