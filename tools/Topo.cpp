@@ -7,8 +7,6 @@
 #include "runtime/topology/Report.h"
 #include "llvm/Support/Program.h"
 
-#include <CLI/CLI.hpp>
-
 namespace ingot {
 
 static constexpr int Failed = 1, WrongUsage = 2;

@@ -4,11 +4,9 @@
 #ifndef INGOT_TOOLS_TOPO_H
 #define INGOT_TOOLS_TOPO_H
 
-#include <string>
+#include <CLI/CLI.hpp>
 
-namespace CLI {
-class App;
-} // namespace CLI
+#include <string>
 
 namespace ingot {
 

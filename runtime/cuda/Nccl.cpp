@@ -16,8 +16,11 @@ void *Nccl::load(const std::string &File) {
 Nccl::Nccl(const std::string &File) : Library(load(File), "NCCL") {}
 
 std::string Nccl::describe(unsigned Code) const {
-  return fmt::format("{}; NCCL_DEBUG=WARN shows more",
-                     GetErrorString.attempt(static_cast<nccl::Result>(Code)));
+  std::string Text = GetErrorString.attempt(static_cast<nccl::Result>(Code));
+  // Some of the library's own texts give this advice.
+  if (Text.find("NCCL_DEBUG") == std::string::npos)
+    Text += "; NCCL_DEBUG=WARN shows more";
+  return Text;
 }
 
 } // namespace ingot::runtime::cuda
