@@ -4,14 +4,17 @@ import argparse
 import json
 import os
 import statistics
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import environment
 from benchmarks.environment import run
+from benchmarks.memory import measure_memory
+from benchmarks.replicas import measure_replicas
+from benchmarks.table import Table
 from benchmarks.trainer import Compiler, Trainer
+from benchmarks.variants import scratch_folder
 from benchmarks.workloads import WORKLOADS
 
 COLUMNS = [
@@ -49,16 +52,14 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
     ours: list[float] = []
     theirs: list[float] = []
     peaks: list[float] = []
-    # A large model's checkpoints would not fit a /tmp that is held in memory.
-    environment.BUILD.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=environment.BUILD) as folder:
-        data = workload.model.write_data(Path(folder))
-        executable = Path(folder) / "trainer"
+    with scratch_folder() as folder:
+        data = workload.model.write_data(folder)
+        executable = folder / "trainer"
         start = time.perf_counter()
         Compiler(ingot).build(workload.model.file, workload.defines(), executable)
         build_seconds = time.perf_counter() - start
-        trainer = Trainer(executable, Path(folder))
-        probe = build_probe(Path(folder))
+        trainer = Trainer(executable, folder)
+        probe = build_probe(folder)
         for _ in range(rounds):
             peaks.append(float(run([probe, threads])))
             steps = trainer.train(workload.steps, ["--threads", threads, "--set", data]).steps
@@ -69,12 +70,6 @@ def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> 
             )
             theirs += json.loads(times)[workload.warm_up_steps :]
     return Timing(statistics.median(ours), statistics.median(theirs), build_seconds, max(peaks))
-
-
-def print_row(cells: list[str]) -> None:
-    padded = [cell.rjust(len(title)) for cell, title in zip(cells, COLUMNS, strict=True)]
-    padded[0] = cells[0].ljust(len(COLUMNS[0]))
-    print(f"| {' | '.join(padded)} |", flush=True)
 
 
 def format_timing(name: str, timing: Timing) -> list[str]:
@@ -102,11 +97,24 @@ def parse_arguments() -> argparse.Namespace:
         "--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores"
     )
     parser.add_argument("--rounds", type=int, default=3, help="runs of each side (default: 3)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--memory",
+        action="store_true",
+        help="measure 16-bit precision, recomputation and budgets instead; needs no PyTorch",
+    )
+    mode.add_argument(
+        "--replicas",
+        action="store_true",
+        help="time one one-thread replica against two, beside DDP (default workload: gpt-medium)",
+    )
     environment.add_arguments(parser)
     arguments = parser.parse_args()
     for name in arguments.workloads:
         if name not in WORKLOADS:
             parser.error(f"no workload is named '{name}'; there are {', '.join(WORKLOADS)}")
+    if arguments.memory and arguments.workloads:
+        parser.error("--memory has workloads of its own")
     if min(arguments.threads, arguments.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
     return arguments
@@ -115,11 +123,18 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     ingot = environment.find_ingot(arguments.ingot)
+    if arguments.memory:
+        measure_memory(Compiler(ingot), arguments.threads, arguments.rounds)
+        return
     python = environment.find_torch_python(arguments.python)
     version = run([python, "-c", "import torch; print(torch.__version__)"]).strip()
+    if arguments.replicas:
+        print(f"1 thread for each replica, PyTorch {version}\n")
+        names = arguments.workloads or ["gpt-medium"]
+        measure_replicas(Compiler(ingot), python, names, arguments.rounds)
+        return
     print(f"{arguments.threads} threads, PyTorch {version}\n")
-    print_row(COLUMNS)
-    print_row(["-" * len(title) for title in COLUMNS])
+    table = Table(COLUMNS)
     for name in arguments.workloads or WORKLOADS:
         timing = measure(name, ingot, python, arguments.threads, arguments.rounds)
-        print_row(format_timing(name, timing))
+        table.print_row(format_timing(name, timing))

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def find_ingot(given: Path | None) -> Path:
     if given:
         return given.absolute()
-    run_aloud([ROOT / "tools/setup"])
+    run_aloud([ROOT / "tools/setup", "test"])
     run_aloud([ROOT / "tools/build", "ingot"])
     return BUILD / "bin/ingot"
 

@@ -2,8 +2,11 @@
 
 import argparse
 import json
+import os
+import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -24,18 +27,41 @@ def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
 
 
 def _place(weights: torch_models.Weights, device: str) -> torch_models.Weights:
-    return torch_models.trainable({name: value.to(device) for name, value in weights.items()})
+    return {name: torch.nn.Parameter(value.to(device)) for name, value in weights.items()}
+
+
+class _Objective(torch.nn.Module):  # type: ignore[misc, unused-ignore]
+    """A loss with its weights, in the form that DDP wraps."""
+
+    def __init__(self, loss: Loss, weights: torch_models.Weights) -> None:
+        super().__init__()
+        self.loss, self.weights = loss, weights
+        self.registered = torch.nn.ParameterList(weights.values())
+
+    def forward(self, *batch: torch.Tensor) -> torch.Tensor:
+        return self.loss(self.weights, *batch)
+
+
+def _bind(loss: Loss, weights: torch_models.Weights) -> Loss:
+    """Among replicas, the backward pass of the result also averages the gradients."""
+    if not torch.distributed.is_initialized():
+        return partial(loss, weights)
+    shared: Loss = torch.nn.parallel.DistributedDataParallel(
+        _Objective(loss, weights), gradient_as_bucket_view=True
+    )
+    return shared
 
 
 def _mlp_step(mlp: Mlp, steps: int, loss: Loss, device: str) -> Step:
     weights = _place(torch_models.mlp_weights(mlp), device)
+    objective = _bind(loss, weights)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.01, fused=True)
     images = torch.randint(256, (mlp.samples, 28, 28), dtype=torch.uint8, device=device)
     labels = torch.randint(10, (mlp.samples,), device=device)
 
     def step(number: int) -> None:
         rows = torch.randint(mlp.samples, (mlp.batch,), device=device)
-        loss(weights, images.index_select(0, rows), labels[rows]).backward()
+        objective(images.index_select(0, rows), labels[rows]).backward()
         _update(optimizer, torch_models.cosine(1e-3, number, steps))
 
     return step
@@ -43,6 +69,7 @@ def _mlp_step(mlp: Mlp, steps: int, loss: Loss, device: str) -> Step:
 
 def _gpt_step(gpt: Gpt, steps: int, loss: Loss, device: str) -> Step:
     weights = _place(torch_models.gpt_weights(gpt), device)
+    objective = _bind(loss, weights)
     groups = [
         {"params": [w for w in weights.values() if w.dim() > 1], "weight_decay": 0.1},
         {"params": [w for w in weights.values() if w.dim() == 1], "weight_decay": 0.0},
@@ -53,7 +80,7 @@ def _gpt_step(gpt: Gpt, steps: int, loss: Loss, device: str) -> Step:
 
     def step(number: int) -> None:
         batch = windows[torch.randint(len(windows), (gpt.batch,), device=device)]
-        loss(weights, batch[:, :-1], batch[:, 1:]).backward()
+        objective(batch[:, :-1], batch[:, 1:]).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
         _update(optimizer, torch_models.cosine(1e-3, number, steps, warmup=100, floor=1e-4))
 
@@ -88,13 +115,7 @@ def _time_on_gpu(step: Step, steps: int) -> list[float]:
     return [start.elapsed_time(end) for start, end in pairwise(events)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS | TINY_WORKLOADS)
-    parser.add_argument("--threads", type=int)
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--compile", metavar="MODE", help="a mode of torch.compile")
-    arguments = parser.parse_args()
+def _time_steps(arguments: argparse.Namespace) -> list[float]:
     device = arguments.device
     on_gpu = device == "cuda"
     workload = ((GPU_WORKLOADS if on_gpu else WORKLOADS) | TINY_WORKLOADS)[arguments.workload]
@@ -104,7 +125,8 @@ def main() -> None:
         torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
 
-    model, steps = workload.model, workload.steps
+    steps = workload.steps
+    model = replace(workload.model, batch=workload.model.batch // arguments.replicas)
     loss: Loss = (
         torch_models.mlp_loss if isinstance(model, Mlp) else partial(torch_models.gpt_loss, model)
     )
@@ -114,7 +136,35 @@ def main() -> None:
         step = _mlp_step(model, steps, loss, device)
     else:
         step = _gpt_step(model, steps, loss, device)
-    print(json.dumps((_time_on_gpu if on_gpu else _time_on_cpu)(step, steps)))
+    return (_time_on_gpu if on_gpu else _time_on_cpu)(step, steps)
+
+
+def _run_replica(rank: int, arguments: argparse.Namespace, folder: str) -> None:
+    """The replicas meet through a file, and talk over the loopback interface alone."""
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
+    store = torch.distributed.FileStore(f"{folder}/store", arguments.replicas)
+    torch.distributed.init_process_group(
+        "gloo", store=store, rank=rank, world_size=arguments.replicas
+    )
+    times = _time_steps(arguments)
+    torch.distributed.destroy_process_group()
+    if rank == 0:
+        print(json.dumps(times))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=WORKLOADS | TINY_WORKLOADS)
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--compile", metavar="MODE", help="a mode of torch.compile")
+    parser.add_argument("--replicas", type=int, default=1, help="processes of DDP on Gloo")
+    arguments = parser.parse_args()
+    if arguments.replicas == 1:
+        print(json.dumps(_time_steps(arguments)))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        torch.multiprocessing.spawn(_run_replica, (arguments, folder), arguments.replicas)
 
 
 if __name__ == "__main__":

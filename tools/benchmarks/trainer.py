@@ -24,12 +24,21 @@ class Compiler:
     ingot: Path
     target: str = "cpu"
 
+    def _flags(self, defines: Mapping[str, object]) -> list[str]:
+        words = [word for name, value in defines.items() for word in ("-D", f"{name}={value}")]
+        return ["--target", self.target, *words]
+
+    def explain(self, model: Path, defines: Mapping[str, object]) -> dict[str, Any]:
+        facts: dict[str, Any] = json.loads(
+            run([self.ingot, "explain", model, "--json", *self._flags(defines)])
+        )
+        return facts
+
     def build(self, model: Path, defines: Mapping[str, object], executable: Path) -> None:
-        flags = [word for name, value in defines.items() for word in ("-D", f"{name}={value}")]
         # An empty cache, so that it takes as long as a first build.
         with tempfile.TemporaryDirectory() as cache:
             run(
-                [self.ingot, "build", model, "--target", self.target, "-o", executable, *flags],
+                [self.ingot, "build", model, "-o", executable, *self._flags(defines)],
                 {"INGOT_CACHE": cache},
             )
 
@@ -41,13 +50,17 @@ class Trainer:
         self._executable = executable
         self._out = folder / "run"
 
-    def train(self, steps: int, flags: Command) -> Run:
+    def train_measured(self, steps: int, flags: Command) -> tuple[Run, int]:
+        """Also gives the peak resident bytes. A child of Python's would inherit Python's."""
+        report = self._out.with_name("resident")
+        done = self.train(steps, flags, ["time", "--format=%M", "--output", report])
+        return done, 1024 * int(report.read_text())
+
+    def train(self, steps: int, flags: Command, wrapper: Command = ()) -> Run:
         """Replaces the run before it. Validates and saves only at the end."""
         length: Command = ["--steps", steps, "--validate-every", steps, "--save-every", steps]
-        run(
-            [self._executable, "train", "--out", self._out, "--overwrite", *length, *flags],
-            trainer_variables(),
-        )
+        command: Command = [self._executable, "train", "--out", self._out, "--overwrite"]
+        run([*wrapper, *command, *length, *flags], trainer_variables())
         lines = (self._out / "metrics.jsonl").read_text().splitlines()
         records = [json.loads(line) for line in lines]
         return Run(

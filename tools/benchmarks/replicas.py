@@ -1,0 +1,49 @@
+"""One replica against two, with a thread each, in Ingot and in PyTorch's DDP on Gloo."""
+
+import json
+import statistics
+from pathlib import Path
+
+from benchmarks import environment
+from benchmarks.table import Table
+from benchmarks.trainer import Compiler
+from benchmarks.variants import Variant, scratch_folder
+from benchmarks.workloads import WORKLOADS
+
+COUNTS = (1, 2)
+
+
+def _time_torch(python: Path, name: str, replicas: int) -> list[float]:
+    flags: environment.Command = ["--threads", 1, "--replicas", replicas]
+    output = environment.run(
+        [python, "-m", "benchmarks.torch_steps", name, *flags], environment.module_variables()
+    )
+    times: list[float] = json.loads(output)
+    return times[WORKLOADS[name].warm_up_steps :]
+
+
+def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds: int) -> None:
+    """The batch stays the same, so a step's time stands for throughput."""
+    titles = ["Ingot, ms", "Its scaling", "PyTorch, ms", "Its scaling", "Speed-up"]
+    table = Table(["Workload  ", "Replicas", *titles])
+    for name in names:
+        with scratch_folder() as folder:
+            ours = {n: Variant(compiler, WORKLOADS[name], {"replicas": n}, folder) for n in COUNTS}
+            times: dict[int, list[float]] = {n: [] for n in COUNTS}
+            for _ in range(rounds):
+                for count in COUNTS:
+                    ours[count].run(threads=1)
+                    times[count] += _time_torch(python, name, count)
+        theirs = {count: statistics.median(each) for count, each in times.items()}
+        for count in COUNTS:
+            table.print_row(
+                [
+                    name,
+                    str(count),
+                    f"{ours[count].step_ms:.1f}",
+                    f"{ours[1].step_ms / ours[count].step_ms:.2f}",
+                    f"{theirs[count]:.1f}",
+                    f"{theirs[1] / theirs[count]:.2f}",
+                    f"{theirs[count] / ours[count].step_ms:.2f}",
+                ]
+            )

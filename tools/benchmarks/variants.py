@@ -1,0 +1,72 @@
+"""Runs one model under several settings, in turns."""
+
+import json
+import math
+import statistics
+import tempfile
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks import environment
+from benchmarks.trainer import Compiler, Trainer
+from benchmarks.workloads import Workload
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """In the build folder: a large model's checkpoints would not fit a /tmp held in memory."""
+    environment.BUILD.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=environment.BUILD) as folder:
+        yield Path(folder)
+
+
+class Variant:
+    """A workload built with some settings, and what its runs have measured."""
+
+    def __init__(
+        self, compiler: Compiler, workload: Workload, settings: Mapping[str, object], parent: Path
+    ) -> None:
+        folder = Path(tempfile.mkdtemp(dir=parent))
+        defines = {**workload.defines(), **settings}
+        compiler.build(workload.model.file, defines, folder / "trainer")
+        self.plan = compiler.explain(workload.model.file, defines)
+        self.resident_bytes = 0
+        self._workload = workload
+        self._data = workload.model.write_data(folder)
+        self._trainer = Trainer(folder / "trainer", folder)
+        self._times: list[float] = []
+
+    def run(self, threads: int) -> None:
+        flags: environment.Command = ["--threads", threads, "--set", self._data]
+        self._last, resident = self._trainer.train_measured(self._workload.steps, flags)
+        self.resident_bytes = max(self.resident_bytes, resident)
+        self._times += [s["step_ms"] for s in self._last.steps[self._workload.warm_up_steps :]]
+
+    @property
+    def step_ms(self) -> float:
+        return statistics.median(self._times)
+
+    def results(self) -> dict[str, Sequence[float]]:
+        """The last run's losses and its weights, all of which are f32."""
+        content = self._last.weights.read_bytes()
+        start = 8 + int.from_bytes(content[:8], "little")
+        found: dict[str, Sequence[float]] = {"losses": [s["loss"] for s in self._last.steps]}
+        for name, entry in json.loads(content[8:start]).items():
+            if name != "__metadata__":
+                begin, end = entry["data_offsets"]
+                found[name] = array("f", content[start + begin : start + end])
+        return found
+
+    def distance(self, reference: "Variant") -> float:
+        """The largest relative L2 error among the results."""
+        ours, theirs = self.results(), reference.results()
+        return max(math.dist(ours[n], theirs[n]) / math.hypot(*theirs[n]) for n in theirs)
+
+
+def take_turns(variants: Sequence[Variant], threads: int, rounds: int) -> None:
+    """So that a slow spell of the machine falls on all."""
+    for _ in range(rounds):
+        for variant in variants:
+            variant.run(threads)
