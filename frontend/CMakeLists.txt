@@ -17,6 +17,7 @@ add_library(IngotFrontend STATIC
   builtins/Indexing.cpp
   builtins/Language.cpp
   builtins/Operators.cpp
+  builtins/Readers.cpp
   builtins/Reductions.cpp
   builtins/Shapes.cpp
   builtins/Sources.cpp
@@ -33,11 +34,14 @@ add_library(IngotFrontend STATIC
   elaborate/Statements.cpp
   step/Checks.cpp
   step/Evaluation.cpp
+  step/Fingerprint.cpp
   step/Gradients.cpp
   step/Graph.cpp
   step/Host.cpp
   step/Means.cpp
   step/Mixing.cpp
+  step/Prediction.cpp
+  step/Secrets.cpp
   step/Settings.cpp
   step/Training.cpp
   step/Tuning.cpp

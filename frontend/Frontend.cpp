@@ -4,6 +4,7 @@
 #include "frontend/Limits.h"
 #include "frontend/step/Entries.h"
 #include "frontend/step/Host.h"
+#include "frontend/step/Secrets.h"
 #include "runtime/abi/Names.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
@@ -48,9 +49,10 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
   OwningOpRef<ModuleOp> Module = ModuleOp::create(
       Shared.locate(Start), llvm::sys::path::stem(Start.File->name()));
   Tuning Chosen = declareHost(Shared, *Module);
+  refuseCredentials(*Module);
   Operation *LastDeclaration = &Module->getBody()->back();
 
-  Assembly Whole{Shared, *Module, Chosen, {}, Checks(Shared), {}};
+  Assembly Whole{Shared, *Module, Chosen, {}, Checks(Shared), {}, {}, {}};
   buildTraining(Whole);
   buildEvaluation(Whole);
   // Last, so that a model can be drafted and checked before it has data.
@@ -59,12 +61,17 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
 
   OpBuilder B(&Shared.Context);
   B.setInsertionPointAfter(LastDeclaration);
+  addModel(Whole.Identity, Shared);
+  declareFingerprint(B, Module->getLoc(), Whole.Identity);
   declareSettings(B, Whole);
   Whole.AllChecks.declare(B);
   Whole.AllMeans.declare(B);
   declareScalars(B, Module->getLoc());
   for (const Persistent &Tensor : Shared.Known.Tensors)
     declareGlobal(B, Tensor.Loc, Tensor.Role, Tensor.Path, Tensor.Type);
+  for (const Persistent *Tensor : llvm::make_second_range(Whole.Averaged))
+    declareGlobal(B, Tensor->Loc, nn::Role::Average, Tensor->Path,
+                  Tensor->Type);
   for (nn::EntryOp Entry : Module->getOps<nn::EntryOp>())
     eraseDeadOps(*Entry.getBody());
   return Module;

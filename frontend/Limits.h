@@ -33,6 +33,8 @@ inline constexpr size_t StringBytes = 4096;
 inline constexpr size_t PathBytes = 512;
 /// `minimize` and `metric` lines, after unrolling.
 inline constexpr size_t Terms = 256;
+/// `output` lines, after unrolling. Each is a forward pass to compile.
+inline constexpr size_t Outputs = 32;
 /// Distinct tensors of indices that are checked as the model runs.
 inline constexpr size_t Checks = 4096;
 /// The patterns of `freeze`, and the groups of `optimizer`.

@@ -35,16 +35,20 @@ static abi::ElementType convert(Type Element) {
   return Element.isInteger(32) ? abi::I32 : abi::I64;
 }
 
-/// Both sides list their cases in one order.
+/// Both sides list their cases in one order. An output is never a tensor.
 static abi::Role convert(nn::Role Kind) {
-  static_assert(nn::getMaxEnumValForRole() + abi::ROLE_PARAMETER ==
-                abi::Role_MAX);
+  static_assert(static_cast<int>(nn::Role::Output) + abi::ROLE_PARAMETER ==
+                abi::Role_ARRAYSIZE);
   return static_cast<abi::Role>(static_cast<int>(Kind) + abi::ROLE_PARAMETER);
 }
 
 static void convert(exec::SliceAttr Slice, abi::Slice &Out) {
-  static_assert(exec::getMaxEnumValForArena() == abi::Arena_MAX);
-  Out.set_arena(static_cast<abi::Arena>(Slice.getArena()));
+  static_assert(static_cast<int>(exec::Arena::Prediction) ==
+                abi::Arena_ARRAYSIZE);
+  // No process both trains and predicts.
+  Out.set_arena(Slice.getArena() == exec::Arena::Prediction
+                    ? abi::TEMPORARY
+                    : static_cast<abi::Arena>(Slice.getArena()));
   Out.set_offset(Slice.getOffset());
   Out.set_bytes(Slice.getBytes());
 }
@@ -68,11 +72,14 @@ public:
     Program.mutable_arena_bytes()->Resize(abi::Arena_ARRAYSIZE, 0);
     for (Operation &Op : *Module.getBody())
       addIfKernel(Op);
+    for (auto Output : Module.getOps<exec::OutputOp>())
+      add(Output);
     for (Operation &Op : *Module.getBody())
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
-                exec::SettingsOp>([&](auto Known) { add(Known); });
+                exec::SettingsOp, exec::FingerprintOp>(
+              [&](auto Known) { add(Known); });
     return std::move(Program);
   }
 
@@ -92,6 +99,8 @@ private:
   }
 
   void add(exec::ArenaOp Op) {
+    if (Op.getArena() == exec::Arena::Prediction)
+      return Program.set_prediction_bytes(Op.getBytes());
     Program.set_arena_bytes(static_cast<int>(Op.getArena()), Op.getBytes());
     if (std::optional<ArrayRef<int8_t>> Data = Op.getData())
       Program.mutable_constants()->assign(Data->begin(), Data->end());
@@ -118,6 +127,8 @@ private:
       return *Program.mutable_train();
     case nn::EntryKind::Evaluate:
       return *Program.add_evaluate();
+    case nn::EntryKind::Predict:
+      return *Predictions[Predicted++];
     }
     llvm_unreachable("every kind has a list");
   }
@@ -220,6 +231,29 @@ private:
       Out.add_inputs(Input.str());
     Out.mutable_path()->set_text(Op.getPath().str());
     Out.set_location(describe(Op.getLoc()));
+    if (DictionaryAttr Settings = Op.getSettingsAttr())
+      addSettings(Settings, Out);
+  }
+
+  static void addSettings(DictionaryAttr Settings, abi::Reader &Out) {
+    auto TextOf = [&](StringRef Name) {
+      auto Text = Settings.getAs<StringAttr>(Name);
+      return Text ? Text.str() : "";
+    };
+    if (auto Columns = Settings.getAs<ArrayAttr>("columns"))
+      for (StringRef Column : Columns.getAsValueRange<StringAttr>())
+        Out.add_columns(Column.str());
+    if (TextOf("missing") == "drop")
+      Out.set_missing(abi::Reader::DROP);
+    if (TextOf("missing") == "mean")
+      Out.set_missing(abi::Reader::MEAN);
+    Out.set_standardize(Settings.contains("standardize"));
+    Out.set_categories(Settings.contains("categories"));
+    Out.set_extra_category(TextOf("unknown") == "extra");
+    Out.set_decimal(TextOf("decimal"));
+    if (auto Crop = Settings.getAs<IntegerAttr>("crop"))
+      Out.set_crop(Crop.getInt());
+    Out.set_flip(Settings.contains("flip"));
   }
 
   void add(exec::MeanOp Op) {
@@ -238,7 +272,34 @@ private:
     Out.set_location(describe(Op.getLoc()));
   }
 
+  void add(exec::OutputOp Op) {
+    auto Sample = cast<RankedTensorType>(Op.getSample());
+    abi::Output &Out = *Program.add_outputs();
+    Out.set_name(toText(Op.getName()));
+    Out.set_type(convert(Sample.getElementType()));
+    Out.mutable_shape()->Add(Sample.getShape().begin(),
+                             Sample.getShape().end());
+    for (StringRef Input : Op.getInputs().getAsValueRange<StringAttr>())
+      Out.add_inputs(Input.str());
+    Out.set_coded_as(Op.getAs().value_or("").str());
+    Out.set_label(Op.getLabel().value_or("").str());
+    Out.set_mixes(Op.getMixes());
+    for (uint64_t Entry = 0; Entry < Op.getEntries(); ++Entry)
+      Predictions.push_back(Out.add_lists());
+  }
+
+  void add(exec::FingerprintOp Op) {
+    for (NamedAttribute Part : Op.getParts()) {
+      abi::Fingerprint &Out = *Program.add_fingerprint();
+      Out.set_part(toText(Part.getName()));
+      Out.set_hash(cast<IntegerAttr>(Part.getValue()).getInt());
+    }
+  }
+
   abi::Program Program;
+  /// The lists of all outputs, and how many of them are filled.
+  std::vector<abi::CommandList *> Predictions;
+  size_t Predicted = 0;
   DenseMap<StringRef, unsigned> KernelNumbers;
 };
 

@@ -5,6 +5,7 @@
 #include "compiler/planning/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
+#include "runtime/abi/Kernel.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <array>
@@ -117,9 +118,13 @@ void Planner::placeExchanged() {
 
 void Planner::place(GlobalOp Global) {
   SliceAttr &Slice = GlobalSlices[Global.getSymNameAttr()];
+  int64_t Bytes = getBytes(getType(Global.getSymNameAttr()));
+  if (Global.getRole() == Role::Output) {
+    Slice = B.getAttr<SliceAttr>(Arena::Prediction, 0, Bytes, 0);
+    return Symbols.erase(Global);
+  }
   if (!Slice)
-    Slice = allocate(getArenaFor(Global.getRole()),
-                     getBytes(getType(Global.getSymNameAttr())));
+    Slice = allocate(getArenaFor(Global.getRole()), Bytes);
   B.setInsertionPoint(Global);
   exec::TensorOp::create(B, Global.getLoc(), Global.getRole(),
                          Global.getTensorName(),
@@ -141,8 +146,16 @@ SliceAttr Planner::place(DataOp Data) {
 /// A result that is written to a global is computed in that global's place.
 void Planner::placeResults(EntryOp Entry) {
   DenseMap<Value, SliceAttr> Homes;
-  for (auto Write : Entry.getOps<WriteOp>())
-    Homes[Write.getValue()] = GlobalSlices[Write.getGlobalAttr().getAttr()];
+  Arena Own = Entry.getKind() == EntryKind::Predict ? Arena::Prediction
+                                                    : Arena::Temporary;
+  // Temporaries follow the entry's output, if it has one.
+  int64_t Start = 0;
+  for (auto Write : Entry.getOps<WriteOp>()) {
+    SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
+    Homes[Write.getValue()] = Home;
+    if (Home.getArena() == Own)
+      Start = llvm::alignTo(Home.getBytes(), abi::ArenaAlignment);
+  }
 
   SmallVector<Value> Results;
   SmallVector<Buffer> Buffers;
@@ -167,15 +180,14 @@ void Planner::placeResults(EntryOp Entry) {
     }
     ++Time;
   }
-  sizeOf(Arena::Temporary) =
-      std::max(sizeOf(Arena::Temporary), packBuffers(Buffers));
+  sizeOf(Own) = std::max(sizeOf(Own), Start + packBuffers(Buffers));
 
   int64_t Contents = 0;
   for (Value Result : Results) {
     SliceAttr Home = Homes.lookup(Result);
     Slices[Result] = B.getAttr<SliceAttr>(
-        Home ? Home.getArena() : Arena::Temporary,
-        Home ? Home.getOffset() : Buffers[BufferOf[Result]].Offset,
+        Home ? Home.getArena() : Own,
+        Home ? Home.getOffset() : Start + Buffers[BufferOf[Result]].Offset,
         bytesOf(Result), ++Contents);
   }
 }
@@ -260,6 +272,8 @@ void Planner::run() {
   B.setInsertionPointToStart(Module.getBody());
   for (auto [Number, Size] : llvm::enumerate(Sizes)) {
     auto Where = static_cast<Arena>(Number);
+    if (Where == Arena::Prediction && Size == 0)
+      continue;
     exec::ArenaOp::create(B, Module.getLoc(), Where, Size,
                           Where == Arena::Constant
                               ? B.getDenseI8ArrayAttr(Constants)

@@ -84,11 +84,12 @@ def Exec_OptionOp : Exec_ModuleOp<"option", "A value that `--set` can change"> {
 def Exec_ReaderOp : Exec_ModuleOp<"reader", "Fills inputs from a file"> {
   let description = [{
     In the path `{name}` stands for an option, and `{{` and `}}` for braces. An
-    empty name among the inputs drops that result.
+    empty name among the inputs drops that result. The settings are the reader's
+    other arguments, under their names in the language; a unit stands for true.
   }];
   let arguments = (ins StrAttr:$kind, StrAttr:$path, StrArrayAttr:$inputs,
-                       UnitAttr:$validation);
-  let assemblyFormat = "(`validation` $validation^)? $kind `(` $path `)` `->` $inputs attr-dict";
+                       UnitAttr:$validation, OptionalAttr<DictionaryAttr>:$settings);
+  let assemblyFormat = "(`validation` $validation^)? $kind `(` $path (`,` $settings^)? `)` `->` $inputs attr-dict";
 }
 
 def Exec_MeanOp : Exec_ModuleOp<"mean", "A metric or, with no name, a term of the loss"> {
@@ -101,6 +102,29 @@ def Exec_CheckOp : Exec_ModuleOp<"check", "Explains one value of the fault repor
   let description = "The checks are numbered in the module's order.";
   let arguments = (ins StrAttr:$what, StrAttr:$source, I64Attr:$limit, I64Attr:$perRow);
   let assemblyFormat = "$what `from` $source `below` $limit `per_row` $perRow attr-dict";
+}
+
+def Exec_OutputOp : Exec_ModuleOp<"output", "Something that `predict` can write"> {
+  let description = [{
+    The module's `predict` entries belong to its outputs in order, `entries` to
+    each. They read the `inputs`, and leave rows of the type `sample` at the start
+    of the prediction arena, which a training run never allocates.
+
+    The values are in the coding of the input `as`, or are the scores or numbers
+    of the classes of the input `label`. If it `mixes`, one row affects another.
+  }];
+  let arguments = (ins StrAttr:$name, TypeAttrOf<NN_Tensor>:$sample, StrArrayAttr:$inputs,
+                       I64Attr:$entries, OptionalAttr<StrAttr>:$as,
+                       OptionalAttr<StrAttr>:$label, UnitAttr:$mixes);
+  let assemblyFormat = [{
+    $name `from` $inputs (`as` $as^)? (`label` $label^)? attr-dict `:` $sample
+  }];
+}
+
+def Exec_FingerprintOp : Exec_ModuleOp<"fingerprint", "Hashes of all that decides what is learned"> {
+  let description = "See `Program.fingerprint` in `runtime/abi/program.proto`.";
+  let arguments = (ins DictionaryAttr:$parts);
+  let assemblyFormat = "$parts attr-dict-with-keyword";
 }
 
 // What the device does.

@@ -30,9 +30,9 @@ class NN_Enum<string name, string summary, list<string> cases>
 
 def NN_Role : NN_Enum<"Role", "what a global holds",
     ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
-     "Report", "Carried"]>;
+     "Report", "Carried", "Average", "Output"]>;
 def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
-    ["Initialize", "Prepare", "Train", "Evaluate"]>;
+    ["Initialize", "Prepare", "Train", "Evaluate", "Predict"]>;
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
 def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",

@@ -8,7 +8,9 @@ def NN_GlobalOp : NN_Op<"global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
   let description = [{
     The symbol of a parameter or of model state is its dotted path. Any other
     starts with its role, as in `@input$image`. A `carried` global takes a
-    value from one entry of a step to a later one, and is never saved.
+    value from one entry of a step to a later one, and is never saved. An
+    `average` is the running average of the parameter of its name. An `output`
+    is the result of one `predict` entry, and lasts until another runs.
 
     With `whole`, each replica holds only its share of a tensor of that type; see
     `nn.collective`.
@@ -33,7 +35,8 @@ def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
   let description = [{
     `initialize` sets parameters and model state; `prepare` sets the optimizer's
     state once weights are loaded; `train` makes one update; `evaluate` scores
-    one batch. `rows` is how many leading rows of the inputs it reads.
+    one batch; `predict` computes one `exec.output`. `rows` is how many leading
+    rows of the inputs it reads.
 
     Every read sees the value from before the entry, and all writes take effect
     together at its end. A global is written at most once.

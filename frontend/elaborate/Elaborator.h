@@ -68,6 +68,16 @@ struct Term {
   mlir::Location Loc;
 };
 
+/// An `output` line.
+struct Prediction {
+  std::string Name;
+  mlir::Value Values;
+  /// The input after `as`, or empty.
+  llvm::StringRef CodedAs;
+  Span Where;
+  mlir::Location Loc;
+};
+
 /// Indices that may lie outside [0, Limit), and what was looked up with them.
 struct IndexUse {
   llvm::StringRef What;
@@ -81,6 +91,7 @@ struct IndexUse {
 struct Findings {
   std::deque<Slot> Slots;
   std::vector<Term> Terms;
+  std::vector<Prediction> Outputs;
   std::vector<IndexUse> IndexUses;
 };
 

@@ -108,8 +108,22 @@ void Elaborator::run(const ast::Output &Node, Span Where) {
   Argument Written = evaluate(*Node.Value);
   if (!Written.Value.tensor())
     Written.failExpected("a tensor");
-  if (Node.Input)
-    Shared.Source.input(*Node.Input);
+  StringRef CodedAs =
+      Node.Input ? Shared.Source.input(*Node.Input).Name.text() : "";
+  if (Found.Outputs.size() == limits::Outputs)
+    fail(Where, "a model may have at most {0} 'output' lines", limits::Outputs);
+
+  StringRef Stem = CodedAs.empty() ? "output" : CodedAs;
+  if (const auto *Bare = std::get_if<ast::Name>(&Node.Value->Node))
+    Stem = Bare->Text;
+  std::string Name = Paths.qualify(Stem);
+  auto IsTaken = [&](const Prediction &Earlier) {
+    return Earlier.Name == Name;
+  };
+  for (int Number = 2; llvm::any_of(Found.Outputs, IsTaken); ++Number)
+    Name = Paths.qualify(Stem) + "_" + std::to_string(Number);
+  Found.Outputs.push_back({Name, Written.Value.tensor(), CodedAs, Written.Where,
+                           currentLocation()});
 }
 
 } // namespace ingot::frontend

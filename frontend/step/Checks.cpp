@@ -24,14 +24,16 @@ struct Needed {
 
 } // namespace
 
-static DenseMap<Operation *, Dependents>
-findDependents(Block &Graph, const Findings &Found, bool Training) {
+static DenseMap<Operation *, Dependents> findDependents(Block &Graph,
+                                                        const Findings &Found,
+                                                        ArrayRef<Term> Terms,
+                                                        bool Training) {
   DenseMap<Operation *, Dependents> Of;
-  size_t Other = Found.Terms.size();
+  size_t Other = Terms.size();
   auto Mark = [&](Value V, size_t Bit) {
     Of.try_emplace(V.getDefiningOp(), Other + 1).first->second.set(Bit);
   };
-  for (auto [K, Line] : llvm::enumerate(Found.Terms)) {
+  for (auto [K, Line] : llvm::enumerate(Terms)) {
     Mark(Line.Values, K);
     if (Line.Mask)
       Mark(Line.Mask, Other);
@@ -48,10 +50,10 @@ findDependents(Block &Graph, const Findings &Found, bool Training) {
 
 /// The uses whose results matter, with equal ones merged.
 static std::vector<Needed> findNeeded(Block &Graph, const Findings &Found,
-                                      bool Training) {
+                                      ArrayRef<Term> Terms, bool Training) {
   if (Found.IndexUses.empty())
     return {};
-  auto Of = findDependents(Graph, Found, Training);
+  auto Of = findDependents(Graph, Found, Terms, Training);
   llvm::MapVector<std::pair<Value, int64_t>, Needed> Distinct;
   for (const IndexUse &Use : Found.IndexUses)
     if (Dependents By = Of.lookup(Use.Result.getDefiningOp()); By.any())
@@ -87,9 +89,7 @@ static Value findCounted(nn::Builder &B, BatchAxis &Batch, ArrayRef<Term> Terms,
   return Any;
 }
 
-/// The input whose elements \p Indices are, if they are just rearranged or
-/// cast.
-static StringRef findSource(Value Indices) {
+StringRef findSourceInput(Value Indices) {
   Operation *Op = Indices.getDefiningOp();
   while (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp, CastOp,
              DetachOp>(Op))
@@ -124,7 +124,7 @@ Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
                                                     B.iota(Count, Place), End));
   Expr Index = B.make<GatherOp>(B.reshape(Indices, Count), First);
 
-  Description Key(Use.What, findSource(Use.Indices), Use.Limit, PerRow,
+  Description Key(Use.What, findSourceInput(Use.Indices), Use.Limit, PerRow,
                   Use.Where.str());
   auto *Entry = Known.try_emplace(std::move(Key), B.getLoc()).first;
   Expr Code =
@@ -147,16 +147,17 @@ Fault chooseFirst(nn::Builder &B, Fault First, Fault Second) {
           B.select(Failed, First.Index, Second.Index)};
 }
 
-Fault Checks::findFault(nn::Builder &B, Elaborator &E, Value Rows) {
+Fault Checks::findFault(nn::Builder &B, Elaborator &E, Value Rows,
+                        ArrayRef<Term> Terms) {
   BatchAxis &Batch = E.batchAxis();
   Value FirstSample;
   if (!Rows && Batch.rows() < Shared.Split.batch())
     FirstSample = E.readControl(abi::control::FirstSample);
   Fault First;
   for (const Needed &Check :
-       findNeeded(*B.getBlock(), E.findings(), /*Training=*/!Rows)) {
+       findNeeded(*B.getBlock(), E.findings(), Terms, /*Training=*/!Rows)) {
     B.setLoc(Shared.locate(Check.Use->Where));
-    Value Counted = findCounted(B, Batch, E.findings().Terms, Check);
+    Value Counted = findCounted(B, Batch, Terms, Check);
     if (Rows && Batch.get(Check.Use->Indices).Stride != 0) {
       Value Real = maskRows(B, Batch, Check.Use->Indices, Rows);
       Counted = Counted ? B.binary<AndOp>(Counted, Real) : Real;

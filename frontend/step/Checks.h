@@ -21,6 +21,10 @@ Fault chooseFirst(nn::Builder &B, Fault First, Fault Second);
 Fault readFault(EntryBuilder &B);
 void reportFault(EntryBuilder &B, Fault Kept);
 
+/// The input whose elements \p Indices are, if they are just rearranged or
+/// cast.
+llvm::StringRef findSourceInput(mlir::Value Indices);
+
 /// The checks of all entries, numbered once.
 class Checks {
 public:
@@ -28,7 +32,12 @@ public:
 
   /// Appends to \p E's graph, where \p B inserts, the search for the first bad
   /// index. In evaluation only \p Rows rows count; in training it is null.
-  Fault findFault(nn::Builder &B, Elaborator &E, mlir::Value Rows);
+  Fault findFault(nn::Builder &B, Elaborator &E, mlir::Value Rows) {
+    return findFault(B, E, Rows, E.findings().Terms);
+  }
+  /// The same, among only the indices that \p Terms depend on.
+  Fault findFault(nn::Builder &B, Elaborator &E, mlir::Value Rows,
+                  llvm::ArrayRef<Term> Terms);
   void declare(mlir::OpBuilder &B) const;
 
 private:

@@ -5,6 +5,7 @@
 #define INGOT_FRONTEND_STEP_ENTRIES_H
 
 #include "frontend/step/Checks.h"
+#include "frontend/step/Fingerprint.h"
 #include "frontend/step/Means.h"
 #include "frontend/step/Tuning.h"
 
@@ -19,6 +20,9 @@ struct Assembly {
   Checks AllChecks;
   /// See checkMixing().
   std::optional<mlir::Location> Mixer;
+  /// The parameters that have an average, by symbol.
+  std::map<std::string, const Persistent *> Averaged;
+  Fingerprint Identity;
 
   mlir::Location locate(ast::Section::Kind Kind) const {
     return Shared.locate(Shared.Source.section(Kind)->Where);
@@ -30,8 +34,14 @@ void buildTraining(Assembly &Whole);
 
 /// Builds `evaluate`, for a micro-batch. If samples affect one another, there
 /// is also one for each smaller power of two that the model accepts, so that
-/// none sees padding.
+/// none sees padding. They read averages in place of their parameters. Goes on
+/// to buildPrediction().
 void buildEvaluation(Assembly &Whole);
+
+/// Builds `predict` entries for each output of \p Probe, which has run the
+/// model for a micro-batch with `training` false. An output whose samples
+/// affect one another gets smaller entries as evaluation does.
+void buildPrediction(Assembly &Whole, Elaborator &Probe);
 
 } // namespace ingot::frontend
 

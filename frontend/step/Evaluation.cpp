@@ -12,13 +12,15 @@ using namespace ingot::nn;
 namespace ingot::frontend {
 
 /// Gives whether the samples affect one another.
-static bool buildEntry(Assembly &Whole, EntryBuilder &B, int64_t Rows) {
-  Elaborator E(Whole.Shared, *B.getBlock(), /*Training=*/false, Rows);
+static bool buildEntry(Assembly &Whole, EntryBuilder &B, Elaborator &E) {
   E.runModel();
+  for (ReadOp Read : B.entry().getOps<ReadOp>())
+    if (Whole.Averaged.contains(Read.getGlobal().str()))
+      Read.setGlobal(GlobalOp::getSymbolFor(Role::Average, Read.getGlobal()));
   BatchAxis &Batch = E.batchAxis();
   Value Real = B.binary<MinimumOp>(
       B.readScalar(Role::Control, abi::control::Rows, B.getI64Type()),
-      static_cast<double>(Rows));
+      static_cast<double>(Batch.rows()));
   Fault Found = Whole.AllChecks.findFault(B, E, Real);
 
   bool Mixes = false;
@@ -39,17 +41,19 @@ void buildEvaluation(Assembly &Whole) {
   Location Loc = Whole.locate(ast::Section::Kind::Model);
   int64_t Batch = Whole.Shared.Split.MicroBatch;
   EntryBuilder Full(Whole.Module, Loc, EntryKind::Evaluate, Batch);
-  if (!buildEntry(Whole, Full, Batch))
-    return;
+  Elaborator OfFull(Whole.Shared, *Full.getBlock(), /*Training=*/false, Batch);
+  bool Mixes = buildEntry(Whole, Full, OfFull);
   for (auto Rows = static_cast<int64_t>(std::bit_floor<uint64_t>(Batch - 1));
-       Rows > 0; Rows /= 2) {
+       Mixes && Rows > 0; Rows /= 2) {
     EntryBuilder Smaller(Whole.Module, Loc, EntryKind::Evaluate, Rows);
     try {
-      buildEntry(Whole, Smaller, Rows);
+      Elaborator E(Whole.Shared, *Smaller.getBlock(), /*Training=*/false, Rows);
+      buildEntry(Whole, Smaller, E);
     } catch (const ModelError &) {
       Smaller.entry().erase();
     }
   }
+  buildPrediction(Whole, OfFull);
 }
 
 } // namespace ingot::frontend

@@ -130,11 +130,6 @@ RunLength Settings::readLength() {
   return {std::nullopt, Epochs.asNumber()};
 }
 
-void Settings::refuseUnavailable() {
-  if (!read("ema").isNone())
-    failUnavailable(Source.setting("ema")->Name, "'ema'");
-}
-
 Value Settings::readClip() {
   Argument Given = read("clip");
   if (Given.isNone())
@@ -143,6 +138,20 @@ Value Settings::readClip() {
   if (Tensor ? nn::rankOf(Tensor) != 0 : Given.asNumber() <= 0)
     Given.failExpected("one number above 0");
   return toTensor(E, Given, E.builder().getF32Type());
+}
+
+Value Settings::readAveragingRate() {
+  Argument Given = read("ema");
+  if (Given.isNone())
+    return {};
+  nn::Builder &B = E.builder();
+  Value Tensor = Given.Value.tensor();
+  if (Tensor ? nn::rankOf(Tensor) != 0
+             : Given.asNumber() < 0 || Given.asNumber() >= 1)
+    Given.failExpected("one number, at least 0 and below 1");
+  // Rounding the decay first would lose most digits of the difference.
+  return Tensor ? 1.0 - B(toTensor(E, Given, B.getF32Type()))
+                : B.constant(1 - Given.asNumber(), B.getF32Type());
 }
 
 void Settings::applyFreeze(Registry &Known) {

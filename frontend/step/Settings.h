@@ -22,10 +22,10 @@ public:
 
   int64_t readBatch();
   RunLength readLength();
-  /// Refuses each setting that asks for a pass which the compiler lacks.
-  void refuseUnavailable();
   /// An f32 scalar, or null.
   mlir::Value readClip();
+  /// 1 less the decay that `ema` gives: an f32 scalar, or null.
+  mlir::Value readAveragingRate();
   /// Changes the role of each parameter that `freeze` names.
   void applyFreeze(Registry &Known);
   /// A lone optimizer is one group that matches all.

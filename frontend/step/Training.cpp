@@ -22,6 +22,7 @@ public:
 private:
   Value clipGradients();
   void update();
+  void average(const Trained &Parameter, Value Next, Value Rate);
   void commit(Value Norm);
 
   Assembly &Whole;
@@ -33,6 +34,8 @@ private:
   Settings Train;
 
   Differentiated Step;
+  /// For the fingerprint: what `clip` says, if anything.
+  Value Most;
   /// The number, in Names.h's sense, of the last parameter whose gradient is
   /// not finite: the first that the backward pass reaches.
   Value Culprit;
@@ -93,7 +96,8 @@ Value TrainingBuilder::clipGradients() {
   }
   B.setLoc(B.entry().getLoc());
   Expr Norm = apply<SqrtOp>(Squares);
-  if (Value Most = Train.readClip()) {
+  Most = Train.readClip();
+  if (Most) {
     constexpr double Epsilon = 1e-6;
     Expr Factor = B.binary<MinimumOp>(Most / (Norm + Epsilon), 1.0);
     for (Trained &Each : Step.Parameters)
@@ -114,7 +118,34 @@ static Value getRate(Elaborator &E, const Optimizer &First) {
   return E.builder().constant(0, F32);
 }
 
+/// An average starts as the weight, once that is loaded.
+void TrainingBuilder::average(const Trained &Parameter, Value Next,
+                              Value Rate) {
+  const Persistent &Tensor = *Parameter.Tensor;
+  std::string Symbol = GlobalOp::getSymbolFor(Role::Average, Tensor.Path);
+  Whole.Averaged[Tensor.symbol()] = &Tensor;
+  Prepare.setLoc(Tensor.Loc);
+  Prepare.write(Symbol, Prepare.read(Tensor.symbol(), Tensor.Type));
+  Prepare.setLoc(Prepare.entry().getLoc());
+  B.setLoc(Tensor.Loc);
+  Expr Old = B.read(Symbol, Tensor.Type);
+  Step.Commits.push_back({Symbol, Old + Rate * (Next - Old), Tensor.Loc});
+  B.setLoc(B.entry().getLoc());
+}
+
 void TrainingBuilder::update() {
+  GraphHasher Hasher(*B.getBlock());
+  for (const Trained &Each : Step.Parameters)
+    Hasher.abstract(Each.Gradient, "gradient of " + Each.Tensor->Path);
+  uint64_t &OfOptimizer = Whole.Identity["optimizer"];
+  auto Update = [&](const Persistent &Tensor, Value Next) {
+    Step.Commits.push_back({Tensor.symbol(), Next, Tensor.Loc});
+    OfOptimizer += Hasher.hashWrite(Tensor.symbol(), Next);
+  };
+  Value Averaging = Train.readAveragingRate();
+  Whole.Identity["ema"] = Hasher.hash(Averaging);
+  Whole.Identity["clip"] = Hasher.hash(Most);
+
   OptimizerGroups Groups = Train.readOptimizers();
   auto Chosen = assignOptimizers(Groups, Shared.Known);
   B.report(abi::report::Rate, getRate(Outside, *Groups.front().Chosen));
@@ -122,12 +153,13 @@ void TrainingBuilder::update() {
     Value Next = Outside.runOptimizer(*Chosen.at(Each.Tensor), *Each.Tensor,
                                       Each.Weight, Each.Gradient);
     if (Next != Each.Weight)
-      Step.Commits.push_back({Each.Tensor->symbol(), Next, Each.Tensor->Loc});
+      Update(*Each.Tensor, Next);
+    if (Averaging)
+      average(Each, Next, Averaging);
   }
   for (const Slot &Each : Outside.findings().Slots)
     if (Each.Current != Each.Old)
-      Step.Commits.push_back(
-          {Each.Tensor->symbol(), Each.Current, Each.Tensor->Loc});
+      Update(*Each.Tensor, Each.Current);
 
   std::string Counter =
       GlobalOp::getSymbolFor(Role::Optimizer, abi::StepCounter);
