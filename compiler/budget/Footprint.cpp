@@ -36,6 +36,7 @@ static Holding classify(Role Kind) {
   case Role::Frozen:
     return Holding::Parameters;
   case Role::Optimizer:
+  case Role::Average:
     return Holding::OptimizerState;
   case Role::Carried:
     return Holding::Gradients;
@@ -263,6 +264,9 @@ Footprint measureFootprint(ModuleOp Module, const WorkTable &Routines,
 
   constexpr int64_t Alignment = abi::ArenaAlignment;
   for (auto Space : Module.getOps<exec::ArenaOp>()) {
+    // Training never allocates it.
+    if (Space.getArena() == Arena::Prediction)
+      continue;
     int64_t Bytes = Space.getBytesAttr().getInt();
     int64_t Copies =
         Target.Chip && Space.getArena() == Arena::Input ? 1 + Landings : 1;
