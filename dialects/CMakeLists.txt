@@ -26,6 +26,7 @@ add_library(IngotDialects STATIC
   nn/ProgramOps.cpp
   nn/ReductionOps.cpp
   nn/ShapeOps.cpp
-  nn/SourceOps.cpp)
+  nn/SourceOps.cpp
+  nn/WindowOps.cpp)
 add_dependencies(IngotDialects IngotDialectHeaders)
 ingot_use_mlir(IngotDialects)
