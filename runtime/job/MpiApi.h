@@ -21,6 +21,7 @@
   X(InitThread, Init_thread)                                                   \
   X(Iprobe, Iprobe)                                                            \
   X(Irecv, Irecv)                                                              \
+  X(Ireduce, Ireduce)                                                          \
   X(Isend, Isend)                                                              \
   X(Issend, Issend)                                                            \
   X(Recv, Recv)                                                                \
@@ -40,6 +41,7 @@ struct MpiApi {
   /// loaded.
   MpiApi();
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
 #define INGOT_DECLARE(Member, Name) decltype(&MPI_##Name) Member = nullptr;
   INGOT_MPI_CALLS(INGOT_DECLARE)
 #undef INGOT_DECLARE

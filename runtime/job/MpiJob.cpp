@@ -66,6 +66,13 @@ void chooseMpiDefaults() {
   ::setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "1", 0);
   // A poll between two kernels must not give up the core.
   ::setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
+  // A message of a piece goes without a handshake, whose answer would queue
+  // behind the other pieces' bytes and leave the link idle.
+  std::string Message = fmt::to_string(Transfers::PieceBytes / 2 + 4096);
+  for (const char *Limit :
+       {"OMPI_MCA_btl_tcp_eager_limit", "OMPI_MCA_btl_tcp_rndv_eager_limit",
+        "OMPI_MCA_btl_tcp_max_send_size"})
+    ::setenv(Limit, Message.c_str(), 0);
   // Containers forbid reading another process's memory.
   ::setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
 }
@@ -100,6 +107,12 @@ public:
 
   void broadcast(std::span<std::byte> Bytes) override {
     exchange(Mpi.Ibcast, Bytes.data(), Bytes.size(), Mpi.Byte, 0);
+    // A slow replica would otherwise buffer all that the first runs ahead by.
+    Unacknowledged += Bytes.size();
+    if (Unacknowledged >= 4 * Transfers::PieceBytes) {
+      Unacknowledged = 0;
+      barrier();
+    }
   }
 
   void allGather(std::span<const std::byte> Own,
@@ -108,10 +121,12 @@ public:
              Own.size(), Mpi.Byte);
   }
 
+  // This precedes every step, so it takes two trees and not the long ring.
   bool anyone(bool Yes) override {
     int64_t Own = Yes ? 1 : 0;
     int64_t Count = 0;
-    exchange(Mpi.Iallreduce, &Own, &Count, 1, Mpi.Int64, Mpi.Sum);
+    exchange(Mpi.Ireduce, &Own, &Count, 1, Mpi.Int64, Mpi.Sum, 0);
+    exchange(Mpi.Ibcast, &Count, 1, Mpi.Int64, 0);
     return Count != 0;
   }
 
@@ -281,6 +296,7 @@ private:
   /// Between signs of life.
   Seconds Period;
   Place Here;
+  size_t Unacknowledged = 0;
 
   /// Held for every call of MPI, and for the two below.
   std::timed_mutex MpiLock;

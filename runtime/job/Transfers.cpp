@@ -8,9 +8,10 @@
 
 namespace ingot::runtime {
 
-// Half of what a budget allows is staging. Open MPI allocates as much again for
-// the pieces that it is reducing.
-static constexpr size_t StagingBytes = abi::MpiScratchBytes / 2;
+static constexpr size_t StagingBytes =
+    Transfers::PieceBytes * Transfers::PiecesAtOnce;
+// Open MPI may allocate as much again for the pieces that it has.
+static_assert(2 * StagingBytes <= abi::MpiScratchBytes);
 
 static size_t shareBytes(const HostCollective &Work) {
   return std::min(Work.Source.size(), Work.Target.size());
@@ -19,7 +20,7 @@ static size_t shareBytes(const HostCollective &Work) {
 Transfers::Transfers(const MpiApi &Mpi, MPI_Comm Group, const Place &Here)
     : Mpi(Mpi), Group(Group), Here(Here), Scratch(StagingBytes, "collectives") {
   for (size_t I = 0; I < Pieces.size(); ++I)
-    Pieces[I].Staging = &Scratch.bytes()[I * StagingBytes / Pieces.size()];
+    Pieces[I].Staging = &Scratch.bytes()[I * PieceBytes];
 }
 
 void Transfers::add(const HostCollective &Work) {
@@ -48,7 +49,7 @@ void Transfers::beginPieces() {
   while (NextWork < Queue.size() && Begun - Ended < Pieces.size()) {
     Piece &Next = Pieces[Begun++ % Pieces.size()];
     Next.Work = Queue[NextWork];
-    size_t Most = StagingBytes / Pieces.size();
+    size_t Most = PieceBytes;
     if (Next.Work.Kind != abi::Collective::ALL_REDUCE)
       Most = Most / Here.Size / sizeof(int64_t) * sizeof(int64_t);
     Next.Offset = NextOffset;

@@ -19,6 +19,9 @@ namespace ingot::runtime {
 /// time.
 class Transfers {
 public:
+  static constexpr size_t PieceBytes = size_t{1} << 20;
+  static constexpr size_t PiecesAtOnce = 4;
+
   /// Nothing else may use \p Group.
   Transfers(const MpiApi &Mpi, MPI_Comm Group, const Place &Here);
 
@@ -54,7 +57,7 @@ private:
   size_t NextOffset = 0;
 
   /// A ring, indexed by the two counts.
-  std::array<Piece, 4> Pieces;
+  std::array<Piece, PiecesAtOnce> Pieces;
   uint64_t Begun = 0;
   uint64_t Ended = 0;
 };

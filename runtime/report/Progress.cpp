@@ -59,7 +59,6 @@ Progress::Progress(int Descriptor, uint64_t Done, uint64_t Steps,
 }
 
 Progress::~Progress() {
-  saySkipped(NextSkipLine);
   if (BarShown)
     put("\n");
 }

@@ -34,12 +34,13 @@ public:
   /// Allocates nothing. Skipped steps that come close together share a line.
   void step(const StepRecord &Record, Clock::time_point Now);
   void validation(uint64_t Step, const Scores &Means, bool IsBest);
+  /// Reports at once the skipped steps that step() is holding back.
+  void saySkipped(Clock::time_point Now);
   /// Prints a line that stays.
   void say(std::string_view Message);
 
 private:
   void describe(uint64_t Step, Clock::time_point Now);
-  void saySkipped(Clock::time_point Now);
   void drawBar(uint64_t Step);
   void put(std::string_view Text) const;
 

@@ -50,8 +50,10 @@ std::string Loop::run(std::optional<uint64_t> StopAfter) {
       save();
     checkSameWeights(Exec);
   } catch (const Error &Failure) {
+    Display.saySkipped(Progress::Clock::now());
     throw Error("{}\n  {}", Failure.what(), describeCheckpoint());
   }
+  Display.saySkipped(Progress::Clock::now());
   if (Facts.Batches == Facts.Steps)
     Display.say(fmt::format("finished; the weights are in '{}'",
                             Folder.weights().string()));
