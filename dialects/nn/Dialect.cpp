@@ -3,6 +3,7 @@
 
 #include "dialects/nn/Ops.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace ingot::nn;
