@@ -21,6 +21,7 @@ add_library(IngotCompiler STATIC
   autodiff/CompositeRules.cpp
   autodiff/ElementwiseRules.cpp
   autodiff/LinearRules.cpp
+  autodiff/WindowRules.cpp
   codegen/Arithmetic.cpp
   codegen/Backend.cpp
   codegen/Code.cpp
@@ -29,6 +30,7 @@ add_library(IngotCompiler STATIC
   codegen/Functions.cpp
   codegen/Index.cpp
   codegen/MapSkeleton.cpp
+  codegen/Patches.cpp
   codegen/Random.cpp
   codegen/ReductionSkeletons.cpp
   codegen/ScatterSkeleton.cpp
@@ -57,10 +59,12 @@ add_library(IngotCompiler STATIC
   driver/Pipeline.cpp
   driver/Program.cpp
   graph/ChunkLoss.cpp
+  graph/Convolutions.cpp
   graph/Decompose.cpp
   graph/ExpandAttention.cpp
   graph/Gelu.cpp
   graph/RowRegion.cpp
+  graph/SelectConvolutions.cpp
   graph/SelectGemms.cpp
   graph/Simplify.cpp
   graph/SplitReductions.cpp
@@ -90,9 +94,11 @@ set(main $<TARGET_FILE:IngotRuntimeMain>)
 set(runtime $<TARGET_FILE:IngotRuntime>)
 set(abi $<TARGET_FILE:IngotAbi>)
 set(protobuf ${Protobuf_LITE_LIBRARY_RELEASE})
+set(jpeg ${INGOT_JPEG_ARCHIVE})
+set(png ${INGOT_PNG_ARCHIVE})
 set(zlib ${INGOT_ZLIB_ARCHIVE})
 set(expat ${INGOT_EXPAT_ARCHIVE})
-foreach(part main runtime abi protobuf zlib expat)
+foreach(part main runtime abi protobuf jpeg png zlib expat)
   add_custom_command(OUTPUT ${folder}/${part}.a
     COMMAND ${CMAKE_COMMAND} -E copy ${${part}} ${folder}/${part}.a
     DEPENDS ${${part}})

@@ -1,6 +1,6 @@
 # The standard library becomes raw string literals. Editing it configures again.
 set(entries "")
-foreach(name activations attention layers losses optimizers tensors)
+foreach(name activations attention images layers losses optimizers tensors)
   set(path ${PROJECT_SOURCE_DIR}/models/lib/${name}.ingot)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)
@@ -22,6 +22,7 @@ add_library(IngotFrontend STATIC
   builtins/Shapes.cpp
   builtins/Sources.cpp
   builtins/TensorOperators.cpp
+  builtins/Windows.cpp
   elaborate/BatchAxis.cpp
   elaborate/Calls.cpp
   elaborate/Elaborator.cpp

@@ -18,13 +18,18 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
+find_library(INGOT_JPEG_ARCHIVE libjpeg.a REQUIRED)
+find_library(INGOT_PNG_ARCHIVE libpng16.a REQUIRED)
 
-# Linked into every compiled model, so all else that it uses is header-only.
+# Linked into every compiled model, so all else that it uses is header-only
+# or an archive.
 add_library(IngotRuntime STATIC
   checkpoint/Checkpoint.cpp
+  checkpoint/History.cpp
   checkpoint/RunFacts.cpp
   checkpoint/RunFolder.cpp
   checkpoint/Safetensors.cpp
+  checkpoint/WeightSource.cpp
   checkpoint/Weights.cpp
   cli/CommandLine.cpp
   cli/Flags.cpp
@@ -44,15 +49,34 @@ add_library(IngotRuntime STATIC
   cpu/ThreadPool.cpp
   cpu/Waiters.cpp
   data/Array.cpp
+  data/ArraySamples.cpp
+  data/ArraySource.cpp
   data/Chars.cpp
+  data/Coding.cpp
   data/Column.cpp
+  data/Conversion.cpp
+  data/CsvHeader.cpp
+  data/CsvNumber.cpp
+  data/CsvText.cpp
+  data/Cursor.cpp
   data/DataFile.cpp
   data/Dataset.cpp
   data/Idx.cpp
+  data/ImageSource.cpp
+  data/Jpeg.cpp
   data/Npy.cpp
   data/Order.cpp
+  data/Picture.cpp
+  data/Png.cpp
+  data/Prefetcher.cpp
   data/Readers.cpp
+  data/Resample.cpp
+  data/Shards.cpp
   data/Splits.cpp
+  data/Table.cpp
+  data/TableSamples.cpp
+  data/TableSource.cpp
+  data/Tokens.cpp
   job/Agreement.cpp
   job/CoreShare.cpp
   job/Launcher.cpp
@@ -60,6 +84,12 @@ add_library(IngotRuntime STATIC
   job/MpiJob.cpp
   job/Starter.cpp
   job/Transfers.cpp
+  predict/Cells.cpp
+  predict/Decoder.cpp
+  predict/Generate.cpp
+  predict/Predict.cpp
+  predict/Predictor.cpp
+  predict/Results.cpp
   report/MetricsLog.cpp
   report/Progress.cpp
   support/DataType.cpp
@@ -76,8 +106,8 @@ add_library(IngotRuntime STATIC
 target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
 target_link_libraries(IngotRuntime
   PUBLIC IngotAbi fmt::fmt-header-only
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
-          ${CMAKE_DL_LIBS})
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
+          ${INGOT_JPEG_ARCHIVE} ${INGOT_PNG_ARCHIVE} ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # Only Open MPI's header is needed: the library is loaded at run time.
 find_path(INGOT_MPI_INCLUDE_DIR mpi.h REQUIRED

@@ -147,6 +147,8 @@ private:
       Command.set_location(describe(Each.getLoc()));
       if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
         fill(Gemm, *Command.mutable_gemm());
+      else if (auto Conv = dyn_cast<exec::ConvOp>(Each))
+        fill(Conv, *Command.mutable_convolution());
       else if (auto Start = dyn_cast<exec::StartOp>(Each))
         fill(Start, *Command.mutable_collective());
       else if (isa<exec::WaitOp>(Each))
@@ -196,6 +198,28 @@ private:
     Out.set_activation(static_cast<abi::Activation>(Op.getActivation()));
     for (auto Launch : Op.getFallback().getOps<exec::LaunchOp>())
       fill(Launch, *Out.mutable_fallback());
+  }
+
+  static void fill(exec::ConvOp Op, abi::Convolution &Out) {
+    static_assert(nn::getMaxEnumValForConvPart() == abi::Convolution::Part_MAX);
+    auto Copy = [](ArrayRef<int64_t> From, auto *To) {
+      To->Add(From.begin(), From.end());
+    };
+    auto Place = [&](exec::SliceAttr Slice, ArrayRef<int64_t> Sizes,
+                     abi::Convolution::Operand *To) {
+      convert(Slice, *To->mutable_slice());
+      Copy(Sizes, To->mutable_shape());
+    };
+    Out.set_part(static_cast<abi::Convolution::Part>(Op.getPart()));
+    Out.set_type(convert(Op.getElement()));
+    Place(Op.getImages(), Op.getImagesShape(), Out.mutable_images());
+    Place(Op.getFilter(), Op.getFilterShape(), Out.mutable_filter());
+    Place(Op.getFeatures(), Op.getFeaturesShape(), Out.mutable_features());
+    convert(Op.getWorkspace(), *Out.mutable_workspace());
+    Copy(Op.getStride(), Out.mutable_stride());
+    Copy(Op.getPadding(), Out.mutable_padding());
+    Copy(Op.getDilation(), Out.mutable_dilation());
+    Out.set_tf32(Op.getTf32());
   }
 
   void add(exec::RecipeOp Op) {

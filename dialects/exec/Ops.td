@@ -186,6 +186,18 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
   }];
 }
 
+def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
+    [HasParent<"CommandsOp">]> {
+  let description = "See `Convolution` in `runtime/abi/program.proto`.";
+  let arguments = (ins NN_ConvPart:$part, TypeAttr:$element,
+                       Exec_Slice:$images, DenseI64ArrayAttr:$imagesShape,
+                       Exec_Slice:$filter, DenseI64ArrayAttr:$filterShape,
+                       Exec_Slice:$features, DenseI64ArrayAttr:$featuresShape,
+                       Exec_Slice:$workspace, DenseI64ArrayAttr:$stride,
+                       DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilation, UnitAttr:$tf32);
+  let assemblyFormat = "$part $element $imagesShape `by` $filterShape `to` $featuresShape attr-dict";
+}
+
 def Exec_StartOp : Exec_Op<"start", "Starts a collective, which runs beside later commands",
     [HasParent<"CommandsOp">]> {
   let description = "Until the next `exec.wait`, nothing may write its source or touch its target.";

@@ -9,13 +9,10 @@ static const std::map<StringRef, Builtin> &getTable() {
     std::map<StringRef, Builtin> All;
     for (auto *GetFamily :
          {getCompositeBuiltins, getElementwiseBuiltins, getLanguageBuiltins,
-          getReductionBuiltins, getShapeBuiltins, getSourceBuiltins})
+          getReaderBuiltins, getReductionBuiltins, getShapeBuiltins,
+          getSourceBuiltins, getWindowBuiltins})
       for (const Builtin &Function : GetFamily())
         All[Function.Name] = Function;
-    for (StringRef Unavailable :
-         {"avg_pool", "conv2d", "conv_transpose2d", "csv", "group_norm",
-          "images", "max_pool", "tokens", "upsample"})
-      All[Unavailable].Name = Unavailable;
     return All;
   }();
   return Table;

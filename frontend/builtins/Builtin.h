@@ -27,7 +27,6 @@ struct Builtin {
   llvm::SmallVector<llvm::StringRef, 4> Parameters;
   /// How many of the first parameters must be given.
   size_t Required = 0;
-  /// Null if the function is not available in this version.
   Object (*Run)(BuiltinCall &) = nullptr;
 };
 
@@ -38,9 +37,11 @@ std::vector<llvm::StringRef> getBuiltinNames();
 std::vector<Builtin> getCompositeBuiltins();
 std::vector<Builtin> getElementwiseBuiltins();
 std::vector<Builtin> getLanguageBuiltins();
+std::vector<Builtin> getReaderBuiltins();
 std::vector<Builtin> getReductionBuiltins();
 std::vector<Builtin> getShapeBuiltins();
 std::vector<Builtin> getSourceBuiltins();
+std::vector<Builtin> getWindowBuiltins();
 
 } // namespace ingot::frontend
 

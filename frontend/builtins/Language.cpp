@@ -1,5 +1,5 @@
 /// \file
-/// Built-ins that act at compile time only: lists, checks and readers.
+/// Built-ins that act at compile time only: lists and checks.
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
@@ -50,6 +50,10 @@ static Object isFloat(BuiltinCall &C) {
   return Tensor ? !nn::elementOf(Tensor).isInteger() : C[0].Value.is<double>();
 }
 
+static Object isInteger(BuiltinCall &C) { return C[0].Value.is<int64_t>(); }
+
+static Object isString(BuiltinCall &C) { return C[0].Value.is<Text>(); }
+
 static Object describeValue(BuiltinCall &C) {
   return C.E.makeText(describe(C[0].Value), C.Where);
 }
@@ -65,13 +69,6 @@ static Object assertTrue(BuiltinCall &C) {
   return {};
 }
 
-static Object reader(BuiltinCall &C) {
-  C.E.requirePurpose({Purpose::Data}, "the reader '" + C.Name + "'", C.Where);
-  if (C[0].asText().Characters->empty())
-    C[0].failExpected("the path of a file");
-  return C.E.makeReader({C.Name, C[0].asText()});
-}
-
 std::vector<Builtin> getLanguageBuiltins() {
   return {
       {"range", {"start", "stop", "step"}, 1, range},
@@ -80,12 +77,11 @@ std::vector<Builtin> getLanguageBuiltins() {
       {"is_tensor", {"x"}, 1, isTensor},
       {"is_list", {"x"}, 1, isList},
       {"is_float", {"x"}, 1, isFloat},
+      {"_is_integer", {"x"}, 1, isInteger},
+      {"_is_string", {"x"}, 1, isString},
       {"describe", {"x"}, 1, describeValue},
       {"error", {"message"}, 1, error},
       {"assert", {"condition", "message"}, 1, assertTrue},
-      {"idx", {"path"}, 1, reader},
-      {"npy", {"path"}, 1, reader},
-      {"chars", {"path"}, 1, reader},
   };
 }
 

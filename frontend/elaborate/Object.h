@@ -31,6 +31,8 @@ struct Text {
 struct Reader {
   llvm::StringRef Kind;
   Text Path;
+  /// Its other arguments, as exec.reader has them.
+  mlir::NamedAttrList Settings;
 };
 
 using OptimizerGroups = std::vector<OptimizerGroup>;

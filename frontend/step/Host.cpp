@@ -24,7 +24,11 @@ private:
   void declareData(const ast::Section &Data);
   void setSampling(const ast::Section &Data, const ast::Assign &Line);
   void declareReader(const ast::Section &Data, const ast::Assign &Line);
-  void checkWindows(ArrayRef<Span> Targets);
+  /// The type of one sample of the input that \p Target names.
+  RankedTensorType sampleType(Span Target);
+  void checkWindows(StringRef Kind, ArrayRef<Span> Targets);
+  void checkColumns(const Reader &File, Span Target);
+  void checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings);
 
   Compilation &Shared;
   const Program &Source;
@@ -34,6 +38,8 @@ private:
   Elaborator E;
   bool Shuffle = true;
   double Holdout = 0;
+  /// The first csv() that fills each input.
+  std::map<StringRef, std::pair<const Reader *, Span>> Tables;
 };
 
 } // namespace
@@ -96,24 +102,91 @@ void Host::setSampling(const ast::Section &Data, const ast::Assign &Line) {
         {{Validation->Where, "it is here"}});
 }
 
-/// `chars` fills its inputs with windows of ids.
-void Host::checkWindows(ArrayRef<Span> Targets) {
+RankedTensorType Host::sampleType(Span Target) {
+  RankedTensorType Type = E.getInputType(Source.input(Target));
+  return Type.clone(Type.getShape().drop_front());
+}
+
+static bool holdsIds(RankedTensorType Type) {
+  return Type.getElementType().isInteger() &&
+         !Type.getElementType().isInteger(1);
+}
+
+void Host::checkWindows(StringRef Kind, ArrayRef<Span> Targets) {
   std::optional<int64_t> Window;
   for (Span Target : Targets) {
     if (Target.text() == "_")
       continue;
-    RankedTensorType Type = E.getInputType(Source.input(Target));
-    std::string Sample = spellType(Type.clone(Type.getShape().drop_front()));
-    if (Type.getRank() != 2 || !Type.getElementType().isInteger() ||
-        Type.getElementType().isInteger(1))
+    RankedTensorType Type = sampleType(Target);
+    if (Type.getRank() != 1 || !holdsIds(Type))
       fail(Target,
-           "'chars' gives windows of ids, such as i32[64], but '{0}' is {1}",
-           Target.text(), Sample);
-    if (Window && *Window != Type.getDimSize(1))
+           "'{0}' gives windows of ids, such as i32[64], but '{1}' is {2}",
+           Kind, Target.text(), spellType(Type));
+    if (Window && *Window != Type.getDimSize(0))
       fail(Target, "both windows must have the length {0}, but '{1}' is {2}",
-           *Window, Target.text(), Sample);
-    Window = Type.getDimSize(1);
+           *Window, Target.text(), spellType(Type));
+    Window = Type.getDimSize(0);
   }
+}
+
+void Host::checkColumns(const Reader &File, Span Target) {
+  RankedTensorType Type = sampleType(Target);
+  const NamedAttrList &Settings = File.Settings;
+  auto Count = std::ssize(cast<ArrayAttr>(Settings.get("columns")));
+  if (Count != Type.getNumElements())
+    fail(Target, "'csv' names {0} column{1}, but '{2}' is {3}", Count,
+         Count == 1 ? "" : "s", Target.text(), spellType(Type));
+  if (Settings.get("categories") && !Type.getElementType().isInteger())
+    fail(Target, "categories are ids, such as i32[], but '{0}' is {1}",
+         Target.text(), spellType(Type));
+  if ((Settings.get("standardize") ||
+       Settings.get("missing") == B.getStringAttr("mean")) &&
+      Type.getElementType().isInteger())
+    fail(Target, "{0} needs a float input, but '{1}' is {2}",
+         Settings.get("standardize") ? "'standardize'" : "missing = \"mean\"",
+         Target.text(), spellType(Type));
+
+  auto [Other, Where] =
+      Tables.try_emplace(Target.text(), &File, Target).first->second;
+  for (StringRef Name : {"standardize", "categories"})
+    if (Settings.get(Name) != Other->Settings.get(Name))
+      failWithNotes(
+          {Target,
+           llvm::formatv("training and validation must agree on '{0}'", Name)},
+          {{Where, "the training data is read here"}});
+}
+
+/// Also turns `crop = true` into pixels: an eighth of the shorter side.
+void Host::checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings) {
+  if (Span Label = Targets[1]; Label.text() != "_") {
+    RankedTensorType Type = sampleType(Label);
+    if (Type.getNumElements() != 1 || !Type.getElementType().isInteger())
+      fail(Label, "a class is one id, such as i32[], but '{0}' is {1}",
+           Label.text(), spellType(Type));
+  }
+  Span Image = Targets[0];
+  if (Image.text() == "_") {
+    Settings.clear();
+    return;
+  }
+  RankedTensorType Type = sampleType(Image);
+  bool Fits = Type.getRank() == 2 ||
+              (Type.getRank() == 3 &&
+               llvm::is_contained({1, 3, 4}, Type.getDimSize(2)));
+  if (!Fits || Type.getElementType().isInteger(1))
+    fail(Image,
+         "an image is [height, width], or [height, width, channels] with 1, 3 "
+         "or 4 channels, such as u8[32, 32, 3], but '{0}' is {1}",
+         Image.text(), spellType(Type));
+  int64_t Side = std::min(Type.getDimSize(0), Type.getDimSize(1));
+  if (isa_and_present<UnitAttr>(Settings.get("crop")))
+    Settings.set("crop", B.getI64IntegerAttr(llvm::divideCeilSigned(Side, 8)));
+  else if (auto Crop = cast_if_present<IntegerAttr>(Settings.get("crop"));
+           Crop && Crop.getInt() >= Side)
+    fail(Image,
+         "'crop' is how many pixels a sample may move, and {0} would move all "
+         "of '{1}', which is {2}, out of sight",
+         Crop.getInt(), Image.text(), spellType(Type));
 }
 
 void Host::declareReader(const ast::Section &Data, const ast::Assign &Line) {
@@ -129,18 +202,27 @@ void Host::declareReader(const ast::Section &Data, const ast::Assign &Line) {
   const auto *File = Given.Value.pointer<Reader>();
   if (!File)
     Given.failExpected("a reader such as npy(path)");
-  bool IsText = File->Kind == "chars";
-  if (Inputs.size() != (IsText ? 2 : 1))
-    fail(Given.Where, "'{0}' gives {1}", File->Kind,
-         IsText ? "two results, as in 'x, y = chars(path)'; '_' drops one"
-                : "one result");
+  bool IsText = File->Kind == "chars" || File->Kind == "tokens";
+  bool IsPair = IsText || File->Kind == "images";
+  if (IsPair && Inputs.size() != 2)
+    fail(Given.Where,
+         "'{0}' gives two results, as in 'x, y = {0}(path)'; '_' drops one",
+         File->Kind);
+  if (!IsPair && Inputs.size() != 1)
+    fail(Given.Where, "'{0}' gives one result", File->Kind);
   if (llvm::all_of(Inputs, std::mem_fn(&StringRef::empty)))
     fail(Line.Targets.front(), "this reader fills no input");
+  NamedAttrList Settings = File->Settings;
   if (IsText)
-    checkWindows(Line.Targets);
-  exec::ReaderOp::create(B, Shared.locate(Given.Where), File->Kind,
-                         File->Path.asTemplate(), B.getStrArrayAttr(Inputs),
-                         Data.Is == SectionKind::ValidationData);
+    checkWindows(File->Kind, Line.Targets);
+  else if (File->Kind == "images")
+    checkImages(Line.Targets, Settings);
+  else if (File->Kind == "csv")
+    checkColumns(*File, Line.Targets.front());
+  exec::ReaderOp::create(
+      B, Shared.locate(Given.Where), File->Kind, File->Path.asTemplate(),
+      B.getStrArrayAttr(Inputs), Data.Is == SectionKind::ValidationData,
+      Settings.empty() ? nullptr : Settings.getDictionary(B.getContext()));
 }
 
 void Host::declareData(const ast::Section &Data) {
@@ -179,7 +261,6 @@ Tuning Host::declare() {
   // Other settings may use `batch`.
   Shared.Split = {1, Batch, Batch};
   auto [Steps, Epochs] = Train.readLength();
-  Train.refuseUnavailable();
   Tuning Chosen = readTuning(Train, Batch);
   Shared.Split = Chosen.Split;
 

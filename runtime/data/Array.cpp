@@ -7,7 +7,7 @@ namespace ingot::runtime {
 
 void Array::attach(const DataFile &File, size_t HeaderBytes) {
   Path = File.Path;
-  Elements = {File.Content.Bytes.subspan(HeaderBytes), File.Content.Owner};
+  Elements = File.Content.part(HeaderBytes);
   if (Shape.empty())
     throw Error("'{}' holds one number, with no axis of samples", Path);
   std::optional<uint64_t> Wanted = arrayBytes(Type, Shape);
@@ -15,7 +15,7 @@ void Array::attach(const DataFile &File, size_t HeaderBytes) {
     throw Error("'{}' is damaged: its header gives the shape {}", Path,
                 formatShape(Shape));
   size_t Found = Elements.Bytes.size();
-  if (Found != *Wanted)
+  if (!File.IsHead && Found != *Wanted)
     throw Error("'{}' is {}: its header promises {}{}, which is {} bytes, but "
                 "{} follow",
                 Path, Found < *Wanted ? "truncated" : "too long", nameOf(Type),

@@ -1,5 +1,5 @@
 /// \file
-/// Dense arrays as IDX and NPY files hold them.
+/// Dense arrays as IDX, NPY and token files hold them.
 
 #ifndef INGOT_RUNTIME_DATA_ARRAY_H
 #define INGOT_RUNTIME_DATA_ARRAY_H
@@ -23,12 +23,18 @@ struct Array {
   SharedBytes Elements;
 
   /// Takes as the elements all that follows the header, which must be just
-  /// what Type and Shape call for.
+  /// what Type and Shape call for, unless the file is only a head.
   void attach(const DataFile &File, size_t HeaderBytes);
 };
 
 Array parseIdx(const DataFile &File);
 Array parseNpy(const DataFile &File);
+/// One axis of integers: NPY, a shard of llm.c, or else raw uint16.
+Array parseTokens(const DataFile &File);
+/// Whether a file of tokens that starts so has no header to give its length.
+bool isRawTokens(std::string_view Start);
+/// Whether a file that starts so can only be IDX.
+bool isIdx(std::string_view Start);
 
 inline constexpr std::string_view NpyMagic = "\x93NUMPY";
 

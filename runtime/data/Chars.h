@@ -12,11 +12,17 @@
 namespace ingot::runtime {
 
 /// A vocabulary is its characters as UTF-8 text, in the order of their ids.
-/// This one has the distinct characters of \p File in code point order.
-std::string learnVocabulary(const DataFile &File);
+/// This one has the distinct characters of \p File and \p Known in code
+/// point order.
+std::string learnVocabulary(const DataFile &File, std::string_view Known = "");
 
 /// One id for each character of \p File, in the narrowest type that holds them.
 /// A leading byte-order mark is not a character; a carriage return is.
+void writeIds(const DataFile &File, std::string_view Vocabulary, Sink &To);
+/// What writeIds() wrote, as an array.
+Array viewIds(const std::string &Path, SharedBytes Ids,
+              std::string_view Vocabulary);
+/// Both of those, in memory.
 Array encodeChars(const DataFile &File, std::string_view Vocabulary);
 
 } // namespace ingot::runtime

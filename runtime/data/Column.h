@@ -5,60 +5,49 @@
 #define INGOT_RUNTIME_DATA_COLUMN_H
 
 #include "runtime/abi/program.pb.h"
-#include "runtime/data/Array.h"
-
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "runtime/data/Source.h"
+#include "runtime/support/DataType.h"
 
 namespace ingot::runtime {
 
-/// An array seen as samples of one input. Making a column checks the shape and
-/// every value, so reading from it cannot fail.
+/// The shape of \p Input less its batch axis.
+std::span<const int64_t> sampleShape(const abi::Tensor &Input);
+
+/// One result of a source, and the input that it fills. Sample I is row I or,
+/// of text and tokens, the window that starts at I.
 class Column {
 public:
-  /// Sample I is index I of the first axis.
-  static Column rows(Array Source, const abi::Tensor &Input);
-  /// Sample I is the run of ids that starts at I + \p Shift.
-  static Column windows(Array Source, const abi::Tensor &Input, uint64_t Shift);
+  Column(std::shared_ptr<const Source> From, size_t Result,
+         const abi::Tensor &Input);
 
+  const Source &source() const { return *From; }
   const abi::Tensor &input() const { return *Input; }
-  const std::string &path() const { return Source.Path; }
-  bool isWindowed() const { return Windowed; }
-  /// How many rows or ids the array has.
-  uint64_t length() const { return Source.Shape.front(); }
+  const std::string &path() const { return From->Path; }
+  bool isWindowed() const { return !From->Unit.empty(); }
+  /// How many rows or ids the source has.
+  uint64_t length() const { return From->starts().back(); }
   uint64_t sampleElements() const { return Elements; }
-  size_t sampleBytes() const { return Elements * sizeOf(InputType); }
+  size_t sampleBytes() const { return Bytes; }
 
-  /// Writes sampleBytes() bytes, row-major and in the input's type.
-  void read(uint64_t Sample, std::byte *To) const;
+  /// Writes sampleBytes() bytes, row-major and in the input's type. Throws if
+  /// a file that is opened only now is at fault.
+  void read(uint64_t Sample, std::byte *To, Draw Random = {}) const {
+    From->read(Result, Sample, Random, To);
+  }
 
-  /// A hash of the array's type, shape and elements; of a large one, only
-  /// evenly spread stretches of them.
-  uint64_t fingerprint() const;
-
-  /// "sample 7 of 'labels.npy'".
-  std::string describe(uint64_t Sample) const;
+  uint64_t fingerprint() const { return From->fingerprint(Result); }
+  std::string describe(uint64_t Sample) const {
+    return From->describe(Result, Sample);
+  }
+  std::string nameOf(uint64_t Sample) const { return From->fileOf(Sample); }
+  bool isBlank(uint64_t Sample) const { return From->isBlank(Result, Sample); }
 
 private:
-  Column(Array Source, const abi::Tensor &Input);
-
-  /// Copies out an element of the array in the host's byte order.
-  void load(uint64_t Element, std::byte *To) const;
-  void checkValues() const;
-
-  Array Source;
+  std::shared_ptr<const Source> From;
+  size_t Result;
   const abi::Tensor *Input;
-  DataType InputType;
-  bool Windowed = false;
   uint64_t Elements = 1;
-  /// Sample I starts at element Start + I * Stride.
-  uint64_t Start = 0;
-  uint64_t Stride = 1;
-  /// Each element's distance from its sample's start; empty if they are
-  /// adjacent.
-  std::vector<uint64_t> Offsets;
+  size_t Bytes;
 };
 
 } // namespace ingot::runtime

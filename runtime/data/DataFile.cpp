@@ -1,6 +1,5 @@
 #include "runtime/data/DataFile.h"
 
-#include "runtime/support/DataType.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -15,46 +14,61 @@ namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
-static bool isGzip(std::span<const std::byte> Bytes) {
-  return asText(Bytes).starts_with("\x1f\x8b");
-}
+namespace {
 
-/// The size in the trailer: only a guess, since it covers the last member
-/// alone, and is noise in a truncated file.
-static size_t guessUnpackedSize(std::span<const std::byte> Packed) {
-  if (Packed.size() < sizeof(uint32_t))
-    return 0;
-  return std::min<size_t>(
-      loadUnaligned<uint32_t>(Packed.last(sizeof(uint32_t)).data()),
-      Packed.size() * 8);
-}
+class Inflater : public z_stream {
+public:
+  Inflater() : z_stream() {
+    constexpr int GzipWindow = 16 + MAX_WBITS;
+    if (inflateInit2(this, GzipWindow) != Z_OK)
+      throw std::bad_alloc();
+  }
+  Inflater(const Inflater &) = delete;
+  Inflater &operator=(const Inflater &) = delete;
+  ~Inflater() { inflateEnd(this); }
 
-static SharedBytes gunzip(std::span<const std::byte> Packed,
-                          const std::string &Path) {
-  constexpr int GzipWindow = 16 + MAX_WBITS;
-  z_stream Stream{};
-  if (inflateInit2(&Stream, GzipWindow) != Z_OK)
-    throw std::bad_alloc();
-  std::unique_ptr<z_stream, int (*)(z_stream *)> End(&Stream, inflateEnd);
-
-  std::vector<std::byte> Out(guessUnpackedSize(Packed) + 1);
-  size_t Size = 0;
-  for (;;) {
-    if (Size == Out.size())
-      Out.resize(2 * Size);
+  /// Consumes some of \p Packed and sets output(). Returns zlib's status.
+  int step(std::string_view &Packed) {
     uInt Offered = std::min<size_t>(Packed.size(), UINT_MAX);
-    uInt Room = std::min<size_t>(Out.size() - Size, UINT_MAX);
-    Stream.next_in = reinterpret_cast<const Bytef *>(Packed.data());
-    Stream.avail_in = Offered;
-    Stream.next_out = reinterpret_cast<Bytef *>(&Out[Size]);
-    Stream.avail_out = Room;
-    int Status = inflate(&Stream, Z_NO_FLUSH);
-    Packed = Packed.subspan(Offered - Stream.avail_in);
-    Size += Room - Stream.avail_out;
+    next_in = reinterpret_cast<const Bytef *>(Packed.data());
+    avail_in = Offered;
+    next_out = reinterpret_cast<Bytef *>(Buffer.data());
+    avail_out = Buffer.size();
+    int Status = inflate(this, Z_NO_FLUSH);
+    Packed.remove_prefix(Offered - avail_in);
+    return Status;
+  }
+
+  std::string_view output() const {
+    return {Buffer.data(), Buffer.size() - avail_out};
+  }
+
+private:
+  std::string Buffer = std::string(1 << 16, '\0');
+};
+
+} // namespace
+
+// The first two bytes alone are also a token id of GPT-2.
+bool isGzip(std::string_view Start) {
+  constexpr int ReservedFlags = 0xe0;
+  return Start.starts_with("\x1f\x8b") &&
+         (Start.size() < 3 || Start[2] == Z_DEFLATED) &&
+         (Start.size() < 4 || (Start[3] & ReservedFlags) == 0);
+}
+
+void gunzip(const SharedBytes &Packed, const std::string &Path, Sink &To) {
+  Inflater Stream;
+  Sweep Pages(Packed);
+  std::string_view Rest = asText(Packed.Bytes);
+  for (;;) {
+    int Status = Stream.step(Rest);
+    To.add(Stream.output().data(), Stream.output().size());
+    Pages.reach(Packed.Bytes.size() - Rest.size());
     if (Status == Z_STREAM_END) {
       // Zeros may pad the last member; anything else must be another member.
-      if (asText(Packed).find_first_not_of('\0') == std::string_view::npos)
-        break;
+      if (Rest.find_first_not_of('\0') == std::string_view::npos)
+        return;
       inflateReset(&Stream);
     } else if (Status == Z_BUF_ERROR) {
       throw Error("'{}' is truncated: its gzip stream ends early", Path);
@@ -63,28 +77,12 @@ static SharedBytes gunzip(std::span<const std::byte> Packed,
                   Stream.msg ? Stream.msg : zError(Status));
     }
   }
-  Out.resize(Size);
-  return SharedBytes::adopt(std::move(Out));
 }
 
-static void checkExists(const std::string &Path,
-                        std::span<const std::string> OptionNames) {
-  std::error_code Failure;
-  if (fs::exists(Path, Failure) || Failure)
-    return;
-  if (Path.find("://") != std::string::npos)
-    throw Error("'{}' is a URL, which readers do not support yet; download the "
-                "file and give its path",
-                Path);
-  if (Path.find_first_of("*?[") != std::string::npos)
-    throw Error("'{}' is a glob, which readers do not support yet; name one "
-                "file",
-                Path);
-  std::string Hint;
-  for (const std::string &Name : OptionNames)
-    Hint += fmt::format("{} --set {}=...",
-                        Hint.empty() ? "; say where it is with" : " or", Name);
-  throw Error("data file '{}' does not exist{}", Path, Hint);
+std::string gunzipHead(std::string_view Start) {
+  Inflater Stream;
+  Stream.step(Start);
+  return std::string(Stream.output());
 }
 
 static void checkNotStandIn(const std::string &Path, std::string_view Text) {
@@ -107,16 +105,38 @@ static void checkNotStandIn(const std::string &Path, std::string_view Text) {
                 Path);
 }
 
-DataFile openDataFile(const std::string &Path,
-                      std::span<const std::string> OptionNames) {
-  checkExists(Path, OptionNames);
-  SharedBytes Content = readFile(Path);
-  if (isGzip(Content.Bytes))
-    Content = gunzip(Content.Bytes, Path);
+DataFile checkDataFile(const std::string &Path, SharedBytes Content) {
   if (Content.Bytes.empty())
     throw Error("'{}' is empty", Path);
   checkNotStandIn(Path, asText(Content.Bytes));
   return {Path, std::move(Content)};
+}
+
+static DataFile unpack(const Object &Source,
+                       const std::function<SharedBytes()> &Packed) {
+  return checkDataFile(Source.Name,
+                       convertInCache(Source, "gzip 1", [&](Sink &To) {
+                         gunzip(Packed(), Source.Name, To);
+                       }));
+}
+
+DataFile openPackedFile(const Object &Source) {
+  return unpack(Source, [&] { return pin(Source); });
+}
+
+DataFile openDataFile(const Object &Source) {
+  SharedBytes Content = pin(Source);
+  if (isGzip(asText(Content.Bytes)))
+    return unpack(Source, [&] { return Content; });
+  return checkDataFile(Source.Name, std::move(Content));
+}
+
+DataFile openDataFile(const std::string &Path) {
+  std::vector<Object> Found = findObjects(Path);
+  if (Found.size() > 1)
+    throw Error("'{}' and {} more match, but only one file can be read here",
+                Found.front().Name, Found.size() - 1);
+  return openDataFile(Found.front());
 }
 
 } // namespace ingot::runtime

@@ -4,7 +4,7 @@
 #ifndef INGOT_RUNTIME_DATA_DATAFILE_H
 #define INGOT_RUNTIME_DATA_DATAFILE_H
 
-#include "runtime/support/File.h"
+#include "runtime/data/Conversion.h"
 
 #include <span>
 #include <string>
@@ -15,15 +15,28 @@ namespace ingot::runtime {
 struct DataFile {
   std::string Path;
   SharedBytes Content; ///< Never empty.
+  /// Content is only the start of the file: enough to parse a header.
+  bool IsHead = false;
 };
 
-/// Maps the file, or unpacks it if its content is gzip. Refuses an empty file
-/// and the leavings of a failed download. \p OptionNames are the options that
-/// the path came from, for the hint when it is missing.
-DataFile openDataFile(const std::string &Path,
-                      std::span<const std::string> OptionNames = {});
+/// Maps the file or, if its content is gzip, its unpacked copy in the cache.
+/// Refuses an empty file and the leavings of a failed download.
+DataFile openDataFile(const Object &Source);
+/// The same for a path that names one file.
+DataFile openDataFile(const std::string &Path);
+/// The same for a file known to be gzip, which is not fetched if the cache has
+/// it unpacked.
+DataFile openPackedFile(const Object &Source);
+/// The same refusals, for \p Content that is at hand and unpacked.
+DataFile checkDataFile(const std::string &Path, SharedBytes Content);
+
+bool isGzip(std::string_view Start);
+void gunzip(const SharedBytes &Packed, const std::string &Path, Sink &To);
 
 inline constexpr std::string_view ByteOrderMark = "\xef\xbb\xbf";
+
+/// As much of the content as the first bytes of a gzip file give.
+std::string gunzipHead(std::string_view Start);
 
 } // namespace ingot::runtime
 

@@ -12,6 +12,16 @@
 
 namespace ingot::runtime {
 
+/// The part of a set that lies in one file.
+struct Shard {
+  /// The columns' numbers for its rows or ids.
+  uint64_t First;
+  uint64_t End;
+  /// How many samples it gives in an epoch, and how many earlier shards give.
+  uint64_t Count;
+  uint64_t Index;
+};
+
 struct Dataset {
   /// One for each input.
   std::vector<Column> Columns;
@@ -21,8 +31,17 @@ struct Dataset {
   /// windows overlap.
   uint64_t EpochSize = 1;
   bool Shuffle = false;
+  /// Whether images get their random crop and flip.
+  bool Augment = false;
   /// The columns' number for each of the Size samples, in file order.
   std::function<uint64_t(uint64_t)> Select = std::identity();
+
+  /// Empty unless the set has several files. Shuffling orders the shards, and
+  /// then the samples of each WindowShards of them in turn.
+  std::vector<Shard> Shards;
+  size_t WindowShards = 1;
+  /// The length of a sample, if the shards hold text or tokens.
+  uint64_t Window = 0;
 
   /// The columns' number for the sample at \p Position of the endless stream
   /// that repeats the set, shuffled anew each time if Shuffle is set.

@@ -23,6 +23,11 @@ static std::optional<DataType> idxType(char Code) {
   }
 }
 
+bool isIdx(std::string_view Start) {
+  return Start.size() >= 4 && Start[0] == 0 && Start[1] == 0 &&
+         idxType(Start[2]) && Start[3] != 0;
+}
+
 // Four bytes (0, 0, type, rank), then four for each extent; all big-endian.
 Array parseIdx(const DataFile &File) {
   constexpr size_t Word = sizeof(uint32_t);

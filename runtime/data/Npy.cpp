@@ -1,4 +1,5 @@
 #include "runtime/data/Array.h"
+#include "runtime/data/Limits.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -133,6 +134,10 @@ Array parseNpy(const DataFile &File) {
   size_t Length = Version == 1 ? loadUnaligned<uint16_t>(&Bytes[LengthAt])
                                : loadUnaligned<uint32_t>(&Bytes[LengthAt]);
   Require(Start + Length);
+  if (Length > limits::NpyHeaderBytes)
+    throw Error("'{}' is damaged: its NPY header takes {} bytes, and the limit "
+                "is {}",
+                File.Path, Length, limits::NpyHeaderBytes);
 
   Array Result = HeaderParser(Text.substr(Start, Length), File.Path).parse();
   Result.attach(File, Start + Length);

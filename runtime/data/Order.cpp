@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace ingot::runtime {
@@ -39,6 +40,11 @@ uint64_t permute(uint64_t Key, uint64_t Count, uint64_t Index) {
     if (Index < Count)
       return Index;
   }
+}
+
+uint64_t Holdout::count(uint64_t Rows, double Fraction) {
+  return std::max<uint64_t>(1,
+                            std::llround(Fraction * static_cast<double>(Rows)));
 }
 
 uint64_t Holdout::runStart(uint64_t Run) const {

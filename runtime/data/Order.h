@@ -19,6 +19,9 @@ uint64_t permute(uint64_t Key, uint64_t Count, uint64_t Index);
 /// file order, and both cover a file that is sorted by class.
 class Holdout {
 public:
+  /// How many of \p Rows a \p Fraction above 0 holds out; at least one.
+  static uint64_t count(uint64_t Rows, double Fraction);
+
   /// Requires 0 < \p Held < \p Rows.
   Holdout(uint64_t Rows, uint64_t Held) : Rows(Rows), Held(Held) {}
 

@@ -6,42 +6,60 @@
 
 #include "runtime/abi/program.pb.h"
 #include "runtime/core/Options.h"
+#include "runtime/data/Coding.h"
 #include "runtime/data/Column.h"
+#include "runtime/data/Purpose.h"
+#include "runtime/store/Store.h"
 
-#include <map>
 #include <string>
 #include <vector>
 
 namespace ingot::runtime {
 
-/// What readers have learned from the training data, as it is kept in the
-/// metadata of weights and checkpoints.
-using Learned = std::map<std::string, std::string>;
-
 class Readers {
 public:
   /// What \p Saved holds is used rather than learned again. Keys that are not
-  /// the readers' own are ignored.
+  /// the readers' own are ignored. With \p MayRelearn, training data that has
+  /// other classes or categories replaces the saved ones.
   Readers(const abi::Program &Program, const Options &Values,
-          const Learned &Saved);
+          const Learned &Saved, bool MayRelearn = false);
 
   /// One column for each input of the program, all of the same length.
   std::vector<Column> readTraining();
   std::vector<Column> readValidation();
+
+  /// The samples to predict from in \p Path, in file order: an NPY or IDX array
+  /// of the input's values, or what its training reader reads. Text and tokens
+  /// give windows that do not overlap. Learns nothing, and drops no row.
+  Column readInput(std::string_view Input, const std::string &Path);
 
   const Learned &learned() const { return Known; }
 
 private:
   using Block = google::protobuf::RepeatedPtrField<abi::Reader>;
 
-  std::vector<Column> readBlock(const Block &List, std::string_view Name);
-  void read(const abi::Reader &Reader, std::vector<Column> &Columns);
-  DataFile open(const abi::Reader &Reader) const;
-  std::string vocabularyFor(const abi::Reader &Reader, const DataFile &File);
+  struct Location {
+    std::string Pattern;
+    /// Says which options would move it.
+    std::string Hint;
+  };
+
+  std::vector<Column> readBlock(const Block &List, Purpose For);
+  Location locate(const abi::Reader &Reader) const;
+  const abi::Tensor *inputOf(const abi::Reader &Reader, int Result) const;
+  /// Any reader but csv(). \p Only, if given, is the one input to fill.
+  std::vector<Column> read(const abi::Reader &Reader, const Location &Where,
+                           Purpose For, const abi::Tensor *Only = nullptr);
+  /// All the csv() of \p List that have the path of \p First.
+  std::vector<Column> readTables(const Block &List, const abi::Reader &First,
+                                 Purpose For);
+  bool needsTeaching(const abi::Reader &Reader) const;
 
   const abi::Program &Program;
   const Options &Values;
   Learned Known;
+  bool MayRelearn;
+  bool Taught = false;
 };
 
 } // namespace ingot::runtime

@@ -93,12 +93,13 @@ void MetricsLog::addStep(const StepRecord &Record) {
   addField(Line, "rate", Record.Rate);
   addField(Line, "grad_norm", Record.GradNorm);
   addField(Line, "step_ms", static_cast<float>(Record.Milliseconds));
+  addField(Line, "wait_ms", static_cast<float>(Record.WaitMilliseconds));
   if (Record.LossScale) {
     addField(Line, "loss_scale", *Record.LossScale);
     Line += Record.Skipped ? ", \"skipped\": true" : ", \"skipped\": false";
   }
   addMetrics<float>(Line, *Record.Means,
-                    {"step", "loss", "rate", "grad_norm", "step_ms",
+                    {"step", "loss", "rate", "grad_norm", "step_ms", "wait_ms",
                      "loss_scale", "skipped", "validation"});
   finishLine();
 }

@@ -29,6 +29,8 @@ struct StepRecord {
   float Rate = 0;
   float GradNorm = 0;
   double Milliseconds = 0;
+  /// What the host spent getting the batch.
+  double WaitMilliseconds = 0;
   /// The one that the step used; only under loss scaling.
   std::optional<float> LossScale = std::nullopt;
   bool Skipped = false;

@@ -42,7 +42,8 @@ T Stepper::reported(const abi::Tensor &Report) const {
 
 Stepper::Stepper(Executor &Exec, const Options &Values, uint64_t Seed,
                  uint64_t Steps, const Assignments &Stored)
-    : Exec(Exec), Seed(Seed), BatchSize(Exec.program().recipe().batch()),
+    : Exec(Exec), Seed(Seed), Steps(Steps),
+      BatchSize(Exec.program().recipe().batch()),
       ShareSize(BatchSize / replicaCount(Exec.program())),
       ShareStart(ShareSize * Exec.job().place().Rank),
       FixedControls{{&control(abi::control::Seed), Seed},
@@ -53,7 +54,7 @@ Stepper::Stepper(Executor &Exec, const Options &Values, uint64_t Seed,
       GradNorm(report(abi::report::GradNorm)),
       Fault(report(abi::report::Fault)),
       LossScale(optionalReport(abi::report::LossScale)),
-      Skipped(optionalReport(abi::report::Skipped)), Samples(ShareSize),
+      Skipped(optionalReport(abi::report::Skipped)),
       Flights(Exec.device().depth()),
       Reports(arenaBytes(Exec.program(), abi::REPORT)) {
   const abi::Program &Program = Exec.program();
@@ -93,20 +94,15 @@ void Stepper::initialize(const Assignments &Stored) {
   Initialize(Exec.program().init_optimizer(), /*OfModel=*/false);
 }
 
-void Stepper::stageBatch(const Dataset &Set, uint64_t First, uint64_t Real,
+Stream Stepper::streamOf(uint64_t Limit) const {
+  return {Seed, BatchSize, ShareStart, ShareSize, Limit};
+}
+
+void Stepper::stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
                          uint64_t Filled) {
   assert(hasRoom() && "the device holds all the batches it can");
-  for (uint64_t Row = 0; Row < Filled; ++Row)
-    Samples[Row] =
-        Row < Real ? Set.sampleAt(Seed, First + Row) : Samples[Real - 1];
-
   std::byte *Inputs = Exec.device().stage().data();
-  for (const Column &Source : Set.Columns) {
-    std::byte *To = Inputs + Source.input().slice().offset();
-    size_t Size = Source.sampleBytes();
-    for (uint64_t Row = 0; Row < Filled; ++Row)
-      Source.read(Samples[Row], To + Row * Size);
-  }
+  From.fetch(First, Real, Filled, Inputs);
   auto Put = [&](const abi::Tensor &Control, uint64_t Value) {
     std::memcpy(Inputs + Control.slice().offset(), &Value, sizeof(Value));
   };
@@ -152,7 +148,12 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
 void Stepper::queueStep(const Dataset &Set, uint64_t Batches,
                         Clock::time_point Start) {
   Flight Batch = {&Set, Batches * BatchSize, BatchSize, Start};
-  stageBatch(Set, Batch.First + ShareStart, ShareSize, ShareSize);
+  if (!Training)
+    Training.emplace(
+        Set, streamOf(std::min(Steps, UINT64_MAX / BatchSize) * BatchSize));
+  Clock::time_point Asked = Clock::now();
+  stageBatch(*Training, Batch.First + ShareStart, ShareSize, ShareSize);
+  Batch.Waited = Clock::now() - Asked;
   submitBatch(Exec.program().train(), Batch);
 }
 
@@ -164,12 +165,13 @@ StepRecord Stepper::finishStep() {
   // Time spent behind the step before belongs to that step.
   Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
   LastStepEnd = Clock::now();
-  std::chrono::duration<double, std::milli> Taken = LastStepEnd - Start;
+  using Milliseconds = std::chrono::duration<double, std::milli>;
   return {.Step = Step,
           .Means = &takeMeans(BatchSize),
           .Rate = reported<float>(Rate),
           .GradNorm = reported<float>(GradNorm),
-          .Milliseconds = Taken.count(),
+          .Milliseconds = Milliseconds(LastStepEnd - Start).count(),
+          .WaitMilliseconds = Milliseconds(Batch.Waited).count(),
           .LossScale = LossScale ? std::optional(reported<float>(*LossScale))
                                  : std::nullopt,
           .Skipped = Skipped && reported<int32_t>(*Skipped) != 0};
@@ -189,12 +191,13 @@ const abi::CommandList &Stepper::evaluationFor(uint64_t Remaining) const {
 
 // A sample keeps the batch number and the row that training would give it, so
 // its random numbers do not depend on who scores it, or with which list.
-uint64_t Stepper::queueEvaluation(const Dataset &Set, uint64_t First) {
+uint64_t Stepper::queueEvaluation(Prefetcher &From, uint64_t First) {
+  const Dataset &Set = From.set();
   uint64_t ShareEnd = First - First % BatchSize + ShareStart + ShareSize;
   uint64_t Remaining = std::min(ShareEnd, Set.Size) - First;
   const abi::CommandList &List = evaluationFor(Remaining);
   uint64_t Real = std::min(List.rows(), Remaining);
-  stageBatch(Set, First, Real, List.rows());
+  stageBatch(From, First, Real, List.rows());
   submitBatch(List, {&Set, First, Real});
   First += Real;
   return First == ShareEnd ? First + BatchSize - ShareSize : First;
@@ -215,10 +218,11 @@ void Stepper::sumTotalsOverReplicas() {
 const Scores &Stepper::validate(const Dataset &Set) {
   TraceRange Range("validation");
   assert(Finished == Queued && "a step is in flight");
+  Prefetcher From(Set, streamOf(Set.Size));
   uint64_t Next = ShareStart;
   while (Next < Set.Size || Finished < Queued) {
     while (Next < Set.Size && hasRoom())
-      Next = queueEvaluation(Set, Next);
+      Next = queueEvaluation(From, Next);
     const Flight &Batch = finishBatch();
     if (checkFailed())
       throw Error("validation: {}", describeCheck(&Batch));

@@ -7,11 +7,12 @@
 #include "runtime/checkpoint/Weights.h"
 #include "runtime/core/Executor.h"
 #include "runtime/core/Options.h"
-#include "runtime/data/Dataset.h"
+#include "runtime/data/Prefetcher.h"
 #include "runtime/report/Scores.h"
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,7 +34,7 @@ public:
   bool hasRoom() const { return Queued - Finished < Flights.size(); }
 
   /// Queues the step that follows \p Batches earlier ones, and times it from
-  /// \p Start. Allocates nothing.
+  /// \p Start. Steps are queued in order, from one set.
   void queueStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start);
   /// Waits for the oldest step in the queue. Allocates nothing. The record's
   /// means last until the next call.
@@ -57,6 +58,7 @@ private:
     uint64_t First = 0;
     uint64_t Count = 0;
     Clock::time_point QueuedAt = {};
+    Clock::duration Waited = {};
   };
 
   struct Total {
@@ -76,12 +78,13 @@ private:
   void initialize(const Assignments &Stored);
   /// Stages \p Filled rows from position \p First of the set's stream: \p Real
   /// samples, and then copies of the last.
-  void stageBatch(const Dataset &Set, uint64_t First, uint64_t Real,
+  void stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
                   uint64_t Filled);
+  Stream streamOf(uint64_t Limit) const;
   void submitBatch(const abi::CommandList &List, const Flight &Batch);
   /// Queues this replica's next samples from position \p First, if it has any
   /// there. Returns where to go on.
-  uint64_t queueEvaluation(const Dataset &Set, uint64_t First);
+  uint64_t queueEvaluation(Prefetcher &From, uint64_t First);
   void sumTotalsOverReplicas();
   /// Fetches the reports of the oldest batch, and adds them to the totals.
   const Flight &finishBatch();
@@ -95,6 +98,7 @@ private:
 
   Executor &Exec;
   uint64_t Seed;
+  uint64_t Steps;
   uint64_t BatchSize;
   /// This replica's rows of each batch.
   uint64_t ShareSize;
@@ -113,8 +117,7 @@ private:
 
   std::vector<Total> Totals;
   Scores Means;
-  /// The columns' number for the sample in each row being staged.
-  std::vector<uint64_t> Samples;
+  std::optional<Prefetcher> Training;
   /// A ring as deep as the device, indexed by the two counts below.
   std::vector<Flight> Flights;
   uint64_t Queued = 0;

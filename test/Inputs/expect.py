@@ -13,7 +13,7 @@ import numpy as np
 def log(run):
     """The lines of a run's metrics, less their timings."""
     lines = [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
-    return [{key: line[key] for key in line if key != "step_ms"} for line in lines]
+    return [{key: line[key] for key in line if not key.endswith("_ms")} for line in lines]
 
 
 def score(run):
