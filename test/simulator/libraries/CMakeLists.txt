@@ -55,4 +55,18 @@ add_stand_in(IngotSimNvml nvidia-ml 1 nvml/Calls.cpp)
 
 add_custom_target(cuda-simulator DEPENDS IngotSimDriver IngotSimBlas IngotSimNccl IngotSimNvml)
 
+# cuDNN is a download of its own.
+find_path(INGOT_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(INGOT_CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(INGOT_CUDNN_INCLUDE_DIR AND INGOT_CUDNN_LIBRARY)
+  add_stand_in(IngotSimDnn cudnn 9 dnn/ConvolutionCalls.cpp dnn/DescriptorCalls.cpp dnn/Problem.cpp)
+  target_include_directories(IngotSimDnn SYSTEM PUBLIC ${INGOT_CUDNN_INCLUDE_DIR})
+  target_compile_definitions(IngotSimDnn PRIVATE INGOT_REAL_CUDNN="${INGOT_CUDNN_LIBRARY}")
+  target_link_libraries(IngotSimDnn PRIVATE IngotSimDriver ${CMAKE_DL_LIBS})
+  set_source_files_properties(dnn/Problem.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  add_dependencies(cuda-simulator IngotSimDnn)
+else()
+  message(STATUS "No cuDNN 9: tests under the CUDA simulator are skipped; see INGOT_CUDNN_*")
+endif()
+
 add_subdirectory(tests)

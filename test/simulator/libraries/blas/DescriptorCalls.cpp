@@ -3,38 +3,16 @@
 /// on request each call goes there first.
 
 #include "test/simulator/libraries/blas/Library.h"
-
-#include <dlfcn.h>
+#include "test/simulator/libraries/common/Mirror.h"
 
 #include <cstring>
 
 using namespace ingot::sim;
 
-/// Null unless the settings ask for it.
-static void *realLibrary() {
-  static const bool Wanted = Settings::fromEnvironment().RealDescriptors;
-  if (!Wanted)
-    return nullptr;
-  static void *const Real = dlopen(INGOT_REAL_CUBLASLT, RTLD_LAZY | RTLD_LOCAL);
-  if (!Real)
-    refuse(CUBLAS_STATUS_NOT_INITIALIZED, "cannot load " INGOT_REAL_CUBLASLT);
+static const Mirror<CUBLAS_STATUS_NOT_INITIALIZED> &realLibrary() {
+  static const Mirror<CUBLAS_STATUS_NOT_INITIALIZED> Real(INGOT_REAL_CUBLASLT);
   return Real;
 }
-
-/// Makes the call to the real library's \p Name, which has the type of \p Ours.
-template <auto &Ours, typename... Arguments>
-static void mirror(const char *Name, Arguments... Values) {
-  void *Real = realLibrary();
-  if (!Real)
-    return;
-  auto Theirs = reinterpret_cast<decltype(&Ours)>(dlsym(Real, Name));
-  if (!Theirs)
-    refuse(CUBLAS_STATUS_NOT_SUPPORTED, "the real library has no such call");
-  if (cublasStatus_t Status = Theirs(Values...))
-    refuse(Status, "the real library refuses the call");
-}
-
-#define MIRROR(NAME, ...) mirror<NAME>(#NAME, __VA_ARGS__)
 
 namespace {
 

@@ -1,28 +1,15 @@
 #include "test/simulator/libraries/blas/Product.h"
 
+#include "test/simulator/libraries/common/Floats.h"
 #include "test/simulator/libraries/common/Refusal.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
 namespace ingot::sim {
 namespace {
-
-struct BFloat {
-  explicit BFloat(float Value) {
-    auto Wide = std::bit_cast<uint32_t>(Value);
-    Bits =
-        std::isnan(Value) ? 0x7fff : (Wide + 0x7fff + (Wide >> 16 & 1)) >> 16;
-  }
-  explicit operator float() const {
-    return std::bit_cast<float>(uint32_t(Bits) << 16);
-  }
-
-  uint16_t Bits;
-};
 
 /// One matrix of a batch in device memory. It is accessed column by column, so
 /// that what lies between the columns counts as untouched.
@@ -91,14 +78,6 @@ static std::vector<float> multiply(const std::vector<float> &A,
     }
   }
   return Sums;
-}
-
-/// Keeps ten bits of each fraction, rounding ties away from zero.
-static void roundToTF32(std::vector<float> &Values) {
-  for (float &X : Values)
-    if (std::isfinite(X))
-      X = std::bit_cast<float>((std::bit_cast<uint32_t>(X) + 0x1000) &
-                               ~0x1fffU);
 }
 
 static float gelu(double X) {

@@ -11,7 +11,7 @@
 
 namespace ingot::sim {
 
-/// Which products the heuristic finds an algorithm for.
+/// Which algorithms cuBLASLt and cuDNN have.
 enum class Algorithms { All, Plain, None };
 
 /// docs/simulator.md lists the variables.

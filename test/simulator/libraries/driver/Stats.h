@@ -27,13 +27,20 @@ public:
 private:
   using Table = std::map<std::string, uint64_t>;
 
-  Table Counts = {{"allocations", 0},     {"collectives", 0},
-                  {"cubin_loads", 0},     {"gemms", 0},
-                  {"graph_launches", 0},  {"host_waits", 0},
-                  {"kernel_launches", 0}, {"launches_outside_graphs", 0},
-                  {"peak_bytes", 0},      {"pinned_allocations", 0},
+  Table Counts = {{"allocations", 0},
+                  {"collectives", 0},
+                  {"convolutions", 0},
+                  {"cubin_loads", 0},
+                  {"gemms", 0},
+                  {"graph_launches", 0},
+                  {"host_waits", 0},
+                  {"kernel_launches", 0},
+                  {"launches_outside_graphs", 0},
+                  {"peak_bytes", 0},
+                  {"pinned_allocations", 0},
                   {"ptx_loads", 0}};
   std::map<std::string, Table> Tables = {{"collectives_by_kind", {}},
+                                         {"convolutions_by_kind", {}},
                                          {"gemms_by_epilogue", {}}};
 };
 

@@ -20,9 +20,13 @@ target_compile_options(${tests} PRIVATE -O0)
 # An RPATH, unlike a RUNPATH, beats real libraries on LD_LIBRARY_PATH.
 target_link_options(${tests} PRIVATE LINKER:--disable-new-dtags)
 target_link_libraries(${tests} PRIVATE IngotSimDriver IngotSimBlas GTest::gmock GTest::gtest_main)
+if(TARGET IngotSimDnn)
+  target_sources(${tests} PRIVATE DnnTest.cpp)
+  target_link_libraries(${tests} PRIVATE IngotSimDnn)
+endif()
 gtest_discover_tests(${tests} TEST_PREFIX simulator. DISCOVERY_MODE PRE_TEST)
 
-add_test(NAME simulator.real-descriptors COMMAND ${tests} --gtest_filter=Blas.*)
+add_test(NAME simulator.real-descriptors COMMAND ${tests} --gtest_filter=Blas.*:Dnn.*)
 set_tests_properties(simulator.real-descriptors PROPERTIES ENVIRONMENT INGOT_SIM_REAL_DESCRIPTORS=1)
 
 add_test(NAME simulator.script
