@@ -13,11 +13,13 @@ add_subdirectory(runtime)
 add_subdirectory(reference)
 add_subdirectory(simulator)
 add_subdirectory(conformance)
+add_subdirectory(fuzz)
+add_subdirectory(store)
 
 set(lit ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
         -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
         -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR})
-foreach(suite dialects frontend compiler driver models training budget replicas)
+foreach(suite readers dialects frontend compiler driver models training predict checkpoints budget replicas)
   add_test(NAME lit-${suite} COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)

@@ -11,6 +11,7 @@
 #include "runtime/job/Launcher.h"
 #include "runtime/job/MpiJob.h"
 #include "runtime/job/Starter.h"
+#include "runtime/predict/Commands.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/topology/Bandwidth.h"
@@ -53,6 +54,20 @@ static std::string perform(const abi::Image &Image, const abi::Program &Program,
   return evaluate(Exec, Asked.Model, Asked.Train.Seed.value_or(0));
 }
 
+static void useModel(const abi::Image &Image, const abi::Program &Program,
+                     const Request &Asked) {
+  TrainedModel Model{Program, Asked.Model, Asked.Train.Seed.value_or(0),
+                     [&](const abi::Program &For) {
+                       return For.has_cuda() ? makeCudaDevice(For, alone())
+                                             : makeCpuDevice(For, Image.Kernels,
+                                                             Asked.Threads);
+                     }};
+  if (Asked.Command == Request::Kind::Predict)
+    predict(Model, Asked.Predict);
+  else
+    generate(Model, Asked.Generate, print);
+}
+
 /// Sets \p Job as soon as there is one to report an error through.
 static int dispatch(const abi::Image &Image,
                     std::span<const char *const> Arguments,
@@ -67,6 +82,13 @@ static int dispatch(const abi::Image &Image,
   }
   unsigned Replicas = replicaCount(Program);
   std::optional<Starter> Parent = findStarter();
+  if (Asked.Command == Request::Kind::Predict ||
+      Asked.Command == Request::Kind::Generate) {
+    // Under mpirun or srun, the others would only write the same file.
+    if (!Parent || Parent->Rank == 0)
+      useModel(Image, Program, Asked);
+    return 0;
+  }
   if (Parent)
     checkProcessCount(*Parent, Replicas);
   if (Replicas == 1) {

@@ -57,7 +57,7 @@ static void addCommonFlags(CLI::App &Command, Request &Asked) {
   addRepeatable(Command, "--set", Asked.Model.Assignments, "NAME=VALUE",
                 "Set an option of the model");
   addRepeatable(Command, "--weights", Asked.Model.WeightFiles, "FILE",
-                "Load a safetensors file; later ones win");
+                "Load a safetensors file, index or folder;\nlater ones win");
   addRepeatable(Command, "--fresh", Asked.Model.Fresh, "GLOB",
                 "Initialize these tensors, not load them");
   addCount(Command, "--seed", Asked.Train.Seed, 0, UINT64_MAX,
@@ -85,12 +85,52 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
            "at the end)");
   addCount(Command, "--save-every", Train.SaveEvery, 0, INT64_MAX,
            "Steps between checkpoints (likewise)");
+  addCount(Command, "--keep", Train.Keep, 1, INT64_MAX,
+           "Checkpoints to keep, besides the best (default: 3)");
   Command
       .add_option_function<std::string>(
           "--best", [&Train](const std::string &Text) { Train.Best = Text; },
           "What best.safetensors is best at: loss (default),\na metric, "
           "min:METRIC or max:METRIC")
       ->type_name("METRIC");
+}
+
+static void addPredictFlags(CLI::App &Command, PredictSettings &Predict) {
+  addRepeatable(Command, "--input", Predict.Inputs, "NAME=FILE",
+                "The rows of an input; with no NAME, of all\nother inputs");
+  Command
+      .add_option("--output", Predict.Output,
+                  "Which output, if the model has several")
+      ->type_name("NAME");
+  Command.add_option("-o", Predict.Path, "The .npy or .csv file to write")
+      ->type_name("FILE");
+}
+
+static void addGenerateFlags(CLI::App &Command, GenerateSettings &Generate) {
+  auto AddText = [&](const char *Flag, const char *Name, const char *Help,
+                     const std::function<void(const std::string &)> &Store) {
+    Command.add_option_function<std::string>(Flag, Store, Help)
+        ->type_name(Name);
+  };
+  AddText("--prompt", "TEXT", "The text to continue",
+          [&Generate](const std::string &Text) { Generate.Prompt = Text; });
+  AddText("--ids", "FILE.npy", "The token ids to continue, or rows of them",
+          [&Generate](const std::string &Text) { Generate.Ids = Text; });
+  addCount(Command, "--count", Generate.Count, 0, INT64_MAX,
+           "Characters or ids to add (default: 200)");
+  AddText("--temperature", "T",
+          "Divides the logits; 0 takes the likeliest\n(default: 1)",
+          [&Generate](const std::string &Text) {
+            Generate.Temperature = parseNumber<double>(Text).value_or(-1);
+            if (!(Generate.Temperature >= 0 && Generate.Temperature <= 1e6))
+              throw UsageError(
+                  "--temperature takes a number from 0 to 1e6, not '{}'", Text);
+          });
+  addCount(Command, "--top-k", Generate.TopK, 0, INT64_MAX,
+           "Draw from only the N likeliest (default: 0, all)");
+  Command
+      .add_option("--output", Generate.Output, "The output that is the logits")
+      ->type_name("NAME");
 }
 
 static std::string helpFooter(const abi::Program &Program,
@@ -115,8 +155,10 @@ static void refuseExtras(const CLI::App &Command) {
     return;
   const std::string &Extra = Extras.front();
   if (!Command.get_parent()) {
-    std::vector<std::string> Commands = {"train", "eval", "topo"};
-    throw UsageError("unknown command '{}' (train, eval or topo comes first){}",
+    std::vector<std::string> Commands = {"train", "eval", "predict", "generate",
+                                         "topo"};
+    throw UsageError("unknown command '{}' (train, eval, predict, generate or "
+                     "topo comes first){}",
                      Extra, suggest(Extra, Commands));
   }
   if (!Extra.starts_with('-'))
@@ -142,14 +184,20 @@ Request parseFlags(const abi::Program &Program,
   CLI::App *Train = App.add_subcommand("train", "Train the model");
   CLI::App *Eval = App.add_subcommand(
       "eval", "Score the validation data, and print a line of JSON");
+  CLI::App *Predict = App.add_subcommand(
+      "predict", "Write an output of the model for each row of new data");
+  CLI::App *Generate =
+      App.add_subcommand("generate", "Continue a text with a language model");
   CLI::App *Topo = App.add_subcommand(
       "topo", "Describe this host's processors, GPUs and links");
   Topo->add_flag("--measure", Asked.Measure,
                  "Also time all-reduce among the replicas");
   addTimeout(*Topo, Asked);
   addTrainFlags(*Train, Asked.Train);
-  addCommonFlags(*Train, Asked);
-  addCommonFlags(*Eval, Asked);
+  addPredictFlags(*Predict, Asked.Predict);
+  addGenerateFlags(*Generate, Asked.Generate);
+  for (CLI::App *Command : {Train, Eval, Predict, Generate})
+    addCommonFlags(*Command, Asked);
 
   try {
     App.parse(static_cast<int>(Arguments.size()), Arguments.data());
@@ -161,18 +209,20 @@ Request parseFlags(const abi::Program &Program,
   } catch (const CLI::ParseError &Failure) {
     throw UsageError("{}", Failure.what());
   }
-  for (const CLI::App *Command : {&App, Train, Eval, Topo})
+  for (const CLI::App *Command : {&App, Train, Eval, Predict, Generate, Topo})
     refuseExtras(*Command);
   if (App.get_subcommands().empty())
-    throw UsageError(
-        "give a command: train, eval or topo; --help describes them");
+    throw UsageError("give a command: train, eval, predict, generate or topo; "
+                     "--help describes them");
   if (Asked.Train.Resume && Asked.Train.Overwrite)
     throw UsageError("--resume and --overwrite exclude each other");
   if (Asked.Train.Out.empty())
     throw UsageError("--out takes a folder, not an empty string");
-  Asked.Command = Train->parsed()  ? Request::Kind::Train
-                  : Eval->parsed() ? Request::Kind::Eval
-                                   : Request::Kind::Topo;
+  Asked.Command = Train->parsed()      ? Request::Kind::Train
+                  : Eval->parsed()     ? Request::Kind::Eval
+                  : Predict->parsed()  ? Request::Kind::Predict
+                  : Generate->parsed() ? Request::Kind::Generate
+                                       : Request::Kind::Topo;
   return Asked;
 }
 

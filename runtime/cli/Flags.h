@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CLI_FLAGS_H
 
 #include "runtime/abi/program.pb.h"
+#include "runtime/predict/Settings.h"
 #include "runtime/train/Settings.h"
 
 #include <chrono>
@@ -17,7 +18,7 @@ namespace ingot::runtime {
 inline constexpr std::chrono::seconds DefaultTimeout(600);
 
 struct Request {
-  enum class Kind : uint8_t { Help, Train, Eval, Topo };
+  enum class Kind : uint8_t { Help, Train, Eval, Predict, Generate, Topo };
 
   Kind Command = Kind::Help;
   std::string HelpText;
@@ -25,7 +26,9 @@ struct Request {
   std::chrono::duration<double> Timeout = DefaultTimeout;
   bool Measure = false;
   ModelSettings Model;
-  TrainSettings Train; ///< `eval` sets only the seed.
+  TrainSettings Train; ///< The other commands set only the seed.
+  PredictSettings Predict;
+  GenerateSettings Generate;
 };
 
 /// Throws UsageError.

@@ -1,0 +1,157 @@
+#include "runtime/predict/Predictor.h"
+
+#include "runtime/abi/Names.h"
+#include "runtime/core/Program.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ingot::runtime {
+
+const abi::Output &chooseOutput(const abi::Program &Program,
+                                const std::string &Name) {
+  if (Program.outputs().empty())
+    throw Error("the model has no 'output' line, so there is nothing to "
+                "predict; add one such as 'output logits', and build it again");
+  std::vector<std::string> Names;
+  for (const abi::Output &Output : Program.outputs()) {
+    if (Name.empty() ? Program.outputs_size() == 1 : Output.name() == Name)
+      return Output;
+    Names.push_back(Output.name());
+  }
+  if (Name.empty())
+    throw UsageError("the model has several outputs; choose one with --output: "
+                     "{}",
+                     fmt::join(Names, ", "));
+  throw UsageError("the model has no output '{}', but only {}{}", Name,
+                   fmt::join(Names, ", "), suggest(Name, Names));
+}
+
+abi::Tensor sampleOf(const abi::Output &Output) {
+  abi::Tensor Sample;
+  Sample.set_name(Output.name());
+  Sample.set_type(Output.type());
+  *Sample.mutable_shape() = Output.shape();
+  return Sample;
+}
+
+static bool onlyTrains(const abi::Tensor &Tensor) {
+  return Tensor.role() == abi::ROLE_CARRIED ||
+         Tensor.role() == abi::ROLE_AVERAGE ||
+         (Tensor.role() == abi::ROLE_OPTIMIZER &&
+          Tensor.name() != abi::StepCounter);
+}
+
+/// A program of one replica, whose evaluate lists are those of \p Output. It
+/// has no room for gradients or optimizer state, where those come last.
+static abi::Program narrow(const TrainedModel &Model,
+                           const abi::Output &Output) {
+  abi::Program Program = Model.Program;
+  *Program.mutable_evaluate() = Output.lists();
+  Program.clear_outputs();
+  Program.clear_train();
+  Program.clear_init_optimizer();
+  Program.mutable_recipe()->clear_replicas();
+  Program.mutable_recipe()->clear_memory();
+
+  uint64_t Temporary = Program.prediction_bytes();
+  if (Model.Settings.WeightFiles.empty() || !Model.Settings.Fresh.empty())
+    Temporary = std::max(Temporary, arenaBytes(Program, abi::TEMPORARY));
+  else
+    Program.clear_init_model();
+  Program.set_arena_bytes(abi::TEMPORARY, Temporary);
+
+  Program.clear_tensors();
+  uint64_t Persistent = 0;
+  for (const abi::Tensor &Tensor : Model.Program.tensors()) {
+    if (onlyTrains(Tensor))
+      continue;
+    *Program.add_tensors() = Tensor;
+    if (const abi::Slice &Slice = Tensor.slice();
+        Slice.arena() == abi::PERSISTENT)
+      Persistent = std::max(Persistent, Slice.offset() + Slice.bytes());
+  }
+  Program.set_arena_bytes(abi::PERSISTENT, Persistent);
+  if (Program.evaluate().empty())
+    throw Error("invalid program: output '{}' has no list", Output.name());
+  verifyProgram(Program);
+  return Program;
+}
+
+Predictor::Predictor(const TrainedModel &Model, const abi::Output &Output)
+    : Model(Model), Program(narrow(Model, Output)),
+      Values(Program, Model.Settings.Assignments),
+      Stored(openWeights(Program, Model.Settings.WeightFiles,
+                         Model.Settings.Fresh)) {
+  if (Model.Settings.WeightFiles.empty())
+    warn("the weights are freshly initialized; give trained ones with "
+         "--weights");
+}
+
+void Predictor::setControl(const char *Name, uint64_t Value) {
+  Exec->set(Exec->tensor(abi::ROLE_CONTROL, Name), Value);
+}
+
+void Predictor::load() {
+  Exec.emplace(Program, Model.MakeDevice(Program));
+  Values.upload(*Exec);
+  setControl(abi::control::Seed, Model.Seed);
+  // As in `eval`, `step` is 0, and a schedule is at its start.
+  setControl(abi::control::Steps,
+             std::max<uint64_t>(Program.recipe().steps(), 1));
+  Exec->run(Program.init_model());
+  for (const auto &[Tensor, Value] : std::exchange(Stored.Tensors, {}))
+    uploadTensor(*Exec, *Tensor, Value);
+}
+
+const abi::CommandList &Predictor::listFor(uint64_t Remaining) const {
+  for (const abi::CommandList &List : Program.evaluate())
+    if (List.rows() <= Remaining)
+      return List;
+  return *Program.evaluate().rbegin();
+}
+
+void Predictor::write(const abi::Tensor &Input,
+                      std::span<const std::byte> Rows) {
+  Exec->device().upload(abi::INPUT, Input.slice().offset(), Rows);
+}
+
+void Predictor::run(uint64_t Real, uint64_t First, const RowNamer &Name) {
+  setControl(abi::control::Rows, Real);
+  setControl(abi::control::FirstSample, First);
+  Exec->run(listFor(Real));
+  checkIndices(Name);
+}
+
+void Predictor::checkIndices(const RowNamer &Name) {
+  auto Report = [&](const char *Key) -> const abi::Tensor & {
+    return Exec->tensor(abi::ROLE_REPORT, Key);
+  };
+  auto Code = Exec->get<int32_t>(Report(abi::report::Fault));
+  if (Code == abi::NoFault)
+    return;
+  if (Code < abi::FirstCheckFault ||
+      Code - abi::FirstCheckFault >= Program.checks_size())
+    throw Error("the program reports the unknown fault {}", Code);
+  const abi::Check &Check = Program.checks(Code - abi::FirstCheckFault);
+  std::string Where;
+  if (!Check.source().empty())
+    Where += fmt::format("\n  it comes from input '{}'", Check.source());
+  if (Check.per_row() > 0)
+    Where += "\n  in " +
+             Name(Check.source(),
+                  Exec->get<int64_t>(Report(abi::report::FaultPosition)) /
+                      Check.per_row());
+  throw Error("{} {} is out of range at {}, which takes 0 to {}{}",
+              Check.what(), Exec->get<int64_t>(Report(abi::report::FaultValue)),
+              Check.location(), Check.limit() - 1, Where);
+}
+
+void Predictor::read(uint64_t Offset, std::span<std::byte> Bytes) {
+  Exec->device().download(abi::TEMPORARY, Offset, Bytes);
+}
+
+} // namespace ingot::runtime
