@@ -15,6 +15,7 @@
 namespace ingot::runtime {
 
 static constexpr std::string_view Magic = "INGOTCKP";
+static constexpr std::string_view FingerprintKey = "fingerprint.";
 
 /// Each name starts with its role, so a change of role is a change of model.
 static TensorNames savedTensors(const abi::Program &Program) {
@@ -22,7 +23,8 @@ static TensorNames savedTensors(const abi::Program &Program) {
       {abi::ROLE_PARAMETER, "parameter/"},
       {abi::ROLE_FROZEN, "frozen/"},
       {abi::ROLE_STATE, "state/"},
-      {abi::ROLE_OPTIMIZER, "optimizer/"}};
+      {abi::ROLE_OPTIMIZER, "optimizer/"},
+      {abi::ROLE_AVERAGE, "average/"}};
   TensorNames Tensors;
   for (const abi::Tensor &Tensor : Program.tensors())
     if (auto Prefix = Prefixes.find(Tensor.role()); Prefix != Prefixes.end())
@@ -30,11 +32,20 @@ static TensorNames savedTensors(const abi::Program &Program) {
   return Tensors;
 }
 
+static Metadata fingerprintOf(const abi::Program &Program) {
+  Metadata Parts;
+  for (const abi::Fingerprint &Part : Program.fingerprint())
+    Parts[std::string(FingerprintKey) + Part.part()] =
+        fmt::format("{:016x}", Part.hash());
+  return Parts;
+}
+
 void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
                     const RunFacts &Facts, Metadata Notes) {
   if (!Exec.job().isFirst())
     return sendShares(Exec, savedTensors(Exec.program()));
   encodeFacts(Facts, Notes);
+  Notes.merge(fingerprintOf(Exec.program()));
   AtomicFile Out(Path);
   Hasher Hash;
   auto Write = [&](std::span<const std::byte> Bytes) {
@@ -57,9 +68,8 @@ static SharedBytes readPayload(const std::string &Path) {
       hashOf(Content.part(0, Bytes.size() - Word)) !=
           loadUnaligned<uint64_t>(Bytes.last(Word).data()) ||
       !asText(Bytes).starts_with(Magic))
-    throw Error("checkpoint '{}' is damaged: its checksum does not match; "
-                "restore it, or start again with --overwrite",
-                Path);
+    throw DamagedCheckpoint(
+        "checkpoint '{}' is damaged: its checksum does not match", Path);
   auto Version = loadUnaligned<uint64_t>(&Bytes[Magic.size()]);
   if (Version > CheckpointVersion)
     throw Error("checkpoint '{}' has version {}, but this executable reads up "
@@ -79,6 +89,37 @@ static std::vector<std::string> compareRecipe(const RunFacts &Facts,
   Compare("batch", Recipe.batch(), Facts.BatchSize);
   Compare("shuffle", Recipe.shuffle(), Facts.Shuffle);
   Compare("holdout", Recipe.holdout(), Facts.Holdout);
+  return Differences;
+}
+
+static std::vector<std::string> compareFingerprint(const abi::Program &Program,
+                                                   const Metadata &Notes) {
+  Metadata Now = fingerprintOf(Program);
+  auto Differs = [&](const std::string &Key) {
+    auto Ours = Now.find(Key);
+    auto Theirs = Notes.find(Key);
+    return (Ours == Now.end() ? "" : Ours->second) !=
+           (Theirs == Notes.end() ? "" : Theirs->second);
+  };
+  std::string Stem(FingerprintKey);
+  std::vector<std::string> Differences;
+  if (Differs(Stem + "optimizer"))
+    Differences.emplace_back("the optimizer differs, in its rule, its "
+                             "arguments or its schedule");
+  for (const char *Setting : {"clip", "ema"})
+    if (Differs(Stem + Setting))
+      Differences.push_back(fmt::format("'{}' differs", Setting));
+  if (!Differs(Stem + "loss"))
+    return Differences;
+
+  Differences.emplace_back("the model computes its loss or state differently");
+  Stem += "layer ";
+  Metadata Both = Now;
+  Both.insert(Notes.begin(), Notes.end());
+  for (const auto &[Key, Hash] : Both)
+    if (Key.starts_with(Stem) && Differs(Key))
+      Differences.push_back(
+          fmt::format("the layer '{}' differs", Key.substr(Stem.size())));
   return Differences;
 }
 
@@ -128,9 +169,13 @@ Checkpoint openCheckpoint(const abi::Program &Program,
 
   // The optimizer's tensors mostly echo the model's, so they come last.
   Differences.insert(Differences.end(), OfOptimizer.begin(), OfOptimizer.end());
+  // Any of those would change the fingerprint too.
+  if (Differences.empty())
+    Differences = compareFingerprint(Program, Payload.Notes);
   if (!Differences.empty())
-    throw Error("checkpoint '{}' is of a different model:{}", Path.string(),
-                listSome(Differences));
+    throw Error("checkpoint '{}' is of a different model (to go on from its "
+                "weights, start a new run with --weights):{}",
+                Path.string(), listSome(Differences));
   return Result;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/checkpoint/RunFacts.h"
 #include "runtime/checkpoint/Weights.h"
 #include "runtime/core/Executor.h"
+#include "runtime/support/Error.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -22,14 +23,19 @@ struct Checkpoint {
   Weights State;
 };
 
+class DamagedCheckpoint : public Error {
+public:
+  using Error::Error;
+};
+
 /// Replaces \p Path atomically. \p Notes come back in State.Notes. Every
 /// replica calls it, and the first one writes.
 void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
                     const RunFacts &Facts, Metadata Notes);
 
 /// Throws if the file is damaged or too new, or, naming the differences, if it
-/// is not of \p Program's tensors and batches. Settings that do not change what
-/// is learned may differ.
+/// is not of \p Program's tensors, batches and fingerprint. Settings that do
+/// not change what is learned may differ.
 Checkpoint openCheckpoint(const abi::Program &Program,
                           const std::filesystem::path &Path);
 

@@ -17,6 +17,7 @@ static void forEachFact(Facts &Run, Visitor Visit) {
   Visit("seed", Run.Seed);
   Visit("validate_every", Run.ValidateEvery);
   Visit("save_every", Run.SaveEvery);
+  Visit("keep", Run.Keep);
   Visit("best", Run.Best);
   Visit("best_score", Run.BestScore);
   Visit("batch", Run.BatchSize);

@@ -19,6 +19,7 @@ struct RunFacts {
   uint64_t Seed = 0;
   uint64_t ValidateEvery = 0; ///< 0 for only at the end.
   uint64_t SaveEvery = 0;     ///< 0 for only at the end.
+  uint64_t Keep = 1;          ///< Checkpoints, counting the newest.
   Options::Values OptionValues;
 
   /// "min:NAME" or "max:NAME": what best.safetensors is best at.

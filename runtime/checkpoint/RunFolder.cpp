@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/RunFolder.h"
 
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -36,9 +37,30 @@ RunFolder::~RunFolder() {
     ::rmdir(Path.c_str());
 }
 
+fs::path RunFolder::checkpoint(uint64_t Step) const {
+  return Path / fmt::format("checkpoint-{}.ckpt", Step);
+}
+
+std::vector<uint64_t> RunFolder::earlierSteps() const {
+  std::vector<uint64_t> Steps;
+  for (const fs::directory_entry &Entry : fs::directory_iterator(Path)) {
+    std::string Stem = Entry.path().stem();
+    auto Step = parseNumber<uint64_t>(Stem.substr(Stem.find('-') + 1));
+    if (Step && Entry.path().filename() == checkpoint(*Step).filename())
+      Steps.push_back(*Step);
+  }
+  std::ranges::sort(Steps);
+  return Steps;
+}
+
 // The checkpoint is first, so that a run that is half removed cannot resume.
 std::vector<fs::path> RunFolder::ownFiles() const {
-  return {checkpoint(), weights(), trained(), best(), metrics()};
+  std::vector<fs::path> Own = {checkpoint(), weights(),      trained(),
+                               ema(),        best(),         bestCheckpoint(),
+                               metrics(),    Path / LinkName};
+  for (uint64_t Step : earlierSteps())
+    Own.push_back(checkpoint(Step));
+  return Own;
 }
 
 bool RunFolder::holdsRun() const {
@@ -50,9 +72,12 @@ bool RunFolder::holdsRun() const {
 void RunFolder::clear() {
   for (const fs::path &Own : ownFiles())
     for (const fs::path &Victim : {Own, AtomicFile::temporaryPath(Own)})
-      if (std::error_code Failure; !fs::remove(Victim, Failure) && Failure)
-        throw Error("cannot remove '{}': {}", Victim.string(),
-                    Failure.message());
+      removeFile(Victim);
+}
+
+void removeFile(const fs::path &Path) {
+  if (std::error_code Failure; !fs::remove(Path, Failure) && Failure)
+    throw Error("cannot remove '{}': {}", Path.string(), Failure.message());
 }
 
 } // namespace ingot::runtime

@@ -28,7 +28,16 @@ public:
   std::filesystem::path weights() const { return Path / "weights.safetensors"; }
   std::filesystem::path trained() const { return Path / "trained.safetensors"; }
   std::filesystem::path best() const { return Path / "best.safetensors"; }
+  std::filesystem::path ema() const { return Path / "ema.safetensors"; }
+  std::filesystem::path bestCheckpoint() const { return Path / "best.ckpt"; }
   std::filesystem::path metrics() const { return Path / "metrics.jsonl"; }
+
+  /// An earlier checkpoint than the newest.
+  std::filesystem::path checkpoint(uint64_t Step) const;
+  /// The steps of those that the folder holds, in ascending order.
+  std::vector<uint64_t> earlierSteps() const;
+  /// A hard link on its way to another name.
+  static constexpr const char *LinkName = "checkpoint.link";
 
   /// Whether any of those files has something in it.
   bool holdsRun() const;
@@ -43,6 +52,9 @@ private:
   bool Created = false;
   std::optional<File> Lock;
 };
+
+/// Throws if it is there and stays.
+void removeFile(const std::filesystem::path &Path);
 
 } // namespace ingot::runtime
 

@@ -80,6 +80,10 @@ TensorFile parseSafetensors(const SharedBytes &Content,
     throw Error("'{}' is {}", Path, Bytes.empty() ? "empty" : "truncated");
   auto Length = loadUnaligned<uint64_t>(Bytes.data());
   Bytes = Bytes.subspan(sizeof(uint64_t));
+  if (asText(Content.Bytes).starts_with("version https://git-lfs"))
+    throw Error("'{}' is a Git LFS pointer, and not the weights themselves; "
+                "fetch those with 'git lfs pull'",
+                Path);
   if (!asText(Bytes).starts_with('{'))
     throw Error("'{}' is not a safetensors file", Path);
   if (Length > Bytes.size())
@@ -101,6 +105,19 @@ TensorFile parseSafetensors(const SharedBytes &Content,
         Result.Notes[Key] = Value.get<std::string>();
   }
   return Result;
+}
+
+std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
+                                              const std::string &Path) {
+  Json Index =
+      Json::parse(asText(Content.Bytes), nullptr, /*allow_exceptions=*/false);
+  auto Files = Index.find("weight_map");
+  if (Files == Index.end() || !Files->is_object() ||
+      !std::all_of(Files->begin(), Files->end(), std::mem_fn(&Json::is_string)))
+    throw Error("'{}' is not an index of safetensors files: it has no "
+                "\"weight_map\" from tensors to files",
+                Path);
+  return Files->get<std::map<std::string, std::string>>();
 }
 
 /// Model state may be infinite on purpose: a mask, or the least value so far.

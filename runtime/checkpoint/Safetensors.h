@@ -40,6 +40,10 @@ struct TensorFile {
 TensorFile parseSafetensors(const SharedBytes &Content,
                             const std::string &Path);
 
+/// The file of each tensor, from the JSON index of a sharded set.
+std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
+                                              const std::string &Path);
+
 /// Copies \p From, of the same shape, into \p To, and converts its type. Throws
 /// if a value is not finite or, for integers, does not fit. Here and in
 /// writing, only model state may hold infinities. Every replica calls it, and

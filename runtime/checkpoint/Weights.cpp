@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/Weights.h"
 
+#include "runtime/checkpoint/WeightSource.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -45,17 +46,6 @@ static std::set<std::string> matchGlobs(std::span<const std::string> Globs,
   return Included;
 }
 
-static TensorFile mergeFiles(std::span<const std::string> Paths) {
-  TensorFile Merged;
-  for (const std::string &Path : Paths) {
-    TensorFile Later = parseSafetensors(readFile(Path), Path);
-    Later.Tensors.merge(Merged.Tensors);
-    Later.Notes.merge(Merged.Notes);
-    Merged = std::move(Later);
-  }
-  return Merged;
-}
-
 static bool fits(const StoredTensor &Stored, const abi::Tensor &Tensor) {
   return Stored.Type && isFloat(*Stored.Type) == isFloat(typeOf(Tensor)) &&
          std::ranges::equal(Stored.Shape, shapeOf(Tensor));
@@ -72,10 +62,13 @@ Weights openWeights(const abi::Program &Program,
   if (Paths.empty())
     return {};
 
-  TensorFile Files = mergeFiles(Paths);
+  std::set<std::string> Wanted(Names.begin(), Names.end());
+  TensorFile Files;
+  for (const std::string &Path : Paths)
+    overlay(Files, openWeightSource(Path, Wanted));
   std::vector<std::string> Unused;
   for (const auto &[Name, Stored] : Files.Tensors)
-    if (std::ranges::find(Names, Name) == Names.end())
+    if (!Wanted.contains(Name))
       Unused.push_back(Name);
 
   Weights Result = {{}, std::move(Files.Notes)};
@@ -102,8 +95,9 @@ Weights openWeights(const abi::Program &Program,
                 "tensors instead of loading them):{}",
                 listSome(Problems));
   if (!Unused.empty())
-    note("these tensors of the weights are unused by the model:" +
-         listSome(Unused));
+    note(fmt::format(
+        "these tensors of the weights are unused by the model:\n  {}",
+        fmt::join(describeUnused(Files, Wanted), "\n  ")));
   return Result;
 }
 
@@ -136,7 +130,9 @@ void saveWeights(Executor &Exec, const std::filesystem::path &Path,
   TensorNames Tensors;
   for (const abi::Tensor &Tensor : Exec.program().tensors())
     if (isWeight(Tensor) &&
-        (Which == WeightSet::All || Tensor.role() != abi::ROLE_FROZEN))
+        (Which != WeightSet::Trained || Tensor.role() != abi::ROLE_FROZEN))
+      Tensors.try_emplace(Tensor.name(), &Tensor);
+    else if (Which == WeightSet::Averaged && Tensor.role() == abi::ROLE_AVERAGE)
       Tensors[Tensor.name()] = &Tensor;
   // PyTorch's layouts, which Hugging Face's loaders ask to be told.
   Notes["format"] = "pt";

@@ -26,10 +26,10 @@ struct Weights {
 /// Whether weights files hold the tensor.
 bool isWeight(const abi::Tensor &Tensor);
 
-/// Finds each of the program's weights in \p Paths, of which later ones win,
-/// except those that the globs in \p Fresh match. Throws if any is missing or
-/// does not fit, and tells the user of tensors that are not used. With no paths
-/// the result is empty.
+/// Finds each of the program's weights in \p Paths (see WeightSource.h), of
+/// which later ones win, except those that the globs in \p Fresh match. Throws
+/// if any is missing or does not fit, and tells the user of tensors that are
+/// not used. With no paths the result is empty.
 Weights openWeights(const abi::Program &Program,
                     std::span<const std::string> Paths,
                     std::span<const std::string> Fresh);
@@ -38,7 +38,8 @@ Weights openWeights(const abi::Program &Program,
 /// The elements stay with it until uploadTensor().
 void shareWeights(Executor &Exec, Weights &Stored);
 
-enum class WeightSet : uint8_t { All, Trained };
+/// Averaged is All, with averages in place of the parameters that have one.
+enum class WeightSet : uint8_t { All, Trained, Averaged };
 
 /// Does nothing on any replica but the first.
 void saveWeights(Executor &Exec, const std::filesystem::path &Path,

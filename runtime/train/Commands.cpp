@@ -1,6 +1,6 @@
 #include "runtime/train/Commands.h"
 
-#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/checkpoint/History.h"
 #include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -41,7 +41,7 @@ static Weights givenWeights(Executor &Exec, const ModelSettings &Model) {
 static Weights savedState(Executor &Exec, const RunFolder &Folder) {
   Weights Stored;
   if (Exec.job().isFirst())
-    Stored = openCheckpoint(Exec.program(), Folder.checkpoint()).State;
+    Stored = recoverCheckpoint(Exec.program(), Folder).State;
   shareWeights(Exec, Stored);
   return Stored;
 }
@@ -61,7 +61,8 @@ static std::string start(Executor &Exec, const ModelSettings &Model,
   if (Exec.job().isFirst())
     checkMayStart(Folder, Settings);
   Weights Stored = givenWeights(Exec, Model);
-  Readers Source(Program, Values, Stored.Notes);
+  Readers Source(Program, Values, Stored.Notes,
+                 /*MayRelearn=*/!Model.Fresh.empty());
   Splits Data = loadSameSplits(Exec, Source);
   RunFacts Facts = planRun(Program, Settings, Data.Training);
   Facts.OptionValues = Values.values();

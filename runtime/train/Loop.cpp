@@ -1,6 +1,6 @@
 #include "runtime/train/Loop.h"
 
-#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/checkpoint/History.h"
 #include "runtime/checkpoint/Weights.h"
 #include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
@@ -15,9 +15,14 @@ namespace ingot::runtime {
 
 void saveLastWeights(Executor &Exec, const RunFolder &Folder,
                      const Learned &Notes) {
-  if (std::ranges::count(Exec.program().tensors(), abi::ROLE_FROZEN,
-                         &abi::Tensor::role) != 0)
+  auto Has = [&](abi::Role Role) {
+    return std::ranges::count(Exec.program().tensors(), Role,
+                              &abi::Tensor::role) != 0;
+  };
+  if (Has(abi::ROLE_FROZEN))
     saveWeights(Exec, Folder.trained(), WeightSet::Trained, Notes);
+  if (Has(abi::ROLE_AVERAGE))
+    saveWeights(Exec, Folder.ema(), WeightSet::Averaged, Notes);
   saveWeights(Exec, Folder.weights(), WeightSet::All, Notes);
 }
 
@@ -29,8 +34,11 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
       Display(Exec.job().isFirst() ? STDERR_FILENO : -1, Facts.Batches,
               Facts.Steps, Facts.BatchSize, Progress::Clock::now()) {
   bool Writes = Exec.job().isFirst();
-  if (Writes)
+  if (Writes) {
+    // None may be ahead of the log, which is about to be cut.
+    pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
     Log.emplace(Folder.metrics(), Facts.Batches);
+  }
   if (Exec.job().anyone(Writes && std::filesystem::exists(Folder.checkpoint())))
     SavedAt = Facts.Batches;
 }
@@ -110,8 +118,26 @@ void Loop::validate(const Dataset &Set) {
     Log->addValidation(Facts.Batches, Means);
   bool Improved = Best.improve(Facts.BestScore, Means);
   Display.validation(Facts.Batches, Means, Improved);
-  if (Improved)
-    saveWeights(Exec, Folder.best(), WeightSet::All, Notes);
+  if (!Improved)
+    return;
+  if (Log)
+    Log->sync();
+  saveWeights(Exec, Folder.best(), WeightSet::Averaged, Notes);
+  saveCheckpoint(Exec, Folder.bestCheckpoint(), Facts, Notes);
+  BestAt = Facts.Batches;
+}
+
+void Loop::replaceCheckpoint() {
+  bool Writes = Exec.job().isFirst();
+  if (Writes && SavedAt && Facts.Keep > 1)
+    copyCheckpoint(Folder.checkpoint(), Folder.checkpoint(*SavedAt));
+  if (BestAt != Facts.Batches)
+    saveCheckpoint(Exec, Folder.checkpoint(), Facts, Notes);
+  else if (Writes)
+    copyCheckpoint(Folder.bestCheckpoint(), Folder.checkpoint());
+  SavedAt = Facts.Batches;
+  if (Writes)
+    pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
 }
 
 // Wherever a crash falls, the log reaches the checkpoint's step, and weights
@@ -124,8 +150,7 @@ void Loop::save() {
   bool First = !SavedAt;
   if (!First)
     saveLastWeights(Exec, Folder, Notes);
-  saveCheckpoint(Exec, Folder.checkpoint(), Facts, Notes);
-  SavedAt = Facts.Batches;
+  replaceCheckpoint();
   if (First)
     saveLastWeights(Exec, Folder, Notes);
   // No replica gives up its signal handlers while another is still writing.

@@ -41,6 +41,7 @@ private:
   bool step(uint64_t Last);
   void validate(const Dataset &Set);
   void save();
+  void replaceCheckpoint();
   std::string describeCheckpoint() const;
 
   Executor &Exec;
@@ -58,9 +59,12 @@ private:
   Progress Display;
   /// The step of the checkpoint in the folder.
   std::optional<uint64_t> SavedAt;
+  /// The step of the best checkpoint, if this loop has written it.
+  std::optional<uint64_t> BestAt;
 };
 
-/// Writes weights.safetensors and, if anything is frozen, trained.safetensors.
+/// Writes weights.safetensors and, where they apply, trained.safetensors and
+/// ema.safetensors.
 void saveLastWeights(Executor &Exec, const RunFolder &Folder,
                      const Learned &Notes);
 

@@ -16,6 +16,7 @@ RunFacts planRun(const abi::Program &Program, const TrainSettings &Settings,
   uint64_t Tenth = (Facts.Steps + 9) / 10;
   Facts.ValidateEvery = Settings.ValidateEvery.value_or(Tenth);
   Facts.SaveEvery = Settings.SaveEvery.value_or(Tenth);
+  Facts.Keep = Settings.Keep.value_or(3);
   Facts.Best = Criterion(Program, Settings.Best.value_or("loss")).text();
   Facts.BatchSize = Recipe.batch();
   Facts.TrainingSamples = Training.Size;
@@ -56,6 +57,7 @@ void amendRun(const abi::Program &Program, const TrainSettings &Settings,
   amendLength(Program.recipe(), Settings.Steps, Facts);
   Facts.ValidateEvery = Settings.ValidateEvery.value_or(Facts.ValidateEvery);
   Facts.SaveEvery = Settings.SaveEvery.value_or(Facts.SaveEvery);
+  Facts.Keep = Settings.Keep.value_or(Facts.Keep);
 }
 
 void checkSameData(const RunFacts &Facts, const Dataset &Training) {

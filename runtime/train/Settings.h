@@ -28,6 +28,7 @@ struct TrainSettings {
   std::optional<uint64_t> Seed;
   std::optional<uint64_t> ValidateEvery;
   std::optional<uint64_t> SaveEvery;
+  std::optional<uint64_t> Keep;
   std::optional<std::string> Best;
 };
 

@@ -56,10 +56,13 @@ void ToyRun::putSamples(const std::string &Prefix, int Count) {
 std::map<std::string, std::string> ToyRun::snapshot(const std::string &Folder) {
   std::map<std::string, std::string> Files;
   for (const auto &Entry : std::filesystem::directory_iterator(Folder))
-    Files[Entry.path().filename()] = slurp(Entry.path());
+    if (std::string Name = Entry.path().filename();
+        !Name.starts_with("checkpoint-"))
+      Files[Name] = slurp(Entry.path());
   std::string &Log = Files["metrics.jsonl"];
-  for (size_t At = 0; (At = Log.find("\"step_ms\"", At)) != std::string::npos;)
-    Log.erase(At, Log.find(',', At) - At);
+  for (const char *Time : {"\"step_ms\"", "\"wait_ms\""})
+    for (size_t At = 0; (At = Log.find(Time, At)) != std::string::npos;)
+      Log.erase(At, Log.find(',', At) - At);
   return Files;
 }
 

@@ -35,7 +35,8 @@ protected:
                            bytesOf<T>({Value})));
   }
 
-  /// A run's files by name, with the timings taken out of its log.
+  /// A run's files by name, with the timings taken out of its log, and without
+  /// the earlier checkpoints, which depend on where it stopped.
   static std::map<std::string, std::string> snapshot(const std::string &Folder);
   static TensorFile tensorsIn(const std::string &Path);
   static std::vector<float> floatsIn(const std::string &Path,

@@ -40,8 +40,9 @@ TEST_F(Training, LeavesItsFilesAndPrintsItsResult) {
       expect(0, "train"),
       mentions("step 20/20  loss", "step 2/20  validation", "accuracy"));
   EXPECT_THAT(snapshot("runs/toy"),
-              ElementsAre(Key("best.safetensors"), Key("checkpoint.ckpt"),
-                          Key("metrics.jsonl"), Key("trained.safetensors"),
+              ElementsAre(Key("best.ckpt"), Key("best.safetensors"),
+                          Key("checkpoint.ckpt"), Key("metrics.jsonl"),
+                          Key("trained.safetensors"),
                           Key("weights.safetensors")));
   EXPECT_THAT(tensorsIn("runs/toy/weights.safetensors").Tensors,
               ElementsAre(Key("bias"), Key("seen"), Key("weight")));
@@ -61,7 +62,10 @@ TEST_F(Training, LogsExactValues) {
   // With zero weights, the errors are the labels 0, 0, 1 and 1.
   Json First = lines(false).front();
   EXPECT_GT(First["step_ms"], 0);
+  EXPECT_GT(First["wait_ms"], 0);
+  EXPECT_LT(First["wait_ms"], First["step_ms"]);
   First.erase("step_ms");
+  First.erase("wait_ms");
   EXPECT_EQ(First, Json::parse(R"({"step": 1, "loss": 0.5, "rate": 0.1,
                                    "grad_norm": 1.15625, "accuracy": 0.5})"));
   EXPECT_EQ(lines(false)[1]["rate"].get<float>(), 0.1F * (1 - 1.0F / 3));
@@ -192,9 +196,9 @@ TEST_F(Training, AFailedStartLeavesNoFolder) {
 
 TEST_F(Training, WrongUsageNamesTheCause) {
   std::vector<std::pair<std::string, std::string>> Cases = {
-      {"", "train, eval or topo"},
+      {"", "train, eval, predict, generate or topo"},
       {"trian", "did you mean 'train'"},
-      {"predict", "unknown command 'predict'"},
+      {"serve", "unknown command 'serve'"},
       {"train eval", "'eval'"},
       {"train --profile", "unknown flag '--profile'"},
       {"train --stpes=3", "'--stpes' for train; did you mean '--steps'"},

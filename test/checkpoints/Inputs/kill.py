@@ -1,0 +1,84 @@
+"""Kills the command with SIGKILL at 50 seeded moments, and resumes it each time.
+
+Each run must end with the files of one that was never killed, and no kill may lose more than one
+interval between checkpoints.
+"""
+
+import json
+import random
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+KILLS, STEPS, INTERVAL = 50, 600, 5
+COMMAND = [*sys.argv[1:], "--resume", f"--steps={STEPS}", f"--save-every={INTERVAL}"]
+
+
+def start(folder: Path) -> "subprocess.Popen[bytes]":
+    with open("errors.txt", "ab") as errors:
+        return subprocess.Popen([*COMMAND, "--out", folder], stdout=errors, stderr=errors)
+
+
+def logged_step(folder: Path) -> int:
+    log = folder / "metrics.jsonl"
+    try:
+        return int(re.findall(rb'"step": (\d+),', log.read_bytes()[-1000:])[-1])
+    except (FileNotFoundError, IndexError):
+        return 0
+
+
+def saved_step(folder: Path) -> int:
+    if not (folder / "checkpoint.ckpt").exists():
+        return 0
+    content = (folder / "checkpoint.ckpt").read_bytes()
+    header = json.loads(content[24:][: int.from_bytes(content[16:24], "little")])
+    return int(header["__metadata__"]["batches"])
+
+
+def contents(folder: Path) -> dict[str, bytes]:
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    files["metrics.jsonl"] = re.sub(rb'"(step|wait)_ms": [^,}]*', b"", files["metrics.jsonl"])
+    return files
+
+
+def train_under_fire(folder: Path, kills: int, moments: random.Random) -> int:
+    """Finishes a run, and gives the kills that are left."""
+    while True:
+        # Some kills come while the process starts, and the rest at any point of a later step.
+        target = saved_step(folder) + moments.randrange(-4, 16)
+        delay = moments.uniform(0, 0.008)
+        process = start(folder)
+        if kills:
+            while process.poll() is None and logged_step(folder) < target:
+                time.sleep(0.0005)
+            time.sleep(delay)
+            process.kill()
+        if process.wait() != -signal.SIGKILL:
+            assert process.returncode == 0, Path("errors.txt").read_text()[-2000:]
+            return kills
+        kills -= 1
+        lost = logged_step(folder) - saved_step(folder)
+        assert 0 <= lost <= INTERVAL, f"a kill lost {lost} steps"
+
+
+def main() -> None:
+    assert start(Path("whole")).wait() == 0
+    expected = contents(Path("whole"))
+    moments, kills, runs = random.Random(0), KILLS, 0
+    # On a fast disk a run may end first, and another takes the remaining kills.
+    while kills:
+        runs += 1
+        assert runs <= 2 * KILLS, "the runs end before they can be killed"
+        folder = Path(f"killed-{runs}")
+        kills = train_under_fire(folder, kills, moments)
+        found = contents(folder)
+        differing = [name for name in found | expected if found.get(name) != expected.get(name)]
+        assert not differing, f"{folder} differs in {differing}"
+    assert "damaged" not in Path("errors.txt").read_text()
+    print(f"{KILLS} kills in {runs} runs")
+
+
+main()
