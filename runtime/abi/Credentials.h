@@ -58,22 +58,28 @@ struct UrlParts {
   /// All but the user and the query.
   std::string shown() const { return std::string(Scheme).append(Place); }
 
-  /// Whether a parameter is named as signatures and tokens are.
+  /// Whether a parameter has a value, and a name such as tokens have.
   bool hasSecretQuery() const {
     std::string Text = lowered(Query);
     for (size_t End = Text.find('='); End != std::string::npos;
          End = Text.find('=', End + 1)) {
       size_t Begin = Text.find_last_of("?#&/=", End - 1) + 1;
       std::string_view Name = std::string_view(Text).substr(Begin, End - Begin);
+      if (Text[Begin - 1] == '/' || End + 1 == Text.size() ||
+          Text[End + 1] == '&')
+        continue;
       for (const char *Word :
            {"auth", "credential", "key", "pass", "secret", "sig", "token"})
-        if (Text[Begin - 1] != '/' && Name.find(Word) != std::string::npos)
+        if (Name.find(Word) != std::string::npos)
           return true;
     }
     return false;
   }
 
-  bool holdsCredentials() const { return !User.empty() || hasSecretQuery(); }
+  /// An empty password is none.
+  bool holdsCredentials() const {
+    return (User.size() > 1 && !User.ends_with(":@")) || hasSecretQuery();
+  }
 
 private:
   std::string_view take(size_t Count) {

@@ -1,5 +1,6 @@
 #include "runtime/core/Options.h"
 
+#include "runtime/abi/Credentials.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -8,6 +9,8 @@
 #include <cmath>
 
 namespace ingot::runtime {
+
+static constexpr std::string_view Withheld = "(credentials)";
 
 static const abi::Option &findOption(const abi::Program &Program,
                                      const std::string &Name) {
@@ -49,13 +52,48 @@ Options::Options(const abi::Program &Program,
       Value = fmt::to_string(parseOptionNumber(Name, Value));
     Current[Name] = Assigned[Name] = Value;
   }
+  for (const abi::Option &Option : Program.options())
+    if (!Option.has_number() && Current[Option.name()] != Option.text() &&
+        isSecret(Program, Option.name()))
+      Secrets.insert(Option.name());
+}
+
+static std::string privatePartsOf(std::string_view Path) {
+  abi::UrlParts Url(Path);
+  return std::string(Url.User).append(Url.Query);
+}
+
+bool Options::isSecret(const abi::Program &Program,
+                       const std::string &Name) const {
+  if (!privatePartsOf(Current.at(Name)).empty())
+    return true;
+  Options Emptied = *this;
+  Emptied.Current[Name] = "";
+  std::vector<std::string> Used;
+  for (const auto *Block : {&Program.train_data(), &Program.validation_data()})
+    for (const abi::Reader &Reader : *Block)
+      if (privatePartsOf(expand(Reader.path(), Used)) !=
+          privatePartsOf(Emptied.expand(Reader.path(), Used)))
+        return true;
+  return false;
+}
+
+Options::Values Options::values() const {
+  Values Shown = Current;
+  for (const std::string &Name : Secrets)
+    Shown[Name] = Withheld;
+  return Shown;
 }
 
 void Options::inherit(const Values &Saved) {
   for (auto &[Name, Value] : Current) {
     auto Old = Saved.find(Name);
-    if (Old == Saved.end() || Old->second == Value)
+    if (Old == Saved.end() || Old->second == Value || Secrets.contains(Name))
       continue;
+    if (Old->second == Withheld && !Assigned.contains(Name))
+      throw UsageError("option '{0}' held credentials, which no checkpoint "
+                       "keeps; give it again with --set {0}=...",
+                       Name);
     if (Assigned.contains(Name)) {
       note(fmt::format("option '{}' changes from {} to {} for the rest of the "
                        "run",

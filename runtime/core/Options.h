@@ -8,6 +8,7 @@
 #include "runtime/core/Executor.h"
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,10 +25,13 @@ public:
   Options(const abi::Program &Program,
           std::span<const std::string> Assignments);
 
-  const Values &values() const { return Current; }
+  /// Fit to show and to save: a mark stands for each assigned value that
+  /// reaches the user or the query of a URL.
+  Values values() const;
 
   /// Takes from an earlier part of the run each value that was not assigned.
-  /// Tells the user wherever the two differ.
+  /// Tells the user wherever the two differ, and throws if a value that is
+  /// needed was withheld.
   void inherit(const Values &Saved);
 
   /// The text of \p Template with values in place of names. Adds the names to
@@ -39,8 +43,11 @@ public:
   void upload(Executor &Exec) const;
 
 private:
+  bool isSecret(const abi::Program &Program, const std::string &Name) const;
+
   Values Current;
   Values Assigned;
+  std::set<std::string> Secrets;
 };
 
 } // namespace ingot::runtime

@@ -1,7 +1,6 @@
 # Only libcurl's headers are needed: the library is loaded at run time.
 find_path(INGOT_CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 find_library(INGOT_EXPAT_ARCHIVE libexpat.a REQUIRED)
-target_include_directories(IngotRuntime SYSTEM PRIVATE ${INGOT_CURL_INCLUDE_DIR})
 target_link_libraries(IngotRuntime PRIVATE ${INGOT_EXPAT_ARCHIVE})
 
 target_sources(IngotRuntime PRIVATE

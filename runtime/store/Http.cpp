@@ -18,6 +18,7 @@
 using namespace std::chrono;
 
 #define INGOT_CURL_CALLS(X)                                                    \
+  X(Cleanup, easy_cleanup)                                                     \
   X(Init, easy_init)                                                           \
   X(Perform, easy_perform)                                                     \
   X(Reset, easy_reset)                                                         \
@@ -74,6 +75,7 @@ private:
   curl_slist *Headers = nullptr;
   HttpResponse Response;
   bool Satisfied = false;
+  bool Completed = false;
   std::exception_ptr Failure;
   std::array<char, CURL_ERROR_SIZE> Cause{};
 };
@@ -126,10 +128,12 @@ Transfer::Transfer(const HttpRequest &Request, const BodySink &Sink)
 }
 
 Transfer::~Transfer() {
-  Api.Reset(Handle);
+  // A handle whose transfer broke off may refuse options, even once reset.
+  (Completed ? Api.Reset : Api.Cleanup)(Handle);
   Api.FreeList(Headers);
   std::scoped_lock Lock(Api.Mutex);
-  Api.Idle.push_back(Handle);
+  if (Completed)
+    Api.Idle.push_back(Handle);
 }
 
 template <typename T>
@@ -264,6 +268,7 @@ void Transfer::fail(CURLcode Outcome) const {
 HttpResponse Transfer::perform() {
   configure();
   CURLcode Outcome = Api.Perform(Handle);
+  Completed = Outcome == CURLE_OK;
   if (Failure)
     std::rethrow_exception(Failure);
   if (Outcome != CURLE_OK && !Satisfied)

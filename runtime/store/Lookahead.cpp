@@ -108,7 +108,8 @@ SharedBytes Lookahead::take(const Object &Wanted) {
   std::shared_ptr<Slot> Mine;
   if (auto Found = Slots.find(Key); Found != Slots.end()) {
     Mine = Found->second;
-    Changed.wait(Lock, [&] { return Mine->Done; });
+    Changed.wait(Lock, obeyedToken(), [&] { return Mine->Done; });
+    checkNotStopped();
     Slots.erase(Key);
     Mine->count(0);
   }

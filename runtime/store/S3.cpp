@@ -107,9 +107,11 @@ static std::vector<Listed> listMatches(const Bucket &Home,
     Parameters["delimiter"] = "/";
 
   std::vector<Listed> Matches;
+  std::string LastKey;
   for (std::set<std::string> Tokens;;) {
     Page Next = readPage(Home, Parameters, Home.nameOf(Glob));
     for (Listed &Entry : Next.Entries) {
+      LastKey = Entry.Key;
       if (Entry.Key == Glob)
         return {Entry};
       if (!Entry.Key.ends_with('/') &&
@@ -117,12 +119,20 @@ static std::vector<Listed> listMatches(const Bucket &Home,
                     FNM_PATHNAME | FNM_PERIOD) == 0)
         Matches.push_back(std::move(Entry));
     }
+    // Under a prefix that ends inside a name, SeaweedFS 4.09 gives tokens that
+    // lead to an empty last page. Believing it would silently lose shards.
+    if (!Next.Truncated && Next.Entries.empty() && !LastKey.empty() &&
+        Parameters.erase("continuation-token") != 0) {
+      Parameters["start-after"] = LastKey;
+      continue;
+    }
     if (!Next.Truncated)
       return Matches;
     if (Next.NextToken.empty() || !Tokens.insert(Next.NextToken).second)
       throw Error("cannot list '{}': the server says that there are more keys, "
                   "but gives no way to them",
                   Home.nameOf(Glob));
+    Parameters.erase("start-after");
     Parameters["continuation-token"] = Next.NextToken;
   }
 }

@@ -19,6 +19,8 @@ static std::stop_token &ownToken() {
 
 void obey(std::stop_token Token) { ownToken() = std::move(Token); }
 
+std::stop_token obeyedToken() { return ownToken(); }
+
 void checkNotStopped() {
   if (ownToken().stop_requested())
     throw Error("the download was called off");

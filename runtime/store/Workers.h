@@ -14,6 +14,8 @@ namespace ingot::runtime {
 /// From now on, transfers and pauses on this thread throw once \p Token is set.
 void obey(std::stop_token Token);
 
+std::stop_token obeyedToken();
+
 /// Throws if this thread has been told to stop.
 void checkNotStopped();
 

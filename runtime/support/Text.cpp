@@ -1,5 +1,7 @@
 #include "runtime/support/Text.h"
 
+#include "runtime/abi/Credentials.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -71,9 +73,11 @@ std::string formatShape(std::span<const int64_t> Shape) {
   return fmt::format("[{}]", fmt::join(Shape, ", "));
 }
 
-/// In one write, so that the lines of several processes do not mix.
+/// In one write, so that the lines of several processes do not mix. A mistyped
+/// argument is quoted, and may be a URL with credentials.
 static void tell(std::string_view Kind, std::string_view Message) {
-  std::string Line = fmt::format("{}: {}\n", Kind, Message);
+  std::string Line =
+      fmt::format("{}: {}\n", Kind, abi::withoutCredentials(Message));
   (void)std::fwrite(Line.data(), 1, Line.size(), stderr);
 }
 

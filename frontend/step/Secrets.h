@@ -1,0 +1,17 @@
+/// \file
+/// Keeps passwords and tokens out of executables.
+
+#ifndef INGOT_FRONTEND_STEP_SECRETS_H
+#define INGOT_FRONTEND_STEP_SECRETS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace ingot::frontend {
+
+/// Fails if an option's default, or a reader's path under those defaults, is a
+/// URL with credentials. The error does not quote the line.
+void refuseCredentials(mlir::ModuleOp Module);
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_STEP_SECRETS_H

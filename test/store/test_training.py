@@ -1,0 +1,127 @@
+"""Compiled models that train from a bucket or the web."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from store.corpus import MODEL, compile_model, make_shards, steps_of
+from store.harness import BUILD, StoreTest, environment
+from store.proxy import Exchange, cut_after
+from store.signature import KEY_ID, SECRET
+
+
+class TrainingTest(StoreTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.executables = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.model = compile_model(BUILD, cls.executables / "model")
+
+    def call(self, *command: object, status: int = 0, **variables: str) -> str:
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env=environment(self.proxy.url, self.folder) | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+        )
+        self.assertEqual(done.returncode, status, done.stdout)
+        return done.stdout
+
+    def train(self, out: str, data: str, *flags: object, **keywords: object) -> str:
+        command = [self.model, "train", "--threads", 1, "--out", out, "--set", f"data={data}"]
+        return self.call(*command, "--save-every", 0, *flags, **keywords)
+
+    def weights(self, run: str) -> bytes:
+        return (self.folder / run / "weights.safetensors").read_bytes()
+
+    def downloaded(self) -> int:
+        """The bytes that the proxy has sent since the last call, listings and heads too."""
+        sent = self.proxy.sent()
+        self.proxy.log.clear()
+        return sent
+
+    def test_a_set_larger_than_the_cache_trains_alike_and_comes_down_once_an_epoch(self) -> None:
+        def put(name: str, content: bytes) -> None:
+            (self.folder / name).write_bytes(self.put(name, content))
+
+        size = make_shards(put, count=130, windows=160)
+        glob = f"{self.s3}/*.bin"
+        self.train("disk", "*.bin")
+        epoch = len(steps_of(self.folder / "disk")) // 2
+
+        small = {"INGOT_CACHE": "small", "INGOT_CACHE_SIZE": str(size // 4)}
+        self.train("tight", glob, "--stop-after", 1, **small)
+        self.assertLess(self.proxy.sent() - self.overhead(), size / 10)
+        self.downloaded()
+        self.train("tight", glob, "--overwrite", "--stop-after", epoch, **small)
+        self.assertLess(self.downloaded(), 1.2 * size)
+        self.assertNotIn("warning", self.train("tight", glob, "--resume", **small))
+        self.assertLess(self.downloaded(), 1.2 * size)
+        self.assertLess(sum(p.stat().st_size for p in self.folder.glob("small/data/*")), size / 3.9)
+
+        self.train("roomy", glob)
+        self.assertEqual(self.proxy.sent() - self.overhead(), size)
+        self.assertTrue(self.weights("disk") == self.weights("tight") == self.weights("roomy"))
+
+    def overhead(self) -> int:
+        """Listings and heads, which are large only beside shards as small as a test's."""
+        return sum(e.sent for e in self.proxy.log if e.sent <= 512 or "range" not in e.asked)
+
+    def test_replicas_share_each_download(self) -> None:
+        size = make_shards(self.put, count=12, windows=32)
+        self.model = compile_model(BUILD, self.executables / "pair", "replicas=2")
+        self.train("run", f"{self.s3}/*.bin")
+        self.assertEqual(self.proxy.sent() - self.overhead(), size)
+
+    def test_weights_come_from_a_url(self) -> None:
+        make_shards(self.put, count=1, windows=64)
+        data = f"{self.s3}/000.bin"
+        self.train("first", data)
+        self.put("weights.safetensors", self.weights("first"))
+        self.train("disk", data, "--weights", "first/weights.safetensors")
+        self.proxy.always = cut_after(5000)
+        self.train("bucket", data, "--weights", f"{self.s3}/weights.safetensors")
+        self.assertTrue(self.weights("first") != self.weights("disk") == self.weights("bucket"))
+
+    def test_credentials_reach_no_message_and_no_file(self) -> None:
+        def serve(exchange: Exchange) -> None:
+            exchange.target = exchange.target.removesuffix("?t=hunter")
+            exchange.asked.pop("authorization", None)
+
+        make_shards(self.publish, count=2, windows=64)
+        url = f"{self.web}/[000-001].bin"
+        with_user = url.replace("://", "://me:hunter@")
+        said = self.train("keys", f"s3://data/public/{self.prefix}/*.bin")
+        self.proxy.always = serve
+        for run, data, token in [("a", with_user, ""), ("b", url + "?t=", "hunter")]:
+            said += self.train(run, data, "--set", f"token={token}", "--stop-after", 2)
+            again = self.call(self.model, "train", "--out", run, "--resume", status=2)
+            self.assertIn("give it again with --set", again)
+            said += again + self.train(run, data, "--set", f"token={token}", "--resume")
+            self.assertTrue(self.weights(run) == self.weights("keys"))
+        said += self.train("c", with_user + ".gone?t=hunter", status=1)
+        said += self.train("c", url, "--weights", f"{self.web}/000.bin?t=hunter", status=1)
+        said += self.call(self.model, "train", with_user, status=2)
+        files = [path for path in self.folder.rglob("*") if path.is_file()]
+        everything = said.encode() + b"".join(bytes(path) + path.read_bytes() for path in files)
+        for secret in ("hunter", KEY_ID, SECRET):
+            self.assertFalse(secret.encode() in everything, said)
+
+    def test_credentials_reach_no_executable(self) -> None:
+        model = self.folder / "model.ingot"
+        for edits in [
+            {'"shards"': f'"{self.web.replace("://", "://me:hunter@")}"'},
+            {"{token}": "?X-Amz-Signature=hunter", '"shards"': f'"{self.web}"'},
+            {"{data}": f"{self.web}?key=", 'token = ""': 'token = "hunter"'},
+        ]:
+            text = MODEL.read_text()
+            for old, new in edits.items():
+                text = text.replace(old, new)
+            model.write_text(text)
+            said = self.call(BUILD / "bin/ingot", "check", model, status=1)
+            self.assertIn("has credentials", said)
+            self.assertNotIn("hunter", said)
+        model.write_text(MODEL.read_text().replace("{data}", f"{self.web}?raw=1&token="))
+        self.call(BUILD / "bin/ingot", "check", model)
