@@ -111,8 +111,10 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
       continue;
     }
     auto Gemm = Result.getDefiningOp<GemmOp>();
+    auto Conv = Result.getDefiningOp<LibraryConvOp>();
     Numbers[Slice.getContents()] = Found.size();
-    Found.push_back({Gemm && Result == Gemm.getWorkspace()
+    Found.push_back({(Gemm && Result == Gemm.getWorkspace()) ||
+                             (Conv && Result == Conv.getWorkspace())
                          ? Holding::Workspaces
                          : Holding::Activations,
                      Slice.getBytes(), Result.getType(), Launch.getLoc(),

@@ -1,5 +1,6 @@
 #include "compiler/budget/Work.h"
 
+#include "dialects/nn/Windows.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -47,6 +48,13 @@ static void add(Work &Total, GemmOp Op) {
   Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
 }
 
+static void add(Work &Total, LibraryConvOp Op) {
+  Total.Flops = multiply({2, countOf(Op.getFeatures()),
+                          countOf(shapeOf(Op.getFilter()).drop_front())});
+  Total.Narrow = !elementOf(Op.getLhs()).isF32();
+  Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
+}
+
 template <typename OpT>
 static void add(Work &Total, OpT Op) {
   constexpr bool Backward = std::is_same_v<OpT, AttentionGradOp>;
@@ -68,6 +76,18 @@ static void add(Work &Total, OpT Op) {
            (Backward ? Query[1] * Size : 0) + SpareFloats);
 }
 
+/// The flops of the depthwise convolution whose terms \p Op sums, if any.
+static double countConvolved(Operation &Op) {
+  if (!isa<ReduceOp, OverlapAddOp>(Op))
+    return 0;
+  Operation *Terms = Op.getOperand(0).getDefiningOp();
+  while (isa_and_present<ReshapeOp, SliceOp>(Terms))
+    Terms = Terms->getOperand(0).getDefiningOp();
+  return Terms && Terms->hasAttr(ConvolvedAttribute)
+             ? multiply({2, countOf(Op.getOperand(0))})
+             : 0;
+}
+
 static Work countWork(RoutineOp Routine) {
   Work Total{Routine};
   // A kernel that takes a few rows of a table does not load the rest.
@@ -85,7 +105,7 @@ static Work countWork(RoutineOp Routine) {
 
   for (Operation &Op : Routine.getBody()->without_terminator())
     llvm::TypeSwitch<Operation *>(&Op)
-        .Case<MatmulOp, GemmOp, AttentionOp, AttentionGradOp>(
+        .Case<MatmulOp, GemmOp, LibraryConvOp, AttentionOp, AttentionGradOp>(
             [&](auto Product) { add(Total, Product); })
         .Case([&](Inlinable Each) {
           Total.Instructions +=
@@ -94,6 +114,8 @@ static Work countWork(RoutineOp Routine) {
         .Default([&](Operation *Reduction) {
           Total.Instructions += multiply({countOf(Reduction->getOperand(0))});
         });
+  for (Operation &Op : *Routine.getBody())
+    Total.Flops += countConvolved(Op);
   return Total;
 }
 

@@ -51,8 +51,10 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back(createAutodiffPass());
   Passes.push_back(createChunkLossPass());
-  if (UsesLibrary)
+  if (UsesLibrary) {
     Passes.push_back(createExpandAttentionPass());
+    Passes.push_back(createSelectConvolutionsPass());
+  }
   Passes.push_back(createDecomposePass());
   Passes.push_back(createSplitReductionsPass());
   // The last to merge equal ops: fusion repeats cheap ones on purpose.

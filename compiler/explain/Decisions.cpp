@@ -33,6 +33,7 @@ DecisionLog::Census DecisionLog::count() {
       Found.Ops += !isa<ReadOp, WriteOp, YieldOp>(Op);
       Found.Products += isa<MatmulOp>(Op);
       Found.Attentions += isa<AttentionOp>(Op);
+      Found.Convolutions += isa<LibraryConvOp>(Op);
       Found.Reductions += isa<ReduceOp>(Op);
       if (auto Gemm = dyn_cast<GemmOp>(Op)) {
         ++Found.Gemms;
@@ -74,6 +75,10 @@ std::string DecisionLog::summarize(StringRef Pass, const Census &After) {
   if (Pass == "expand-attention" && After.Attentions < Before.Attentions)
     return "attention runs as batched products around a softmax, so that the "
            "library can compute it; its scores take memory";
+  if (Pass == "select-convolutions" && After.Convolutions != 0)
+    return formatv("convolutions and their gradients run as {0} to cuDNN, "
+                   "since it needs no matrix of patches",
+                   formatNoun(After.Convolutions, "call", "calls"));
   if (Pass == "decompose" && After.Ops != Before.Ops)
     return formatv("composites became primitives, so that they can fuse with "
                    "their neighbours: {0} ops are now {1}",

@@ -32,6 +32,7 @@ private:
   /// Counts of the ops that the summaries speak of.
   struct Census {
     int64_t Ops = 0, Products = 0, Attentions = 0, Reductions = 0;
+    int64_t Convolutions = 0;
     int64_t Gemms = 0, Epilogues = 0, Fusions = 0, Overwrites = 0;
     int64_t Routines = 0, Calls = 0;
   };

@@ -36,12 +36,22 @@ def ExpandAttentionPass : Pass<"ingot-expand-attention", "::mlir::ModuleOp"> {
   }];
 }
 
+def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp"> {
+  let summary = "Turn convolutions and their gradients into library calls";
+  let description = [{
+    Those with a size that does not fit in 32 bits are left to the generic
+    lowering. The calls have f32 results, until `select-gemms` settles their types.
+  }];
+}
+
 def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn products into library calls, with what those can absorb";
   let description = [{
     Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
     operands have become strides where a library allows. In f32 a bias, a tensor
     that is added, and a ReLU or tanh-GELU have joined the call.
+
+    Each `nn.library_conv` has one type for its operands and its result.
   }];
   let options = [
     Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",

@@ -43,6 +43,8 @@ def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
     ["Map", "Row", "Column", "Scatter", "Product", "Attention", "Library"]>;
 def NN_Activation : NN_Enum<"Activation", "an activation that libraries offer",
     ["None", "Relu", "Gelu"]>;
+def NN_ConvPart : NN_Enum<"ConvPart", "what is computed of a convolution",
+    ["Forward", "Data", "Filter"]>;
 def NN_Precision : NN_Enum<"Precision", "what products multiply",
     ["F32", "TF32", "BF16", "F16"]>;
 def NN_PrecisionClass : NN_Enum<"PrecisionClass", "how mixed precision treats an op",

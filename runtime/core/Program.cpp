@@ -90,10 +90,46 @@ static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
   }
 }
 
+static void verifyConvolution(const abi::Program &Program,
+                              const abi::Convolution &Work,
+                              std::string_view Location) {
+  auto Require = [&](bool Holds, const char *Complaint) {
+    if (!Holds)
+      throw Error("invalid program: the convolution at {} {}", Location,
+                  Complaint);
+  };
+  auto RequireInts = [&](const auto &Numbers, int Count, int64_t Least) {
+    auto Fits = [&](int64_t N) { return N >= Least && N <= INT_MAX; };
+    Require(Numbers.size() == Count && std::ranges::all_of(Numbers, Fits),
+            "has a size out of range");
+  };
+  Require(Program.has_cuda(), "needs a target with a library for it");
+  Require(abi::Convolution::Part_IsValid(Work.part()) &&
+              (Work.type() == abi::F32 || Work.type() == abi::F16 ||
+               Work.type() == abi::BF16),
+          "is of an unknown kind");
+  verifySlice(Program, Work.workspace(), Location);
+  for (const auto *Tensor :
+       {&Work.images(), &Work.filter(), &Work.features()}) {
+    verifySlice(Program, Tensor->slice(), Location);
+    RequireInts(Tensor->shape(), 4, 1);
+    DataType Type = Work.type() == abi::F32 ? DataType::F32 : DataType::F16;
+    Require(arrayBytes(Type, {Tensor->shape().data(), 4}) ==
+                Tensor->slice().bytes(),
+            "does not fit its slices");
+  }
+  RequireInts(Work.stride(), 2, 1);
+  RequireInts(Work.padding(), 2, 0);
+  RequireInts(Work.dilation(), 2, 1);
+}
+
 static void verifyCommand(const abi::Program &Program,
                           const abi::Command &Command) {
   if (Command.has_gemm())
     return verifyGemm(Program, Command.gemm(), Command.location());
+  if (Command.has_convolution())
+    return verifyConvolution(Program, Command.convolution(),
+                             Command.location());
   if (!Command.has_launch())
     throw Error("invalid program: the command at {} is of an unknown kind, or "
                 "out of place",

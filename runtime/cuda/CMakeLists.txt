@@ -1,8 +1,10 @@
 target_sources(IngotRuntime PRIVATE
   Blas.cpp
   Collectives.cpp
+  Convolution.cpp
   CudaDevice.cpp
   CudaList.cpp
+  Dnn.cpp
   Driver.cpp
   Kernels.cpp
   Library.cpp

@@ -51,8 +51,10 @@ class CudaDevice final : public Device {
 public:
   CudaDevice(const abi::Program &Program, Communicator &Job)
       : Card(Cu, takeGpu(Cu, Job)), Code(Cu, Card, Program),
-        Lt(loadBlas(Program)), Team(joinPeers(Job)), Arenas(Cu, Card, Program),
-        Work(Cu.makeStream()), Copies(Cu.makeStream()) {
+        Lt(loadFor<Blas>(Program, &abi::Command::has_gemm)),
+        Nn(loadFor<Dnn>(Program, &abi::Command::has_convolution)),
+        Team(joinPeers(Job)), Arenas(Cu, Card, Program), Work(Cu.makeStream()),
+        Copies(Cu.makeStream()) {
     for (size_t I = 0; I < BatchesInFlight; ++I)
       Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
                        Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
@@ -101,6 +103,8 @@ public:
             StartCall{team(), team().resolve(Arenas, Command.collective())});
       } else if (Command.has_wait()) {
         Calls.emplace_back(WaitCall{team()});
+      } else if (Command.has_convolution()) {
+        Calls.emplace_back(Convolution(Nn.value(), Arenas, Command));
       } else {
         Calls.emplace_back(Product(Lt.value(), Arenas, Command));
         if (std::get<Product>(Calls.back()).needsFallback())
@@ -151,9 +155,12 @@ public:
   }
 
 private:
-  std::optional<Blas> loadBlas(const abi::Program &Program) const {
-    if (std::ranges::any_of(allCommands(Program), &abi::Command::has_gemm))
-      return std::optional<Blas>(std::in_place, Cu);
+  /// Loads a library only if some command \p NeedsIt.
+  template <typename Loaded>
+  std::optional<Loaded> loadFor(const abi::Program &Program,
+                                bool (abi::Command::*NeedsIt)() const) const {
+    if (std::ranges::any_of(allCommands(Program), NeedsIt))
+      return std::optional<Loaded>(std::in_place, Cu);
     return std::nullopt;
   }
 
@@ -193,6 +200,7 @@ private:
   Gpu Card;
   Kernels Code;
   std::optional<Blas> Lt;
+  std::optional<Dnn> Nn;
   Watchdog Guard;
   std::optional<Collectives> Team;
   /// After all else that takes GPU memory, so that a shortage shows here.

@@ -6,6 +6,7 @@
 
 #include "runtime/core/Device.h"
 #include "runtime/cuda/Collectives.h"
+#include "runtime/cuda/Convolution.h"
 #include "runtime/cuda/Kernels.h"
 #include "runtime/cuda/Product.h"
 
@@ -20,7 +21,8 @@ namespace ingot::runtime::cuda {
 /// later runs launch.
 class CudaList final : public PreparedList {
 public:
-  using Call = std::variant<KernelCall, Product, StartCall, WaitCall>;
+  using Call =
+      std::variant<KernelCall, Product, Convolution, StartCall, WaitCall>;
 
   CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
            std::vector<Call> Calls);

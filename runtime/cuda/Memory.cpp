@@ -50,4 +50,13 @@ Address Memory::locate(abi::Arena Arena, uint64_t Offset,
   return arena(Arena).Start + Offset;
 }
 
+Region Memory::workspace(const abi::Slice &Slice) const {
+  constexpr uint64_t Alignment = 256;
+  Address Start = locate(Slice);
+  uint64_t Skipped = -Start % Alignment;
+  if (Slice.bytes() <= Skipped)
+    return {};
+  return {Start + Skipped, Slice.bytes() - Skipped};
+}
+
 } // namespace ingot::runtime::cuda

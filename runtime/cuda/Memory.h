@@ -40,6 +40,8 @@ public:
   Address locate(const abi::Slice &Slice) const {
     return locate(Slice.arena(), Slice.offset(), Slice.bytes());
   }
+  /// The part of \p Slice that is aligned as the libraries need.
+  Region workspace(const abi::Slice &Slice) const;
 
 private:
   Resource<Address> Block;

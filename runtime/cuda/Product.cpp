@@ -8,7 +8,7 @@
 
 namespace ingot::runtime::cuda {
 
-/// In bytes: the most that an algorithm asks for, and what a workspace needs.
+/// In bytes: the most that an algorithm asks for.
 static constexpr uint64_t FullAlignment = 256;
 /// In bytes, of the bias and of the preactivation.
 static constexpr uint64_t EpilogueAlignment = 16;
@@ -40,15 +40,6 @@ static Epilogue epilogueOf(const abi::Gemm &Gemm) {
   return Bias ? Epilogue::GeluBias : Epilogue::Gelu;
 }
 
-/// The aligned part of the workspace that the plan gives.
-static Region workspaceOf(const Memory &Arenas, const abi::Gemm &Gemm) {
-  Address Start = Arenas.locate(Gemm.workspace());
-  uint64_t Skipped = -Start % FullAlignment;
-  if (Gemm.workspace().bytes() <= Skipped)
-    return {};
-  return {Start + Skipped, Gemm.workspace().bytes() - Skipped};
-}
-
 Product::Product(const Blas &Lt, const Memory &Arenas,
                  const abi::Command &Command)
     : Product(Lt, Arenas, Command.gemm()) {
@@ -78,7 +69,8 @@ Product::Product(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm)
           Gemm.m(), Gemm.n())),
       D(describe(Arenas, Gemm, resultTypeOf(Gemm),
                  resultLike(Gemm, Gemm.result()), Gemm.m(), Gemm.n())),
-      Beta(Gemm.has_addend() ? 1 : 0), Workspace(workspaceOf(Arenas, Gemm)),
+      Beta(Gemm.has_addend() ? 1 : 0),
+      Workspace(Arenas.workspace(Gemm.workspace())),
       Description(Lt.MatmulDestroy) {}
 
 Product::Operand Product::describe(const Memory &Arenas, const abi::Gemm &Gemm,

@@ -1,4 +1,4 @@
-# The check is that these compile. A toolkit may lack the last two headers.
+# The check is that these compile. A toolkit may lack the last three headers.
 if(CUDAToolkit_FOUND)
   add_library(IngotCudaApiCheck OBJECT CudaApiCheck.cpp)
   target_include_directories(IngotCudaApiCheck SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -13,6 +13,11 @@ if(CUDAToolkit_FOUND)
     endif()
     target_sources(IngotCudaApiCheck PRIVATE Cuda${library}Check.cpp)
   endforeach()
+  find_path(INGOT_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(INGOT_CUDNN_INCLUDE_DIR)
+    target_include_directories(IngotCudaApiCheck SYSTEM PRIVATE ${INGOT_CUDNN_INCLUDE_DIR})
+  endif()
+  target_sources(IngotCudaApiCheck PRIVATE CudaDnnCheck.cpp)
 endif()
 
 add_executable(ingot-cuda-device-tests

@@ -67,10 +67,10 @@ def find_obstacle(card: Card, replicas: int) -> str | None:
 
 
 def use_pytorchs_libraries() -> None:
-    """Lets trainers find the cuBLASLt and NCCL that come with PyTorch."""
+    """Lets trainers find the cuBLASLt, cuDNN and NCCL that come with PyTorch."""
     package = find_spec("nvidia")
     roots = (package and package.submodule_search_locations) or []
-    patterns = ["*/lib/libcublasLt.*", "*/lib/libnccl.*"]
+    patterns = ["*/lib/libcublasLt.*", "*/lib/libcudnn.*", "*/lib/libnccl.*"]
     found = [str(file.parent) for root in roots for p in patterns for file in Path(root).glob(p)]
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(environment.library_folders() + found)
 

@@ -1,5 +1,6 @@
 /// \file
-/// Turns the planned launches of library routines into commands for cuBLASLt.
+/// Turns the planned launches of library routines into commands for cuBLASLt
+/// and cuDNN.
 
 #include "compiler/codegen/cuda/Passes.h"
 #include "dialects/exec/Ops.h"
@@ -15,8 +16,11 @@ namespace ingot {
 #define GEN_PASS_DEF_CUDAGEMMSPASS
 #include "compiler/codegen/cuda/Passes.h.inc"
 
-static GemmOp gemmOf(RoutineOp Routine) {
-  return *Routine.getOps<GemmOp>().begin();
+/// The call in a library routine, or null if it is of another kind.
+template <typename OpT>
+static OpT callOf(RoutineOp Routine) {
+  auto Calls = Routine.getOps<OpT>();
+  return Calls.empty() ? OpT() : *Calls.begin();
 }
 
 static bool hasEpilogue(GemmOp Gemm) {
@@ -26,7 +30,7 @@ static bool hasEpilogue(GemmOp Gemm) {
 /// Takes the bare product and any bias, overwrites the first, and gives any
 /// preactivation as well.
 static void buildFallback(RoutineOp Library) {
-  GemmOp Gemm = gemmOf(Library);
+  auto Gemm = callOf<GemmOp>(Library);
   nn::Builder B(Library.getLoc(), Library.getOperation());
   SmallVector<int64_t> Overwrites{0};
   Overwrites.resize(Gemm.getNumResults() - 1, -1);
@@ -44,8 +48,29 @@ static void buildFallback(RoutineOp Library) {
   YieldOp::create(B, Results);
 }
 
+static void lower(exec::LaunchOp Launch, RoutineOp Library,
+                  LibraryConvOp Conv) {
+  DenseMap<Value, Attribute> Slices;
+  for (auto [Argument, Slice] :
+       llvm::zip_equal(Library.getBody()->getArguments(), Launch.getReads()))
+    Slices[Argument] = Slice;
+  for (auto [Result, Slice] :
+       llvm::zip_equal(Library.getYielded(), Launch.getWrites()))
+    Slices[Result] = Slice;
+  auto At = [&](Value V) { return cast<SliceAttr>(Slices.at(V)); };
+  ImplicitLocOpBuilder B(Launch.getLoc(), Launch.getOperation());
+  Value X = Conv.getImages(), W = Conv.getFilter(), Y = Conv.getFeatures();
+  exec::ConvOp::create(B, Conv.getPart(), elementOf(X), At(X), shapeOf(X),
+                       At(W), shapeOf(W), At(Y), shapeOf(Y),
+                       At(Conv.getWorkspace()), Conv.getStride(),
+                       Conv.getPadding(), Conv.getDilation(), Conv.getTf32());
+  Launch.erase();
+}
+
 static void lower(exec::LaunchOp Launch, RoutineOp Library) {
-  GemmOp Gemm = gemmOf(Library);
+  if (auto Conv = callOf<LibraryConvOp>(Library))
+    return lower(Launch, Library, Conv);
+  auto Gemm = callOf<GemmOp>(Library);
   ImplicitLocOpBuilder B(Launch.getLoc(), Launch.getOperation());
   Type Element = elementOf(Gemm.getLhs()), Sums = elementOf(Gemm.getResult());
   auto Read = [&](Value Operand, int64_t Offset = 0) -> SliceAttr {
@@ -104,7 +129,7 @@ struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
         if (RoutineOp Library = Libraries.lookup(Launch.getKernel()))
           lower(Launch, Library);
     for (auto [Name, Library] : Libraries) {
-      if (hasEpilogue(gemmOf(Library)))
+      if (auto Gemm = callOf<GemmOp>(Library); Gemm && hasEpilogue(Gemm))
         buildFallback(Library);
       Library.erase();
     }
