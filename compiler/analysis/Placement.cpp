@@ -47,7 +47,7 @@ static bool rereads(Operation &User, Value Operand) {
 /// Looks through ops that are only index arithmetic, or only widen.
 static Operation *skipViews(Value V) {
   Operation *Op = V.getDefiningOp();
-  while (isa<Inlinable>(Op) && Op->getNumOperands() == 1 &&
+  while (isa<Inlinable>(Op) && !isa<CopyOp>(Op) && Op->getNumOperands() == 1 &&
          (cast<Inlinable>(Op).getCost() == 0 || getWidened(Op->getResult(0))))
     Op = Op->getOperand(0).getDefiningOp();
   return Op;
@@ -81,7 +81,8 @@ Placements::Placements(Block &Entry, bool Fuse) {
   for (Operation &Op : Entry) {
     if (addsProducts(Op, Sums))
       Sums.insert(&Op);
-    bool IsEager = !Fuse || narrowsComputed(&Op) || Sums.contains(&Op);
+    bool IsEager = !Fuse || isa<CopyOp>(Op) || narrowsComputed(&Op) ||
+                   Sums.contains(&Op);
     if (isa<Inlinable>(Op))
       Decided[&Op] =
           IsEager && !isa<ConstantOp>(Op) ? Placement::Root : Placement::Inline;

@@ -98,6 +98,7 @@ void registerDerivatives(DialectRegistry &Registry) {
     attachElementwiseRules(*Context);
     attachLinearRules(*Context);
     attachCompositeRules(*Context);
+    attachWindowRules(*Context);
   });
 }
 

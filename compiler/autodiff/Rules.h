@@ -35,6 +35,7 @@ void attachRules(mlir::MLIRContext &Context) {
 void attachElementwiseRules(mlir::MLIRContext &Context);
 void attachLinearRules(mlir::MLIRContext &Context);
 void attachCompositeRules(mlir::MLIRContext &Context);
+void attachWindowRules(mlir::MLIRContext &Context);
 
 } // namespace ingot
 

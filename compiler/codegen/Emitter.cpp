@@ -212,6 +212,8 @@ Reg Emitter::compute(Operation *Op, const Index &At) {
           .Case([&](SliceOp Slice) { return emitSlice(Slice, At); })
           .Case([&](ConcatOp Concat) { return emitConcat(Concat, At); })
           .Case([&](GatherOp Gather) { return emitGather(Gather, At); })
+          .Case([&](PatchesOp Patches) { return emitPatches(Patches, At); })
+          .Case([&](OverlapAddOp Sums) { return emitOverlapAdd(Sums, At); })
           .Default([&](Operation *) {
             return emitElementwise(Op, EmitOperands(At));
           });

@@ -54,6 +54,9 @@ private:
   Reg emitSlice(nn::SliceOp Op, const Index &At);
   Reg emitConcat(nn::ConcatOp Op, const Index &At);
   Reg emitGather(nn::GatherOp Op, const Index &At);
+  // Patches.cpp
+  Reg emitPatches(nn::PatchesOp Op, const Index &At);
+  Reg emitOverlapAdd(nn::OverlapAddOp Op, const Index &At);
 
   struct Knowledge {
     explicit Knowledge(Code &C) : Indices(C) {}

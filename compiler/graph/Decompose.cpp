@@ -1,6 +1,7 @@
 /// \file
 /// The ops that have no kernel of their own, spelt in those that do.
 
+#include "compiler/graph/Convolutions.h"
 #include "compiler/graph/Passes.h"
 #include "dialects/nn/Builder.h"
 
@@ -67,6 +68,41 @@ static Values spell(nn::Builder &B, ArgmaxOp Op) {
                     B.getI64Type())};
 }
 
+/// A few places are spelt out, which makes both results one elementwise kernel.
+static Values spell(nn::Builder &B, FirstMaxOp Op) {
+  constexpr int64_t MostSpeltOut = 16;
+  Value X = Op.getInput();
+  int64_t Axis = rankOf(X) - 2, Last = shapeOf(X)[Axis] - 1;
+  Type I32 = B.getI32Type();
+  Value Greatest, Place;
+  if (Last < MostSpeltOut) {
+    Values Each;
+    for (int64_t At : llvm::seq_inclusive<int64_t>(0, Last)) {
+      Each.push_back(
+          B.reshape(B.slice(X, Axis, At, 1), shapeOf(Op.getResult())));
+      Greatest =
+          At == 0 ? Each.back() : B.binary<MaximumOp>(Greatest, Each.back());
+    }
+    Place = B.integer(Last, I32, shapeOf(Greatest));
+    for (int64_t At : llvm::reverse(llvm::seq(Last)))
+      Place = B.select(B.compare(Predicate::Eq, Each[At], Greatest),
+                       static_cast<double>(At), Place);
+  } else {
+    Greatest = B.reduce(Reduction::Max, X, Axis);
+    Expr Wins = B.compare(Predicate::Eq, X, B.unsqueeze(Greatest, Axis));
+    Expr Places =
+        B.select(Wins, B.iota({Last + 1, 1}, I32), static_cast<double>(Last));
+    Place = B.reduce(Reduction::Min, Places, Axis);
+  }
+  return {Greatest, B.convert(Place, elementOf(Op.getPlace()))};
+}
+
+template <typename OpT>
+  requires llvm::is_one_of<OpT, ConvOp, ConvInputGradOp, ConvWeightGradOp>::value
+static Values spell(nn::Builder &B, OpT Op) {
+  return {spellConvolution(B, Op)};
+}
+
 static Values spell(nn::Builder &, DetachOp Op) { return {Op.getInput()}; }
 
 /// Until now they were f32, so that their gradients would be.
@@ -120,7 +156,8 @@ static void attachSpellings(MLIRContext *Context, NNDialect *) {
 void registerDecompositions(DialectRegistry &Registry) {
   Registry.addExtension(
       &attachSpellings<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, NormalizeOp,
-                       ArgmaxOp, DetachOp>);
+                       ArgmaxOp, FirstMaxOp, ConvOp, ConvInputGradOp,
+                       ConvWeightGradOp, DetachOp>);
 }
 
 } // namespace ingot

@@ -25,12 +25,12 @@ static void attach(MLIRContext &Context) {
 void registerPrecisionClasses(DialectRegistry &Registry) {
   Registry.addExtension(+[](MLIRContext *Context, NNDialect *) {
     using enum PrecisionClass;
-    attach<Product, MatmulOp>(*Context);
+    attach<Product, MatmulOp, ConvOp, ConvInputGradOp>(*Context);
     attach<Attention, AttentionOp>(*Context);
     attach<Statistic, SoftmaxOp, LogSoftmaxOp, NormalizeOp, CrossEntropyOp>(
         *Context);
     attach<Layout, ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp,
-           GatherOp>(*Context);
+           GatherOp, PatchesOp>(*Context);
     attach<Sum, AddOp>(*Context);
     attach<Rectifier, ReluOp>(*Context);
   });

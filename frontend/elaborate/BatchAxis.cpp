@@ -43,6 +43,9 @@ static std::optional<int64_t> mapAxis(OpOperand &Use, int64_t Axis,
       .Case<SoftmaxOp, LogSoftmaxOp, ArgmaxOp, NormalizeOp, CrossEntropyOp>(
           [&](auto) { return KeepIf(!IsFirst || Axis != Last); })
       .Case([&](AttentionOp) { return KeepIf(Axis == 0); })
+      .Case<PatchesOp, ConvOp, ConvInputGradOp>(
+          [&](auto) { return KeepIf(IsFirst && Axis == 0); })
+      .Case([&](FirstMaxOp) { return KeepIf(Axis < Last - 1); })
       .Default([](Operation *) { return std::nullopt; });
 }
 

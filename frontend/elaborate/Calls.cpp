@@ -150,8 +150,6 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
 
 Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
                                Span Where) {
-  if (!Callee.Run)
-    failUnavailable(Where, "'" + Callee.Name + "'");
   BuiltinCall Call{*this, B, Callee.Name, Where, {}};
   for (auto [I, Value] :
        llvm::enumerate(match(Callee.Name, Callee.Parameters, Given))) {

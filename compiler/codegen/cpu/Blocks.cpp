@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/Blocks.h"
 
+#include <numeric>
+
 using namespace mlir;
 using ingot::nn::Predicate;
 
@@ -76,11 +78,10 @@ Reg BlockWriter::fold(const Span &Along, Reg Initial,
   return C.loop(C.index(0), Along.Size.Actual, 1, {Initial}, Step).front();
 }
 
-void BlockWriter::forVectors(const Span &Along,
+void BlockWriter::forVectors(const Span &Along, int64_t Width,
                              function_ref<void(const Place &)> Visit) {
   IndexTable &Indices = Elements.indices();
-  int64_t Width = Tile.Width, Vectors = Along.Total / Width,
-          Tail = Along.Total % Width;
+  int64_t Vectors = Along.Total / Width, Tail = Along.Total % Width;
   if (Vectors > 0) {
     Reg First = Along.Begin / Width;
     C.loop(C.index(0), Along.Size.Actual / Width, 1, [&](Reg Vector) {
@@ -104,24 +105,57 @@ void BlockWriter::forBlock(
   });
 }
 
-bool BlockWriter::isColumnMajor(Value Source, Locator Locate, int64_t Rows,
-                                int64_t Columns) {
-  if (Rows < Tile.Width)
-    return false;
-  auto CostPerElement = [&](int64_t Down, int64_t Across) {
-    int64_t Cost = Elements.estimate([&] {
-      IndexTable &Indices = Elements.indices();
-      Index Row = Indices.variable(Func.Begin, Rows / Down) * Down;
-      Index Column = Indices.variable(Func.End, Columns / Across) * Across;
-      Elements.emit(Source, Locate(Row + Indices.ramp(Down),
-                                   Column + Indices.ramp(Across)));
-    });
-    return Cost * Tile.Width / (Down * Across);
+int64_t BlockWriter::estimate(Value Source, Locator Locate, const Span &Rows,
+                              const Span &Columns, int64_t Down,
+                              int64_t Across) {
+  int64_t Cost = Elements.estimate([&] {
+    IndexTable &Indices = Elements.indices();
+    Index Row = Indices.variable(Func.Begin, Rows.Total / Down) * Down;
+    Index Column = Indices.variable(Func.End, Columns.Total / Across) * Across;
+    Elements.emit(Source, Locate(Row + Indices.ramp(Down),
+                                 Column + Indices.ramp(Across)));
+  });
+  return Cost * Tile.Width / (Down * Across);
+}
+
+/// A full vector that crosses seams, as between the pixels of an image with
+/// three channels, is a gather. A narrower one may be a load.
+BlockWriter::Walk BlockWriter::chooseWalk(Value Source, Locator Locate,
+                                          const Span &Rows, const Span &Columns,
+                                          bool InPanels) {
+  auto CostAt = [&](int64_t Width) {
+    return estimate(Source, Locate, Rows, Columns, 1, Width);
   };
-  // Transposing takes about this many shuffles for each vector.
-  int64_t Shuffles = llvm::Log2_64(Tile.Width);
-  return CostPerElement(Tile.Width, 1) + Shuffles <
-         CostPerElement(1, std::min(Columns, Tile.Width));
+  int64_t Widest = std::min(Columns.Total, Tile.Width);
+  Walk Best{Tile.Width, CostAt(Widest)};
+  int64_t Grid = InPanels && Columns.Total > Tile.columns() ? Tile.columns() : 0;
+  for (int64_t Size : Columns.Size.Possible)
+    Grid = std::gcd(Grid, Size);
+  // No vector costs less than one element does.
+  int64_t Single = CostAt(1);
+  for (int64_t Width = Widest - 1; Width > 1 && Single < Best.Cost * Width;
+       --Width)
+    if (Grid % Width == 0)
+      if (int64_t Cost = CostAt(Width); Cost < Best.Cost)
+        Best = {Width, Cost};
+  return Best;
+}
+
+/// Transposing takes about this many shuffles for each vector.
+static int64_t countShuffles(TileShape Tile) {
+  return llvm::Log2_64(Tile.Width);
+}
+
+bool BlockWriter::isColumnMajor(Value Source, Locator Locate, const Span &Rows,
+                                const Span &Columns) {
+  auto Swapped = [&](const Index &Down, const Index &Across) {
+    return Locate(Across, Down);
+  };
+  const Span &Across = Rows, &Down = Columns;
+  return Rows.Total > 1 &&
+         chooseWalk(Source, Swapped, Down, Across, false).Cost +
+                 countShuffles(Tile) <
+             chooseWalk(Source, Locate, Rows, Columns, false).Cost;
 }
 
 /// Transposes a square of vectors, by swapping ever smaller blocks across the
@@ -157,10 +191,15 @@ static Reg fillUp(Reg Narrow, int64_t Width) {
 
 void BlockWriter::pack(const Matrix &To, Value Source, Locator Locate,
                        const Span &Rows, const Span &Columns) {
-  if (!isColumnMajor(Source, Locate, Rows.Total, Columns.Total))
-    return forBlock(Rows, Columns, [&](const Place &Row, const Place &Column) {
-      store(To, Row.Local, Column,
-            Elements.emit(Source, Locate(Row.Global, Column.Global)));
+  Walk ByRows = chooseWalk(Source, Locate, Rows, Columns, To.Strides.Panel != 0);
+  if (Rows.Total < Tile.Width ||
+      ByRows.Cost <= estimate(Source, Locate, Rows, Columns, Tile.Width, 1) +
+                         countShuffles(Tile))
+    return forEach(Rows, [&](const Place &Row) {
+      forVectors(Columns, ByRows.Width, [&](const Place &Column) {
+        store(To, Row.Local, Column,
+              Elements.emit(Source, Locate(Row.Global, Column.Global)));
+      });
     });
 
   IndexTable &Indices = Elements.indices();

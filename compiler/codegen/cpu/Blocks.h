@@ -57,14 +57,16 @@ public:
            llvm::function_ref<Reg(const Place &, Reg)> Visit);
   /// The last vector of an axis may be narrower.
   void forVectors(const Span &Along,
-                  llvm::function_ref<void(const Place &)> Visit);
+                  llvm::function_ref<void(const Place &)> Visit) {
+    forVectors(Along, Tile.Width, Visit);
+  }
   /// Row by row, and by vectors within a row.
   void forBlock(const Span &Rows, const Span &Columns,
                 llvm::function_ref<void(const Place &, const Place &)> Visit);
 
-  /// Whether \p Source is cheaper to read down its columns than along its rows.
-  bool isColumnMajor(mlir::Value Source, Locator Locate, int64_t Rows,
-                     int64_t Columns);
+  /// Whether \p Source is cheaper to pack transposed than as it is.
+  bool isColumnMajor(mlir::Value Source, Locator Locate, const Span &Rows,
+                     const Span &Columns);
   /// Copies a block of \p Source to the top left of \p To, as f32.
   void pack(const Matrix &To, mlir::Value Source, Locator Locate,
             const Span &Rows, const Span &Columns);
@@ -82,7 +84,21 @@ public:
   const TileShape Tile;
 
 private:
+  /// Reading rows Width elements at a time, and the instructions that takes for
+  /// a full vector's worth.
+  struct Walk {
+    int64_t Width, Cost;
+  };
+
   Matrix reserve(int64_t Floats, Layout Strides);
+  void forVectors(const Span &Along, int64_t Width,
+                  llvm::function_ref<void(const Place &)> Visit);
+  /// The cost of reading \p Down rows of \p Across columns at once, one of
+  /// those being 1.
+  int64_t estimate(mlir::Value Source, Locator Locate, const Span &Rows,
+                   const Span &Columns, int64_t Down, int64_t Across);
+  Walk chooseWalk(mlir::Value Source, Locator Locate, const Span &Rows,
+                  const Span &Columns, bool InPanels);
 
   Tiles &Multiplier;
   int64_t ScratchFloats = 0;

@@ -66,7 +66,7 @@ Matrix ProductWriter::packLhs(const Index &Batch, const Span &Rows,
   auto Locate = [&](const Index &Row, const Index &Column) {
     return (Batch * M + Row) * K + Column;
   };
-  if (!Out.isColumnMajor(Op.getLhs(), Locate, M, K)) {
+  if (!Out.isColumnMajor(Op.getLhs(), Locate, Rows, Depth)) {
     Matrix Packed = Out.allocate(BandRows, BlockDepth);
     Out.pack(Packed, Op.getLhs(), Locate, Rows, Depth);
     return Packed;

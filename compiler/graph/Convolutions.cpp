@@ -1,0 +1,283 @@
+#include "compiler/graph/Convolutions.h"
+
+#include "dialects/nn/Windows.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+/// A weight's gradient is summed in parts, which threads can share, while they
+/// hold no more than this many numbers and each sums at least this many pixels.
+static constexpr int64_t MostPartialSums = 1 << 19, LeastPartPixels = 1024;
+
+namespace {
+
+/// The places of an input's axis that lie the same few steps past a multiple of
+/// the stride, and that the same number of taps reach.
+struct Phases {
+  int64_t First, Count, Taps;
+};
+
+class Speller {
+public:
+  Speller(nn::Builder &B, const Convolution &C)
+      : B(B), C(C), Groups(C.Groups), In(C.Weight[1]),
+        Out(C.Weight[0] / Groups), Taps(countOf(C.Weight.drop_front(2))),
+        Pixels(countOf(C.Output.drop_back())) {}
+
+  Value forward(Value Input, Value Weight);
+  Value inputGradient(Value Gradient, Value Weight);
+  Value weightGradient(Value Input, Value Gradient);
+
+private:
+  /// With one input channel in a group, a product's tiles would be mostly
+  /// empty. Elementwise kernels run across the groups instead.
+  bool isDepthwise() const { return In == 1 && Groups > 1; }
+  Value multiplyEach(Value Lhs, Value Rhs);
+  Value spreadPatches(Value Input);
+  Value tapsFirst(Value Weight);
+
+  Value round(Value Operand);
+  Value rearrange(Value V, ArrayRef<int64_t> From, ArrayRef<int64_t> Order,
+                  ArrayRef<int64_t> To);
+  Value patches(Value Image, ArrayRef<int64_t> Sizes, ArrayRef<int64_t> Stride,
+                ArrayRef<int64_t> Padding, ArrayRef<int64_t> Dilation);
+  Value inputPatches(Value Input);
+  Value channelsLast(Value Weight);
+  Value multiply(Value Lhs, Value Rhs);
+  Value multiplyPatches(Value Patches, Value Matrices);
+  Value gatherPhases(Value Gradient, Value Weight, ArrayRef<int64_t> Steps,
+                     ArrayRef<int64_t> Dilation, Phases Down, Phases Across);
+
+  nn::Builder &B;
+  Convolution C;
+  /// In and Out count the channels of one group.
+  int64_t Groups, In, Out, Taps, Pixels;
+};
+
+} // namespace
+
+/// This precedes all views, or it would be their copy that is stored.
+Value Speller::round(Value Operand) {
+  Type Half = getHalfType(C.Format, B.getContext());
+  return Half ? B.convert(Operand, Half) : Operand;
+}
+
+Value Speller::rearrange(Value V, ArrayRef<int64_t> From,
+                         ArrayRef<int64_t> Order, ArrayRef<int64_t> To) {
+  return B.reshape(B.transpose(B.reshape(V, From), Order), To);
+}
+
+/// \p Sizes are the four middle axes of the result.
+Value Speller::patches(Value Image, ArrayRef<int64_t> Sizes,
+                       ArrayRef<int64_t> Stride, ArrayRef<int64_t> Padding,
+                       ArrayRef<int64_t> Dilation) {
+  Shape Whole(shapeOf(Image).take_front());
+  llvm::append_range(Whole, Sizes);
+  Whole.push_back(shapeOf(Image).back());
+  auto IsIdle = [&](int Axis) {
+    return Sizes[Axis] == shapeOf(Image)[1 + Axis] && Sizes[2 + Axis] == 1 &&
+           Stride[Axis] == 1 && Padding[Axis] == 0;
+  };
+  if (IsIdle(0) && IsIdle(1))
+    return B.reshape(Image, Whole);
+  return B.make<PatchesOp>(typeOf(Image).clone(Whole), Image, Stride, Padding,
+                           Dilation, APFloat(0.0));
+}
+
+Value Speller::inputPatches(Value Input) {
+  return patches(round(Input),
+                 {C.Output[1], C.Output[2], C.Weight[2], C.Weight[3]}, C.Stride,
+                 C.Padding, C.Dilation);
+}
+
+/// Gives [result channels, rows, columns, input channels]. A product packs its
+/// weights many times, so they are put in that order once.
+Value Speller::channelsLast(Value Weight) {
+  Expr Moved = B.transpose(round(Weight), {0, 2, 3, 1});
+  return Taps > 1 && In > 1 ? apply<CopyOp>(Moved) : Moved;
+}
+
+/// The result is f32, whatever the operands are.
+Value Speller::multiply(Value Lhs, Value Rhs) {
+  Precision Format = C.Format;
+  if (isHalf(elementOf(Lhs)))
+    Format = elementOf(Lhs).isF16() ? Precision::F16 : Precision::BF16;
+  return B.make<MatmulOp>(Lhs, Rhs, Format);
+}
+
+/// Gives [groups, pixels, columns of \p Matrices].
+Value Speller::multiplyPatches(Value Patches, Value Matrices) {
+  ArrayRef<int64_t> Sizes = shapeOf(Patches);
+  int64_t Rows = countOf(Sizes.take_front(3)), Window = Sizes[3] * Sizes[4];
+  int64_t Channels = Sizes[5] / Groups;
+  return multiply(rearrange(Patches, {Rows, Window, Groups, Channels},
+                            {2, 0, 1, 3}, {Groups, Rows, Window * Channels}),
+                  Matrices);
+}
+
+Value Speller::multiplyEach(Value Lhs, Value Rhs) {
+  auto Widen = [&](Value V) {
+    return B.broadcast(B.toF32(V), {C.Output[0], C.Output[1], C.Output[2],
+                                    C.Weight[2], C.Weight[3], C.Output[3]});
+  };
+  Value Left = Widen(Lhs), Right = Widen(Rhs);
+  auto Product = MulOp::create(B, Left, Right);
+  Product->setAttr(ConvolvedAttribute, B.getUnitAttr());
+  return Product;
+}
+
+/// Patches that repeat each channel for each result channel of its group.
+Value Speller::spreadPatches(Value Input) {
+  Value Patches = inputPatches(Input);
+  Shape Sizes(shapeOf(Patches)), Repeated(Sizes);
+  Repeated.push_back(Out);
+  Sizes.back() *= Out;
+  return B.reshape(B.broadcast(B.unsqueeze(Patches, 6), Repeated), Sizes);
+}
+
+Value Speller::tapsFirst(Value Weight) {
+  return apply<CopyOp>(B(rearrange(round(Weight), {C.Weight[0], Taps}, {1, 0},
+                                   {C.Weight[2], C.Weight[3], C.Weight[0]})));
+}
+
+Value Speller::forward(Value Input, Value Weight) {
+  if (isDepthwise()) {
+    Value Patches = spreadPatches(Input);
+    return B.reduce(Reduction::Sum, multiplyEach(Patches, tapsFirst(Weight)),
+                    {3, 4});
+  }
+  Value Matrices =
+      B.transpose(B.reshape(channelsLast(Weight), {Groups, Out, Taps * In}));
+  return rearrange(multiplyPatches(inputPatches(Input), Matrices),
+                   {Groups, Pixels, Out}, {1, 0, 2}, C.Output);
+}
+
+Value Speller::weightGradient(Value Input, Value Gradient) {
+  if (isDepthwise()) {
+    Value Patches = spreadPatches(Input);
+    Value Terms = multiplyEach(Patches, B.unsqueeze(round(Gradient), {3, 4}));
+    return rearrange(B.reduce(Reduction::Sum, Terms, {0, 1, 2}),
+                     {Taps, C.Weight[0]}, {1, 0}, C.Weight);
+  }
+  int64_t Parts = std::max<int64_t>(
+      std::min(MostPartialSums / countOf(C.Weight), Pixels / LeastPartPixels),
+      1);
+  while (Pixels % Parts != 0)
+    --Parts;
+  int64_t Depth = Pixels / Parts;
+  Value Lhs = rearrange(round(Gradient), {Parts, Depth, Groups, Out},
+                        {0, 2, 3, 1}, {Parts, Groups, Out, Depth});
+  Value Rhs = rearrange(inputPatches(Input), {Parts, Depth, Taps, Groups, In},
+                        {0, 3, 1, 2, 4}, {Parts, Groups, Depth, Taps * In});
+  // Only a left operand can be packed in runs that do not divide a vector.
+  bool Swaps = In % 4 != 0;
+  Value Sums = Swaps ? multiply(B.transpose(Rhs), B.transpose(Lhs))
+                     : multiply(Lhs, Rhs);
+  if (Parts > 1)
+    Sums = B.reduce(Reduction::Sum, Sums, 0);
+  Expr Moved = B(
+      Swaps ? rearrange(Sums, {Groups, Taps, In, Out}, {0, 3, 2, 1}, C.Weight)
+            : rearrange(Sums, {C.Weight[0], Taps, In}, {0, 2, 1}, C.Weight));
+  return Swaps || Taps > 1 ? apply<CopyOp>(Moved) : Moved;
+}
+
+/// The gradient at some phases of each of \p Steps strides, as [batch, steps
+/// down, phases, steps across, phases, channels].
+Value Speller::gatherPhases(Value Gradient, Value Weight,
+                            ArrayRef<int64_t> Steps, ArrayRef<int64_t> Dilation,
+                            Phases Down, Phases Across) {
+  Shape Sizes{C.Input[0], Steps[0],     Down.Count,
+              Steps[1],   Across.Count, C.Input[3]};
+  int64_t Window = Down.Taps * Across.Taps;
+  if (Window == 0)
+    return B.constant(0, B.getF32Type(), Sizes);
+  int64_t Columns = Down.Count * Across.Count * In;
+  Value Reaching =
+      patches(Weight, {Down.Taps, Across.Taps, Down.Count, Across.Count},
+              C.Stride, {-Down.First, -Across.First}, {1, 1});
+  Value Matrices = rearrange(Reaching, {Groups, Out, Window, Columns},
+                             {0, 2, 1, 3}, {Groups, Window * Out, Columns});
+  Value Patches =
+      patches(Gradient, {Steps[0], Steps[1], Down.Taps, Across.Taps}, {1, 1},
+              {-(C.Padding[0] / C.Stride[0]), -(C.Padding[1] / C.Stride[1])},
+              {-Dilation[0], -Dilation[1]});
+  return rearrange(
+      multiplyPatches(Patches, Matrices),
+      {Groups, C.Input[0], Steps[0], Steps[1], Down.Count, Across.Count, In},
+      {1, 2, 4, 3, 5, 0, 6}, Sizes);
+}
+
+/// Puts `Dilation - 1` zeros between neighbours along \p Axis.
+static Value dilate(nn::Builder &B, Value V, int64_t Axis, int64_t Dilation) {
+  Shape Sizes(shapeOf(V));
+  Sizes[Axis] *= Dilation;
+  V = B.pad(B.unsqueeze(V, Axis + 1), Axis + 1, 0, Dilation - 1);
+  return B.slice(B.reshape(V, Sizes), Axis, 0, Sizes[Axis] - Dilation + 1);
+}
+
+/// Place `step * stride + phase` of the padded input meets the taps `phase + t
+/// * stride`, in the windows `step - t`. So each phase is a convolution of the
+/// gradient with stride 1, and phases with as many taps share one product.
+Value Speller::inputGradient(Value Gradient, Value Weight) {
+  Gradient = round(Gradient);
+  if (isDepthwise()) {
+    Value Factors = tapsFirst(Weight);
+    Value Terms = multiplyEach(B.unsqueeze(Gradient, {3, 4}), Factors);
+    Shape Sizes(C.Input);
+    Sizes.back() *= Out;
+    Value Sums = B.make<OverlapAddOp>(typeOf(Terms).clone(Sizes), Terms,
+                                      C.Stride, C.Padding, C.Dilation);
+    return B.reshape(
+        B.reduce(Reduction::Sum, B.reshape(Sums, {countOf(C.Input), Out}), 1),
+        C.Input);
+  }
+
+  Weight = channelsLast(Weight);
+  Shape Steps, Dilation(C.Dilation);
+  std::array<SmallVector<Phases, 2>, 2> Kinds;
+  for (int Axis : {0, 1}) {
+    int64_t Stride = C.Stride[Axis], Padding = C.Padding[Axis];
+    if (Stride > 1 && Dilation[Axis] > 1)
+      Weight = dilate(B, Weight, 1 + Axis, std::exchange(Dilation[Axis], 1));
+    Steps.push_back(
+        llvm::divideCeilSigned(Padding % Stride + C.Input[1 + Axis], Stride));
+    auto [Fewer, Longer] = std::div(shapeOf(Weight)[1 + Axis], Stride);
+    if (Longer > 0)
+      Kinds[Axis].push_back({0, Longer, Fewer + 1});
+    Kinds[Axis].push_back({Longer, Stride - Longer, Fewer});
+  }
+
+  SmallVector<Value> Bands;
+  for (Phases Down : Kinds[0]) {
+    SmallVector<Value> Pieces;
+    for (Phases Across : Kinds[1])
+      Pieces.push_back(
+          gatherPhases(Gradient, Weight, Steps, Dilation, Down, Across));
+    Bands.push_back(B.concat(Pieces, 4));
+  }
+  Value Whole =
+      B.reshape(B.concat(Bands, 2), {C.Input[0], Steps[0] * C.Stride[0],
+                                     Steps[1] * C.Stride[1], C.Input[3]});
+  for (int Axis : {0, 1})
+    Whole = B.slice(Whole, 1 + Axis, C.Padding[Axis] % C.Stride[Axis],
+                    C.Input[1 + Axis]);
+  return Whole;
+}
+
+Value spellConvolution(nn::Builder &B, ConvOp Op) {
+  return Speller(B, Convolution(Op)).forward(Op.getInput(), Op.getWeight());
+}
+
+Value spellConvolution(nn::Builder &B, ConvInputGradOp Op) {
+  return Speller(B, Convolution(Op))
+      .inputGradient(Op.getGradient(), Op.getWeight());
+}
+
+Value spellConvolution(nn::Builder &B, ConvWeightGradOp Op) {
+  return Speller(B, Convolution(Op))
+      .weightGradient(Op.getInput(), Op.getGradient());
+}
+
+} // namespace ingot
