@@ -40,7 +40,7 @@ def saved_step(folder: Path) -> int:
 
 def contents(folder: Path) -> dict[str, bytes]:
     files = {path.name: path.read_bytes() for path in folder.iterdir()}
-    files["metrics.jsonl"] = re.sub(rb'"(step|wait)_ms": [^,}]*', b"", files["metrics.jsonl"])
+    files["metrics.jsonl"] = re.sub(rb'"\w+_ms": [^,}]*', b"", files["metrics.jsonl"])
     return files
 
 

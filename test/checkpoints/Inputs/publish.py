@@ -8,12 +8,18 @@ import numpy as np
 Tensors = dict[str, np.ndarray]
 
 
-def save(path: str, tensors: Tensors, kind: str = "F32", notes: dict[str, str] | None = None) -> None:
+def save(
+    path: str, tensors: Tensors, kind: str = "F32", notes: dict[str, str] | None = None
+) -> None:
     header: dict[str, object] = {"__metadata__": {"format": "pt"} | (notes or {})}
     data = b""
     for name, values in tensors.items():
         wide = values.astype("<f4")
-        stored = {"F32": wide, "F16": wide.astype("<f2"), "BF16": (wide.view("<u4") >> 16).astype("<u2")}
+        stored = {
+            "F32": wide,
+            "F16": wide.astype("<f2"),
+            "BF16": (wide.view("<u4") >> 16).astype("<u2"),
+        }
         content = stored[kind].tobytes()
         offsets = [len(data), len(data) + len(content)]
         header[name] = {"dtype": kind, "shape": values.shape, "data_offsets": offsets}
