@@ -15,9 +15,10 @@ import torch
 from benchmarks import torch_models
 from benchmarks.environment import CommandError
 from benchmarks.experiment import Experiment, build, measure_errors
+from benchmarks.image_cases import IMAGE_CASES
 from benchmarks.library_cases import CASES
 from benchmarks.trainer import Compiler
-from benchmarks.workloads import TINY_GPT, Gpt, Mlp
+from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Mlp
 
 
 def _without_data(model: Path) -> str:
@@ -64,12 +65,30 @@ def mlp_gradients() -> Experiment:
     )
 
 
+def cnn_gradients() -> Experiment:
+    """With few samples, for the same reason."""
+    cnn = Cnn(batch=3)
+    images = torch.randint(256, (cnn.batch, 28, 28), dtype=torch.uint8)
+    return Experiment(
+        source=_without_data(cnn.file),
+        defines={**asdict(cnn), "optimizer": "sgd(0.03)"},
+        weights={name: w.contiguous() for name, w in torch_models.cnn_weights().items()},
+        state=torch_models.cnn_state(),
+        batches=[{"image": images, "label": torch.randint(10, (cnn.batch,))}],
+        loss=lambda weights, batch, training: torch_models.cnn_loss(
+            weights, batch["image"], batch["label"], training
+        ),
+        optimizer=lambda weights: torch.optim.SGD(weights, lr=0.03),
+    )
+
+
 EXPERIMENTS: dict[str, Callable[[], Experiment]] = {
     "gpt": partial(gpt_experiment, Gpt(), 20),
     "gpt-tiny": partial(gpt_experiment, TINY_GPT, 5),
     "gpt-gradients": gpt_gradients,
     "mlp-gradients": mlp_gradients,
-    **{name: case.experiment for name, case in CASES.items()},
+    "cnn-gradients": cnn_gradients,
+    **{name: case.experiment for name, case in (CASES | IMAGE_CASES).items()},
 }
 
 

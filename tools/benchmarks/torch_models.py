@@ -1,4 +1,4 @@
-"""mlp.ingot and gpt.ingot in PyTorch, as functions of weights with Ingot's names."""
+"""mlp.ingot, cnn.ingot and gpt.ingot in PyTorch, as functions of weights with Ingot's names."""
 
 import math
 
@@ -43,6 +43,37 @@ def mlp_loss(weights: Weights, images: Tensor, labels: Tensor) -> Tensor:
     x = (images / 255).flatten(1)
     x = _linear(weights, "fc1", x).relu_()
     x = _linear(weights, "fc2", x).relu_()
+    return functional.cross_entropy(_linear(weights, "head", x), labels)
+
+
+def cnn_weights() -> Weights:
+    layers = {
+        "conv1": torch.nn.Conv2d(1, 32, 3, bias=False).to(memory_format=torch.channels_last),
+        "bn1": torch.nn.BatchNorm2d(32),
+        "conv2": torch.nn.Conv2d(32, 64, 3, bias=False).to(memory_format=torch.channels_last),
+        "bn2": torch.nn.BatchNorm2d(64),
+        "fc": torch.nn.Linear(7 * 7 * 64, 128),
+        "head": torch.nn.Linear(128, 10),
+    }
+    return {name: w.detach() for name, w in torch.nn.ModuleDict(layers).named_parameters()}
+
+
+def cnn_state(device: str = "cpu") -> Weights:
+    return {
+        f"bn{i}.running_{name}": torch.full((32 * i,), start, device=device)
+        for i in (1, 2)
+        for name, start in (("mean", 0.0), ("var", 1.0))
+    }
+
+
+def cnn_loss(weights: Weights, images: Tensor, labels: Tensor, training: bool = True) -> Tensor:
+    """`weights` includes the state. The channels stay last in memory, as Ingot's are."""
+    x = (images / 255)[..., None].permute(0, 3, 1, 2)
+    for i in (1, 2):
+        x = functional.conv2d(x, weights[f"conv{i}.weight"], padding=1)
+        norm = (weights[f"bn{i}.{n}"] for n in ("running_mean", "running_var", "weight", "bias"))
+        x = functional.max_pool2d(functional.batch_norm(x, *norm, training).relu_(), 2)
+    x = _linear(weights, "fc", x.permute(0, 2, 3, 1).flatten(1)).relu_()
     return functional.cross_entropy(_linear(weights, "head", x), labels)
 
 

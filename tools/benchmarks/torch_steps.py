@@ -13,7 +13,7 @@ from itertools import pairwise
 import torch
 
 from benchmarks import torch_models
-from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, WORKLOADS, Gpt, Mlp
+from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, WORKLOADS, Cnn, Gpt, Mlp
 
 Step = Callable[[int], None]
 Loss = Callable[..., torch.Tensor]
@@ -52,15 +52,18 @@ def _bind(loss: Loss, weights: torch_models.Weights) -> Loss:
     return shared
 
 
-def _mlp_step(mlp: Mlp, steps: int, loss: Loss, device: str) -> Step:
-    weights = _place(torch_models.mlp_weights(mlp), device)
+def _classifier_step(model: Mlp | Cnn, steps: int, loss: Loss, device: str) -> Step:
+    weights = _place(
+        torch_models.mlp_weights(model) if isinstance(model, Mlp) else torch_models.cnn_weights(),
+        device,
+    )
     objective = _bind(loss, weights)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.01, fused=True)
-    images = torch.randint(256, (mlp.samples, 28, 28), dtype=torch.uint8, device=device)
-    labels = torch.randint(10, (mlp.samples,), device=device)
+    images = torch.randint(256, (model.samples, 28, 28), dtype=torch.uint8, device=device)
+    labels = torch.randint(10, (model.samples,), device=device)
 
     def step(number: int) -> None:
-        rows = torch.randint(mlp.samples, (mlp.batch,), device=device)
+        rows = torch.randint(model.samples, (model.batch,), device=device)
         objective(images.index_select(0, rows), labels[rows]).backward()
         _update(optimizer, torch_models.cosine(1e-3, number, steps))
 
@@ -85,6 +88,15 @@ def _gpt_step(gpt: Gpt, steps: int, loss: Loss, device: str) -> Step:
         _update(optimizer, torch_models.cosine(1e-3, number, steps, warmup=100, floor=1e-4))
 
     return step
+
+
+def _choose_loss(model: Mlp | Cnn | Gpt, device: str) -> Loss:
+    if isinstance(model, Gpt):
+        return partial(torch_models.gpt_loss, model)
+    if isinstance(model, Mlp):
+        return torch_models.mlp_loss
+    state = torch_models.cnn_state(device)
+    return lambda weights, *batch: torch_models.cnn_loss(weights | state, *batch)
 
 
 def _compile(loss: Loss, mode: str, device: str) -> Loss:
@@ -127,15 +139,13 @@ def _time_steps(arguments: argparse.Namespace) -> list[float]:
 
     steps = workload.steps
     model = replace(workload.model, batch=workload.model.batch // arguments.replicas)
-    loss: Loss = (
-        torch_models.mlp_loss if isinstance(model, Mlp) else partial(torch_models.gpt_loss, model)
-    )
+    loss = _choose_loss(model, device)
     if arguments.compile:
         loss = _compile(loss, arguments.compile, device)
-    if isinstance(model, Mlp):
-        step = _mlp_step(model, steps, loss, device)
-    else:
+    if isinstance(model, Gpt):
         step = _gpt_step(model, steps, loss, device)
+    else:
+        step = _classifier_step(model, steps, loss, device)
     return (_time_on_gpu if on_gpu else _time_on_cpu)(step, steps)
 
 

@@ -17,14 +17,29 @@ def _write_idx(path: Path, shape: tuple[int, ...], data: bytes) -> None:
 
 
 @dataclass(frozen=True)
-class Mlp:
-    """The fields are constants and settings of the model file."""
+class Classifier:
+    """A model of Fashion-MNIST. The fields are constants and settings of its file."""
 
-    hidden: int = 512
     batch: int = 128
 
-    file: ClassVar[Path] = ROOT / "models/mlp.ingot"
     samples: ClassVar[int] = 60000
+
+    def write_data(self, folder: Path) -> str:
+        """Gives the argument of `--set` that names the data."""
+        source = random.Random(0)
+        for name, count in (("train", self.samples), ("t10k", self.batch)):
+            images = source.randbytes(count * 28 * 28)
+            labels = bytes(source.choices(range(10), k=count))
+            _write_idx(folder / f"{name}-images-idx3-ubyte.gz", (count, 28, 28), images)
+            _write_idx(folder / f"{name}-labels-idx1-ubyte.gz", (count,), labels)
+        return f"dir={folder}"
+
+
+@dataclass(frozen=True)
+class Mlp(Classifier):
+    hidden: int = 512
+
+    file: ClassVar[Path] = ROOT / "models/mlp.ingot"
 
     def layers(self) -> dict[str, tuple[int, int]]:
         """The shape of each weight."""
@@ -36,15 +51,15 @@ class Mlp:
         sizes = [math.prod(shape) for shape in self.layers().values()]
         return 2 * self.batch * (3 * sum(sizes) - sizes[0])
 
-    def write_data(self, folder: Path) -> str:
-        """Gives the argument of `--set` that names the data."""
-        source = random.Random(0)
-        for name, count in (("train", self.samples), ("t10k", self.batch)):
-            images = source.randbytes(count * 28 * 28)
-            labels = bytes(source.choices(range(10), k=count))
-            _write_idx(folder / f"{name}-images-idx3-ubyte.gz", (count, 28, 28), images)
-            _write_idx(folder / f"{name}-labels-idx1-ubyte.gz", (count,), labels)
-        return f"dir={folder}"
+
+@dataclass(frozen=True)
+class Cnn(Classifier):
+    file: ClassVar[Path] = ROOT / "models/cnn.ingot"
+
+    def flops(self) -> int:
+        """As for `Mlp`."""
+        first, rest = 28 * 28 * 9 * 32, 14 * 14 * 9 * 32 * 64 + 7 * 7 * 64 * 128 + 128 * 10
+        return 2 * self.batch * (2 * first + 3 * rest)
 
 
 @dataclass(frozen=True)
@@ -81,7 +96,7 @@ class Gpt:
 
 @dataclass(frozen=True)
 class Workload:
-    model: Mlp | Gpt
+    model: Mlp | Cnn | Gpt
     warm_up_steps: int
     timed_steps: int
 
@@ -95,6 +110,7 @@ class Workload:
 
 WORKLOADS = {
     "mlp": Workload(Mlp(), 100, 700),
+    "cnn": Workload(Cnn(), 10, 80),
     "gpt-small": Workload(Gpt(), 10, 60),
     "gpt-medium": Workload(Gpt(context=256, width=384, heads=6, depth=6, batch=8), 2, 5),
     "gpt2": Workload(Gpt(vocab=50257, width=768, heads=12, depth=12, batch=4), 2, 5),
