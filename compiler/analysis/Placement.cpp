@@ -81,8 +81,8 @@ Placements::Placements(Block &Entry, bool Fuse) {
   for (Operation &Op : Entry) {
     if (addsProducts(Op, Sums))
       Sums.insert(&Op);
-    bool IsEager = !Fuse || isa<CopyOp>(Op) || narrowsComputed(&Op) ||
-                   Sums.contains(&Op);
+    bool IsEager =
+        !Fuse || isa<CopyOp>(Op) || narrowsComputed(&Op) || Sums.contains(&Op);
     if (isa<Inlinable>(Op))
       Decided[&Op] =
           IsEager && !isa<ConstantOp>(Op) ? Placement::Root : Placement::Inline;

@@ -20,7 +20,10 @@ template <>
 Gradients derive(nn::Builder &B, FirstMaxOp Op, Expr G) {
   int64_t Axis = rankOf(G) - 1;
   Expr Places = B.iota({shapeOf(Op.getInput())[Axis], 1}, B.getI32Type());
-  Expr Winner = B.convert(B.unsqueeze(Op.getPlace(), Axis), B.getI32Type());
+  // Widened only once it is repeated, so that it is stored narrow.
+  Expr Winner = B.convert(
+      B.broadcast(B.unsqueeze(Op.getPlace(), Axis), shapeOf(Op.getInput())),
+      B.getI32Type());
   return {B.select(B.compare(Predicate::Eq, Winner, Places),
                    B.unsqueeze(G, Axis), 0.0)};
 }

@@ -71,8 +71,10 @@ Reg Emitter::emitPatches(PatchesOp Op, const Index &At) {
                              -Op.getPadding()[Axis],
                          Image[1 + Axis]);
   };
-  Index From = putTogether({Tap.front(), Along(0), Along(1), Tap.back()}, Image);
-  return Exists.apply(emit(Op.getInput(), From), Op.getFill().convertToDouble());
+  Index From =
+      putTogether({Tap.front(), Along(0), Along(1), Tap.back()}, Image);
+  return Exists.apply(emit(Op.getInput(), From),
+                      Op.getFill().convertToDouble());
 }
 
 /// The sum of \p Term for each number below \p Count, in order.

@@ -173,13 +173,13 @@ Value Speller::weightGradient(Value Input, Value Gradient) {
                         {0, 3, 1, 2, 4}, {Parts, Groups, Depth, Taps * In});
   // Only a left operand can be packed in runs that do not divide a vector.
   bool Swaps = In % 4 != 0;
-  Value Sums = Swaps ? multiply(B.transpose(Rhs), B.transpose(Lhs))
-                     : multiply(Lhs, Rhs);
+  Value Sums =
+      Swaps ? multiply(B.transpose(Rhs), B.transpose(Lhs)) : multiply(Lhs, Rhs);
   if (Parts > 1)
     Sums = B.reduce(Reduction::Sum, Sums, 0);
-  Expr Moved = B(
-      Swaps ? rearrange(Sums, {Groups, Taps, In, Out}, {0, 3, 2, 1}, C.Weight)
-            : rearrange(Sums, {C.Weight[0], Taps, In}, {0, 2, 1}, C.Weight));
+  Expr Moved =
+      B(Swaps ? rearrange(Sums, {Groups, Taps, In, Out}, {0, 3, 2, 1}, C.Weight)
+              : rearrange(Sums, {C.Weight[0], Taps, In}, {0, 2, 1}, C.Weight));
   return Swaps || Taps > 1 ? apply<CopyOp>(Moved) : Moved;
 }
 

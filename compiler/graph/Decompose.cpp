@@ -98,7 +98,8 @@ static Values spell(nn::Builder &B, FirstMaxOp Op) {
 }
 
 template <typename OpT>
-  requires llvm::is_one_of<OpT, ConvOp, ConvInputGradOp, ConvWeightGradOp>::value
+  requires llvm::is_one_of<OpT, ConvOp, ConvInputGradOp,
+                           ConvWeightGradOp>::value
 static Values spell(nn::Builder &B, OpT Op) {
   return {spellConvolution(B, Op)};
 }

@@ -46,9 +46,9 @@ struct Window {
     Shape Sizes(shapeOf(Image).take_front());
     for (int Axis : {0, 1}) {
       int64_t Size = shapeOf(Image)[1 + Axis], Step = Stride[Axis];
-      int64_t Count = countWindows(Size + (RoundsUp ? Step - 1 : 0),
-                                   Kernel[Axis], Step, Padding[Axis],
-                                   Dilation[Axis]);
+      int64_t Count =
+          countWindows(Size + (RoundsUp ? Step - 1 : 0), Kernel[Axis], Step,
+                       Padding[Axis], Dilation[Axis]);
       if (RoundsUp && (Count - 1) * Step >= Size + Padding[Axis])
         --Count;
       if (Count < 1)
@@ -79,8 +79,8 @@ struct Filtering {
       : Factors(promote(C.E, {C[0], C[1]}, AtLeast::Float)),
         Image(requireFourAxes(Factors[0], C[0])),
         Weight(requireFourAxes(Factors[1], C[1])),
-        Moves(C, C[1].with(C.E.makeList({shapeOf(Weight)[2], shapeOf(Weight)[3]},
-                                        C.Where))) {}
+        Moves(C, C[1].with(C.E.makeList(
+                     {shapeOf(Weight)[2], shapeOf(Weight)[3]}, C.Where))) {}
 
   template <typename OpT>
   Value build(BuiltinCall &C, ArrayRef<int64_t> Sizes, int64_t Groups) const {
@@ -126,9 +126,10 @@ static Object convolveTransposed(BuiltinCall &C) {
   for (int Axis : {0, 1}) {
     int64_t Stride = Moves.Stride[Axis], &Size = Sizes[1 + Axis];
     if (Extra[Axis] >= std::max(Stride, Moves.Dilation[Axis]))
-      fail(C.Where,
-           "'output_padding', {0}, must be less than the stride or the dilation",
-           spellShape(Extra));
+      fail(
+          C.Where,
+          "'output_padding', {0}, must be less than the stride or the dilation",
+          spellShape(Extra));
     Size = (Size - 1) * Stride + Moves.reach(Axis) + Extra[Axis];
     if (Size <= 2 * Moves.Padding[Axis])
       fail(C.Where, "'padding', {0}, leaves nothing of a {1} of {2}",

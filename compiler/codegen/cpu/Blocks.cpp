@@ -10,6 +10,8 @@ namespace ingot::cpu {
 /// Fewer multiply-adds than this do not repay waking another thread.
 static constexpr double LeastSharedWork = 1 << 17;
 static constexpr int64_t FloatsPerCacheLine = 16;
+/// The instructions for one vector of a strided matrix, with a cast.
+static constexpr int64_t MostPlainCost = 24;
 
 static int64_t roundUp(int64_t Number, int64_t Step) {
   return Span::count(Step, Number) * Step;
@@ -119,7 +121,8 @@ int64_t BlockWriter::estimate(Value Source, Locator Locate, const Span &Rows,
 }
 
 /// A full vector that crosses seams, as between the pixels of an image with
-/// three channels, is a gather. A narrower one may be a load.
+/// three channels, is a gather. A narrower one may be a load. Where places take
+/// long to find, as those of patches do, a wider one shares that work.
 BlockWriter::Walk BlockWriter::chooseWalk(Value Source, Locator Locate,
                                           const Span &Rows, const Span &Columns,
                                           bool InPanels) {
@@ -128,16 +131,24 @@ BlockWriter::Walk BlockWriter::chooseWalk(Value Source, Locator Locate,
   };
   int64_t Widest = std::min(Columns.Total, Tile.Width);
   Walk Best{Tile.Width, CostAt(Widest)};
-  int64_t Grid = InPanels && Columns.Total > Tile.columns() ? Tile.columns() : 0;
+  int64_t Grid =
+      InPanels && Columns.Total > Tile.columns() ? Tile.columns() : 0;
   for (int64_t Size : Columns.Size.Possible)
     Grid = std::gcd(Grid, Size);
+  auto Try = [&](int64_t Width) {
+    if (Grid % Width == 0)
+      if (int64_t Cost = CostAt(Width); Cost < Best.Cost)
+        Best = {Width, Cost};
+  };
+  if (Best.Cost <= MostPlainCost)
+    return Best;
+  Try(2 * Tile.Width);
+  Try(4 * Tile.Width);
   // No vector costs less than one element does.
   int64_t Single = CostAt(1);
   for (int64_t Width = Widest - 1; Width > 1 && Single < Best.Cost * Width;
        --Width)
-    if (Grid % Width == 0)
-      if (int64_t Cost = CostAt(Width); Cost < Best.Cost)
-        Best = {Width, Cost};
+    Try(Width);
   return Best;
 }
 
@@ -191,7 +202,8 @@ static Reg fillUp(Reg Narrow, int64_t Width) {
 
 void BlockWriter::pack(const Matrix &To, Value Source, Locator Locate,
                        const Span &Rows, const Span &Columns) {
-  Walk ByRows = chooseWalk(Source, Locate, Rows, Columns, To.Strides.Panel != 0);
+  Walk ByRows =
+      chooseWalk(Source, Locate, Rows, Columns, To.Strides.Panel != 0);
   if (Rows.Total < Tile.Width ||
       ByRows.Cost <= estimate(Source, Locate, Rows, Columns, Tile.Width, 1) +
                          countShuffles(Tile))

@@ -40,7 +40,7 @@ public:
         BandRows(std::lcm(Out.Tile.Rows, Out.Tile.Width)),
         BlockRows(chooseBlock(M, MostRows, BandRows)),
         BlockColumns(chooseBlock(N, MostColumns, Out.Tile.columns())),
-        BlockDepth(chooseBlock(K, MostDepth, Out.Tile.Width)) {}
+        BlockDepth(chooseBlock(K, MostDepth, 2 * Out.Tile.Width)) {}
 
   void write();
 

@@ -116,9 +116,7 @@ CASES = [
         (6, 3, 2, 2),
     ),
     Case("max_pool(x, 2", lambda x: windows(x, (2, 2), (2, 2)).max(0)),
-    Case(
-        "max_pool(x, 3, 2, 1", lambda x: windows(padded(x, ONE, -np.inf), (3, 3), (2, 2)).max(0)
-    ),
+    Case("max_pool(x, 3, 2, 1", lambda x: windows(padded(x, ONE, -np.inf), (3, 3), (2, 2)).max(0)),
     Case(
         "max_pool(x, 2, dilation = [1, 3], ceil_mode = true",
         lambda x: windows(padded(x, ((0, 1), (0, 1)), -np.inf), (2, 2), (2, 2), (1, 3)).max(0),
