@@ -1,0 +1,1 @@
+"""Compares the shipped models with their publishers' libraries."""
