@@ -96,9 +96,10 @@ set(abi $<TARGET_FILE:IngotAbi>)
 set(protobuf ${Protobuf_LITE_LIBRARY_RELEASE})
 set(jpeg ${INGOT_JPEG_ARCHIVE})
 set(png ${INGOT_PNG_ARCHIVE})
+set(utf8proc ${INGOT_UTF8PROC_ARCHIVE})
 set(zlib ${INGOT_ZLIB_ARCHIVE})
 set(expat ${INGOT_EXPAT_ARCHIVE})
-foreach(part main runtime abi protobuf jpeg png zlib expat)
+foreach(part main runtime abi protobuf jpeg png utf8proc zlib expat)
   add_custom_command(OUTPUT ${folder}/${part}.a
     COMMAND ${CMAKE_COMMAND} -E copy ${${part}} ${folder}/${part}.a
     DEPENDS ${${part}})

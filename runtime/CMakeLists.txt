@@ -20,6 +20,7 @@ set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 find_library(INGOT_JPEG_ARCHIVE libjpeg.a REQUIRED)
 find_library(INGOT_PNG_ARCHIVE libpng16.a REQUIRED)
+find_library(INGOT_UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
 
 # Linked into every compiled model, so all else that it uses is header-only
 # or an archive.
@@ -77,6 +78,7 @@ add_library(IngotRuntime STATIC
   data/TableSamples.cpp
   data/TableSource.cpp
   data/Tokens.cpp
+  data/Utf8.cpp
   job/Agreement.cpp
   job/CoreShare.cpp
   job/Launcher.cpp
@@ -107,7 +109,8 @@ target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-secti
 target_link_libraries(IngotRuntime
   PUBLIC IngotAbi fmt::fmt-header-only
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
-          ${INGOT_JPEG_ARCHIVE} ${INGOT_PNG_ARCHIVE} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          ${INGOT_JPEG_ARCHIVE} ${INGOT_PNG_ARCHIVE} ${INGOT_UTF8PROC_ARCHIVE}
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # Only Open MPI's header is needed: the library is loaded at run time.
 find_path(INGOT_MPI_INCLUDE_DIR mpi.h REQUIRED

@@ -20,27 +20,13 @@ struct Candidate {
 
 } // namespace
 
-static char32_t lower(char32_t Code) {
-  bool Capital = (Code >= 'A' && Code <= 'Z') ||
-                 (Code >= U'À' && Code <= U'Þ' && Code != U'×') ||
-                 (Code >= U'Α' && Code <= U'Ω') ||
-                 (Code >= U'А' && Code <= U'Я');
-  return Capital ? Code + 0x20 : Code;
-}
-
 /// \p Name without what varies between spellings of one header: case, spaces
 /// and underscores, and the "#" of numpy.savetxt.
-static std::u32string fold(std::string_view Name) {
-  std::u32string Key;
+static std::string fold(std::string_view Name) {
   if (Name.starts_with("# "))
     Name.remove_prefix(2);
-  while (!Name.empty()) {
-    Character Next =
-        decodeCharacter(Name).value_or(Character{U'?', Name.substr(0, 1)});
-    Name.remove_prefix(Next.Spelling.size());
-    if (Next.Code > ' ' && Next.Code != '_' && Next.Code != U'\u00a0')
-      Key += lower(Next.Code);
-  }
+  std::string Key = foldCase(Name);
+  std::erase_if(Key, [](uint8_t Byte) { return Byte <= ' ' || Byte == '_'; });
   return Key;
 }
 
@@ -48,7 +34,7 @@ static std::u32string fold(std::string_view Name) {
 /// a title that happens to have a column's name loses to the header.
 static Candidate findBest(std::string_view Text,
                           std::span<const std::string> Wanted) {
-  std::set<std::u32string> Keys;
+  std::set<std::string> Keys;
   for (const std::string &Name : Wanted)
     Keys.insert(fold(Name));
   Candidate Best = {RowReader("", 0, 0)};
@@ -62,9 +48,9 @@ static Candidate findBest(std::string_view Text,
       RowReader Before = Rows;
       if (Rows.next() || Rows.isBlank())
         continue;
-      std::set<std::u32string> Found;
+      std::set<std::string> Found;
       for (std::string_view Cell : Rows.cells())
-        if (std::u32string Key = fold(Cell); Keys.contains(Key))
+        if (std::string Key = fold(Cell); Keys.contains(Key))
           Found.insert(std::move(Key));
       size_t Width = Rows.cells().size();
       // A title may be padded to the table's width.
@@ -107,7 +93,7 @@ Header findHeader(const DataFile &File, std::span<const std::string> Wanted) {
   Top.Rows.next();
   Top.Names.assign(Top.Rows.cells().begin(), Top.Rows.cells().end());
 
-  std::multimap<std::u32string, size_t> Folded;
+  std::multimap<std::string, size_t> Folded;
   for (size_t Place = 0; Place < Top.Names.size(); ++Place)
     Folded.emplace(fold(Top.Names[Place]), Place);
   for (const std::string &Name : Wanted) {

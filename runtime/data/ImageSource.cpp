@@ -56,9 +56,7 @@ private:
 } // namespace
 
 static bool hasImageExtension(std::string_view Name) {
-  std::string Extension = fs::path(Name).extension();
-  for (char &Letter : Extension)
-    Letter = static_cast<char>(std::tolower(static_cast<uint8_t>(Letter)));
+  std::string Extension = foldCase(fs::path(Name).extension().string());
   return Extension == ".jpg" || Extension == ".jpeg" || Extension == ".png";
 }
 
@@ -117,6 +115,8 @@ static std::vector<Entry> listFiles(std::string Pattern, std::string_view Hint,
 static std::vector<Entry> listImages(const std::string &Pattern,
                                      std::string_view Hint, bool WithClasses) {
   std::vector<Entry> Found = listFiles(Pattern, Hint, WithClasses);
+  for (Entry &Next : Found)
+    Next.Class = composeAccents(Next.Class);
   std::ranges::sort(Found, {}, [](const Entry &Next) {
     return std::tie(Next.Class, Next.File.Name);
   });

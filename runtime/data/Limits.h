@@ -8,8 +8,7 @@
 #include <cstdint>
 
 /// docs/data.md lists these for users.
-namespace ingot::runtime {
-namespace limits {
+namespace ingot::runtime::limits {
 
 inline constexpr size_t NpyHeaderBytes = 1 << 16;
 /// One row of a CSV file, with the line breaks in its quotes.
@@ -24,8 +23,6 @@ inline constexpr int JpegScans = 500;
 /// Folders within a class's folder.
 inline constexpr int FolderDepth = 16;
 
-} // namespace limits
-
-} // namespace ingot::runtime
+} // namespace ingot::runtime::limits
 
 #endif // INGOT_RUNTIME_DATA_LIMITS_H

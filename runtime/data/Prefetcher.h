@@ -28,7 +28,7 @@ struct Stream {
 /// nothing, and there is no state to save. A fault in the data surfaces when
 /// its batch is fetched.
 ///
-/// Threads read images and shards ahead. Waking one costs more than copying
+/// Threads read images and remote shards. Waking one costs more than copying
 /// rows from a mapped file does, and takes a core from the kernels, so such
 /// rows are read by the caller until that proves slow.
 class Prefetcher {

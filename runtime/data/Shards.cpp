@@ -30,7 +30,7 @@ Shards::Shards(std::vector<Object> All, Lookahead::Loader Load, Viewer View)
     : Files(std::move(All)), Load(std::move(Load)), View(std::move(View)),
       States(Files.size()) {
   Path = nameAll(Files);
-  Threads = Files.size() > 1 ? 1 : 0;
+  Threads = Files.size() > 1 && Files.front().Remote ? 1 : 0;
 }
 
 void Shards::addNext(SharedBytes Loaded) {

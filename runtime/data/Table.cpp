@@ -3,6 +3,7 @@
 #include "runtime/data/CsvNumber.h"
 #include "runtime/data/CsvText.h"
 #include "runtime/data/Limits.h"
+#include "runtime/data/Utf8.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -60,7 +61,7 @@ std::string describeCell(std::string_view Path, uint64_t Row,
 }
 
 std::string TableRequest::recipe() const {
-  std::string Text = fmt::format("csv 1 {:d}", Decimal);
+  std::string Text = fmt::format("csv 2 {:d}", Decimal);
   for (const Field &Next : Fields)
     Text += fmt::format(" {:?} {} {} {}", Next.Name, Next.IsCategory,
                         static_cast<int>(Next.IfMissing), nameOf(Next.Type));
@@ -210,7 +211,7 @@ double TableWriter::category(size_t I) {
     fail(I, fmt::format("the column has more than {} categories, which is the "
                         "limit; number them, and read them as numbers",
                         limits::Categories));
-  return Ids[I].emplace(cell(I), Ids[I].size()).first->second;
+  return Ids[I].emplace(composeAccents(cell(I)), Ids[I].size()).first->second;
 }
 
 double TableWriter::value(size_t I) {

@@ -6,6 +6,7 @@
 #include "runtime/data/Limits.h"
 #include "runtime/data/Order.h"
 #include "runtime/data/TableSamples.h"
+#include "runtime/data/Utf8.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -147,9 +148,7 @@ static void warnOfTwins(std::span<const std::string> Names,
                         std::string_view Column, std::string_view Path) {
   std::map<std::string, const std::string *> Spellings;
   for (const std::string &Name : Names) {
-    std::string Key = Name;
-    for (char &Letter : Key)
-      Letter = static_cast<char>(std::tolower(static_cast<uint8_t>(Letter)));
+    std::string Key = foldCase(Name);
     if (std::optional<double> Value = parseNumber<double>(Name))
       Key = fmt::format("{}", *Value);
     if (auto [First, IsNew] = Spellings.emplace(Key, &Name); !IsNew)

@@ -1,5 +1,5 @@
 /// \file
-/// Decoding UTF-8.
+/// Decoding and normalizing UTF-8.
 
 #ifndef INGOT_RUNTIME_DATA_UTF8_H
 #define INGOT_RUNTIME_DATA_UTF8_H
@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace ingot::runtime {
@@ -40,6 +41,11 @@ inline std::optional<Character> decodeCharacter(std::string_view Text) {
     return std::nullopt;
   return Character{Code, Text.substr(0, Length)};
 }
+
+/// A name in NFC, since macOS writes an accent as a character of its own.
+std::string composeAccents(std::string_view Text);
+/// A name without its case, and with plain forms for wide letters and spaces.
+std::string foldCase(std::string_view Text);
 
 } // namespace ingot::runtime
 
