@@ -13,12 +13,14 @@ add_executable(ingot-runtime-tests
   AllocationTest.cpp
   CpuTest.cpp
   JobTest.cpp
+  CsvTest.cpp
   MemoryTest.cpp
   OrderTest.cpp
   PipelineTest.cpp
   ProgressTest.cpp
   ReaderTest.cpp
   ResumeTest.cpp
+  SourceTest.cpp
   StepTest.cpp
   ToyRun.cpp
   TrainTest.cpp

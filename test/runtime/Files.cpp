@@ -16,6 +16,7 @@ void InFolder::SetUp() {
   Before = fs::current_path();
   Folder = Pattern;
   fs::current_path(Folder);
+  ::setenv("INGOT_CACHE", (Folder / "cache").c_str(), /*overwrite=*/1);
 }
 
 void InFolder::TearDown() {

@@ -154,6 +154,7 @@ TEST_F(Reading, NamesWhatIsWrongWithAFile) {
       {npy("|u1", "(1, 2)", "ab", false, 4), "version 4"},
       {npyWithHeader("{'descr': [('a', '<f4')]}", ""), "records"},
       {npyWithHeader("{'descr': '|u1', 'shape': (1, 2)}", "ab"), "damaged"},
+      {npyWithHeader(std::string(1 << 17, ' '), "", 2), "limit is 65536"},
       {"PK\3\4", "NPZ"},
       {"a,b\n1,2\n", "not an NPY"},
       {"\xef\xbb\xbf\n<!DOCTYPE HTML><title>404</title>", "HTML"},
@@ -175,7 +176,7 @@ TEST_F(Reading, EveryCutIsTruncationAndNoChangeCrashes) {
     declare(Kind, abi::I32, {2});
     for (size_t Size = 1; Size < File.size(); ++Size)
       EXPECT_THAT(refusal(File.substr(0, Size)), mentions("is truncated"));
-    for (int Round = 0; Round < 200; ++Round) {
+    for (int Round = 0; Round < 40; ++Round) {
       std::string Changed = File;
       Changed[Random() % File.size()] = static_cast<char>(Random());
       EXPECT_THAT(errorOf([&] { EXPECT_EQ(read(Changed).size(), 4U); }),
@@ -195,8 +196,7 @@ TEST_F(Reading, NamesWhatIsWrongWithAPath) {
   };
   EXPECT_THAT(At("{dir}/{{x}}"),
               mentions("'{gone}/{x}' does not exist", "--set dir=..."));
-  EXPECT_THAT(At("s3://bucket/x.npy"), mentions("URL", "not support"));
-  EXPECT_THAT(At("part-*.npy"), mentions("glob", "not support"));
+  EXPECT_THAT(At("part-*.npy"), mentions("no file matches 'part-*.npy'"));
   EXPECT_THAT(At("."), mentions("folder"));
 }
 

@@ -1,0 +1,48 @@
+"""Writes valid files into a folder for each target, under the working directory.
+
+The trainer's files come from `run`, which must be there.
+"""
+
+import gzip
+import shutil
+import struct
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+
+def seed(target: str, name: str) -> Path:
+    Path(target).mkdir(exist_ok=True)
+    return Path(target, name)
+
+
+numbers = np.arange(12).reshape(2, 3, 2)
+for kind in "<i2", ">f8", "?", "<f2":
+    np.save(seed("npy", f"{np.dtype(kind).name}.npy"), np.asfortranarray(numbers.astype(kind)))
+seed("idx", "shorts").write_bytes(struct.pack(">HBBII4h", 0, 11, 2, 2, 2, 1, -2, 3, 4))
+np.save(seed("tokens", "ids.npy"), numbers.ravel())
+seed("tokens", "raw").write_bytes(np.arange(300, dtype="<u2").tobytes())
+seed("tokens", "shard").write_bytes(struct.pack("<3i1012x2H", 20240520, 1, 2, 7, 9))
+
+table = 'Title\na;b;c\n1,5;"x ""é""";3\nNA;y;1\n-1.234,5e1;;true\n'
+for encoding in "utf-8-sig", "utf-16", "cp1252":
+    seed("csv", encoding).write_text(table, encoding)
+seed("csv", "plain").write_text('a,b,c\r\n1.250,x,2\r\n"1,000",y,3\r\n')
+seed("chars", "text").write_text(table + "€😀", "utf-8-sig")
+seed("gzip", "members").write_bytes(gzip.compress(table.encode()) * 2)
+
+picture = Image.fromarray(np.random.default_rng(0).integers(256, size=(9, 11, 3), dtype=np.uint8))
+exif = Image.Exif()
+exif[0x112] = 6
+for mode in "L", "RGB", "CMYK":
+    picture.convert(mode).save(
+        seed("jpeg", f"{mode}.jpg"), exif=exif.tobytes(), progressive=mode == "RGB"
+    )
+for mode in "1", "LA", "P", "RGBA", "I":
+    picture.convert(mode).save(seed("png", f"{mode}.png"), exif=exif.tobytes())
+
+for model in Path(__file__).parents[2].glob("models/**/*.ingot"):
+    shutil.copy(model, seed("model", model.name))
+shutil.copy("run/weights.safetensors", seed("safetensors", "weights"))
+seed("checkpoint", "last").write_bytes(Path("run/checkpoint.ckpt").read_bytes()[:-8])
