@@ -81,7 +81,7 @@ static double countConvolved(Operation &Op) {
   if (!isa<ReduceOp, OverlapAddOp>(Op))
     return 0;
   Operation *Terms = Op.getOperand(0).getDefiningOp();
-  while (isa_and_present<ReshapeOp, SliceOp>(Terms))
+  while (isa_and_present<ReshapeOp, SliceOp, TransposeOp>(Terms))
     Terms = Terms->getOperand(0).getDefiningOp();
   return Terms && Terms->hasAttr(ConvolvedAttribute)
              ? multiply({2, countOf(Op.getOperand(0))})

@@ -158,7 +158,10 @@ Value Speller::weightGradient(Value Input, Value Gradient) {
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     Value Terms = multiplyEach(Patches, B.unsqueeze(round(Gradient), {3, 4}));
-    return rearrange(B.reduce(Reduction::Sum, Terms, {0, 1, 2}),
+    // Each row first, with only channels inside, so that no vector spans taps.
+    Value Rows =
+        B.reduce(Reduction::Sum, B.transpose(Terms, {0, 1, 3, 4, 2, 5}), 4);
+    return rearrange(B.reduce(Reduction::Sum, Rows, {0, 1}),
                      {Taps, C.Weight[0]}, {1, 0}, C.Weight);
   }
   int64_t Parts = std::max<int64_t>(

@@ -195,6 +195,33 @@ std::vector<Case> getReductionCases() {
           attention("attention_causal_and_masked", true, true)};
 }
 
+/// With strides 2 and 1, paddings 1 and 2, dilations 1 and 2, and two groups.
+template <typename OpT>
+Case convolution(const Shape &From, const Shape &To) {
+  return {OpT::getOperationName().drop_front(3).str(),
+          {{From}, {{6, 2, 3, 2}}},
+          [=](Graph &G, Arguments X) {
+            return G.make<OpT>(typeOf(X[0]).clone(To), X[0], X[1], Shape{2, 1},
+                               Shape{1, 2}, Shape{1, 2}, 2);
+          }};
+}
+
+std::vector<Case> getWindowCases() {
+  const Shape Input{1, 4, 3, 4}, Output{1, 2, 5, 6};
+  return {convolution<ConvOp>(Input, Output),
+          convolution<ConvInputGradOp>(Output, Input),
+          {"patches",
+           {{Input}},
+           [](Graph &G, Arguments X) {
+             return G.make<PatchesOp>(typeOf(X[0]).clone({1, 2, 5, 3, 2, 4}),
+                                      X[0], Shape{2, 1}, Shape{1, 2},
+                                      Shape{1, 2}, APFloat(0.5));
+           }},
+          {"first_max", {{{2, 5, 3}}}, [](Graph &G, Arguments X) {
+             return FirstMaxOp::create(G, X[0])->getResult(0);
+           }}};
+}
+
 std::vector<Case> getDriverCases() {
   return {{"identity", {Signed}, [](Graph &, Arguments X) { return X[0]; }},
           {"unused_parameter",
@@ -210,8 +237,8 @@ std::vector<Case> getDriverCases() {
 
 std::vector<Case> getCases() {
   std::vector<Case> All;
-  for (auto *Family :
-       {getElementwiseCases, getShapeCases, getReductionCases, getDriverCases})
+  for (auto *Family : {getElementwiseCases, getShapeCases, getReductionCases,
+                       getWindowCases, getDriverCases})
     llvm::append_range(All, Family());
   return All;
 }

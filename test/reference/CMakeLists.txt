@@ -3,7 +3,8 @@ add_library(IngotReference STATIC
   Elementwise.cpp
   Interpreter.cpp
   Primitives.cpp
-  Tensor.cpp)
+  Tensor.cpp
+  Windows.cpp)
 ingot_use_mlir(IngotReference)
 target_link_libraries(IngotReference PUBLIC IngotDialects)
 

@@ -16,6 +16,7 @@ Tensors evaluateElementwise(mlir::Operation *Op, llvm::ArrayRef<Tensor> In);
 /// Sources, shape ops and reductions.
 Tensors evaluatePrimitive(mlir::Operation *Op, llvm::ArrayRef<Tensor> In);
 Tensors evaluateComposite(mlir::Operation *Op, llvm::ArrayRef<Tensor> In);
+Tensors evaluateWindow(mlir::Operation *Op, llvm::ArrayRef<Tensor> In);
 
 inline double maximum(double A, double B) {
   return std::isnan(A) || A > B ? A : B;

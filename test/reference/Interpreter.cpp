@@ -50,8 +50,8 @@ Tensors evaluate(Operation *Op, ArrayRef<Tensor> Operands) {
         Op, Call.getRoutineAttr());
     return call(*Routine.getBody(), Operands);
   }
-  for (auto *Family :
-       {evaluateElementwise, evaluatePrimitive, evaluateComposite}) {
+  for (auto *Family : {evaluateElementwise, evaluatePrimitive,
+                       evaluateComposite, evaluateWindow}) {
     Tensors Results = Family(Op, Operands);
     for (Tensor &Result : Results)
       Result.narrow();
