@@ -34,6 +34,7 @@ namespace {
 struct Curl {
   Curl();
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define INGOT_DECLARE(Member, Name) decltype(&curl_##Name) Member = nullptr;
   INGOT_CURL_CALLS(INGOT_DECLARE)
 #undef INGOT_DECLARE

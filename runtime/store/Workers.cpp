@@ -2,6 +2,8 @@
 
 #include "runtime/support/Error.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -17,7 +19,11 @@ static std::stop_token &ownToken() {
   return Token;
 }
 
-void obey(std::stop_token Token) { ownToken() = std::move(Token); }
+void obey(std::stop_token Token) {
+  ownToken() = std::move(Token);
+  sched_param Priority{};
+  ::sched_setscheduler(0, SCHED_BATCH, &Priority);
+}
 
 std::stop_token obeyedToken() { return ownToken(); }
 

@@ -11,7 +11,8 @@
 
 namespace ingot::runtime {
 
-/// From now on, transfers and pauses on this thread throw once \p Token is set.
+/// Makes this a background thread. Its transfers and pauses throw once \p Token
+/// is set, and it never takes the core of a thread that wakes it.
 void obey(std::stop_token Token);
 
 std::stop_token obeyedToken();
