@@ -47,12 +47,14 @@ static int64_t estimateWorkspace(const Convolution &C, ConvPart Part) {
   return Bytes;
 }
 
+/// \p Declined has the places that a remark has been made about.
 template <typename OpT>
-static void select(OpT Op, ConvPart Part) {
+static void select(OpT Op, ConvPart Part, DenseSet<Location> &Declined) {
   Convolution C(Op);
   if (!fitsLibrary(C)) {
-    emitRemark(Op.getLoc()) << "this convolution is too large for cuDNN's "
-                               "32-bit sizes, so it runs as matrix products";
+    if (Declined.insert(Op.getLoc()).second)
+      emitRemark(Op.getLoc()) << "this convolution is too large for cuDNN's "
+                                 "32-bit sizes, so it runs as matrix products";
     return;
   }
   nn::Builder B(Op.getLoc(), Op.getOperation());
@@ -103,13 +105,14 @@ namespace {
 struct SelectConvolutions
     : impl::SelectConvolutionsPassBase<SelectConvolutions> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *Op) {
+    DenseSet<Location> Declined;
+    getOperation().walk([&](Operation *Op) {
       if (auto Forward = dyn_cast<ConvOp>(Op))
-        select(Forward, ConvPart::Forward);
+        select(Forward, ConvPart::Forward, Declined);
       else if (auto Data = dyn_cast<ConvInputGradOp>(Op))
-        select(Data, ConvPart::Data);
+        select(Data, ConvPart::Data, Declined);
       else if (auto Filter = dyn_cast<ConvWeightGradOp>(Op))
-        select(Filter, ConvPart::Filter);
+        select(Filter, ConvPart::Filter, Declined);
     });
   }
 };

@@ -1,4 +1,5 @@
 #include "runtime/cuda/Blas.h"
+#include "runtime/cuda/Dnn.h"
 #include "runtime/cuda/Kernels.h"
 #include "test/runtime/Simulated.h"
 
@@ -150,6 +151,8 @@ TEST_F(CudaDevice, SaysWhatToDoWithoutALibrary) {
     EXPECT_THAT(errorOf([&] { cuda::Blas(Cu, "./absent.so"); }),
                 mentions("need cuBLASLt", "LD_LIBRARY_PATH", "absent.so.13",
                          "absent.so.12"));
+    EXPECT_THAT(errorOf([&] { cuda::Dnn(Cu, "./absent.so"); }),
+                mentions("need cuDNN", "LD_LIBRARY_PATH", "absent.so"));
   });
   simulate({{"DRIVER", "12040"}}, [&] {
     cuda::Driver Cu;
