@@ -18,6 +18,7 @@ add_library(IngotConformance OBJECT
   ElementwiseTest.cpp
   Graph.cpp
   Harness.cpp
+  LibraryConvTest.cpp
   LibraryProductTest.cpp
   LoadedProgram.cpp
   PrecisionTest.cpp
@@ -27,7 +28,8 @@ add_library(IngotConformance OBJECT
   Recorder.cpp
   ReductionTest.cpp
   ShapeTest.cpp
-  ToleranceTest.cpp)
+  ToleranceTest.cpp
+  WindowTest.cpp)
 ingot_use_mlir(IngotConformance)
 target_link_libraries(IngotConformance PUBLIC
   IngotCompiler IngotConformanceJudge IngotReference GTest::gmock)
