@@ -13,7 +13,7 @@ target_compile_options(IngotAbi PRIVATE -w)
 target_link_libraries(IngotAbi PUBLIC protobuf::libprotobuf-lite)
 
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+find_path(INGOT_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 set(ZLIB_USE_STATIC_LIBS ON)
@@ -96,6 +96,7 @@ add_library(IngotRuntime STATIC
   report/Progress.cpp
   support/DataType.cpp
   support/File.cpp
+  support/Format.cpp
   support/Hash.cpp
   support/Text.cpp
   support/Trace.cpp
@@ -106,8 +107,13 @@ add_library(IngotRuntime STATIC
   train/Stepper.cpp
   train/StopSignals.cpp)
 target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
+target_include_directories(IngotRuntime SYSTEM PUBLIC ${INGOT_FMT_INCLUDE_DIR})
+target_precompile_headers(IngotRuntime PRIVATE
+  <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <span> <thread>
+  <vector> <fmt/format.h> <google/protobuf/extension_set.h>
+  <google/protobuf/generated_message_util.h> <google/protobuf/repeated_field.h>)
 target_link_libraries(IngotRuntime
-  PUBLIC IngotAbi fmt::fmt-header-only
+  PUBLIC IngotAbi
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
           ${INGOT_JPEG_ARCHIVE} ${INGOT_PNG_ARCHIVE} ${INGOT_UTF8PROC_ARCHIVE}
           ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -8,6 +8,17 @@ add_compile_options(-O0)
 add_library(IngotRuntimeTestSupport OBJECT Files.cpp Programs.cpp)
 target_link_libraries(IngotRuntimeTestSupport PUBLIC
   IngotRuntime GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_precompile_headers(IngotRuntimeTestSupport PRIVATE
+  <filesystem> <thread> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>
+  <google/protobuf/generated_message_util.h> <google/protobuf/repeated_field.h>)
+
+function(use_test_support target)
+  target_link_libraries(${target} PRIVATE IngotRuntimeTestSupport)
+  # An executable would otherwise get -fPIE, which the precompiled header lacks.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC)
+  target_precompile_headers(${target} REUSE_FROM IngotRuntimeTestSupport)
+endfunction()
 
 add_executable(ingot-runtime-tests
   AllocationTest.cpp
@@ -25,7 +36,7 @@ add_executable(ingot-runtime-tests
   ToyRun.cpp
   TrainTest.cpp
   WeightsTest.cpp)
-target_link_libraries(ingot-runtime-tests PRIVATE IngotRuntimeTestSupport)
+use_test_support(ingot-runtime-tests)
 gtest_discover_tests(ingot-runtime-tests TEST_PREFIX runtime. DISCOVERY_MODE PRE_TEST)
 
 include(Cuda.cmake)

@@ -28,7 +28,7 @@ add_executable(ingot-cuda-device-tests
   CudaProductTest.cpp
   CudaTopologyTest.cpp
   Simulated.cpp)
-target_link_libraries(ingot-cuda-device-tests PRIVATE IngotRuntimeTestSupport)
+use_test_support(ingot-cuda-device-tests)
 set_property(SOURCE CudaDeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_STUB_DRIVER="${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so")
 set_property(SOURCE CudaTopologyTest.cpp PROPERTY COMPILE_DEFINITIONS

@@ -176,7 +176,7 @@ TEST_F(Reading, EveryCutIsTruncationAndNoChangeCrashes) {
     declare(Kind, abi::I32, {2});
     for (size_t Size = 1; Size < File.size(); ++Size)
       EXPECT_THAT(refusal(File.substr(0, Size)), mentions("is truncated"));
-    for (int Round = 0; Round < 40; ++Round) {
+    for (int Round = 0; Round < 200; ++Round) {
       std::string Changed = File;
       Changed[Random() % File.size()] = static_cast<char>(Random());
       EXPECT_THAT(errorOf([&] { EXPECT_EQ(read(Changed).size(), 4U); }),
