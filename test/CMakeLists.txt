@@ -19,7 +19,12 @@ add_subdirectory(store)
 set(lit ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
         -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
         -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR})
-foreach(suite readers dialects frontend compiler driver models training predict checkpoints budget replicas)
+# Every folder that holds lit tests is a suite, so that none can be left out.
+file(GLOB_RECURSE suites RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.test *.mlir)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_DUPLICATES suites)
+list(REMOVE_ITEM suites cuda)
+foreach(suite ${suites})
   add_test(NAME lit-${suite} COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)

@@ -13,13 +13,13 @@ from benchmarks.workloads import WORKLOADS
 COUNTS = (1, 2)
 
 
-def _time_torch(python: Path, name: str, replicas: int) -> list[float]:
+def _time_torch(python: Path, name: str, replicas: int) -> float:
     flags: environment.Command = ["--threads", 1, "--replicas", replicas]
     output = environment.run(
         [python, "-m", "benchmarks.torch_steps", name, *flags], environment.module_variables()
     )
     times: list[float] = json.loads(output)
-    return times[WORKLOADS[name].warm_up_steps :]
+    return statistics.median(times[WORKLOADS[name].warm_up_steps :])
 
 
 def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds: int) -> None:
@@ -33,8 +33,8 @@ def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds:
             for _ in range(rounds):
                 for count in COUNTS:
                     ours[count].run(threads=1)
-                    times[count] += _time_torch(python, name, count)
-        theirs = {count: statistics.median(each) for count, each in times.items()}
+                    times[count].append(_time_torch(python, name, count))
+        theirs = {count: min(each) for count, each in times.items()}
         for count in COUNTS:
             table.print_row(
                 [
