@@ -73,11 +73,11 @@ LogicalResult GradOp::verifyRegions() {
     return emitOpError("needs an objective like each seed and a gradient like "
                        "each parameter");
   if (ArrayAttr Merges = getMergesAttr();
-      Merges && (Merges.size() != getYielded().size() ||
-                 !llvm::all_of(Merges.getAsValueRange<StringAttr>(),
-                               [](StringRef Name) {
-                                 return symbolizeMerge(Name).has_value();
-                               })))
+      Merges &&
+      (Merges.size() != getYielded().size() ||
+       !llvm::all_of(Merges.getAsValueRange<StringAttr>(), [](StringRef Name) {
+         return symbolizeMerge(Name).has_value();
+       })))
     return emitOpError("needs one of sum, mean, same and fault for each "
                        "yielded value");
   return verifySignature(*this, getBody(), getParameters().getTypes(),

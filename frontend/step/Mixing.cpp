@@ -46,8 +46,9 @@ Averages::Averages(Elaborator &Model) : Model(Model), Batch(Model.batchAxis()) {
   for (const Slot &Each : Model.findings().Slots)
     if (Each.Current != Each.Old)
       Pending.insert(Each.Current);
-  for (size_t Next = 0; Next < Pending.size(); ++Next)
-    expand(Pending[Next]);
+  size_t Expanded = 0;
+  while (Expanded < Pending.size())
+    expand(Pending[Expanded++]);
 }
 
 /// What \p Op takes the mean of, if it does.

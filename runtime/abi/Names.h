@@ -38,9 +38,10 @@ inline constexpr const char *Rate = "rate";          ///< f32.
 inline constexpr const char *GradNorm = "grad_norm"; ///< f32, before clipping.
 /// i32, a Fault. It is sticky: while it is set, no step changes any state.
 inline constexpr const char *Fault = "fault";
-/// i64: for a failed check, the flat position (in the global batch, if training)
-/// and the value of the first bad index. For a gradient that is not finite, the
-/// value is its parameter's place among the program's ROLE_PARAMETER tensors.
+/// i64: for a failed check, the flat position (in the global batch, if
+/// training) and the value of the first bad index. For a gradient that is not
+/// finite, the value is its parameter's place among the program's
+/// ROLE_PARAMETER tensors.
 inline constexpr const char *FaultPosition = "fault_position";
 inline constexpr const char *FaultValue = "fault_value";
 /// Only under loss scaling: the scale that the step used (f32), and 1 if it was
