@@ -92,8 +92,6 @@ add_library(IngotRuntime STATIC
   predict/Predict.cpp
   predict/Predictor.cpp
   predict/Results.cpp
-  report/MetricsLog.cpp
-  report/Progress.cpp
   support/DataType.cpp
   support/File.cpp
   support/Format.cpp
@@ -102,6 +100,7 @@ add_library(IngotRuntime STATIC
   support/Trace.cpp
   train/Commands.cpp
   train/Criterion.cpp
+  train/Loading.cpp
   train/Loop.cpp
   train/Plan.cpp
   train/Stepper.cpp
@@ -137,5 +136,7 @@ add_library(IngotRuntimeMain STATIC cli/Main.cpp)
 target_link_libraries(IngotRuntimeMain PUBLIC IngotRuntime)
 
 add_subdirectory(cuda)
+add_subdirectory(probe)
+add_subdirectory(report)
 add_subdirectory(store)
 add_subdirectory(topology)

@@ -5,11 +5,4 @@ list(APPEND sources
   budget/Search.cpp
   budget/Speed.cpp
   budget/Wording.cpp
-  budget/Work.cpp
-  driver/Budget.cpp
-  driver/Explain.cpp
-  explain/Decisions.cpp
-  explain/Json.cpp
-  explain/Layers.cpp
-  explain/Scaling.cpp
-  explain/Text.cpp)
+  budget/Work.cpp)

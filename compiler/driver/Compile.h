@@ -24,6 +24,14 @@ struct CompileOptions {
   std::vector<unsigned> Chips = {};
   /// Whether to run the verifier after every pass.
   bool Verify = true;
+  /// The processor to build for, or empty for this machine's.
+  std::string Cpu = {};
+  /// The optional passes to leave out, by the names that users know.
+  std::vector<std::string> Disabled = {};
+  /// Whether the executable gets the probes that `--find-nan` needs.
+  bool Probes = false;
+  /// See `Program.origin`.
+  std::string Origin = {};
 };
 
 /// Adds every dialect that the pipeline uses, and the rules attached to them.

@@ -14,6 +14,7 @@ static Expected<std::string>
 emitForCpu(ModuleOp Module, const CompileOptions &Options, Format Output) {
   cpu::Processor Target = chooseProcessor(Options);
   abi::Program Program = buildProgram(Module);
+  Program.set_origin(Options.Origin);
   Program.mutable_cpu()->mutable_features()->Add(Target.Features.begin(),
                                                  Target.Features.end());
   std::vector<std::string> Kernels;
@@ -34,6 +35,7 @@ emitForCuda(ModuleOp Module, const CompileOptions &Options, Format Output) {
     return Ptx;
 
   abi::Program Program = buildProgram(Module);
+  Program.set_origin(Options.Origin);
   abi::CudaTarget &Target = *Program.mutable_cuda();
   Target.set_ptx(*Ptx);
   Target.set_ptx_chip(PtxChip);

@@ -293,6 +293,7 @@ private:
     Out.set_source(Op.getSource().str());
     Out.set_limit(Op.getLimitAttr().getInt());
     Out.set_per_row(Op.getPerRowAttr().getInt());
+    Out.set_message(Op.getMessage().value_or("").str());
     Out.set_location(describe(Op.getLoc()));
   }
 

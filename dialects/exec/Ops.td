@@ -99,8 +99,12 @@ def Exec_MeanOp : Exec_ModuleOp<"mean", "A metric or, with no name, a term of th
 }
 
 def Exec_CheckOp : Exec_ModuleOp<"check", "Explains one value of the fault report"> {
-  let description = "The checks are numbered in the module's order.";
-  let arguments = (ins StrAttr:$what, StrAttr:$source, I64Attr:$limit, I64Attr:$perRow);
+  let description = [{
+    The checks are numbered in the module's order. One with a `message` is of no
+    index, and that is its whole error.
+  }];
+  let arguments = (ins StrAttr:$what, StrAttr:$source, I64Attr:$limit, I64Attr:$perRow,
+                       OptionalAttr<StrAttr>:$message);
   let assemblyFormat = "$what `from` $source `below` $limit `per_row` $perRow attr-dict";
 }
 

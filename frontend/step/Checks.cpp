@@ -171,7 +171,7 @@ Fault Checks::findFault(nn::Builder &B, Elaborator &E, Value Rows,
 void Checks::declare(OpBuilder &B) const {
   for (const auto &[Key, Loc] : Known)
     exec::CheckOp::create(B, Loc, std::get<0>(Key), std::get<1>(Key),
-                          std::get<2>(Key), std::get<3>(Key));
+                          std::get<2>(Key), std::get<3>(Key), StringAttr());
 }
 
 Fault readFault(EntryBuilder &B) {

@@ -57,7 +57,8 @@ std::vector<uint64_t> RunFolder::earlierSteps() const {
 std::vector<fs::path> RunFolder::ownFiles() const {
   std::vector<fs::path> Own = {checkpoint(), weights(),      trained(),
                                ema(),        best(),         bestCheckpoint(),
-                               metrics(),    Path / LinkName};
+                               metrics(),    profile(),      trace(),
+                               failure(),    Path / LinkName};
   for (uint64_t Step : earlierSteps())
     Own.push_back(checkpoint(Step));
   return Own;

@@ -31,6 +31,11 @@ public:
   std::filesystem::path ema() const { return Path / "ema.safetensors"; }
   std::filesystem::path bestCheckpoint() const { return Path / "best.ckpt"; }
   std::filesystem::path metrics() const { return Path / "metrics.jsonl"; }
+  std::filesystem::path origin() const { return Path / "ingot-origin.json"; }
+  std::filesystem::path profile() const { return Path / "profile.json"; }
+  std::filesystem::path trace() const { return Path / "trace.json"; }
+  /// The state that a step with no finite loss or gradient started from.
+  std::filesystem::path failure() const { return Path / "failure.ckpt"; }
 
   /// An earlier checkpoint than the newest.
   std::filesystem::path checkpoint(uint64_t Step) const;

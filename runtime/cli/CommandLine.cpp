@@ -12,6 +12,7 @@
 #include "runtime/job/MpiJob.h"
 #include "runtime/job/Starter.h"
 #include "runtime/predict/Commands.h"
+#include "runtime/probe/FindNan.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/topology/Bandwidth.h"
@@ -49,6 +50,8 @@ static std::string perform(const abi::Image &Image, const abi::Program &Program,
   if (Asked.Command == Request::Kind::Topo)
     return Topology + measureAllReduce(Program, MakeDevice);
   Executor Exec(Program, MakeDevice(Program), Job);
+  if (Asked.Train.FindNan)
+    return findNan(Exec, Asked.Model, Asked.Train, Threads);
   if (Asked.Command == Request::Kind::Train)
     return train(Exec, Asked.Model, Asked.Train);
   return evaluate(Exec, Asked.Model, Asked.Train.Seed.value_or(0));

@@ -76,6 +76,9 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
                    "Replace the run in that folder");
   Command.add_flag("--resume", Train.Resume,
                    "Continue from its checkpoint, if it has one");
+  Command.add_flag("--find-nan", Train.FindNan,
+                   "Replay the step that failed there, and name the\nop at "
+                   "fault; needs a build with --find-nan");
   addCount(Command, "--steps", Train.Steps, 1, INT64_MAX,
            "Change the run's length, and so its schedule");
   addCount(Command, "--stop-after", Train.StopAfter, 0, INT64_MAX,
@@ -237,6 +240,7 @@ std::string describeSharedFlags(const abi::Program &Program,
   };
   const TrainSettings &Train = Asked.Train;
   Text += Train.Resume ? " --resume" : "";
+  Text += Train.FindNan ? " --find-nan" : "";
   Add("--steps", Train.Steps);
   Add("--stop-after", Train.StopAfter);
   Add("--seed", Train.Seed);

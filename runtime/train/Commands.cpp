@@ -1,9 +1,9 @@
 #include "runtime/train/Commands.h"
 
-#include "runtime/checkpoint/History.h"
 #include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
+#include "runtime/train/Loading.h"
 #include "runtime/train/Loop.h"
 #include "runtime/train/Plan.h"
 
@@ -23,35 +23,6 @@ static void checkMayStart(const RunFolder &Folder,
     throw Error("'{}' already holds a run; continue it with --resume, replace "
                 "it with --overwrite, or choose another folder with --out",
                 Folder.path().string());
-}
-
-/// Whether \p Path exists where the first replica looks.
-static bool firstFinds(Communicator &Job, const fs::path &Path) {
-  return Job.anyone(Job.isFirst() && fs::exists(Path));
-}
-
-static Weights givenWeights(Executor &Exec, const ModelSettings &Model) {
-  Weights Stored;
-  if (Exec.job().isFirst())
-    Stored = openWeights(Exec.program(), Model.WeightFiles, Model.Fresh);
-  shareWeights(Exec, Stored);
-  return Stored;
-}
-
-static Weights savedState(Executor &Exec, const RunFolder &Folder) {
-  Weights Stored;
-  if (Exec.job().isFirst())
-    Stored = recoverCheckpoint(Exec.program(), Folder).State;
-  shareWeights(Exec, Stored);
-  return Stored;
-}
-
-static Splits loadSameSplits(Executor &Exec, Readers &Source) {
-  Splits Data = loadSplits(Exec.program(), Source);
-  checkSameSamples(Exec.job(), Data.Training, "training");
-  if (Data.Validation)
-    checkSameSamples(Exec.job(), *Data.Validation, "validation");
-  return Data;
 }
 
 static std::string start(Executor &Exec, const ModelSettings &Model,

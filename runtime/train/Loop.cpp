@@ -38,6 +38,10 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
     // None may be ahead of the log, which is about to be cut.
     pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
     Log.emplace(Folder.metrics(), Facts.Batches);
+    removeFile(Folder.failure());
+    AtomicFile Origin(Folder.origin());
+    Origin.write(std::as_bytes(std::span(Exec.program().origin())));
+    Origin.commit();
   }
   if (Exec.job().anyone(Writes && std::filesystem::exists(Folder.checkpoint())))
     SavedAt = Facts.Batches;
@@ -106,10 +110,24 @@ bool Loop::step(uint64_t Last) {
   if (Log)
     Log->addStep(Record);
   if (Model.gradientFailed())
-    throw Error("{}", Model.describeGradient(Record));
+    stopAt(Record);
   ++Facts.Batches;
   Display.step(Record, Progress::Clock::now());
   return true;
+}
+
+// The step changed nothing, so the state is still the one that it started from.
+// Its weights may be far gone, so it replaces no checkpoint.
+void Loop::stopAt(const StepRecord &Failed) {
+  std::string Cause = Model.describeGradient(Failed);
+  try {
+    saveCheckpoint(Exec, Folder.failure(), Facts, Notes);
+  } catch (const Error &Unsaved) {
+    throw Error("{}\n  {}", Cause, Unsaved.what());
+  }
+  Exec.job().barrier();
+  throw Error("{}\n  to find its cause, repeat `ingot train` with --find-nan",
+              Cause);
 }
 
 void Loop::validate(const Dataset &Set) {

@@ -39,6 +39,7 @@ private:
   /// Fills the device's queue, and then finishes and logs the oldest step in
   /// it. False if there is none.
   bool step(uint64_t Last);
+  [[noreturn]] void stopAt(const StepRecord &Failed);
   void validate(const Dataset &Set);
   void save();
   void replaceCheckpoint();

@@ -23,6 +23,7 @@ struct TrainSettings {
   std::string Out;
   bool Overwrite = false;
   bool Resume = false;
+  bool FindNan = false;
   std::optional<uint64_t> Steps;
   std::optional<uint64_t> StopAfter;
   std::optional<uint64_t> Seed;

@@ -232,9 +232,10 @@ const Scores &Stepper::validate(const Dataset &Set) {
 }
 
 std::string Stepper::describeGradient(const StepRecord &Record) const {
-  std::string Text =
-      fmt::format("step {}: the gradient is not finite", Record.Step);
   int64_t Place = reported<int64_t>(report(abi::report::FaultValue));
+  std::string Text =
+      fmt::format("step {}: the {} is not finite", Record.Step,
+                  Place == abi::OnlyTheLoss ? "loss" : "gradient");
   for (const abi::Tensor &Tensor : Exec.program().tensors())
     if (Tensor.role() == abi::ROLE_PARAMETER && Place-- == 0)
       Text += fmt::format(" for '{}'", Tensor.name());
@@ -262,6 +263,8 @@ std::string Stepper::describeCheck(const Flight *Batch) const {
       Code - abi::FirstCheckFault >= Exec.program().checks_size())
     return fmt::format("the program reports the unknown fault {}", Code);
   const abi::Check &Check = Exec.program().checks(Code - abi::FirstCheckFault);
+  if (!Check.message().empty())
+    return Check.message();
 
   std::string Text = fmt::format(
       "{} {} is out of range at {}, which takes 0 to {}", Check.what(),

@@ -1,0 +1,17 @@
+ingot_tablegen(codegen/Passes.td codegen/Passes.h.inc -gen-pass-decls -name=Codegen)
+list(APPEND sources
+  codegen/Arithmetic.cpp
+  codegen/Backend.cpp
+  codegen/Code.cpp
+  codegen/EmitKernels.cpp
+  codegen/Emitter.cpp
+  codegen/Functions.cpp
+  codegen/Index.cpp
+  codegen/MapSkeleton.cpp
+  codegen/Patches.cpp
+  codegen/Random.cpp
+  codegen/ReductionSkeletons.cpp
+  codegen/ScatterSkeleton.cpp
+  codegen/Skeletons.cpp
+  codegen/TemporaryFile.cpp
+  codegen/ToLLVM.cpp)

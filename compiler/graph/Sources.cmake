@@ -1,0 +1,12 @@
+ingot_tablegen(graph/Passes.td graph/Passes.h.inc -gen-pass-decls -name=Graph)
+list(APPEND sources
+  graph/ChunkLoss.cpp
+  graph/Convolutions.cpp
+  graph/Decompose.cpp
+  graph/ExpandAttention.cpp
+  graph/Gelu.cpp
+  graph/RowRegion.cpp
+  graph/SelectConvolutions.cpp
+  graph/SelectGemms.cpp
+  graph/Simplify.cpp
+  graph/SplitReductions.cpp)

@@ -1,0 +1,11 @@
+ingot_tablegen(planning/Passes.td planning/Passes.h.inc -gen-pass-decls -name=Planning)
+list(APPEND sources
+  planning/BucketCollectives.cpp
+  planning/Fuse.cpp
+  planning/Fusions.cpp
+  planning/OrderWrites.cpp
+  planning/Outline.cpp
+  planning/PlanMemory.cpp
+  planning/Recompute.cpp
+  planning/Schedule.cpp
+  planning/VerifyPlan.cpp)

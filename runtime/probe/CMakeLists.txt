@@ -1,0 +1,2 @@
+target_sources(IngotRuntime PRIVATE
+  FindNan.cpp)

@@ -1,0 +1,3 @@
+target_sources(IngotRuntime PRIVATE
+  MetricsLog.cpp
+  Progress.cpp)
