@@ -1,5 +1,5 @@
 /// \file
-/// Loads, stores, and conversions between address spaces.
+/// Loads, stores, asynchronous copies, and conversions between address spaces.
 
 #include "test/simulator/ptx/Memory.h"
 #include "test/simulator/ptx/Statement.h"
@@ -66,15 +66,6 @@ Space takeSpace(Statement &S) {
   return Taken ? Space(*Taken + 1) : Space::Generic;
 }
 
-void bindAddress(Statement &S, const Operand &Address) {
-  S.require(Address.Kind == Operand::Form::Address);
-  const Operand &Base = Address.Elements[0];
-  S.Result.ShortAddress = Base.Bits == 32;
-  S.Result.Offset = Address.Value;
-  S.Result.Op[AddressSlot] = S.source(
-      Base, {Type::Class::Unsigned, uint8_t(S.Result.ShortAddress ? 32 : 64)});
-}
-
 Handler decodeTransfer(Statement &S) {
   bool Loads = S.is("ld");
   Space Home = takeSpace(S);
@@ -83,7 +74,7 @@ Handler decodeTransfer(Statement &S) {
   unsigned Count = S.take("v2") ? 2 : S.take("v4") ? 4 : 1;
   Type Ty = S.takeType();
   S.expectOperands(2);
-  bindAddress(S, S.Operands[Loads]);
+  S.Result.Offset = S.bindAddress(S.Operands[Loads], AddressSlot);
 
   const Operand &Data = S.Operands[!Loads];
   std::span Elements = Data.Kind == Operand::Form::Vector
@@ -122,11 +113,57 @@ Handler decodeAddressConversion(Statement &S) {
   return moveAddress;
 }
 
+/// The copy may land at any time until the wait, so it counts as a store at
+/// both ends, and nothing may read its target in between.
+const Instruction *startCopy(const Instruction *I, uint64_t *R, Thread &T) {
+  uint64_t Target = R[I->Op[0]] + I->Offset;
+  PendingCopy Copy{I->ShortAddress ? uint32_t(Target) : Target, I->Variant, {}};
+  T.Spaces->transfer(
+      {Space::Global, R[I->Op[1]] + R[I->Op[2]], Copy.Size, false, false}, T,
+      Copy.Bytes.data());
+  T.Spaces->reserve({Space::Shared, Copy.Target, Copy.Size, true, false}, T);
+  T.Storage->Copies.push_back(Copy);
+  return I + 1;
+}
+
+const Instruction *finishCopies(const Instruction *I, uint64_t *, Thread &T) {
+  for (PendingCopy &Copy : T.Storage->Copies)
+    T.Spaces->transfer({Space::Shared, Copy.Target, Copy.Size, true, false}, T,
+                       Copy.Bytes.data());
+  T.Storage->Copies.clear();
+  return I + 1;
+}
+
+/// The slots are the target, the source and the source's constant part.
+Handler decodeCopy(Statement &S) {
+  S.requireOneOf({"async"});
+  if (S.take("wait_all")) {
+    S.expectOperands(0);
+    return finishCopies;
+  }
+  bool SkipsFirstCache = S.requireOneOf({"ca", "cg"}) == 1;
+  S.requireOneOf({"shared"});
+  S.requireOneOf({"global"});
+  S.expectOperands(3);
+  uint64_t Size = S.Operands[2].Value;
+  S.require(S.Operands[2].Kind == Operand::Form::Integer &&
+            (Size == 16 || (!SkipsFirstCache && (Size == 4 || Size == 8))));
+  S.Result.Variant = Size;
+  S.Result.Op[2] =
+      S.source({.Value = uint64_t(S.bindAddress(S.Operands[1], 1))},
+               {Type::Class::Signed, 64});
+  S.require(!S.Result.ShortAddress);
+  S.Result.Offset = S.bindAddress(S.Operands[0], 0);
+  return startCopy;
+}
+
 } // namespace
 
 Handler decodeAccess(Statement &S) {
   if (S.is("ld") || S.is("st"))
     return decodeTransfer(S);
+  if (S.is("cp"))
+    return decodeCopy(S);
   return S.is("cvta") ? decodeAddressConversion(S) : nullptr;
 }
 

@@ -10,6 +10,7 @@ add_library(IngotPtx STATIC
   Kernel.cpp
   Launch.cpp
   Lexer.cpp
+  Matrix.cpp
   Memory.cpp
   Module.cpp
   Numbers.cpp
@@ -17,7 +18,7 @@ add_library(IngotPtx STATIC
 # Whole models run on it, and each instruction must round on its own.
 target_compile_options(IngotPtx PRIVATE -O2 -ffp-contract=off -fno-math-errno)
 
-add_executable(ptx-test InstructionTest.cpp LaunchTest.cpp)
+add_executable(ptx-test InstructionTest.cpp LaunchTest.cpp MatrixTest.cpp)
 target_compile_options(ptx-test PRIVATE -O0)
 target_link_libraries(ptx-test PRIVATE IngotPtx GTest::gtest_main)
 add_test(NAME ptx COMMAND ptx-test)

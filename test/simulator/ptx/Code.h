@@ -22,6 +22,8 @@ struct Thread;
 using Handler = const Instruction *(*)(const Instruction *I, uint64_t *R,
                                        Thread &T);
 
+inline constexpr uint32_t WarpSize = 32;
+
 enum class Rounding : uint8_t { Nearest, Zero, Down, Up };
 enum class Shuffle : uint8_t { Up, Down, Butterfly, Index };
 enum class Space : uint8_t { Generic, Global, Shared, Local, Const, Param };
@@ -80,15 +82,25 @@ struct Code {
   uint64_t LocalBytes = 0;
 };
 
+/// A cp.async that its thread has not waited for.
+struct PendingCopy {
+  uint64_t Target;
+  unsigned Size;
+  std::array<std::byte, 16> Bytes;
+};
+
 /// What a thread needs between its start and its exit.
 struct Frame {
   std::vector<uint64_t> Registers;
   std::vector<std::byte> Local;
   std::vector<uint8_t> LocalWritten;
+  std::vector<PendingCopy> Copies = {};
+  /// The row that the thread has read for its warp's ldmatrix.
+  std::array<uint16_t, 8> MatrixRow = {};
 };
 
 struct Thread {
-  enum class Status : uint8_t { Ready, AtBarrier, AtShuffle, Exited };
+  enum class Status : uint8_t { Ready, AtBarrier, AtShuffle, AtMatrix, Exited };
 
   Status State = Status::Ready;
   uint32_t Index = 0; ///< In its block.

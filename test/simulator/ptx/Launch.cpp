@@ -2,6 +2,7 @@
 /// Runs a grid, a block at a time. Each thread runs until it exits or has to
 /// wait for others.
 
+#include "test/simulator/ptx/Matrix.h"
 #include "test/simulator/ptx/Memory.h"
 
 #include <algorithm>
@@ -11,8 +12,6 @@
 
 namespace ingot::ptx {
 namespace {
-
-constexpr uint32_t WarpSize = 32;
 
 uint64_t volume(Dim3 D) { return uint64_t(D.X) * D.Y * D.Z; }
 
@@ -66,10 +65,10 @@ class Launcher {
 public:
   Launcher(const Kernel &K, Dim3 Grid, Dim3 Block,
            std::span<const std::byte> Parameters, GlobalMemory &Device,
-           uint64_t Seed)
+           uint64_t Seed, Permuted Fragment)
       : K(K), Body(*K.Body), Grid(Grid), Block(Block),
         Spaces(Body, Parameters, Device, volume(Block)), Threads(volume(Block)),
-        Random(Seed) {
+        Random(Seed), Fragment(Fragment) {
     for (uint32_t N = 0; N < Threads.size(); ++N)
       Threads[N] = {
           .Index = N, .Position = positionOf(N, Block), .Spaces = &Spaces};
@@ -104,7 +103,7 @@ private:
         if (Warp[Lane].State == Ready)
           runThread(Warp[Lane]);
       });
-    while (passShuffles(Warp));
+    while (passShuffles(Warp) || passMatrix(Warp));
   }
 
   /// Frames are reused, so threads that never wait all share one.
@@ -120,6 +119,7 @@ private:
     T.Storage = Free.back();
     Free.pop_back();
     std::ranges::fill(T.Storage->LocalWritten, 0);
+    T.Storage->Copies.clear();
     uint64_t *R = T.Storage->Registers.data();
     R[LaneSlot] = T.Index % WarpSize;
     R[WarpSlot] = T.Index / WarpSize;
@@ -208,6 +208,22 @@ private:
     return Passed;
   }
 
+  /// Runs the matrix instruction that the warp has reached, if there is one.
+  bool passMatrix(std::span<Thread> Warp) {
+    auto Waiting = std::ranges::find(Warp, AtMatrix, &Thread::State);
+    if (Waiting == Warp.end())
+      return false;
+    if (Warp.size() != WarpSize)
+      fail(*Waiting, Fault::Kind::Divergence,
+           "a matrix instruction needs a whole warp");
+    for (const Thread &Other : Warp)
+      if (Other.At != Waiting->At)
+        diverge(*Waiting, "matrix instruction", Other);
+    runMatrixInstruction(Warp.first<WarpSize>(), Fragment);
+    std::ranges::for_each(Warp, resume);
+    return true;
+  }
+
   /// Returns false if instead every thread has exited.
   bool passBarrier() {
     auto Waiting = std::ranges::find(Threads, AtBarrier, &Thread::State);
@@ -248,6 +264,7 @@ private:
   std::deque<Frame> Frames;
   std::vector<Frame *> Free;
   std::mt19937_64 Random;
+  Permuted Fragment;
   uint64_t Executed = 0;
 };
 
@@ -277,13 +294,13 @@ void checkLaunch(const Kernel &K, Dim3 Grid, Dim3 Block) {
 
 uint64_t launch(const Kernel &K, Dim3 Grid, Dim3 Block,
                 std::span<const std::byte> Parameters, GlobalMemory &Memory,
-                uint64_t Seed) {
+                uint64_t Seed, Permuted Fragment) {
   checkLaunch(K, Grid, Block);
   if (Parameters.size() != K.ParameterBytes)
     refuse(K, "it takes " + std::to_string(K.ParameterBytes) +
                   " bytes of parameters, not " +
                   std::to_string(Parameters.size()));
-  return Launcher(K, Grid, Block, Parameters, Memory, Seed).run();
+  return Launcher(K, Grid, Block, Parameters, Memory, Seed, Fragment).run();
 }
 
 } // namespace ingot::ptx

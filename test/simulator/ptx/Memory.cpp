@@ -43,6 +43,13 @@ void Memory::passBarrier() {
   Time.PhaseStart += 2 * BlockThreads;
 }
 
+void Memory::reserve(Access A, const Thread &T) {
+  std::array<std::byte, 16> Junk = {};
+  transfer(A, T, Junk.data());
+  Area &Place = Shared[variableAt(A, A.Address, Body.Shared)];
+  std::fill_n(Place.Written + (A.Address - Place.Address), A.Size, 0);
+}
+
 void Memory::transferUncontested(Access A, const Thread &T, void *Data) const {
   if (A.Home == Space::Local) {
     const Variable &V = Body.Local[variableAt(A, A.Address, Body.Local)];

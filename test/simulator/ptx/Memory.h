@@ -56,6 +56,9 @@ public:
     }
   }
 
+  /// Counts as a store to shared memory, but leaves the bytes unwritten.
+  void reserve(Access A, const Thread &T);
+
 private:
   /// Memory that several threads can write.
   struct Area : Region {

@@ -106,6 +106,11 @@ struct Module {
   std::map<std::string, Kernel, std::less<>> Kernels;
 };
 
+/// A fragment in which each thread's first two elements change places, as if a
+/// chip's layout were not the documented one: an operand of mma, or the result
+/// of ldmatrix.
+enum class Permuted : uint8_t { None, A, B, C, Loaded };
+
 /// Throws a Fault of kind Launch unless a device would accept this shape.
 void checkLaunch(const Kernel &K, Dim3 Grid, Dim3 Block);
 
@@ -113,7 +118,7 @@ void checkLaunch(const Kernel &K, Dim3 Grid, Dim3 Block);
 /// of threads. Returns how many instructions ran.
 uint64_t launch(const Kernel &K, Dim3 Grid, Dim3 Block,
                 std::span<const std::byte> Parameters, GlobalMemory &Memory,
-                uint64_t Seed);
+                uint64_t Seed, Permuted Fragment = Permuted::None);
 
 } // namespace ingot::ptx
 

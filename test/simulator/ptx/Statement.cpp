@@ -52,6 +52,11 @@ uint32_t SlotAllocator::constant(uint64_t Bits) {
   return Entry->second;
 }
 
+uint32_t SlotAllocator::list(std::span<const uint32_t> Members) {
+  Registers.insert(Registers.end(), Members.begin(), Members.end());
+  return Registers.size() - Members.size();
+}
+
 Statement::Statement(std::string_view Mnemonic, std::vector<Operand> Operands,
                      uint32_t Line, SlotAllocator &Slots)
     : Operands(std::move(Operands)), Mnemonic(Mnemonic), Slots(Slots) {
@@ -68,7 +73,7 @@ Statement::Statement(std::string_view Mnemonic, std::vector<Operand> Operands,
 Instruction Statement::decode() {
   for (auto *Decode :
        {decodeAccess, decodeControl, decodeComparison, decodeConversion,
-        decodeBitwise, hasFloatType() ? decodeFloat : decodeInteger}) {
+        decodeBitwise, decodeMatrix, hasFloatType() ? decodeFloat : decodeInteger}) {
     Result.Run = Decode(*this);
     if (!Result.Run)
       continue;
@@ -176,6 +181,26 @@ void Statement::bindResultPair(Type First) {
   bool IsPair = Op.Kind == Operand::Form::Pair;
   Result.Op[0] = destination(IsPair ? Op.Elements[0] : Op, First);
   Result.Op[1] = IsPair ? destination(Op.Elements[1], Pred) : SinkSlot;
+}
+
+int64_t Statement::bindAddress(const Operand &Address, size_t Position) {
+  require(Address.Kind == Operand::Form::Address);
+  const Operand &Base = Address.Elements[0];
+  Result.ShortAddress = Base.Bits == 32;
+  Result.Op[Position] = source(
+      Base, {Type::Class::Unsigned, uint8_t(Result.ShortAddress ? 32 : 64)});
+  return Address.Value;
+}
+
+void Statement::bindList(size_t Position, size_t Count, bool Written) {
+  const Operand &Vector = Operands[Position];
+  require(Vector.Kind == Operand::Form::Vector &&
+          Vector.Elements.size() == Count);
+  std::vector<uint32_t> Members;
+  Members.reserve(Count);
+  for (const Operand &Each : Vector.Elements)
+    Members.push_back(Written ? destination(Each, B32) : source(Each, B32));
+  Result.Op[Position] = Slots.list(Members);
 }
 
 void Statement::fail(const std::string &Message) const {

@@ -70,6 +70,8 @@ public:
 
   uint32_t fresh();
   uint32_t constant(uint64_t Bits);
+  /// The first of adjacent slots that hold the numbers \p Members.
+  uint32_t list(std::span<const uint32_t> Members);
 
 private:
   std::vector<uint64_t> &Registers;
@@ -103,6 +105,10 @@ public:
   void bind(Type ResultType, std::initializer_list<Type> Sources);
   /// Binds "d" or "d|p" to the first two slots.
   void bindResultPair(Type First);
+  /// Binds \p Address to the slot \p Position. Gives its constant part.
+  int64_t bindAddress(const Operand &Address, size_t Position);
+  /// Binds a vector of \p Count 32-bit values to one slot: a list of theirs.
+  void bindList(size_t Position, size_t Count, bool Written);
 
   [[noreturn]] void fail(const std::string &Message) const;
   void require(bool Condition) const;
@@ -144,6 +150,7 @@ Handler decodeControl(Statement &S);
 Handler decodeConversion(Statement &S);
 Handler decodeFloat(Statement &S);
 Handler decodeInteger(Statement &S);
+Handler decodeMatrix(Statement &S);
 
 /// The Variant of the jump over a table of branch targets.
 inline constexpr uint8_t StartsTable = 1;

@@ -44,7 +44,7 @@ struct TestDevice : GlobalMemory {
   uint64_t runModule(const std::string &Text, Dim3 Block = {}, Dim3 Grid = {},
                      uint64_t Seed = 0) {
     return launch(*Module::parse(Text).find("k"), Grid, Block,
-                  std::as_bytes(std::span(&Base, 1)), *this, Seed);
+                  std::as_bytes(std::span(&Base, 1)), *this, Seed, Fragment);
   }
 
   uint64_t run(const std::string &Body, uint32_t Threads = 1,
@@ -56,6 +56,7 @@ struct TestDevice : GlobalMemory {
   /// The allocation is two bytes short of the words.
   std::vector<uint8_t> Written = std::vector<uint8_t>(1022);
   uint64_t BytesLoaded = 0, BytesStored = 0;
+  Permuted Fragment = Permuted::None;
 };
 
 } // namespace ingot::ptx
