@@ -1,8 +1,11 @@
 /// \file
 /// Attention as batched products around a softmax, which is in f32.
 
+#include "compiler/graph/ExpandAttention.h"
+
 #include "compiler/graph/Passes.h"
-#include "dialects/nn/Builder.h"
+#include "dialects/exec/Ops.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -51,7 +54,7 @@ static Expr buildWeights(nn::Builder &B, Expr Scores, Value LogSumExp,
   return Half ? B.toF32(B.convert(Weights, Half)) : Weights;
 }
 
-static SmallVector<Value> expand(nn::Builder &B, AttentionOp Op) {
+SmallVector<Value> expandAttention(nn::Builder &B, AttentionOp Op) {
   Precision Format = Op.getPrecision();
   Expr Scores = buildScores(B, Op),
        Greatest = B.reduceRows(Reduction::Max, Scores);
@@ -69,7 +72,7 @@ static SmallVector<Value> expand(nn::Builder &B, AttentionOp Op) {
           LogSumExp};
 }
 
-static SmallVector<Value> expand(nn::Builder &B, AttentionGradOp Op) {
+SmallVector<Value> expandAttention(nn::Builder &B, AttentionGradOp Op) {
   Precision Format = Op.getPrecision();
   Expr Weights = buildWeights(B, buildScores(B, Op), Op.getLogSumExp(), Format);
   Expr Gradient = toHeads(B, Op.getGradient());
@@ -80,25 +83,97 @@ static SmallVector<Value> expand(nn::Builder &B, AttentionGradOp Op) {
   auto GradientOf = [&](Value Operand, Value Lhs, Value Rhs) {
     return fromHeads(B, B.matmul(Lhs, Rhs, Format), Operand);
   };
-  return {
+  SmallVector<Value> Gradients{
       GradientOf(Op.getQuery(), Slopes, toHeads(B, Op.getKey())),
       GradientOf(Op.getKey(), B.transpose(Slopes), toHeads(B, Op.getQuery())),
       GradientOf(Op.getValue(), B.transpose(Weights), Gradient)};
+  auto Rows = static_cast<int64_t>(Op.getPacked());
+  if (Rows == 0)
+    return Gradients;
+  for (Value &Each : Gradients)
+    Each = B.reshape(Each, {Rows, countOf(Each) / Rows});
+  return {B.concat(Gradients, 1)};
 }
 
 template <typename OpT>
-static void replace(OpT Op) {
-  nn::Builder B(Op.getLoc(), Op.getOperation());
-  Op->replaceAllUsesWith(expand(B, Op));
-  Op.erase();
+static std::optional<StringRef> findObstacle(OpT Op) {
+  constexpr int64_t MostFeatures = 128, MostTimes = 1 << 30;
+  if (elementOf(Op.getQuery()) !=
+      getHalfType(Op.getPrecision(), Op.getContext()))
+    return "it does not multiply in bf16 or f16";
+  for (Value Each : {Op.getQuery(), Op.getValue()}) {
+    if (shapeOf(Each)[3] % 8 != 0 || shapeOf(Each)[3] > MostFeatures)
+      return "the size of a head is not a multiple of 8 up to 128";
+    if (shapeOf(Each)[1] > MostTimes)
+      return "it has over 2^30 positions";
+  }
+  // The kernel finds the greatest score, and hides keys, before it scales.
+  double Scale = Op.getScale().convertToDouble();
+  if (!(Scale >= 1e-30 && Scale <= 1e30))
+    return "its scale is not between 1e-30 and 1e30";
+  return std::nullopt;
+}
+
+std::optional<StringRef> whyNotOnTensorCores(Operation *Op) {
+  if (auto Forward = dyn_cast<AttentionOp>(Op))
+    return findObstacle(Forward);
+  return findObstacle(cast<AttentionGradOp>(Op));
 }
 
 namespace {
 struct ExpandAttention : impl::ExpandAttentionPassBase<ExpandAttention> {
-  void runOnOperation() override {
-    getOperation().walk(&replace<AttentionOp>);
-    getOperation().walk(&replace<AttentionGradOp>);
+  using Base::Base;
+
+  std::optional<StringRef> whyPlain(Operation *Op) {
+    constexpr unsigned FirstWithTensorCores = 80;
+    if (Settings && Settings.getPlainAttention())
+      return "the model sets 'attention = plain'";
+    if (Chip == 0)
+      return std::nullopt;
+    if (Chip < FirstWithTensorCores)
+      return "the target has a chip before sm_80";
+    return whyNotOnTensorCores(Op);
   }
+
+  /// One remark for each path that the attentions of a step take.
+  void explain() {
+    llvm::MapVector<StringRef, SmallVector<Location>> Paths;
+    for (auto Entry : getOperation().getOps<EntryOp>())
+      if (Entry.getKind() == EntryKind::Train)
+        for (auto Op : Entry.getOps<AttentionOp>())
+          Paths[whyPlain(Op).value_or("")].push_back(Op.getLoc());
+    for (const auto &[Why, Places] : Paths) {
+      if (Why.empty() && Chip == 0)
+        continue;
+      InFlightDiagnostic Remark = emitRemark(Places.front());
+      Remark << Places.size()
+             << (Places.size() == 1 ? " attention runs" : " attentions run");
+      if (Why.empty())
+        Remark << " fused on tensor cores, with no scores in memory";
+      else
+        Remark << " on the plain path, with scores in memory, since " << Why;
+    }
+  }
+
+  template <typename OpT>
+  void expandAll() {
+    getOperation().walk([&](OpT Op) {
+      if (!whyPlain(Op))
+        return;
+      nn::Builder B(Op.getLoc(), Op.getOperation());
+      Op->replaceAllUsesWith(expandAttention(B, Op));
+      Op.erase();
+    });
+  }
+
+  void runOnOperation() override {
+    Settings = exec::SettingsOp::of(getOperation());
+    explain();
+    expandAll<AttentionOp>();
+    expandAll<AttentionGradOp>();
+  }
+
+  exec::SettingsOp Settings;
 };
 } // namespace
 

@@ -31,8 +31,30 @@ def SplitReductionsPass : Pass<"ingot-split-reductions", "::mlir::ModuleOp"> {
 def ExpandAttentionPass : Pass<"ingot-expand-attention", "::mlir::ModuleOp"> {
   let summary = "Spell attention and its gradient in batched products";
   let description = [{
-    For a target with no attention kernel. Afterwards there is no attention op,
-    and each head's scores are in memory.
+    This is the plain path, which keeps each head's scores in memory. Afterwards
+    the target has a kernel for every attention op that is left, and none is left
+    if the settings ask for the plain path.
+  }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "75",
+           "The oldest CUDA chip of the target, or 0 for a CPU">
+  ];
+}
+
+def CheckAttentionPass : Pass<"ingot-check-attention", "::mlir::ModuleOp"> {
+  let summary = "Compare the attention kernel with the plain path at each start";
+  let description = [{
+    For each kind of 16-bit attention in the module, the `initialize` entry now
+    computes a small case in both ways, and reports a fault if they differ by
+    more than rounding.
+  }];
+}
+
+def PackAttentionPass : Pass<"ingot-pack-attention", "::mlir::ModuleOp"> {
+  let summary = "Have attention store its gradients side by side";
+  let description = [{
+    A concatenation of the three results of an `nn.attention_grad`, in their
+    order and by whole heads, has become that op's one packed result.
   }];
 }
 
@@ -42,6 +64,19 @@ def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp
     Those with a size that does not fit in 32 bits are left to the generic
     lowering. The calls have f32 results, until `select-gemms` settles their types.
   }];
+}
+
+def PadProductsPass : Pass<"ingot-pad-products", "::mlir::ModuleOp"> {
+  let summary = "Round up the long, odd axis of 16-bit products";
+  let description = [{
+    A product whose many columns are no multiple of 8 gains some, up to a multiple
+    of 64. So do the elementwise ops, reductions and products that follow from it,
+    which mask the padding. All other users take a slice.
+  }];
+  let options = [
+    Option<"LeastColumns", "columns", "unsigned", "1024",
+           "The fewest columns that are worth padding">
+  ];
 }
 
 def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
@@ -68,6 +103,8 @@ def ChunkLossPass : Pass<"ingot-chunk-loss", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"ChunkBytes", "bytes", "unsigned", "4194304",
-           "The least f32 logits that make a chunk">
+           "The least f32 logits that make a chunk">,
+    Option<"RowsPerDepth", "rows-per-depth", "double", "0.5",
+           "The least rows of a chunk, for each term of the product's sums">
   ];
 }

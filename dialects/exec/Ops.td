@@ -57,7 +57,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
     `mixer` is the first place where one does.
 
     `recompute` applies to the leading `recomputed` share of the forward pass.
-    `memory` is the budget of one replica, in bytes.
+    `memory` is the budget of one replica, in bytes. With `plain_attention`, no
+    target uses its attention kernel.
   }];
   let arguments = (ins DefaultValuedAttr<NN_Precision, "nn::Precision::F32">:$precision,
                        DefaultValuedAttr<I64Attr, "1">:$micro_batch, UnitAttr:$splittable,
@@ -65,7 +66,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
                        DefaultValuedAttr<NN_Recompute, "nn::Recompute::Auto">:$recompute,
                        DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
                        OptionalAttr<I64Attr>:$memory,
-                       DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard);
+                       DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard,
+                       UnitAttr:$plain_attention);
   let assemblyFormat = [{
     oilist(`precision` $precision | `recompute` $recompute) attr-dict
   }];
@@ -165,6 +167,17 @@ def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
   let arguments = (ins FlatSymbolRefAttr:$kernel, Exec_Slices:$reads,
                        Exec_Slices:$writes, Exec_Slices:$updates);
   let assemblyFormat = "$kernel `reads` $reads `writes` $writes `updates` $updates attr-dict";
+}
+
+def Exec_MergedOp : Exec_ModuleOp<"merged", "A kernel that runs several routines side by side",
+    [Symbol]> {
+  let description = [{
+    Part `i` is a run of `routines[i]`, whose pointers are the kernel's arguments
+    with the numbers `pointers[i]`. No part touches what another writes.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefArrayAttr:$routines,
+                       TypedArrayAttrBase<DenseI64ArrayAttr, "lists of numbers">:$pointers);
+  let assemblyFormat = "$sym_name `runs` $routines `on` $pointers attr-dict";
 }
 
 def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",

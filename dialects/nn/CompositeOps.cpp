@@ -94,7 +94,18 @@ LogicalResult AttentionGradOp::inferReturnTypes(MLIRContext *,
       Op.getLogSumExp().getType() != Forward[1] ||
       Op.getDelta().getType() != Forward[1])
     return emitOptionalError(Loc, "the operands do not fit the attention");
-  Types.append({Op.getQuery().getType(), Op.getKey().getType(),
-                Op.getValue().getType()});
+  auto Rows = static_cast<int64_t>(Op.getPacked());
+  int64_t Columns = 0;
+  for (Value Each : Op.getOperands().take_front(3)) {
+    if (Rows == 0)
+      Types.push_back(Each.getType());
+    else if (Rows < 0 || countOf(Each) % Rows != 0)
+      return emitOptionalError(Loc, "a gradient does not divide into ", Rows,
+                               " rows");
+    else
+      Columns += countOf(Each) / Rows;
+  }
+  if (Rows != 0)
+    Types.push_back(typeOf(Op.getQuery()).clone({Rows, Columns}));
   return success();
 }

@@ -38,8 +38,8 @@ def NN_CrossEntropyOp : NN_TensorOp<"cross_entropy",
   let results = (outs NN_TensorOf<[F32]>:$result);
 }
 
-class NN_AttentionLikeOp<string mnemonic, string text>
-    : NN_TensorOp<mnemonic, text, [InferTypeOpAdaptor, NN_Anchor]> {
+class NN_AttentionLikeOp<string mnemonic, string text, list<Trait> traits = []>
+    : NN_TensorOp<mnemonic, text, traits # [InferTypeOpAdaptor, NN_Anchor]> {
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Attention; }";
   let assemblyFormat = [{
     operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
@@ -65,15 +65,20 @@ def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attenti
   let results = (outs NN_Floats:$result, NN_TensorOf<[F32]>:$logSumExp);
 }
 
-def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of `attention`"> {
+def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of `attention`",
+    [SameVariadicResultSize]> {
   let description = [{
     `gradient` is that of the attention's result. `delta`, `[batch, heads, T]`,
     sums the product of that gradient and that result over their last axis.
+
+    If `packed` is not 0 there is one result: the three gradients, each reshaped
+    to that many rows, side by side.
   }];
   let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
                        NN_Floats:$gradient, NN_TensorOf<[F32]>:$logSumExp,
                        NN_TensorOf<[F32]>:$delta, Optional<NN_Bools>:$mask,
-                       BoolAttr:$causal, F64Attr:$scale, NN_ProductPrecision:$precision);
-  let results = (outs NN_Floats:$queryGradient, NN_Floats:$keyGradient,
-                      NN_Floats:$valueGradient);
+                       BoolAttr:$causal, F64Attr:$scale, NN_ProductPrecision:$precision,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$packed);
+  let results = (outs NN_Floats:$queryGradient, Optional<NN_Floats>:$keyGradient,
+                      Optional<NN_Floats>:$valueGradient);
 }

@@ -99,6 +99,8 @@ Tuning readTuning(Settings &Train, int64_t Batch) {
       nn::symbolizeRecompute(
           Train.readWord("recompute", {"auto", "none", "cheap", "full"}))
           .value_or(Chosen.Recompute);
+  Chosen.PlainAttention =
+      Train.readWord("attention", {"fused", "plain"}) == "plain";
   Chosen.Scaling = readScaling(Train, Chosen.Precision);
   Chosen.Memory = readMemory(Train);
   Chosen.Where = Train.read("memory").Where;

@@ -21,7 +21,7 @@ struct Tuning {
   nn::Recompute Recompute = nn::Recompute::Auto;
   std::optional<LossScaling> Scaling;
   std::optional<int64_t> Memory;
-  bool Shard = false;
+  bool Shard = false, PlainAttention = false;
   BatchSplit Split;
   /// Where `micro_batch` is, if the user gave it.
   std::optional<Span> MicroBatch;

@@ -45,6 +45,27 @@ static bool onlyTrains(const abi::Tensor &Tensor) {
           Tensor.name() != abi::StepCounter);
 }
 
+/// How much of the temporary arena \p List reaches.
+static uint64_t temporaryBytes(const abi::CommandList &List) {
+  uint64_t End = 0;
+  auto Cover = [&](const abi::Slice &Slice) {
+    if (Slice.arena() == abi::TEMPORARY)
+      End = std::max(End, Slice.offset() + Slice.bytes());
+  };
+  // Whatever a command reads there, an earlier one wrote.
+  for (const abi::Command &Command : List.commands()) {
+    std::ranges::for_each(Command.launch().arguments(), Cover);
+    const abi::Gemm &Gemm = Command.gemm();
+    const abi::Convolution &Conv = Command.convolution();
+    for (const abi::Slice *Slice :
+         {&Gemm.result(), &Gemm.preactivation(), &Gemm.workspace(),
+          &Conv.images().slice(), &Conv.filter().slice(),
+          &Conv.features().slice(), &Conv.workspace()})
+      Cover(*Slice);
+  }
+  return End;
+}
+
 /// A program of one replica, whose evaluate lists are those of \p Output. It
 /// has no room for gradients or optimizer state, where those come last.
 static abi::Program narrow(const TrainedModel &Model,
@@ -57,12 +78,14 @@ static abi::Program narrow(const TrainedModel &Model,
   Program.mutable_recipe()->clear_replicas();
   Program.mutable_recipe()->clear_memory();
 
-  uint64_t Temporary = Program.prediction_bytes();
-  if (Model.Settings.WeightFiles.empty() || !Model.Settings.Fresh.empty())
-    Temporary = std::max(Temporary, arenaBytes(Program, abi::TEMPORARY));
-  else
+  // A check with a message may be one that initialization makes.
+  if (!Model.Settings.WeightFiles.empty() && Model.Settings.Fresh.empty() &&
+      std::ranges::all_of(Program.checks(), &std::string::empty,
+                          &abi::Check::message))
     Program.clear_init_model();
-  Program.set_arena_bytes(abi::TEMPORARY, Temporary);
+  Program.set_arena_bytes(abi::TEMPORARY,
+                          std::max(Program.prediction_bytes(),
+                                   temporaryBytes(Program.init_model())));
 
   Program.clear_tensors();
   uint64_t Persistent = 0;
@@ -103,6 +126,8 @@ void Predictor::load() {
   setControl(abi::control::Steps,
              std::max<uint64_t>(Program.recipe().steps(), 1));
   Exec->run(Program.init_model());
+  if (const abi::Check *Check = findFailedCheck())
+    throw Error("initialization: {}", Check->message());
   for (const auto &[Tensor, Value] : std::exchange(Stored.Tensors, {}))
     uploadTensor(*Exec, *Tensor, Value);
 }
@@ -126,17 +151,27 @@ void Predictor::run(uint64_t Real, uint64_t First, const RowNamer &Name) {
   checkIndices(Name);
 }
 
+const abi::Check *Predictor::findFailedCheck() {
+  auto Code =
+      Exec->get<int32_t>(Exec->tensor(abi::ROLE_REPORT, abi::report::Fault));
+  if (Code == abi::NoFault)
+    return nullptr;
+  if (Code < abi::FirstCheckFault ||
+      Code - abi::FirstCheckFault >= Program.checks_size())
+    throw Error("the program reports the unknown fault {}", Code);
+  return &Program.checks(Code - abi::FirstCheckFault);
+}
+
 void Predictor::checkIndices(const RowNamer &Name) {
   auto Report = [&](const char *Key) -> const abi::Tensor & {
     return Exec->tensor(abi::ROLE_REPORT, Key);
   };
-  auto Code = Exec->get<int32_t>(Report(abi::report::Fault));
-  if (Code == abi::NoFault)
+  const abi::Check *Failed = findFailedCheck();
+  if (!Failed)
     return;
-  if (Code < abi::FirstCheckFault ||
-      Code - abi::FirstCheckFault >= Program.checks_size())
-    throw Error("the program reports the unknown fault {}", Code);
-  const abi::Check &Check = Program.checks(Code - abi::FirstCheckFault);
+  const abi::Check &Check = *Failed;
+  if (!Check.message().empty())
+    throw Error("{}", Check.message());
   std::string Where;
   if (!Check.source().empty())
     Where += fmt::format("\n  it comes from input '{}'", Check.source());

@@ -56,6 +56,8 @@ public:
 private:
   const abi::CommandList &listFor(uint64_t Remaining) const;
   void setControl(const char *Name, uint64_t Value);
+  /// Null unless the program reports a fault.
+  const abi::Check *findFailedCheck();
   void checkIndices(const RowNamer &Name);
 
   const TrainedModel &Model;

@@ -17,7 +17,9 @@ add_library(IngotConformance OBJECT
   DerivativeTest.cpp
   ElementwiseTest.cpp
   Graph.cpp
+  HalfAttentionTest.cpp
   Harness.cpp
+  LaunchTest.cpp
   LibraryConvTest.cpp
   LibraryProductTest.cpp
   LoadedProgram.cpp

@@ -184,7 +184,16 @@ static Tensors define(AttentionGradOp Op, ArrayRef<Tensor> In) {
       addScaled(One.vectorOf(DK, S), DProduct, One.vectorOf(Q, One.Time));
     }
   });
-  return {DQ, DK, DV};
+  auto Rows = static_cast<int64_t>(Op.getPacked());
+  if (Rows == 0)
+    return {DQ, DK, DV};
+  Tensor Packed(Op->getResult(0).getType());
+  int64_t Next = 0;
+  for (int64_t Row : llvm::seq(Rows))
+    for (Tensor *Each : {&DQ, &DK, &DV})
+      for (int64_t Column : llvm::seq(Each->size() / Rows))
+        Packed[Next++] = (*Each)[Row * (Each->size() / Rows) + Column];
+  return {Packed};
 }
 
 Tensors evaluateComposite(Operation *Op, ArrayRef<Tensor> In) {

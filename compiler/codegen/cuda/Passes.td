@@ -8,6 +8,21 @@ def CudaGemmsPass : Pass<"ingot-cuda-gemms", "::mlir::ModuleOp"> {
   }];
 }
 
+def CudaAttentionPass : Pass<"ingot-cuda-attention", "::mlir::ModuleOp"> {
+  let summary = "Turn attention routines into tensor-core kernels";
+  let description = [{
+    Afterwards there is no attention routine. Each has become one kernel, which
+    uses shared memory and NVVM's intrinsics. The gradient's has blocks of two
+    kinds, so that every element of a result has one owner.
+  }];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
 def CudaToNVVMPass : Pass<"ingot-cuda-to-nvvm", "::mlir::ModuleOp"> {
   let summary = "Lower kernels to the NVVM and LLVM dialects";
   let description = [{

@@ -4,12 +4,15 @@
 #include "compiler/codegen/Dialects.h"
 #include "compiler/codegen/Functions.h"
 #include "compiler/codegen/ToLLVM.h"
+#include "compiler/codegen/cuda/Intrinsics.h"
 #include "compiler/codegen/cuda/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
+using namespace ingot::cuda;
 using ingot::nn::Predicate;
 
 namespace ingot {
@@ -17,28 +20,10 @@ namespace ingot {
 #define GEN_PASS_DEF_CUDATONVVMPASS
 #include "compiler/codegen/cuda/Passes.h.inc"
 
-static constexpr int64_t WarpLanes = 32;
 /// A block of this many has room for any kernel's registers.
 static constexpr int64_t MostLanes = 256;
-static constexpr unsigned GlobalSpace = 1, SharedSpace = 3;
 /// One slot for each warp of a block, in shared memory.
 static constexpr StringLiteral WarpTotals = "warp_totals";
-
-/// \p X as the lane holds it whose number differs in the bits of \p Distance.
-static Reg exchange(Reg X, int64_t Distance) {
-  Code &C = X.code();
-  Type I32 = C.getI32Type(), I64 = C.getI64Type();
-  if (X.element() == I64) {
-    Reg Low = resize(exchange(resize(X, I32), Distance), I64) & 0xFFFFFFFF;
-    return resize(exchange(resize(X >> 32, I32), Distance), I64) *
-               (int64_t{1} << 32) |
-           Low;
-  }
-  auto Word = [&](int64_t Number) { return resize(C.index(Number), I32); };
-  return C.make<NVVM::ShflOp>(X.getType(), Word(-1), X, Word(Distance),
-                              Word(WarpLanes - 1), NVVM::ShflKind::bfly,
-                              UnitAttr());
-}
 
 static Reg reduceLanes(nn::Reduction Kind, Reg X, Reg Lane, int64_t Lanes) {
   Code &C = X.code();
@@ -54,14 +39,14 @@ static Reg reduceLanes(nn::Reduction Kind, Reg X, Reg Lane, int64_t Lanes) {
   };
   C.when(compare(Lane % WarpLanes, Predicate::Eq, 0),
          [&] { LLVM::StoreOp::create(C, X, SlotOf(Lane / WarpLanes)); });
-  NVVM::Barrier0Op::create(C);
+  synchronize(C);
   Reg Total;
   for (int64_t Warp : llvm::seq(Lanes / WarpLanes)) {
     Reg Next = C.make<LLVM::LoadOp>(X.getType(), SlotOf(C.index(Warp)));
     Total = Total ? combine(Kind, Total, Next) : Next;
   }
   // The next reduction reuses the slots.
-  NVVM::Barrier0Op::create(C);
+  synchronize(C);
   return Total;
 }
 
@@ -156,7 +141,11 @@ struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
         /*alignment=*/sizeof(int64_t), SharedSpace);
     if (failed(convertToLLVM(Module, GlobalSpace,
                              NVVM::NVVMDialect::getDialectNamespace())))
-      signalPassFailure();
+      return signalPassFailure();
+    // Asynchronous copies cast a kernel's pointers to what they have now become.
+    SmallVector<UnrealizedConversionCastOp> Casts;
+    Module.walk([&](UnrealizedConversionCastOp Op) { Casts.push_back(Op); });
+    reconcileUnrealizedCasts(Casts);
   }
 };
 } // namespace

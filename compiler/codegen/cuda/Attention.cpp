@@ -1,0 +1,236 @@
+/// \file
+/// Attention and its gradient on tensor cores, after FlashAttention-2. The
+/// forward pass keeps a running softmax, and the backward pass recomputes the
+/// weights from the log-sum-exp. Exponents count in powers of two.
+
+#include "compiler/codegen/Dialects.h"
+#include "compiler/codegen/cuda/Passes.h"
+#include "compiler/codegen/cuda/Sweep.h"
+#include "compiler/graph/ExpandAttention.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace ingot::nn;
+using namespace ingot::cuda;
+using std::numbers::ln2;
+using std::numbers::log2e;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_CUDAATTENTIONPASS
+#include "compiler/codegen/cuda/Passes.h.inc"
+
+static constexpr double MinusInfinity =
+    -std::numeric_limits<double>::infinity();
+
+static int64_t sizeOf(Value Tensor) { return shapeOf(Tensor)[3]; }
+
+/// 2 to the power of \p Score, scaled, plus \p Shift.
+template <typename OpT>
+static Reg weigh(OpT Op, Reg Score, Reg Shift) {
+  Reg Scale = Score.code().real(Op.getScale().convertToDouble() * log2e);
+  return powerOfTwo(fusedMultiplyAdd(Score, Scale, Shift));
+}
+
+static void emitForward(Code &C, Sweep &Block, AttentionOp Op) {
+  const Warp &Lanes = Block.warp();
+  Fragment Sums = Lanes.zeros(sizeOf(Op.getValue()));
+  // The greatest exponent so far, and this lane's part of the weights' total.
+  Fragment Greatest(Sums.Rows, Regs(Sums.Rows, C.real(MinusInfinity)));
+  Fragment Total(Sums.Rows, Regs(Sums.Rows, C.real(0)));
+
+  Block.run({&Sums, &Greatest, &Total}, [&](const Sweep::Step &Now) {
+    Fragment Scores = Block.computeScores(Now);
+    Regs Shifts, Shrinks;
+    for (int64_t Row : llvm::seq(Scores.Rows)) {
+      // A NaN that this passes over still reaches the total.
+      Reg Best = Scores.at(Row, 0);
+      for (int64_t Column : llvm::seq<int64_t>(1, Scores.columns()))
+        Best = greater(Best, Scores.at(Row, Column));
+      Reg Old = Greatest.at(Row, 0);
+      Reg New = greater(Old, Warp::combineRow(Best, greater) *
+                                 (Op.getScale().convertToDouble() * log2e));
+      Shifts.push_back(choose(compare(New, Predicate::Ne, MinusInfinity),
+                              C.make<arith::NegFOp>(New), 0));
+      Shrinks.push_back(powerOfTwo(Old + Shifts.back()));
+      Greatest.at(Row, 0) = New;
+    }
+    auto Shrink = [&](Reg X, int64_t Row, int64_t) { return X * Shrinks[Row]; };
+    Sums.update(Shrink);
+    Total.update(Shrink);
+    Scores.update([&](Reg Score, int64_t Row, int64_t) {
+      Reg Weight = weigh(Op, Score, Shifts[Row]);
+      Total.at(Row, 0) = Total.at(Row, 0) + Weight;
+      return Weight;
+    });
+    Lanes.multiplyAdd(Lanes.roundToPairs(Scores), Now.Tiles[1], Sums);
+  });
+
+  Regs Factors, LogSumExps;
+  for (int64_t Row : llvm::seq(Sums.Rows)) {
+    Reg Sum = Warp::combineRow(Total.at(Row, 0), std::plus()),
+        Any = compare(Sum, Predicate::Ne, 0);
+    Factors.push_back(choose(Any, C.real(1) / Sum, 0));
+    LogSumExps.push_back(
+        choose(Any, Greatest.at(Row, 0) * ln2 + logarithm(Sum), 0));
+  }
+  Sums.update([&](Reg X, int64_t Row, int64_t) { return X * Factors[Row]; });
+  Block.store(Op.getResult(), Sums);
+  Block.storeRows(Op.getLogSumExp(), LogSumExps);
+}
+
+/// Stores the gradient of operand \p Which, times \p Factor.
+static void storeGradient(Emitter &Elements, Sweep &Block, AttentionGradOp Op,
+                          unsigned Which, Fragment Sums, double Factor) {
+  Sums.update([&](Reg X, int64_t, int64_t) { return X * Factor; });
+  auto Rows = static_cast<int64_t>(Op.getPacked());
+  if (Rows == 0)
+    return Block.store(Op->getResult(Which), Sums);
+  int64_t Start = 0;
+  for (Value Earlier : Op->getOperands().take_front(Which))
+    Start += countOf(Earlier) / Rows;
+  Value Packed = Op->getResult(0);
+  Block.store(Packed, Sums, [&](const Index &At) {
+    auto [Row, Column] =
+        Elements.indices().divide(At, countOf(Op->getOperand(Which)) / Rows);
+    return Row * shapeOf(Packed)[1] + Column + Start;
+  });
+}
+
+static Regs toShifts(Regs LogSumExps) {
+  for (Reg &Each : LogSumExps)
+    Each = Each * -log2e;
+  return LogSumExps;
+}
+
+/// Scores lie queries by keys.
+static void emitByQueries(Emitter &Elements, Sweep &Block, AttentionGradOp Op) {
+  const Warp &Lanes = Block.warp();
+  Regs Shifts = toShifts(Block.loadRows(Op.getLogSumExp())),
+       Deltas = Block.loadRows(Op.getDelta());
+  Fragment ByQuery = Lanes.zeros(sizeOf(Op.getQuery()));
+  Block.run({&ByQuery}, [&](const Sweep::Step &Now) {
+    Fragment Scores = Block.computeScores(Now);
+    Fragment Slopes = Lanes.multiplyTransposed(Block.owned(1), Now.Tiles[1]);
+    Slopes.update([&](Reg ByWeight, int64_t Row, int64_t Column) {
+      return weigh(Op, Scores.at(Row, Column), Shifts[Row]) *
+             (ByWeight - Deltas[Row]);
+    });
+    Lanes.multiplyAdd(Lanes.roundToPairs(Slopes), Now.Tiles[0], ByQuery);
+  });
+  storeGradient(Elements, Block, Op, 0, ByQuery,
+                Op.getScale().convertToDouble());
+}
+
+/// Scores lie keys by queries, so that no fragment needs transposing.
+static void emitByKeys(Emitter &Elements, Sweep &Block, AttentionGradOp Op) {
+  const Warp &Lanes = Block.warp();
+  Fragment ByKey = Lanes.zeros(sizeOf(Op.getKey())),
+           ByValue = Lanes.zeros(sizeOf(Op.getValue()));
+  Block.run({&ByKey, &ByValue}, [&](const Sweep::Step &Now) {
+    Fragment Weights = Block.computeScores(Now);
+    Regs Shifts = toShifts(Block.loadColumns(Now.Statistics[0]));
+    Weights.update([&](Reg Score, int64_t, int64_t Column) {
+      return weigh(Op, Score, Shifts[Column]);
+    });
+    Fragment Slopes = Lanes.multiplyTransposed(Block.owned(1), Now.Tiles[1]);
+    Regs Deltas = Block.loadColumns(Now.Statistics[1]);
+    Slopes.update([&](Reg ByWeight, int64_t Row, int64_t Column) {
+      return Weights.at(Row, Column) * (ByWeight - Deltas[Column]);
+    });
+    Lanes.multiplyAdd(Lanes.roundToPairs(Weights), Now.Tiles[1], ByValue);
+    Lanes.multiplyAdd(Lanes.roundToPairs(Slopes), Now.Tiles[0], ByKey);
+  });
+  storeGradient(Elements, Block, Op, 1, ByKey, Op.getScale().convertToDouble());
+  storeGradient(Elements, Block, Op, 2, ByValue, 1);
+}
+
+// Each of these two gives the number of blocks for one head. Those are adjacent,
+// so that they find the head's tensors in the cache.
+
+static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
+  Code &C = Elements.code();
+  SweepPlan Plan{.OwnsQueries = true,
+                 .Causal = Op.getCausal(),
+                 .Mask = Op.getMask(),
+                 .Owned = {Op.getQuery()},
+                 .Swept = {Op.getKey(), Op.getValue()}};
+  Plan.chooseRows(sizeOf(Op.getValue()), 1);
+  Reg Group = C.make<kernel::GroupIdOp>();
+  Sweep Block(Elements, Plan,
+              SharedAddress::allocate(C, Func, Plan.sharedBytes()),
+              Group / Plan.blocks(), Group % Plan.blocks());
+  emitForward(C, Block, Op);
+  return Plan.blocks();
+}
+
+/// Some blocks own keys and the others queries. Both compute the weights, and in
+/// return each gradient has one owner, with no atomics and no second launch.
+static int64_t emit(Emitter &Elements, kernel::FuncOp Func,
+                    AttentionGradOp Op) {
+  Code &C = Elements.code();
+  SweepPlan ByQueries{.OwnsQueries = true,
+                      .Causal = Op.getCausal(),
+                      .Mask = Op.getMask(),
+                      .Owned = {Op.getQuery(), Op.getGradient()},
+                      .Swept = {Op.getKey(), Op.getValue()}};
+  SweepPlan ByKeys = ByQueries;
+  ByKeys.OwnsQueries = false;
+  std::swap(ByKeys.Owned, ByKeys.Swept);
+  ByKeys.Statistics = {Op.getLogSumExp(), Op.getDelta()};
+  ByQueries.chooseRows(sizeOf(Op.getQuery()), 2);
+  ByKeys.chooseRows(sizeOf(Op.getKey()) + sizeOf(Op.getValue()), 2);
+
+  SharedAddress Shared = SharedAddress::allocate(
+      C, Func, std::max(ByQueries.sharedBytes(), ByKeys.sharedBytes()));
+  int64_t Blocks = ByKeys.blocks() + ByQueries.blocks();
+  Reg Group = C.make<kernel::GroupIdOp>();
+  Reg Head = Group / Blocks, Rank = Group % Blocks;
+  C.branch(
+      compare(Rank, Predicate::Lt, ByKeys.blocks()),
+      [&] {
+        Sweep Block(Elements, ByKeys, Shared, Head, Rank);
+        emitByKeys(Elements, Block, Op);
+        return Regs();
+      },
+      [&] {
+        Sweep Block(Elements, ByQueries, Shared, Head, Rank - ByKeys.blocks());
+        emitByQueries(Elements, Block, Op);
+        return Regs();
+      });
+  return Blocks;
+}
+
+static LogicalResult emitKernel(RoutineOp Routine) {
+  Operation *Op = *Routine.getOps<Anchor>().begin();
+  if (std::optional<StringRef> Why = whyNotOnTensorCores(Op))
+    return Op->emitOpError("has no kernel, since ") << *Why;
+  Code C(Routine.getLoc(), Routine.getOperation());
+  auto Func = kernel::FuncOp::create(C, Routine.getSymName(), 1, SweepLanes, 1);
+  SmallVector<Type> Types = Emitter::getPointerTypes(Routine);
+  Block *Body = C.createBlock(&Func.getCode(), {}, Types,
+                              SmallVector<Location>(Types.size(), C.getLoc()));
+  Emitter Elements(C, Routine, Body->getArguments());
+  auto Forward = dyn_cast<AttentionOp>(Op);
+  int64_t Blocks = Forward ? emit(Elements, Func, Forward)
+                           : emit(Elements, Func, cast<AttentionGradOp>(Op));
+  ArrayRef<int64_t> Sizes = shapeOf(Op->getOperand(0));
+  Func.setGroups(Sizes[0] * Sizes[2] * Blocks);
+  Routine.erase();
+  return success();
+}
+
+namespace {
+struct CudaAttention : impl::CudaAttentionPassBase<CudaAttention> {
+  void runOnOperation() override {
+    for (auto Routine : llvm::to_vector(getOperation().getOps<RoutineOp>()))
+      if (Routine.getSkeleton() == Skeleton::Attention &&
+          failed(emitKernel(Routine)))
+        return signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace ingot
