@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(ingot ingot.cpp Topo.cpp)
+add_executable(ingot ingot.cpp Origin.cpp Report.cpp Request.cpp Topo.cpp)
 ingot_use_mlir(ingot)
 target_link_libraries(ingot PRIVATE IngotFrontend IngotCompiler IngotRuntime CLI11::CLI11)
 add_dependencies(ingot IngotRuntimeArchives)

@@ -4,6 +4,7 @@
 
 #include "compiler/autodiff/Passes.h"
 #include "compiler/autodiff/Rules.h"
+#include "compiler/profile/Labels.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -32,7 +33,9 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
   auto Ops = llvm::to_vector(llvm::make_pointer_range(Forward));
 
   nn::Builder B(Grad.getLoc(), Forward.getTerminator());
-  if (!Grad.getParameters().empty() && isa<EntryOp>(Grad->getParentOp()))
+  bool Trains =
+      !Grad.getParameters().empty() && isa<EntryOp>(Grad->getParentOp());
+  if (Trains)
     TurnOp::create(B);
   DenseMap<Value, Value> Gradients;
   auto Accumulate = [&](Value Of, Value Part) {
@@ -52,12 +55,15 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
     auto Rule = dyn_cast<Differentiable>(Op);
     if (!Rule)
       return Op->emitOpError("has no derivative");
-    B.setLoc(Op->getLoc());
+    B.setLoc(Trains ? inPhase(Op->getLoc(), Phase::Backward) : Op->getLoc());
     SmallVector<Value> Parts = Rule.pullBack(B, Gradient);
     for (auto [Operand, Part] : llvm::zip(Op->getOperands(), Parts))
       Accumulate(Operand, Part);
   }
 
+  if (Trains)
+    for (Operation *Op : Ops)
+      Op->setLoc(inPhase(Op->getLoc(), Phase::Forward));
   B.setLoc(Grad.getLoc());
   return llvm::map_to_vector(Forward.getArguments(), [&](Value Parameter) {
     Value Gradient = Gradients.lookup(Parameter);

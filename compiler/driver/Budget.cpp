@@ -16,7 +16,9 @@ char Refusal::ID;
 Machine describeMachine(const CompileOptions &Options) {
   return {Options.Chips.empty() ? 0 : *llvm::max_element(Options.Chips),
           llvm::hardware_concurrency().compute_thread_count(),
-          chooseProcessor(Options).VectorBits};
+          chooseProcessor(Options).VectorBits,
+          !Options.Probes &&
+              !llvm::is_contained(Options.Disabled, "merge-launches")};
 }
 
 LogicalResult planMemory(ModuleOp Module, const CompileOptions &Options,

@@ -25,6 +25,8 @@ static std::string computeKey(mlir::ModuleOp Module,
   Out << Options.Fuse << Target.VectorBits << Target.Tuning
       << join(Target.Features, ",");
   interleaveComma(Options.Chips, Out);
+  interleaveComma(Options.Disabled, Out);
+  Out << ';' << Options.From << Options.Probes << Options.Origin;
   std::vector<std::string> Tools = getRuntimeArchives();
   Tools.push_back(getCompilerPath());
   if (std::optional<cuda::Toolkit> Toolkit =

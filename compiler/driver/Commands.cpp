@@ -4,6 +4,7 @@
 #include "compiler/driver/Emit.h"
 #include "compiler/driver/Link.h"
 #include "compiler/driver/Pipeline.h"
+#include "compiler/probe/Prober.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,11 +16,17 @@ using mlir::ModuleOp;
 
 namespace ingot {
 
-static constexpr const char *FirstStage = "frontend", *LastStage = "assembly";
-
 Error makeInternalError() {
   return createStringError(
       "the compiler failed on a valid model; this is a bug in Ingot");
+}
+
+Error makePipelineError(const CompileOptions &Options) {
+  if (Options.From.empty())
+    return makeInternalError();
+  return createStringError("the passes after '" + Options.From +
+                           "' cannot take this program; check its edits, "
+                           "--from and --target");
 }
 
 Expected<CompileOptions> parseTarget(StringRef Target) {
@@ -50,19 +57,39 @@ Expected<CompileOptions> parseTarget(StringRef Target) {
 
 Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
                       StringRef Path) {
-  if (failed(runPipeline(Module, buildPipeline(Options), Options.Verify)))
-    return makeInternalError();
-  Expected<std::string> Object = emitObject(Module, Options);
-  return Object ? linkExecutable(*Object, Path) : Object.takeError();
+  std::optional<Prober> Watcher;
+  if (Options.Probes)
+    Watcher.emplace(Module, /*ProbesAttention=*/Options.Chips.empty());
+  auto Observe = [&](StringRef Stage) {
+    if (Watcher)
+      Watcher->observe(Stage);
+  };
+  if (failed(
+          runPipeline(Module, buildPipeline(Options), Options.Verify, Observe)))
+    return makePipelineError(Options);
+  std::vector<std::string> Objects(1);
+  if (Error Failed = emitObject(Module, Options).moveInto(Objects.back()))
+    return Failed;
+  if (Watcher)
+    if (Error Failed =
+            emitProbes(*Watcher, Options).moveInto(Objects.emplace_back()))
+      return Failed;
+  return linkExecutable(Objects, Path);
 }
 
 Error buildAndTrain(ModuleOp Module, const CompileOptions &Options,
                     std::vector<std::string> Flags) {
+  if (chooseProcessor(Options).isForeign())
+    return createStringError(
+        "this machine cannot run code for '" + Options.Cpu +
+        "'; use `ingot build`, and copy the executable to one that can");
   Expected<std::string> Path = findCachePath(Module, Options);
   if (!Path)
     return Path.takeError();
   Flags.insert(Flags.begin(),
                {Module.getName().value_or("model").str(), "train"});
+  if (Options.Probes)
+    Flags.emplace_back("--find-nan");
   if (!sys::fs::can_execute(*Path))
     if (Error Failed = buildExecutable(Module, Options, *Path))
       return Failed;
@@ -73,79 +100,6 @@ Error buildAndTrain(ModuleOp Module, const CompileOptions &Options,
   execv(Path->c_str(), Arguments.data());
   return createStringError("cannot run '" + *Path +
                            "': " + errnoAsErrorCode().message());
-}
-
-std::vector<Stage> listStages(const CompileOptions &Options) {
-  std::vector<Stage> Stages{
-      {FirstStage, "The model as the front end states it"}};
-  for (const std::unique_ptr<mlir::Pass> &Pass : buildPipeline(Options))
-    Stages.push_back({getStageName(*Pass).str(), Pass->getDescription().str()});
-  Stages.push_back({LastStage, Options.Chips.empty()
-                                   ? "The machine code of the kernels"
-                                   : "The PTX of the kernels"});
-  return Stages;
-}
-
-using Printer = function_ref<void(raw_ostream &)>;
-
-/// Lowers \p Module up to the stage \p Last, and offers each stage to \p Visit.
-static Error visitStages(ModuleOp Module, const CompileOptions &Options,
-                         StringRef Last, bool Locations,
-                         function_ref<void(StringRef, Printer)> Visit) {
-  auto VisitModule = [&](StringRef Name) {
-    Visit(Name, [&](raw_ostream &Out) {
-      Module->print(Out, mlir::OpPrintingFlags().enableDebugInfo(Locations));
-    });
-  };
-  VisitModule(FirstStage);
-  if (Last == FirstStage)
-    return Error::success();
-
-  Pipeline Passes = buildPipeline(Options);
-  while (Last != LastStage && getStageName(*Passes.back()) != Last)
-    Passes.pop_back();
-  if (failed(
-          runPipeline(Module, std::move(Passes), /*Verify=*/true, VisitModule)))
-    return makeInternalError();
-  if (Last != LastStage)
-    return Error::success();
-
-  Expected<std::string> Assembly = emitAssembly(Module, Options);
-  if (!Assembly)
-    return Assembly.takeError();
-  Visit(LastStage, [&](raw_ostream &Out) { Out << *Assembly; });
-  return Error::success();
-}
-
-Error printStage(ModuleOp Module, const CompileOptions &Options, StringRef Name,
-                 bool Locations, raw_ostream &Out) {
-  return visitStages(Module, Options, Name, Locations,
-                     [&](StringRef Reached, Printer Print) {
-                       if (Reached == Name)
-                         Print(Out);
-                     });
-}
-
-Error dumpStages(ModuleOp Module, const CompileOptions &Options,
-                 StringRef Folder, bool Locations) {
-  if (std::error_code Failed = sys::fs::create_directories(Folder))
-    return createFileError(Folder, Failed);
-  const char *Assembly = Options.Chips.empty() ? "s" : "ptx";
-  unsigned Number = 0;
-  Error Written = Error::success();
-  Error Lowered =
-      visitStages(Module, Options, LastStage, Locations,
-                  [&](StringRef Name, Printer Print) {
-                    std::string Path =
-                        formatv("{0}/{1,0+2}-{2}.{3}", Folder, Number++, Name,
-                                Name == LastStage ? Assembly : "mlir");
-                    if (!Written)
-                      Written = writeToOutput(Path, [&](raw_ostream &Out) {
-                        Print(Out);
-                        return Error::success();
-                      });
-                  });
-  return joinErrors(std::move(Lowered), std::move(Written));
 }
 
 } // namespace ingot

@@ -14,6 +14,8 @@ namespace ingot {
 /// For a pass that fails. The front end has accepted the model by then, so the
 /// fault is not the user's.
 llvm::Error makeInternalError();
+/// The same, unless the program came as a dumped stage.
+llvm::Error makePipelineError(const CompileOptions &Options);
 
 /// The options for a `--target`: `cpu`, `cuda`, or as in `cuda:sm_80,sm_90`.
 llvm::Expected<CompileOptions> parseTarget(llvm::StringRef Target);
@@ -26,22 +28,6 @@ llvm::Error buildExecutable(mlir::ModuleOp Module,
 /// returns only on failure.
 llvm::Error buildAndTrain(mlir::ModuleOp Module, const CompileOptions &Options,
                           std::vector<std::string> Flags);
-
-struct Stage {
-  std::string Name, Summary;
-};
-
-/// The forms that a program goes through: the front end's, one after each pass,
-/// and assembly.
-std::vector<Stage> listStages(const CompileOptions &Options);
-
-/// \p Name is one of listStages.
-llvm::Error printStage(mlir::ModuleOp Module, const CompileOptions &Options,
-                       llvm::StringRef Name, bool Locations,
-                       llvm::raw_ostream &Out);
-/// Writes each stage to a numbered file in \p Folder.
-llvm::Error dumpStages(mlir::ModuleOp Module, const CompileOptions &Options,
-                       llvm::StringRef Folder, bool Locations);
 
 } // namespace ingot
 

@@ -24,10 +24,12 @@ struct CompileOptions {
   std::vector<unsigned> Chips = {};
   /// Whether to run the verifier after every pass.
   bool Verify = true;
-  /// The processor to build for, or empty for this machine's.
+  /// The processor to build for: a name that cpu::Processor::named accepts.
   std::string Cpu = {};
   /// The optional passes to leave out, by the names that users know.
   std::vector<std::string> Disabled = {};
+  /// The stage that the module is at, if it is not fresh from the front end.
+  std::string From = {};
   /// Whether the executable gets the probes that `--find-nan` needs.
   bool Probes = false;
   /// See `Program.origin`.

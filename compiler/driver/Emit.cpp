@@ -2,26 +2,39 @@
 
 #include "compiler/codegen/cpu/Object.h"
 #include "compiler/codegen/cuda/Ptx.h"
+#include "compiler/driver/Commands.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/driver/Program.h"
+#include "compiler/probe/Prober.h"
 
 using namespace llvm;
 using mlir::ModuleOp;
 
 namespace ingot {
 
-static Expected<std::string>
-emitForCpu(ModuleOp Module, const CompileOptions &Options, Format Output) {
+static abi::Program buildCpuProgram(ModuleOp Module,
+                                    const CompileOptions &Options) {
   cpu::Processor Target = chooseProcessor(Options);
   abi::Program Program = buildProgram(Module);
   Program.set_origin(Options.Origin);
   Program.mutable_cpu()->mutable_features()->Add(Target.Features.begin(),
                                                  Target.Features.end());
+  return Program;
+}
+
+static std::vector<std::string> listKernels(const abi::Program &Program) {
   std::vector<std::string> Kernels;
   for (const abi::Kernel &Kernel : Program.kernels())
     Kernels.push_back(Kernel.name());
-  return cpu::emitMachineCode(Module, Target, Kernels,
-                              Program.SerializeAsString(), Output);
+  return Kernels;
+}
+
+static Expected<std::string>
+emitForCpu(ModuleOp Module, const CompileOptions &Options, Format Output) {
+  abi::Program Program = buildCpuProgram(Module, Options);
+  return cpu::emitMachineCode(Module, chooseProcessor(Options),
+                              listKernels(Program), Program.SerializeAsString(),
+                              Output);
 }
 
 static Expected<std::string>
@@ -53,16 +66,38 @@ emitForCuda(ModuleOp Module, const CompileOptions &Options, Format Output) {
                               Program.SerializeAsString(), Output);
 }
 
+static Expected<std::string>
+emit(ModuleOp Module, const CompileOptions &Options, Format Output) {
+  // A dumped stage may be at an earlier one than it is said to be.
+  if (!all_of(*Module.getBody(), [](mlir::Operation &Op) {
+        return is_contained<StringRef>({"exec", "llvm"},
+                                       Op.getName().getDialectNamespace());
+      }))
+    return makePipelineError(Options);
+  return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
+                                                            Output);
+}
+
 Expected<std::string> emitObject(ModuleOp Module,
                                  const CompileOptions &Options) {
-  return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
-                                                            Format::Object);
+  return emit(Module, Options, Format::Object);
+}
+
+Expected<std::string> emitProbes(Prober &Watcher,
+                                 const CompileOptions &Options) {
+  CompileOptions OnHost{.Cpu = Options.Cpu, .From = "split-reductions"};
+  ModuleOp Module = Watcher.probeModule();
+  if (failed(runPipeline(Module, buildPipeline(OnHost), OnHost.Verify)))
+    return makeInternalError();
+  abi::Probes Table = Watcher.finish(buildCpuProgram(Module, OnHost));
+  return cpu::emitMachineCode(
+      Module, chooseProcessor(OnHost), listKernels(Table.program()),
+      Table.SerializeAsString(), Format::Object, abi::ProbesSymbol);
 }
 
 Expected<std::string> emitAssembly(ModuleOp Module,
                                    const CompileOptions &Options) {
-  return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
-                                                            Format::Assembly);
+  return emit(Module, Options, Format::Assembly);
 }
 
 } // namespace ingot

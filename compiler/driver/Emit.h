@@ -13,6 +13,13 @@ namespace ingot {
 llvm::Expected<std::string> emitObject(mlir::ModuleOp Module,
                                        const CompileOptions &Options);
 
+class Prober;
+
+/// An object file that defines abi::ProbesSymbol, once \p Watcher has seen the
+/// whole pipeline.
+llvm::Expected<std::string> emitProbes(Prober &Watcher,
+                                       const CompileOptions &Options);
+
 /// The kernels as text: the processor's assembly, or PTX.
 llvm::Expected<std::string> emitAssembly(mlir::ModuleOp Module,
                                          const CompileOptions &Options);

@@ -33,6 +33,8 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
   bool Marked = false;
   if (failed(planMemory(Module, Options, [&](StringRef Pass) {
         Log.finish(Pass);
+        if (Pass == "autodiff")
+          Facts.Least = findLeastWork(Module);
         Marked = Marked || markBackwardPass(Module);
       })))
     return makeInternalError();

@@ -1,11 +1,13 @@
 #include "compiler/driver/Link.h"
 
 #include "compiler/codegen/TemporaryFile.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
@@ -15,29 +17,84 @@ std::string getCompilerPath() {
   return sys::fs::getMainExecutable("", nullptr);
 }
 
-std::vector<std::string> getRuntimeArchives() {
+static std::string getRuntimeFolder() {
   SmallString<128> Folder(getCompilerPath());
   sys::path::append(Folder, "../../lib/ingot/");
   sys::path::remove_dots(Folder, /*remove_dot_dot=*/true);
+  return std::string(Folder);
+}
+
+static std::vector<std::string> listArchives(StringRef Folder) {
   std::vector<std::string> Archives;
   for (const char *Name : {INGOT_RUNTIME_ARCHIVES})
     Archives.push_back((Folder + "/" + Name).str());
   return Archives;
 }
 
+std::vector<std::string> getRuntimeArchives() {
+  return listArchives(getRuntimeFolder());
+}
+
+static Expected<std::vector<std::string>> findHostRuntime() {
+  std::vector<std::string> Words = getRuntimeArchives();
+  for (const std::string &Archive : Words)
+    if (!sys::fs::exists(Archive))
+      return createStringError("the runtime is missing: there is no '" +
+                               Archive + "'");
+  append_range(Words, std::vector<std::string>{INGOT_HOST_LINK_FLAGS});
+  return Words;
+}
+
+static sys::TimePoint<> getModificationTime(const Twine &Path) {
+  sys::fs::file_status Status;
+  return sys::fs::status(Path, Status) ? sys::TimePoint<>()
+                                       : Status.getLastModificationTime();
+}
+
+/// What `tools/cross` makes: the archives, and that architecture's C and C++
+/// libraries.
+static Expected<std::vector<std::string>>
+findForeignRuntime(Triple::ArchType Architecture) {
+  std::string Name = Architecture == Triple::aarch64 ? "aarch64" : "x86_64";
+  std::string Platform = Name + "-linux-gnu";
+  std::string Folder = getRuntimeFolder() + "/" + Platform;
+  auto Refuse = [&](StringRef Fault) {
+    return createStringError("the runtime for " + Name + " in '" + Folder +
+                             "' " + Fault +
+                             "; run tools/cross in Ingot's source folder");
+  };
+  std::vector<std::string> Words = listArchives(Folder);
+  if (!all_of(Words, [](StringRef Path) { return sys::fs::exists(Path); }))
+    return Refuse("is missing");
+  // An older runtime would ignore the parts of a program that it does not know.
+  if (getModificationTime(Folder + "/abi.a") <
+      getModificationTime(getRuntimeFolder() + "/abi.a"))
+    return Refuse("is older than the compiler");
+  Words.push_back("--target=" + Platform);
+  Words.push_back("--sysroot=" + Folder + "/sysroot");
+  return Words;
+}
+
+/// The linker's arguments that add the runtime for \p Object's architecture.
+static Expected<std::vector<std::string>> findRuntime(StringRef Object) {
+  auto Parsed = object::ObjectFile::createObjectFile({Object, "model"});
+  if (!Parsed)
+    return Parsed.takeError();
+  Triple::ArchType Architecture = (*Parsed)->getArch();
+  return Architecture == Triple(sys::getProcessTriple()).getArch()
+             ? findHostRuntime()
+             : findForeignRuntime(Architecture);
+}
+
 static Error cannotWrite(StringRef Path, const Twine &Cause) {
   return createStringError("cannot write '" + Path + "': " + Cause);
 }
 
-static Error runLinker(StringRef ObjectPath, StringRef Output) {
-  std::vector<std::string> Archives = getRuntimeArchives();
-  SmallVector<StringRef> Command{INGOT_LINK_COMMAND, "-o", Output, ObjectPath};
-  for (const std::string &Archive : Archives) {
-    if (!sys::fs::exists(Archive))
-      return createStringError("the runtime is missing: there is no '" +
-                               Archive + "'");
-    Command.push_back(Archive);
-  }
+static Error runLinker(ArrayRef<StringRef> Objects,
+                       ArrayRef<std::string> Runtime, StringRef Output) {
+  SmallVector<StringRef> Command{INGOT_LINK_COMMAND, "-o", Output};
+  append_range(Command, Objects);
+  append_range(Command, Runtime);
   std::string Failure;
   if (sys::ExecuteAndWait(Command.front(), Command, {}, {}, 0, 0, &Failure) ==
       0)
@@ -46,24 +103,31 @@ static Error runLinker(StringRef ObjectPath, StringRef Output) {
                            (Failure.empty() ? "" : ": " + Failure));
 }
 
-Error linkExecutable(StringRef Object, StringRef Path) {
+Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
   if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return cannotWrite(Path, "it exists and is not a regular file");
+  Expected<std::vector<std::string>> Runtime = findRuntime(Objects.front());
+  if (!Runtime)
+    return Runtime.takeError();
 
-  TemporaryFile ObjectFile;
-  if (Error Failed = ObjectFile.create("o", Object))
-    return Failed;
+  std::vector<TemporaryFile> Files(Objects.size());
+  SmallVector<StringRef> Inputs;
+  for (auto [File, Object] : zip_equal(Files, Objects)) {
+    if (Error Failed = File.create("o", Object))
+      return Failed;
+    Inputs.push_back(File.path());
+  }
 
   // The object's name is unique already.
   SmallString<128> Draft(Path);
   sys::path::remove_filename(Draft);
-  sys::path::append(Draft, "." + sys::path::stem(ObjectFile.path()));
+  sys::path::append(Draft, "." + sys::path::stem(Inputs.front()));
   if (std::error_code Failed;
       raw_fd_ostream(Draft, Failed).has_error() || Failed)
     return cannotWrite(Path, Failed.message());
   FileRemover RemoveDraft(Draft);
   sys::RemoveFileOnSignal(Draft);
-  if (Error Failed = runLinker(ObjectFile.path(), Draft))
+  if (Error Failed = runLinker(Inputs, *Runtime, Draft))
     return Failed;
   if (std::error_code Failed = sys::fs::rename(Draft, Path))
     return cannotWrite(Path, Failed.message());

@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_DRIVER_LINK_H
 #define INGOT_COMPILER_DRIVER_LINK_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -18,7 +19,8 @@ std::string getCompilerPath();
 std::vector<std::string> getRuntimeArchives();
 
 /// Whatever was at \p Path stays until the new executable is whole.
-llvm::Error linkExecutable(llvm::StringRef Object, llvm::StringRef Path);
+llvm::Error linkExecutable(llvm::ArrayRef<std::string> Objects,
+                           llvm::StringRef Path);
 
 } // namespace ingot
 

@@ -7,6 +7,7 @@
 #include "compiler/graph/Passes.h"
 #include "compiler/planning/Passes.h"
 #include "compiler/precision/Passes.h"
+#include "compiler/profile/Passes.h"
 #include "compiler/training/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -20,13 +21,14 @@ void registerIngotPasses() {
   registerAutodiffPasses();
   registerGraphPasses();
   registerPlanningPasses();
+  registerProfilePasses();
   registerCodegenPasses();
   registerCpuPasses();
   registerCudaPasses();
 }
 
 cpu::Processor chooseProcessor(const CompileOptions &Options) {
-  cpu::Processor Target = cpu::Processor::host();
+  cpu::Processor Target = llvm::cantFail(cpu::Processor::named(Options.Cpu));
   if (Options.VectorBits != 0)
     Target.VectorBits = Options.VectorBits;
   return Target;
@@ -50,9 +52,13 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
   bool UsesLibrary = !Options.Chips.empty();
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back(createAutodiffPass());
-  Passes.push_back(createChunkLossPass());
+  // Tensor cores do more arithmetic in the time of one pass over a weight.
+  Passes.push_back(
+      createChunkLossPass({.RowsPerDepth = UsesLibrary ? 2 : 0.5}));
+  Passes.push_back(createExpandAttentionPass(
+      {.Chip = UsesLibrary ? *llvm::min_element(Options.Chips) : 0}));
   if (UsesLibrary) {
-    Passes.push_back(createExpandAttentionPass());
+    Passes.push_back(createCheckAttentionPass());
     Passes.push_back(createSelectConvolutionsPass());
   }
   Passes.push_back(createDecomposePass());
@@ -60,6 +66,9 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
   // The last to merge equal ops: fusion repeats cheap ones on purpose.
   Passes.push_back(createSimplifyPass());
   if (UsesLibrary) {
+    // It looks for the concatenation that simplify makes of slices' gradients.
+    Passes.push_back(createPackAttentionPass());
+    Passes.push_back(createPadProductsPass());
     // The workspaces that NVIDIA advises for cuBLASLt.
     unsigned Mebibytes = *llvm::max_element(Options.Chips) >= 90 ? 32 : 4;
     Passes.push_back(
@@ -71,13 +80,19 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
 static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
   Passes.push_back(createSchedulePass());
   Passes.push_back(createRecomputePass());
-  Passes.push_back(createFusePass({.Enable = Options.Fuse}));
+  Passes.push_back(createFusePass(
+      {.Enable =
+           Options.Fuse && !llvm::is_contained(Options.Disabled, "fuse")}));
   // What a kernel overwrites is part of it, so this precedes sharing kernels.
   Passes.push_back(createOrderWritesPass());
   Passes.push_back(createOutlinePass());
+  // A launch costs a CPU next to nothing.
+  if (!Options.Chips.empty())
+    Passes.push_back(createFormCohortsPass());
   Passes.push_back(createBucketCollectivesPass());
   Passes.push_back(createPlanMemoryPass());
   Passes.push_back(createVerifyPlanPass());
+  Passes.push_back(createCountWorkPass());
 }
 
 static void addCpuPasses(Pipeline &Passes, const cpu::Processor &Target) {
@@ -92,8 +107,11 @@ static void addCpuPasses(Pipeline &Passes, const cpu::Processor &Target) {
   Passes.push_back(createCpuToLLVMPass());
 }
 
-static void addCudaPasses(Pipeline &Passes) {
-  // It comes first because it leaves routines for its fallbacks.
+static void addCudaPasses(Pipeline &Passes, const CompileOptions &Options) {
+  // A probe repeats one routine.
+  if (!Options.Probes)
+    Passes.push_back(createMergeLaunchesPass());
+  // It leaves routines for its fallbacks, which need kernels too.
   Passes.push_back(createCudaGemmsPass());
   // Four floats are the 16 bytes that a thread can load at once.
   Passes.push_back(createEmitKernelsPass({.Width = 4,
@@ -101,6 +119,7 @@ static void addCudaPasses(Pipeline &Passes) {
                                           .LeastLanes = 32,
                                           .Lanes = 256,
                                           .NarrowIndices = true}));
+  Passes.push_back(createCudaAttentionPass());
   Passes.push_back(createCudaToNVVMPass());
 }
 
@@ -112,7 +131,18 @@ Pipeline buildPipeline(const CompileOptions &Options) {
   if (Options.Chips.empty())
     addCpuPasses(Passes, chooseProcessor(Options));
   else
-    addCudaPasses(Passes);
+    addCudaPasses(Passes, Options);
+
+  auto Done = llvm::find_if(Passes, [&](const std::unique_ptr<Pass> &Stage) {
+    return getStageName(*Stage) == Options.From;
+  });
+  if (Done != Passes.end())
+    Passes.erase(Passes.begin(), std::next(Done));
+  // Without fusion, `fuse` still has to make each primitive a kernel.
+  std::erase_if(Passes, [&](const std::unique_ptr<Pass> &Stage) {
+    StringRef Name = getStageName(*Stage);
+    return Name != "fuse" && llvm::is_contained(Options.Disabled, Name);
+  });
   return Passes;
 }
 
@@ -120,6 +150,13 @@ StringRef getStageName(const Pass &Stage) {
   StringRef Name = Stage.getArgument();
   Name.consume_front("ingot-");
   return Name;
+}
+
+bool isOptional(const Pass &Stage) {
+  return llvm::is_contained<StringRef>(
+      {"chunk-loss", "simplify", "pack-attention", "pad-products", "schedule",
+       "recompute", "fuse", "form-cohorts", "verify-plan", "merge-launches"},
+      getStageName(Stage));
 }
 
 LogicalResult runPipeline(ModuleOp Module, Pipeline Passes, bool Verify,

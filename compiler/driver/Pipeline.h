@@ -19,11 +19,14 @@ cpu::Processor chooseProcessor(const CompileOptions &Options);
 
 using Pipeline = std::vector<std::unique_ptr<mlir::Pass>>;
 
-/// From what the front end emits to `exec` and the LLVM dialect.
+/// From the stage that \p Options name to `exec` and the LLVM dialect.
 Pipeline buildPipeline(const CompileOptions &Options);
 
 /// What users call a pass: its flag, less the project's prefix.
 llvm::StringRef getStageName(const mlir::Pass &Stage);
+
+/// Whether a program is right without it, if slower or larger.
+bool isOptional(const mlir::Pass &Stage);
 
 /// Runs \p Passes, and tells \p AfterEach of each that succeeds.
 mlir::LogicalResult runPipeline(

@@ -1,39 +1,14 @@
 #include "compiler/driver/Program.h"
 
 #include "compiler/codegen/Functions.h"
-#include "dialects/exec/Ops.h"
+#include "compiler/driver/Encoding.h"
+#include "compiler/profile/Labels.h"
 #include "runtime/abi/Kernel.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 
 namespace ingot {
-
-/// Protobuf wants UTF-8, which a file's name need not be.
-static std::string toText(StringRef Bytes) {
-  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
-}
-
-static std::string describe(Location Loc) {
-  auto Place = Loc->findInstanceOf<FileLineColLoc>();
-  if (!Place)
-    return "";
-  return llvm::formatv("{0}:{1}:{2}", toText(Place.getFilename()),
-                       Place.getLine(), Place.getColumn());
-}
-
-static abi::ElementType convert(Type Element) {
-  if (isa<FloatType>(Element))
-    return Element.isF32() ? abi::F32
-                           : (Element.isF16() ? abi::F16 : abi::BF16);
-  if (Element.isSignlessInteger(1))
-    return abi::BOOL;
-  if (Element.isUnsignedInteger())
-    return abi::U8;
-  return Element.isInteger(32) ? abi::I32 : abi::I64;
-}
 
 /// Both sides list their cases in one order. An output is never a tensor.
 static abi::Role convert(nn::Role Kind) {
@@ -42,24 +17,26 @@ static abi::Role convert(nn::Role Kind) {
   return static_cast<abi::Role>(static_cast<int>(Kind) + abi::ROLE_PARAMETER);
 }
 
-static void convert(exec::SliceAttr Slice, abi::Slice &Out) {
-  static_assert(static_cast<int>(exec::Arena::Prediction) ==
-                abi::Arena_ARRAYSIZE);
-  // No process both trains and predicts.
-  Out.set_arena(Slice.getArena() == exec::Arena::Prediction
-                    ? abi::TEMPORARY
-                    : static_cast<abi::Arena>(Slice.getArena()));
-  Out.set_offset(Slice.getOffset());
-  Out.set_bytes(Slice.getBytes());
-}
-
 static void convert(exec::SliceAttr Slice, ArrayRef<int64_t> Strides,
                     int64_t Columns, abi::Matrix &Out) {
   bool Transposed = Strides[2] != 1 || Strides[1] < Columns;
-  convert(Slice, *Out.mutable_slice());
+  encode(Slice, *Out.mutable_slice());
   Out.set_transposed(Transposed);
   Out.set_leading(Strides[Transposed ? 2 : 1]);
   Out.set_batch_stride(Strides[0]);
+}
+
+static void describeWork(Operation &Command, abi::Work &Out) {
+  static_assert(static_cast<int>(Phase::Backward) == abi::Work::BACKWARD &&
+                static_cast<int>(Phase::Forward) == abi::Work::FORWARD);
+  auto Count = [&](StringRef Name) {
+    auto Value = Command.getAttrOfType<IntegerAttr>(Name);
+    return Value ? static_cast<double>(Value.getInt()) : 0;
+  };
+  Out.set_phase(static_cast<abi::Work::Phase>(phaseOf(Command.getLoc())));
+  Out.set_layer(toText(commonLayerOf(Command.getLoc())));
+  Out.set_flops(Count(FlopsAttribute));
+  Out.set_bytes(Count(BytesAttribute));
 }
 
 namespace {
@@ -111,9 +88,9 @@ private:
     abi::Tensor &Out = *Program.add_tensors();
     Out.set_name(Op.getName().str());
     Out.set_role(convert(Op.getRole()));
-    Out.set_type(convert(Type.getElementType()));
+    Out.set_type(encode(Type.getElementType()));
     Out.mutable_shape()->Add(Type.getShape().begin(), Type.getShape().end());
-    convert(Op.getSlice(), *Out.mutable_slice());
+    encode(Op.getSlice(), *Out.mutable_slice());
     Out.set_sharded(Op.getSharded());
   }
 
@@ -144,7 +121,9 @@ private:
     }
     for (Operation &Each : *Op.getBody()) {
       abi::Command &Command = *Commands->Add();
-      Command.set_location(describe(Each.getLoc()));
+      Command.set_location(encode(Each.getLoc()));
+      if (Each.hasAttr(BytesAttribute))
+        describeWork(Each, *Command.mutable_work());
       if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
         fill(Gemm, *Command.mutable_gemm());
       else if (auto Conv = dyn_cast<exec::ConvOp>(Each))
@@ -162,24 +141,24 @@ private:
     static_assert(nn::getMaxEnumValForCollective() ==
                   abi::Collective::Kind_MAX);
     Out.set_kind(static_cast<abi::Collective::Kind>(Op.getKind()));
-    Out.set_type(convert(Op.getElement()));
-    convert(Op.getSource(), *Out.mutable_source());
-    convert(Op.getTarget(), *Out.mutable_target());
+    Out.set_type(encode(Op.getElement()));
+    encode(Op.getSource(), *Out.mutable_source());
+    encode(Op.getTarget(), *Out.mutable_target());
   }
 
   void fill(exec::LaunchOp Op, abi::Launch &Out) {
     Out.set_kernel(KernelNumbers.at(Op.getKernel()));
     for (ArrayAttr Slices : {Op.getReads(), Op.getWrites()})
       for (auto Slice : Slices.getAsRange<exec::SliceAttr>())
-        convert(Slice, *Out.add_arguments());
+        encode(Slice, *Out.add_arguments());
   }
 
   void fill(exec::GemmOp Op, abi::Gemm &Out) {
     static_assert(nn::getMaxEnumValForActivation() == abi::Activation_MAX);
     ArrayRef<int64_t> Sizes = Op.getSizes();
-    Out.set_type(convert(Op.getElement()));
+    Out.set_type(encode(Op.getElement()));
     Out.set_result_type(
-        convert(Op.getResultElement().value_or(Op.getElement())));
+        encode(Op.getResultElement().value_or(Op.getElement())));
     Out.set_tf32(Op.getTf32());
     Out.set_batch(Sizes[0]);
     Out.set_m(Sizes[1]);
@@ -187,14 +166,14 @@ private:
     Out.set_k(Sizes[3]);
     convert(Op.getLhs(), Op.getLhsStrides(), Out.k(), *Out.mutable_lhs());
     convert(Op.getRhs(), Op.getRhsStrides(), Out.n(), *Out.mutable_rhs());
-    convert(Op.getResultAttr(), *Out.mutable_result());
-    convert(Op.getWorkspace(), *Out.mutable_workspace());
+    encode(Op.getResultAttr(), *Out.mutable_result());
+    encode(Op.getWorkspace(), *Out.mutable_workspace());
     if (Op.getAddend())
-      convert(Op.getAddendAttr(), *Out.mutable_addend());
+      encode(Op.getAddendAttr(), *Out.mutable_addend());
     if (Op.getBias())
-      convert(Op.getBiasAttr(), *Out.mutable_bias());
+      encode(Op.getBiasAttr(), *Out.mutable_bias());
     if (Op.getPreactivation())
-      convert(Op.getPreactivationAttr(), *Out.mutable_preactivation());
+      encode(Op.getPreactivationAttr(), *Out.mutable_preactivation());
     Out.set_activation(static_cast<abi::Activation>(Op.getActivation()));
     for (auto Launch : Op.getFallback().getOps<exec::LaunchOp>())
       fill(Launch, *Out.mutable_fallback());
@@ -207,15 +186,15 @@ private:
     };
     auto Place = [&](exec::SliceAttr Slice, ArrayRef<int64_t> Sizes,
                      abi::Convolution::Operand *To) {
-      convert(Slice, *To->mutable_slice());
+      encode(Slice, *To->mutable_slice());
       Copy(Sizes, To->mutable_shape());
     };
     Out.set_part(static_cast<abi::Convolution::Part>(Op.getPart()));
-    Out.set_type(convert(Op.getElement()));
+    Out.set_type(encode(Op.getElement()));
     Place(Op.getImages(), Op.getImagesShape(), Out.mutable_images());
     Place(Op.getFilter(), Op.getFilterShape(), Out.mutable_filter());
     Place(Op.getFeatures(), Op.getFeaturesShape(), Out.mutable_features());
-    convert(Op.getWorkspace(), *Out.mutable_workspace());
+    encode(Op.getWorkspace(), *Out.mutable_workspace());
     Copy(Op.getStride(), Out.mutable_stride());
     Copy(Op.getPadding(), Out.mutable_padding());
     Copy(Op.getDilation(), Out.mutable_dilation());
@@ -254,7 +233,7 @@ private:
     for (StringRef Input : Op.getInputs().getAsValueRange<StringAttr>())
       Out.add_inputs(Input.str());
     Out.mutable_path()->set_text(Op.getPath().str());
-    Out.set_location(describe(Op.getLoc()));
+    Out.set_location(encode(Op.getLoc()));
     if (DictionaryAttr Settings = Op.getSettingsAttr())
       addSettings(Settings, Out);
   }
@@ -294,14 +273,14 @@ private:
     Out.set_limit(Op.getLimitAttr().getInt());
     Out.set_per_row(Op.getPerRowAttr().getInt());
     Out.set_message(Op.getMessage().value_or("").str());
-    Out.set_location(describe(Op.getLoc()));
+    Out.set_location(encode(Op.getLoc()));
   }
 
   void add(exec::OutputOp Op) {
     auto Sample = cast<RankedTensorType>(Op.getSample());
     abi::Output &Out = *Program.add_outputs();
     Out.set_name(toText(Op.getName()));
-    Out.set_type(convert(Sample.getElementType()));
+    Out.set_type(encode(Sample.getElementType()));
     Out.mutable_shape()->Add(Sample.getShape().begin(),
                              Sample.getShape().end());
     for (StringRef Input : Op.getInputs().getAsValueRange<StringAttr>())

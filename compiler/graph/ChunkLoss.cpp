@@ -15,14 +15,17 @@ namespace ingot {
 #include "compiler/graph/Passes.h.inc"
 
 /// The rows of one chunk, or all of them if chunks are not worth having.
-static int64_t chooseChunkRows(MatmulOp Product, int64_t IdealBytes) {
+static int64_t chooseChunkRows(MatmulOp Product, int64_t IdealBytes,
+                               double RowsPerDepth) {
   // Chunks are unrolled, so their number bounds the time to compile.
   constexpr int64_t MostChunks = 32;
   int64_t Rows = shapeOf(Product)[0], Columns = shapeOf(Product)[1];
   int64_t Depth = shapeOf(Product.getLhs())[1];
   // Each chunk reads the whole weight and adds to its whole gradient. So it
   // takes enough rows to pay for that, and fewer would save little beside them.
-  int64_t Efficient = std::max(Depth / 2, std::min<int64_t>(Rows / 8, 128));
+  int64_t Efficient =
+      std::max(static_cast<int64_t>(static_cast<double>(Depth) * RowsPerDepth),
+               std::min<int64_t>(Rows / 8, 128));
   int64_t Least = std::max({IdealBytes / (Columns * 4), Efficient,
                             llvm::divideCeilSigned(Rows, MostChunks)});
   return llvm::divideCeilSigned(Rows, std::max<int64_t>(Rows / Least, 1));
@@ -200,13 +203,13 @@ static void split(const RowRegion &Region, int64_t ChunkRows) {
     Entry.first.replaceAllUsesWith(New);
 }
 
-static void chunk(EntryOp Entry, int64_t IdealBytes) {
+static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
   bool Explains = Entry.getKind() == EntryKind::Train;
   for (MatmulOp Product : llvm::to_vector(Entry.getOps<MatmulOp>())) {
     if (rankOf(Product) != 2 || !feedsLoss(Product))
       continue;
     int64_t Rows = shapeOf(Product)[0];
-    int64_t ChunkRows = chooseChunkRows(Product, IdealBytes);
+    int64_t ChunkRows = chooseChunkRows(Product, IdealBytes, RowsPerDepth);
     if (ChunkRows == Rows)
       continue;
     RowRegion Region(Product);
@@ -236,7 +239,7 @@ struct ChunkLoss : impl::ChunkLossPassBase<ChunkLoss> {
 
   void runOnOperation() override {
     for (auto Entry : getOperation().getOps<EntryOp>())
-      chunk(Entry, ChunkBytes);
+      chunk(Entry, ChunkBytes, RowsPerDepth);
   }
 };
 } // namespace

@@ -219,6 +219,9 @@ Differentiated Differentiator::run() {
   for (auto [Each, Gradient] :
        llvm::zip_equal(Step.Parameters, Grad.getGradients()))
     Each.Gradient = Gradient;
+  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies))
+    if (Line.Name.empty())
+      Step.Losses.push_back(Totals.Sum);
   Whole.AllMeans.report(B, Terms, Tallies);
   return std::move(Step);
 }

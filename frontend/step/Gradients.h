@@ -30,6 +30,8 @@ struct Differentiated {
   Fault Found;
   /// Whether the masks of the loss keep anything.
   mlir::Value HasSamples;
+  /// The sum behind each `minimize` line.
+  llvm::SmallVector<mlir::Value> Losses;
 };
 
 /// Moves \p Forward, which \p Model has filled, into \p B's entry, and reports

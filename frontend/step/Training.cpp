@@ -179,19 +179,29 @@ void TrainingBuilder::commit(Value Norm) {
   Expr IsHealthy = B.compare(Predicate::Eq, Other.Code, double{abi::NoFault});
   Value Applies = B.compare(Predicate::Lt, Norm, HUGE_VAL);
   Value Fails = B.make<NotOp>(Applies);
+  // As with the log of a negative number. No loss scale would cure that.
+  Expr Loss = B.constant(0, B.getF32Type());
+  for (Value Sum : Step.Losses)
+    Loss = Loss + apply<AbsOp>(B(Sum));
+  Expr OnlyLoss = B.binary<AndOp>(
+      Applies, apply<NotOp>(B.compare(Predicate::Lt, Loss, HUGE_VAL)));
+  Expr MayApply = B.binary<AndOp>(IsHealthy, apply<NotOp>(OnlyLoss));
   if (const std::optional<LossScaling> &Scaling = Whole.Chosen.Scaling) {
     auto Verdict = VerdictOp::create(
         B, Applies.getType(), Fails.getType(), Norm,
-        B.binary<AndOp>(IsHealthy, Step.HasSamples), APFloat(Scaling->Initial),
+        B.binary<AndOp>(MayApply, Step.HasSamples), APFloat(Scaling->Initial),
         APFloat(Scaling->Growth), APFloat(Scaling->Backoff), Scaling->Interval,
         APFloat(Scaling->Floor));
     Applies = Verdict.getApplies();
     Fails = Verdict.getFails();
   }
-  Value Code = B.select(Fails, B.integer(abi::GradientNotFinite, I32),
+  Value Code = B.select(B.binary<OrOp>(Fails, OnlyLoss),
+                        B.integer(abi::GradientNotFinite, I32),
                         B.integer(abi::NoFault, I32));
-  reportFault(B, chooseFirst(B, Other, {Code, Other.Position, Culprit}));
-  Value IsSound = B.binary<AndOp>(IsHealthy, Applies);
+  Value Blamed =
+      B.select(OnlyLoss, B.integer(abi::OnlyTheLoss, B.getI64Type()), Culprit);
+  reportFault(B, chooseFirst(B, Other, {Code, Other.Position, Blamed}));
+  Value IsSound = B.binary<AndOp>(MayApply, Applies);
   for (const Commit &Each : Step.Commits) {
     B.setLoc(Each.Loc);
     B.write(Each.Symbol, Each.Next, IsSound);

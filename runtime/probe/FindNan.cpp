@@ -1,12 +1,104 @@
 #include "runtime/probe/FindNan.h"
 
-#include "runtime/support/Error.h"
+#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/probe/Diagnosis.h"
+#include "runtime/support/Text.h"
+#include "runtime/train/Loading.h"
+#include "runtime/train/Plan.h"
+#include "runtime/train/Stepper.h"
+
+#include <algorithm>
+
+extern "C" [[gnu::weak]] const ingot::abi::Image IngotProbes;
 
 namespace ingot::runtime {
 
+/// The latest state of the run, if the folder has any.
+static std::optional<Weights> openLatest(Executor &Exec,
+                                         const RunFolder &Folder) {
+  for (const auto &Path : {Folder.failure(), Folder.checkpoint()}) {
+    if (!firstFinds(Exec.job(), Path))
+      continue;
+    Weights Stored;
+    if (Exec.job().isFirst())
+      Stored = openCheckpoint(Exec.program(), Path).State;
+    shareWeights(Exec, Stored);
+    note(fmt::format("replaying from '{}'", Path.string()));
+    return Stored;
+  }
+  note(fmt::format("'{}' has no checkpoint; training from the start",
+                   Folder.path().string()));
+  return std::nullopt;
+}
+
+static std::string explainFailure(Executor &Exec, unsigned Threads,
+                                  const Dataset &Set, const RunFacts &Facts) {
+  const Place &Own = Exec.job().place();
+  auto NameSample = [&](const abi::Tensor &Input, uint64_t Position) {
+    uint64_t Rows = Input.shape(0);
+    uint64_t RowSize =
+        Input.slice().bytes() / sizeOf(toDataType(Input.type())) / Rows;
+    uint64_t Sample =
+        Set.sampleAt(Facts.Seed, Facts.Batches * Facts.BatchSize +
+                                     Own.Rank * Rows + Position / RowSize);
+    for (const Column &Each : Set.Columns)
+      if (Each.input().name() == Input.name())
+        return Each.describe(Sample) + " (counting from 0)";
+    return std::to_string(Sample);
+  };
+  Replay Step(Exec, IngotProbes, Threads);
+  Trail Found = followTrail(Exec, Step);
+  bool Yields = Exec.job().anyone(Found.Origin.has_value()) && !Found.Origin;
+  std::vector<std::string> Texts = Exec.job().gatherText(
+      Yields ? "" : diagnose(Found, Step.probes(), NameSample));
+  auto First = std::ranges::find_if_not(Texts, &std::string::empty);
+  if (First == Texts.end())
+    return "no op makes the value: it overflows in the sum over the replicas\n";
+  if (Own.Size == 1)
+    return *First;
+  return fmt::format("{}seen first on replica {}\n", *First,
+                     First - Texts.begin());
+}
+
 std::string findNan(Executor &Exec, const ModelSettings &Model,
                     const TrainSettings &Settings, unsigned Threads) {
-  throw UsageError("this executable has no probes");
+  if (&IngotProbes == nullptr)
+    throw UsageError("--find-nan needs probes; use `ingot train --find-nan`, "
+                     "or build again with `ingot build --find-nan`");
+  const abi::Program &Program = Exec.program();
+  Options Values(Program, Model.Assignments);
+  std::optional<Weights> Latest =
+      openLatest(Exec, RunFolder(Settings.Out, /*Claim=*/false));
+  Weights Stored = Latest ? *Latest : givenWeights(Exec, Model);
+  RunFacts Facts;
+  if (Latest) {
+    Facts = decodeFacts(Stored.Notes);
+    amendRun(Program, Settings, Facts);
+    Values.inherit(Facts.OptionValues);
+  }
+  Readers Source(Program, Values, Stored.Notes,
+                 /*MayRelearn=*/!Latest && !Model.Fresh.empty());
+  Splits Data = loadSameSplits(Exec, Source);
+  if (Latest)
+    checkSameData(Facts, Data.Training);
+  else
+    Facts = planRun(Program, Settings, Data.Training);
+
+  Stepper Step(Exec, Values, Facts.Seed, Facts.Steps, Stored.Tensors);
+  uint64_t Last =
+      std::min(Facts.Steps, Settings.StopAfter.value_or(UINT64_MAX));
+  for (; Facts.Batches < Last; ++Facts.Batches) {
+    // A replica may be slow to load, and a step's collectives are timed.
+    Exec.job().barrier();
+    Step.queueStep(Data.Training, Facts.Batches, Stepper::Clock::now());
+    StepRecord Record = Step.finishStep();
+    if (!Step.gradientFailed())
+      continue;
+    std::string Failure = Step.describeGradient(Record);
+    return Failure.substr(0, Failure.rfind("; look")) + "\n" +
+           explainFailure(Exec, Threads, Data.Training, Facts);
+  }
+  return fmt::format("no step fails, up to step {}\n", Facts.Batches);
 }
 
 } // namespace ingot::runtime

@@ -1,6 +1,5 @@
 #include "compiler/codegen/cpu/Object.h"
 
-#include "runtime/abi/Kernel.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
@@ -39,13 +38,13 @@ static llvm::Function *addEntryPoint(llvm::Function &Kernel) {
 }
 
 static void addImage(Module &Code, ArrayRef<std::string> Kernels,
-                     StringRef Program) {
+                     StringRef Program, StringRef Symbol) {
   IRBuilder<> B(Code.getContext());
   auto Define = [&](StringRef Name, Constant *Contents) {
     GlobalVariable *Global = Code.getOrInsertGlobal(Name, Contents->getType());
     Global->setInitializer(Contents);
     Global->setConstant(true);
-    if (Name != abi::ImageSymbol)
+    if (Name != Symbol)
       Global->setLinkage(GlobalValue::InternalLinkage);
     return Global;
   };
@@ -56,15 +55,16 @@ static void addImage(Module &Code, ArrayRef<std::string> Kernels,
       ConstantDataArray::getString(B.getContext(), Program, /*AddNull=*/false);
   Constant *Table =
       ConstantArray::get(ArrayType::get(B.getPtrTy(), Entries.size()), Entries);
-  Define(abi::ImageSymbol, ConstantStruct::getAnon({Define("program", Bytes),
-                                                    B.getInt64(Program.size()),
-                                                    Define("kernels", Table)}));
+  Define(Symbol, ConstantStruct::getAnon({Define("program", Bytes),
+                                          B.getInt64(Program.size()),
+                                          Define("kernels", Table)}));
 }
 
 Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
                                       const Processor &Target,
                                       ArrayRef<std::string> Kernels,
-                                      StringRef Program, Format Output) {
+                                      StringRef Program, Format Output,
+                                      StringRef Symbol) {
   std::string Features;
   for (const std::string &Feature : Target.Features)
     Features += (Features.empty() ? "+" : ",+") + Feature;
@@ -73,7 +73,7 @@ Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
           Source, Target.Triple,
           Triple(Target.Triple).isX86() ? "x86-64" : "generic", Features))
     return Failed;
-  addImage(Machine.code(), Kernels, Program);
+  addImage(Machine.code(), Kernels, Program, Symbol);
   for (llvm::Function &Each : Machine.code()) {
     if (Each.isDeclaration())
       continue;

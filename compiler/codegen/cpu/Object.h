@@ -6,16 +6,16 @@
 
 #include "compiler/codegen/Backend.h"
 #include "compiler/codegen/cpu/Processor.h"
+#include "runtime/abi/Kernel.h"
 
 namespace ingot::cpu {
 
-/// Compiles the functions of \p Module, and defines an abi::Image of \p Program
-/// and of \p Kernels.
-llvm::Expected<std::string> emitMachineCode(mlir::ModuleOp Module,
-                                            const Processor &Target,
-                                            llvm::ArrayRef<std::string> Kernels,
-                                            llvm::StringRef Program,
-                                            Format Output);
+/// Compiles the functions of \p Module, and defines \p Symbol as an abi::Image
+/// of \p Program and of \p Kernels.
+llvm::Expected<std::string>
+emitMachineCode(mlir::ModuleOp Module, const Processor &Target,
+                llvm::ArrayRef<std::string> Kernels, llvm::StringRef Program,
+                Format Output, llvm::StringRef Symbol = abi::ImageSymbol);
 
 } // namespace ingot::cpu
 

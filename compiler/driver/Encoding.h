@@ -1,0 +1,21 @@
+/// \file
+/// Types, slices and places, as the runtime's messages hold them.
+
+#ifndef INGOT_COMPILER_DRIVER_ENCODING_H
+#define INGOT_COMPILER_DRIVER_ENCODING_H
+
+#include "dialects/exec/Ops.h"
+#include "runtime/abi/program.pb.h"
+
+namespace ingot {
+
+/// Protobuf wants UTF-8, which a file's name need not be.
+std::string toText(llvm::StringRef Bytes);
+/// `file:line:column`, or nothing.
+std::string encode(mlir::Location Loc);
+abi::ElementType encode(mlir::Type Element);
+void encode(exec::SliceAttr Slice, abi::Slice &Out);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_DRIVER_ENCODING_H

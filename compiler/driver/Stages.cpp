@@ -1,0 +1,163 @@
+#include "compiler/driver/Stages.h"
+
+#include "compiler/driver/Commands.h"
+#include "compiler/driver/Diff.h"
+#include "compiler/driver/Emit.h"
+#include "compiler/driver/Pipeline.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <chrono>
+
+using namespace llvm;
+using mlir::ModuleOp;
+
+namespace ingot {
+
+static StringRef getStart(const CompileOptions &Options) {
+  return Options.From.empty() ? FirstStage : StringRef(Options.From);
+}
+
+std::vector<Stage> listStages(const CompileOptions &Options) {
+  std::vector<Stage> Stages{
+      {getStart(Options).str(), "The model as the front end states it"}};
+  for (const std::unique_ptr<mlir::Pass> &Pass : buildPipeline(Options))
+    Stages.push_back({getStageName(*Pass).str(), Pass->getDescription().str(),
+                      isOptional(*Pass)});
+  Stages.push_back({LastStage, Options.Chips.empty()
+                                   ? "The machine code of the kernels"
+                                   : "The PTX of the kernels"});
+  return Stages;
+}
+
+Error visitStages(ModuleOp Module, const CompileOptions &Options,
+                  StringRef Last, bool Locations,
+                  function_ref<void(StringRef, StagePrinter)> Visit) {
+  auto VisitModule = [&](StringRef Name) {
+    Visit(Name, [&](raw_ostream &Out) {
+      Module->print(Out, mlir::OpPrintingFlags().enableDebugInfo(Locations));
+    });
+  };
+  VisitModule(getStart(Options));
+  if (Last == getStart(Options))
+    return Error::success();
+
+  Pipeline Passes = buildPipeline(Options);
+  while (Last != LastStage && getStageName(*Passes.back()) != Last)
+    Passes.pop_back();
+  if (failed(
+          runPipeline(Module, std::move(Passes), /*Verify=*/true, VisitModule)))
+    return makePipelineError(Options);
+  if (Last != LastStage)
+    return Error::success();
+
+  Expected<std::string> Assembly = emitAssembly(Module, Options);
+  if (!Assembly)
+    return Assembly.takeError();
+  Visit(LastStage, [&](raw_ostream &Out) { Out << *Assembly; });
+  return Error::success();
+}
+
+Error printStage(ModuleOp Module, const CompileOptions &Options, StringRef Name,
+                 bool Locations, raw_ostream &Out) {
+  return visitStages(Module, Options, Name, Locations,
+                     [&](StringRef Reached, StagePrinter Print) {
+                       if (Reached == Name)
+                         Print(Out);
+                     });
+}
+
+Error printDiff(ModuleOp Module, const CompileOptions &Options, StringRef Name,
+                bool Locations, raw_ostream &Out) {
+  std::vector<Stage> Stages = listStages(Options);
+  auto Found = std::ranges::find(Stages, Name, &Stage::Name);
+  assert(Found != Stages.begin() && Found != Stages.end() && "not a pass");
+  StringRef Earlier = std::prev(Found)->Name;
+  std::string Before, After;
+  auto Keep = [&](StringRef Reached, StagePrinter Print) {
+    if (Reached != Earlier && Reached != Name)
+      return;
+    raw_string_ostream Text(Reached == Name ? After : Before);
+    Print(Text);
+  };
+  if (Error Failed = visitStages(Module, Options, Name, Locations, Keep))
+    return Failed;
+  std::string Hunks = diffStages(Before, After);
+  if (Hunks.empty())
+    errs() << "note: " << Name << " changes nothing in this program\n";
+  else
+    Out << "--- " << Earlier << "\n+++ " << Name << "\n" << Hunks;
+  return Error::success();
+}
+
+Error dumpStages(ModuleOp Module, const CompileOptions &Options,
+                 StringRef Folder, bool Locations) {
+  if (std::error_code Failed = sys::fs::create_directories(Folder))
+    return createFileError(Folder, Failed);
+  const char *Assembly = Options.Chips.empty() ? "s" : "ptx";
+  unsigned Number = 0;
+  Error Written = Error::success();
+  Error Lowered =
+      visitStages(Module, Options, LastStage, Locations,
+                  [&](StringRef Name, StagePrinter Print) {
+                    std::string Path =
+                        formatv("{0}/{1,0+2}-{2}.{3}", Folder, Number++, Name,
+                                Name == LastStage ? Assembly : "mlir");
+                    if (!Written)
+                      Written = writeToOutput(Path, [&](raw_ostream &Out) {
+                        Print(Out);
+                        return Error::success();
+                      });
+                  });
+  return joinErrors(std::move(Lowered), std::move(Written));
+}
+
+std::string guessStage(StringRef Path) {
+  auto [Number, Name] = sys::path::stem(Path).split('-');
+  return Number.size() == 2 && all_of(Number, isDigit) ? Name.str() : "";
+}
+
+Error printTimings(ModuleOp Module, const CompileOptions &Options,
+                   double Seconds, raw_ostream &Out) {
+  using Clock = std::chrono::steady_clock;
+  struct Row {
+    StringRef Name;
+    double Seconds;
+    std::string Ops;
+  };
+  std::vector<Row> Rows;
+  Clock::time_point Start;
+  auto Add = [&](StringRef Name, double Taken) {
+    int64_t Ops = 0;
+    Module.walk([&](mlir::Operation *) { ++Ops; });
+    Rows.push_back({Name, Taken, Name == LastStage ? "" : itostr(Ops)});
+    Start = Clock::now();
+  };
+  auto Lap = [&](StringRef Name) {
+    Add(Name, std::chrono::duration<double>(Clock::now() - Start).count());
+  };
+  Add(getStart(Options), Seconds);
+  if (failed(runPipeline(Module, buildPipeline(Options), Options.Verify, Lap)))
+    return makePipelineError(Options);
+  if (Error Failed = emitObject(Module, Options).takeError())
+    return Failed;
+  Lap(LastStage);
+
+  double Total = 0;
+  for (const Row &Each : Rows)
+    Total += Each.Seconds;
+  Rows.push_back({"total", Total, ""});
+  Out << formatv("{0,-22}{1,9}{2,8}{3,10}\n", "Stage", "ms", "Share", "Ops");
+  for (const Row &Each : Rows)
+    Out << StringRef(formatv("{0,-22}{1,9:F1}{2,8:P0}{3,10}", Each.Name,
+                             1000 * Each.Seconds, Each.Seconds / Total,
+                             Each.Ops)
+                         .str())
+               .rtrim()
+        << "\n";
+  return Error::success();
+}
+
+} // namespace ingot

@@ -1,0 +1,2 @@
+list(APPEND sources
+  probe/Prober.cpp)

@@ -1,0 +1,218 @@
+#include "tools/Request.h"
+
+#include "compiler/codegen/cpu/Processor.h"
+#include "compiler/driver/Commands.h"
+#include "compiler/driver/Stages.h"
+#include "compiler/explain/Scaling.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <CLI/CLI.hpp>
+
+using llvm::createStringError;
+
+namespace ingot {
+
+static CLI::App &addCommand(CLI::App &Tool, const char *Name,
+                            const char *Summary, Request &Given) {
+  CLI::App &Command = *Tool.add_subcommand(Name, Summary);
+  Command.add_option("MODEL", Given.Model, "The model file")
+      ->required()
+      ->type_name("");
+  Command
+      .add_option("-D", Given.Definitions,
+                  "Override a const or a train setting")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->check([](const std::string &Text) {
+        size_t Equals = Text.find('=');
+        return Equals != 0 && Equals != std::string::npos
+                   ? ""
+                   : "'" + Text + "' is not NAME=VALUE";
+      });
+  Command.add_option("--target", Given.Target, "What to compile for")
+      ->type_name("cpu|cuda[:sm_NN,...]");
+  Command
+      .add_option("--cpu", Given.Cpu,
+                  "The processor to compile for (default: this machine's)")
+      ->type_name("native|avx2|avx512|neon|NAME");
+  Command
+      .add_option("--disable", Given.Disabled,
+                  "Leave out an optional pass; see `ingot ir --list`")
+      ->type_name("PASS")
+      ->allow_extra_args(false);
+  return Command;
+}
+
+static CLI::App &allowStage(CLI::App &Command, Request &Given) {
+  Command.get_option("MODEL")->description(
+      "The model file, or a .mlir file from `ingot ir`");
+  Command
+      .add_option("--from", Given.From,
+                  "The last pass that a .mlir file has been through\n"
+                  "(default: the one in its name, as --dump gives it)")
+      ->type_name("PASS");
+  return Command;
+}
+
+static void addBuildAndTrain(CLI::App &Tool, Request &Given) {
+  CLI::App &Build = addCommand(
+      Tool, "build", "Compile a model into a stand-alone executable", Given);
+  allowStage(Build, Given)
+      .add_option("-o", Given.Output, "The executable")
+      ->type_name("EXE")
+      ->required();
+  Build.add_flag("--find-nan", Given.FindNan,
+                 "Add the probes that `EXE train --find-nan` needs");
+
+  CLI::App &Train = addCommand(
+      Tool, "train", "Build a model, through a cache, and train it", Given);
+  Train.add_flag("--find-nan", Given.FindNan,
+                 "Replay the step that failed, and name the op at fault");
+  allowStage(Train, Given)
+      .allow_extras()
+      ->footer("Other flags follow MODEL and go to the executable's `train`:\n"
+               "  --out DIR  --overwrite  --resume  --steps N  --stop-after N  "
+               "--seed N\n"
+               "  --set NAME=VALUE  --threads N  --weights FILE  --fresh GLOB\n"
+               "  --validate-every N  --save-every N  --best METRIC  "
+               "--profile");
+}
+
+static void addExplain(CLI::App &Tool, Request &Given) {
+  CLI::App &Explain = addCommand(
+      Tool, "explain", "Show a model's layers, memory and plan", Given);
+  Explain.add_flag("--json", Given.Json, "Print JSON");
+  Explain
+      .add_option("--link-speed", Given.LinkSpeed,
+                  "Of each replica, to estimate scaling (default: 100Gbit/s)")
+      ->type_name("SPEED")
+      ->check([](const std::string &Text) {
+        return parseLinkSpeed(Text)
+                   ? ""
+                   : "'" + Text +
+                         "' is not a speed such as 25GB/s or 100Gbit/s";
+      });
+}
+
+static void addIr(CLI::App &Tool, Request &Given) {
+  CLI::App &Ir = allowStage(
+      addCommand(Tool, "ir", "Show a model between passes", Given), Given);
+  std::array Views{
+      Ir.add_option("--after", Given.After,
+                    "Print it after this pass (default: simplify)")
+          ->type_name("PASS"),
+      Ir.add_option("--diff", Given.Diff, "Print what this pass changes")
+          ->type_name("PASS"),
+      Ir.add_option("--dump", Given.Dump, "Write it after every pass")
+          ->type_name("DIR"),
+      Ir.add_flag("--timings", Given.Timings, "Time every pass"),
+      Ir.add_flag("--list", Given.List, "List the passes")};
+  for (auto [Place, View] : llvm::enumerate(Views))
+    for (CLI::Option *Earlier : llvm::ArrayRef(Views).take_front(Place))
+      View->excludes(Earlier);
+  Ir.add_flag("--locations", Given.Locations, "Show each op's layer and line");
+  // The list of passes is the one thing that needs no model.
+  Ir.get_option("MODEL")->required(false);
+  Ir.callback([&Given] {
+    if (!Given.List && Given.Model.empty())
+      throw CLI::RequiredError("MODEL");
+  });
+}
+
+static void addReport(CLI::App &Tool, Request &Given) {
+  CLI::App &Report = addCommand(
+      Tool, "report", "Write one HTML page on a model or a run", Given);
+  Report.get_option("MODEL")->description("The model file, or a run's folder");
+  Report.add_option("-o", Given.Output, "The page")
+      ->type_name("FILE.html")
+      ->required();
+  Report.callback([&Report, &Given] {
+    if (!llvm::sys::fs::is_directory(Given.Model))
+      return;
+    for (const CLI::Option *Flag : Report.parse_order())
+      if (Flag->nonpositional() && !Flag->check_name("-o"))
+        throw CLI::ValidationError(Flag->get_name() +
+                                   " is for a model file; a run is reported "
+                                   "as it was built");
+  });
+}
+
+void addModelCommands(CLI::App &Tool, Request &Given) {
+  addCommand(Tool, "check", "Report the errors in a model", Given);
+  addBuildAndTrain(Tool, Given);
+  addExplain(Tool, Given);
+  addIr(Tool, Given);
+  addReport(Tool, Given);
+}
+
+static llvm::Error checkKnown(llvm::StringRef Name,
+                              llvm::ArrayRef<Stage> Stages) {
+  if (std::ranges::count(Stages, Name, &Stage::Name) != 0)
+    return llvm::Error::success();
+  return createStringError("this target has no pass '" + Name +
+                           "'; --list shows those that it has");
+}
+
+static llvm::Error checkOptional(llvm::StringRef Name,
+                                 llvm::ArrayRef<Stage> Stages) {
+  std::vector<llvm::StringRef> Optional;
+  for (const Stage &Each : Stages)
+    if (Each.Optional)
+      Optional.emplace_back(Each.Name);
+  if (llvm::is_contained(Optional, Name))
+    return llvm::Error::success();
+  return createStringError("cannot disable '" + Name +
+                           "'; the optional passes are " +
+                           llvm::join(Optional, ", "));
+}
+
+static llvm::Expected<std::string> findStart(const Request &Given,
+                                             llvm::ArrayRef<Stage> Stages) {
+  std::string From = Given.From.empty() ? guessStage(Given.Model) : Given.From;
+  if (From.empty())
+    return createStringError("name the last pass that '" + Given.Model +
+                             "' has been through with --from");
+  if (!Given.Definitions.empty() || Given.FindNan)
+    return createStringError("-D and --find-nan need the model file");
+  if (From == LastStage)
+    return createStringError("assembly cannot be built; edit an earlier stage");
+  if (llvm::Error Unknown = checkKnown(From, Stages))
+    return Unknown;
+  return From;
+}
+
+llvm::Expected<CompileOptions> chooseOptions(const Request &Given) {
+  llvm::Expected<CompileOptions> Options = parseTarget(Given.Target);
+  if (!Options)
+    return Options;
+  if (llvm::Error Unknown = cpu::Processor::named(Given.Cpu).takeError())
+    return Unknown;
+  Options->Cpu = Given.Cpu;
+  std::vector<Stage> All = listStages(*Options);
+  for (const std::string &Name : Given.Disabled)
+    if (llvm::Error Required = checkOptional(Name, All))
+      return Required;
+  Options->Disabled = Given.Disabled;
+  Options->Probes = Given.FindNan;
+  if (Given.isStage())
+    if (llvm::Error Wrong = findStart(Given, All).moveInto(Options->From))
+      return Wrong;
+
+  std::vector<Stage> Left = listStages(*Options);
+  const std::string &Shown = Given.Diff.empty() ? Given.After : Given.Diff;
+  if (Shown.empty())
+    return Options;
+  if (llvm::Error Unknown = checkKnown(Shown, All))
+    return Unknown;
+  if (std::ranges::count(Left, Shown, &Stage::Name) == 0)
+    return createStringError("'" + Shown +
+                             "' does not run: it is disabled, or the program "
+                             "is past it");
+  if (Given.Diff == Left.front().Name || Given.Diff == LastStage)
+    return createStringError("--diff takes a pass; --after prints '" + Shown +
+                             "'");
+  return Options;
+}
+
+} // namespace ingot
