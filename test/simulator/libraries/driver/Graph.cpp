@@ -12,7 +12,9 @@ bool Graph::isJoined() const {
                      [&](const Clock &Tail) { return Tails[0].covers(Tail); });
 }
 
-void Graph::replay(Scheduler &Tasks, Scheduler::QueueId Origin) const {
+std::vector<Graph::Record> Graph::replay(Scheduler &Tasks,
+                                         Scheduler::QueueId Origin) const {
+  Clock Start = Tasks.tail(Origin);
   std::vector<Scheduler::QueueId> Queues = {Origin};
   while (Queues.size() < Tails.size()) {
     Queues.push_back(Tasks.open());
@@ -34,6 +36,15 @@ void Graph::replay(Scheduler &Tasks, Scheduler::QueueId Origin) const {
     Tasks.orderAfter(Origin, Tasks.tail(Queues[Lane]));
     Tasks.close(Queues[Lane]);
   }
+
+  std::vector<Record> Reached;
+  for (const auto &[Marker, After] : Records) {
+    Clock &Point = Reached.emplace_back(Marker, Start).second;
+    for (size_t Lane = 0; Lane < Queues.size(); ++Lane)
+      if (After[Lane] != 0)
+        Point.merge(Stamps[Lane][After[Lane] - 1]);
+  }
+  return Reached;
 }
 
 } // namespace ingot::sim

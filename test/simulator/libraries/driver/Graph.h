@@ -23,12 +23,18 @@ public:
   void orderAfter(size_t Lane, const Clock &Point) { Tails[Lane].merge(Point); }
   void append(size_t Lane, SharedWork New);
 
+  /// An event, and the point that it stands for.
+  using Record = std::pair<CUevent, Clock>;
+  void record(size_t Lane, CUevent Marker) {
+    Records.emplace_back(Marker, Tails[Lane]);
+  }
+
   /// Whether lane 0 has waited for the work of every other.
   bool isJoined() const;
 
   /// Submits the work after what \p Origin holds. Lanes stay as unordered as
-  /// they were captured.
-  void replay(Scheduler &Tasks, Scheduler::QueueId Origin) const;
+  /// they were captured. Gives the events to record, on the scheduler's clock.
+  std::vector<Record> replay(Scheduler &Tasks, Scheduler::QueueId Origin) const;
 
   struct Node {
     SharedWork What;
@@ -39,6 +45,7 @@ public:
 
 private:
   std::vector<Node> Nodes;
+  std::vector<Record> Records;
   std::vector<Clock> Tails;
 };
 

@@ -56,6 +56,17 @@ CUresult cuEventRecord(CUevent Event, CUstream Stream) {
   return call(__func__, [&](Streams &S) { S.record(Event, Stream); });
 }
 
+CUresult cuEventRecordWithFlags(CUevent Event, CUstream Stream,
+                                unsigned Flags) {
+  return call(__func__, [&](Streams &S) {
+    checkFlags(Flags, CU_EVENT_RECORD_EXTERNAL);
+    if (Flags == CU_EVENT_RECORD_EXTERNAL)
+      S.recordOnLaunch(Event, Stream);
+    else
+      S.record(Event, Stream);
+  });
+}
+
 CUresult cuEventSynchronize(CUevent Event) {
   return call(__func__, [&](Streams &S) { S.synchronize(Event); });
 }
@@ -68,6 +79,13 @@ CUresult cuEventElapsedTime(float *Milliseconds, CUevent Start, CUevent End) {
   return call(__func__, [&](Streams &S) {
     required(Milliseconds) = static_cast<float>(S.tasksBetween(Start, End));
   });
+}
+
+// The first version, which the header hides and the driver still exports.
+extern "C" CUresult firstElapsedTime(float *Milliseconds, CUevent Start,
+                                     CUevent End) asm("cuEventElapsedTime");
+CUresult firstElapsedTime(float *Milliseconds, CUevent Start, CUevent End) {
+  return cuEventElapsedTime(Milliseconds, Start, End);
 }
 
 CUresult cuStreamBeginCapture(CUstream Stream, CUstreamCaptureMode Mode) {

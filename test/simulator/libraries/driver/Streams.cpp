@@ -93,6 +93,14 @@ void Streams::record(CUevent Marker, CUstream Handle) {
       S.Capturing ? S.Capturing->Recorded.tail(S.Lane) : Tasks.tail(S.Queue);
 }
 
+void Streams::recordOnLaunch(CUevent Marker, CUstream Handle) {
+  (void)Events[Marker];
+  Stream &S = use(Handle);
+  if (!S.Capturing)
+    refuse(CUDA_ERROR_ILLEGAL_STATE, "an external record needs a capture");
+  S.Capturing->Recorded.record(S.Lane, Marker);
+}
+
 void Streams::waitFor(CUstream Handle, CUevent Marker) {
   Event &E = Events[Marker];
   Stream &S = use(Handle);
@@ -194,7 +202,10 @@ void Streams::launch(CUgraphExec Handle, CUstream Target) {
   forbidInCapture(Target, "launching a graph");
   Scheduler::QueueId Queue = use(Target).Queue;
   Tasks.orderAfter(Queue, E.LastLaunch);
-  E.Recorded.replay(Tasks, Queue);
+  for (auto &[Marker, Point] : E.Recorded.replay(Tasks, Queue)) {
+    Events[Marker].Point = std::move(Point);
+    Events[Marker].CapturedIn.reset();
+  }
   E.LastLaunch = Tasks.tail(Queue);
 
   Counts.count("graph_launches");

@@ -39,6 +39,8 @@ public:
   CUevent createEvent(bool Timed) { return Events.add({.Timed = Timed}); }
   void destroyEvent(CUevent Handle) { Events.take(Handle); }
   void record(CUevent Marker, CUstream Handle);
+  /// Adds a node to the stream's capture that records \p Marker on each launch.
+  void recordOnLaunch(CUevent Marker, CUstream Handle);
   void waitFor(CUstream Handle, CUevent Marker);
   void synchronize(CUevent Marker);
   bool query(CUevent Marker);

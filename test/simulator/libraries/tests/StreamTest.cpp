@@ -186,6 +186,27 @@ protected:
   }
 };
 
+TEST_F(Capture, RecordsExternalEventsOnEachLaunch) {
+  CUdeviceptr Target = allocate();
+  CUevent Start = mark(Main), End = mark(Main);
+  beginCapture();
+  ok(cuMemsetD8Async(Target, 0, Bytes, Main));
+  ok(cuEventRecordWithFlags(End, Main, CU_EVENT_RECORD_EXTERNAL));
+  ok(cuMemsetD8Async(Target, 1, Bytes, Main));
+  CUgraphExec Graph = endCapture();
+  for (float Expected : {1.0F, 3.0F}) {
+    ok(cuGraphLaunch(Graph, Main));
+    float Time = 0;
+    EXPECT_EQ(cuEventElapsedTime(&Time, Start, End), CUDA_ERROR_NOT_READY);
+    ok(cuEventSynchronize(End));
+    ok(cuEventElapsedTime(&Time, Start, End));
+    EXPECT_EQ(Time, Expected);
+  }
+  EXPECT_EQ(cuEventRecordWithFlags(End, Main, CU_EVENT_RECORD_EXTERNAL),
+            CUDA_ERROR_ILLEGAL_STATE);
+  expectReport("needs a capture");
+}
+
 TEST_F(Capture, RunsNothingAndReplaysWithFreshPinnedData) {
   CUdeviceptr Input = upload(ramp(0)), Output = upload(ramp(0));
   std::span<uint32_t> Buffer = pin(ramp(0));
