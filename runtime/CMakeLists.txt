@@ -40,6 +40,7 @@ add_library(IngotRuntime STATIC
   core/Program.cpp
   core/Segments.cpp
   core/Shortage.cpp
+  cpu/Ceiling.cpp
   cpu/Cores.cpp
   cpu/CpuDevice.cpp
   cpu/Footprint.cpp
@@ -137,6 +138,7 @@ target_link_libraries(IngotRuntimeMain PUBLIC IngotRuntime)
 
 add_subdirectory(cuda)
 add_subdirectory(probe)
+add_subdirectory(profile)
 add_subdirectory(report)
 add_subdirectory(store)
 add_subdirectory(topology)

@@ -79,6 +79,9 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
   Command.add_flag("--find-nan", Train.FindNan,
                    "Replay the step that failed there, and name the\nop at "
                    "fault; needs a build with --find-nan");
+  Command.add_flag("--profile", Train.Profile,
+                   "Say where the steps' time goes, and write\nprofile.json "
+                   "and trace.json there");
   addCount(Command, "--steps", Train.Steps, 1, INT64_MAX,
            "Change the run's length, and so its schedule");
   addCount(Command, "--stop-after", Train.StopAfter, 0, INT64_MAX,
@@ -219,6 +222,8 @@ Request parseFlags(const abi::Program &Program,
                      "--help describes them");
   if (Asked.Train.Resume && Asked.Train.Overwrite)
     throw UsageError("--resume and --overwrite exclude each other");
+  if (Asked.Train.Profile && Asked.Train.FindNan)
+    throw UsageError("--profile and --find-nan exclude each other");
   if (Asked.Train.Out.empty())
     throw UsageError("--out takes a folder, not an empty string");
   Asked.Command = Train->parsed()      ? Request::Kind::Train
@@ -241,6 +246,7 @@ std::string describeSharedFlags(const abi::Program &Program,
   const TrainSettings &Train = Asked.Train;
   Text += Train.Resume ? " --resume" : "";
   Text += Train.FindNan ? " --find-nan" : "";
+  Text += Train.Profile ? " --profile" : "";
   Add("--steps", Train.Steps);
   Add("--stop-after", Train.StopAfter);
   Add("--seed", Train.Seed);

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CORE_COMMUNICATOR_H
 
 #include "runtime/abi/program.pb.h"
+#include "runtime/support/Interval.h"
 
 #include <chrono>
 #include <cstddef>
@@ -33,6 +34,8 @@ struct HostCollective {
   abi::ElementType Type;
   std::span<std::byte> Source;
   std::span<std::byte> Target;
+  /// If set, it gets the time of the collective's end, before wait() returns.
+  Instant *Ended = nullptr;
 };
 
 /// One thread of each replica makes the same calls in the same order, unless

@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CORE_DEVICE_H
 
 #include "runtime/abi/program.pb.h"
+#include "runtime/support/Interval.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +21,22 @@ public:
 
   /// Queues the commands, in order. Allocates nothing after its second call.
   virtual void run() = 0;
+};
+
+/// What a Mark command has noted.
+struct Moment {
+  Instant At = {};
+  /// How long the threads that compute have served collectives since the mark
+  /// before, outside a Wait.
+  Instant::duration Lent = {};
+};
+
+/// The speeds that a device was seen to reach, in units a second. 0 is unknown.
+struct Ceiling {
+  double Flops = 0;
+  double Bytes = 0;
+  /// Whether the products were of f32, on a device that has faster types.
+  bool HasFasterTypes = false;
 };
 
 /// Owns one program's arenas, which start as zeros, and its kernels.
@@ -55,6 +72,17 @@ public:
   /// Waits for the oldest batch in flight, and for no later one. Returns the
   /// report arena as that batch left it, valid until the next call of any kind.
   virtual std::span<const std::byte> collect() = 0;
+
+  /// Fills \p Out with what the marks from \p First on noted when they last
+  /// ran. Their batch must have been collected, and none in flight may share
+  /// them. Some list without marks must have run before any with them does.
+  virtual void readMarks(uint32_t First, std::span<Moment> Out) = 0;
+  /// In one batch out of how many a mark after every command costs little. It
+  /// is no less than depth().
+  virtual unsigned markPeriod() const = 0;
+  /// Takes a fraction of a second, and may spoil the temporary arena. No batch
+  /// may be in flight.
+  virtual Ceiling measureCeiling() = 0;
 };
 
 } // namespace ingot::runtime

@@ -1,6 +1,7 @@
 #include "runtime/cpu/CpuDevice.h"
 
 #include "runtime/core/Program.h"
+#include "runtime/cpu/Ceiling.h"
 #include "runtime/cpu/Cores.h"
 #include "runtime/cpu/Footprint.h"
 #include "runtime/cpu/Pages.h"
@@ -9,6 +10,8 @@
 #include "runtime/support/Error.h"
 
 #include <algorithm>
+#include <deque>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,7 +21,7 @@ namespace {
 class CpuList final : public PreparedList {
 public:
   struct Wait {};
-  using Step = std::variant<Launch, HostCollective, Wait>;
+  using Step = std::variant<Launch, HostCollective, Wait, Moment *>;
 
   CpuList(ThreadPool &Pool, Communicator &Job) : Pool(Pool), Job(Job) {}
 
@@ -28,17 +31,35 @@ public:
     add(Work);
   }
 
+  void addMark(Moment &Noted, bool OfCollective) {
+    Timed = true;
+    if (OfCollective)
+      std::get<HostCollective>(Steps.back()).Ended = &Noted.At;
+    else
+      add(&Noted);
+  }
+
   void run() override {
     KernelFloatMode Mode;
     bool Communicating = false;
+    Instant::duration Lent{};
+    auto Lend = [&](const auto &Serve) {
+      if (!Timed)
+        return Serve();
+      Instant Start = now();
+      Serve();
+      Lent += now() - Start;
+    };
     for (const Step &Next : Steps) {
       if (const auto *Work = std::get_if<Launch>(&Next)) {
         Pool.run(*Work);
         if (Communicating)
-          Job.progress();
+          Lend([&] { Job.progress(); });
       } else if (const auto *Collective = std::get_if<HostCollective>(&Next)) {
-        Job.start(*Collective);
+        Lend([&] { Job.start(*Collective); });
         Communicating = true;
+      } else if (Moment *const *Noted = std::get_if<Moment *>(&Next)) {
+        **Noted = {now(), std::exchange(Lent, {})};
       } else {
         Job.wait();
         Communicating = false;
@@ -51,13 +72,15 @@ private:
   Communicator &Job;
   std::vector<std::vector<void *>> Tables;
   std::vector<Step> Steps;
+  bool Timed = false;
 };
 
 class CpuDevice final : public Device {
 public:
   CpuDevice(const abi::Program &Program, const abi::CpuKernel *Functions,
             unsigned Threads, Communicator &Job)
-      : Job(Job), Pool(Threads, scratchBytes(Program)) {
+      : Job(Job), Threads(Threads), Pool(Threads, scratchBytes(Program)),
+        HasBudget(Program.recipe().memory() != 0) {
     for (int I = 0; I < abi::Arena_ARRAYSIZE; ++I) {
       auto Arena = static_cast<abi::Arena>(I);
       Arenas.emplace_back(
@@ -98,6 +121,10 @@ public:
                                      bytes(Work.target())});
       } else if (Command.has_wait()) {
         Prepared->add(CpuList::Wait{});
+      } else if (Command.has_mark()) {
+        size_t Index = Command.mark().index();
+        Marks.resize(std::max(Marks.size(), Index + 1));
+        Prepared->addMark(Marks[Index], Command.mark().of_collective());
       } else {
         std::vector<void *> Arguments;
         for (const abi::Slice &Slice : Command.launch().arguments())
@@ -117,6 +144,24 @@ public:
     return Arenas[abi::REPORT].bytes();
   }
 
+  void readMarks(uint32_t First, std::span<Moment> Out) override {
+    std::copy_n(Marks.begin() + First, Out.size(), Out.begin());
+  }
+  unsigned markPeriod() const override { return 1; }
+
+  Ceiling measureCeiling() override {
+    std::span<std::byte> Memory = Arenas[abi::TEMPORARY].bytes();
+    size_t Wanted = BeyondCaches;
+    if (std::optional<FreeMemory> Free = freeMemory())
+      Wanted = std::min(Wanted, Free->Bytes / Job.place().LocalSize / 4);
+    std::optional<Pages> Own;
+    if (Memory.size() < Wanted && !HasBudget)
+      Memory = Own.emplace(Wanted, "measuring the memory's speed").bytes();
+    return {.Flops = measureFlops(Pool, Threads),
+            .Bytes = measureTraffic(
+                Pool, Memory.first(std::min(Memory.size(), BeyondCaches)))};
+  }
+
 private:
   std::byte *address(abi::Arena Arena, uint64_t Offset, uint64_t Size) const {
     std::span<std::byte> Bytes = Arenas.at(Arena).bytes();
@@ -130,7 +175,11 @@ private:
   }
 
   Communicator &Job;
+  unsigned Threads;
   ThreadPool Pool;
+  bool HasBudget;
+  /// Lists point into it.
+  std::deque<Moment> Marks;
   std::vector<Pages> Arenas;
   std::vector<Launch> Kernels; ///< Each without its arguments.
 };

@@ -1,5 +1,6 @@
 target_sources(IngotRuntime PRIVATE
   Blas.cpp
+  Ceiling.cpp
   Collectives.cpp
   Convolution.cpp
   CudaDevice.cpp
@@ -8,6 +9,7 @@ target_sources(IngotRuntime PRIVATE
   Driver.cpp
   Kernels.cpp
   Library.cpp
+  Marks.cpp
   Memory.cpp
   Nccl.cpp
   Placement.cpp

@@ -38,6 +38,8 @@ public:
   void start(const Call &Work, Stream Main);
   /// Makes \p Main wait for all that has started.
   void join(Stream Main);
+  /// Where the collectives run, one after another.
+  Stream stream() const { return Side.get(); }
 
 private:
   nccl::Result issue(const Call &Work) const;

@@ -1,6 +1,7 @@
 #include "runtime/cuda/CudaDevice.h"
 
 #include "runtime/core/Program.h"
+#include "runtime/cuda/Ceiling.h"
 #include "runtime/cuda/CudaList.h"
 #include "runtime/cuda/Placement.h"
 #include "runtime/support/Error.h"
@@ -54,7 +55,8 @@ public:
         Lt(loadFor<Blas>(Program, &abi::Command::has_gemm)),
         Nn(loadFor<Dnn>(Program, &abi::Command::has_convolution)),
         Team(joinPeers(Job)), Arenas(Cu, Card, Program), Work(Cu.makeStream()),
-        Copies(Cu.makeStream()) {
+        Copies(Cu.makeStream()), Times(Cu),
+        MainProduct(findMainProduct(Program)) {
     for (size_t I = 0; I < BatchesInFlight; ++I)
       Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
                        Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
@@ -103,6 +105,11 @@ public:
             StartCall{team(), team().resolve(Arenas, Command.collective())});
       } else if (Command.has_wait()) {
         Calls.emplace_back(WaitCall{team()});
+      } else if (Command.has_mark()) {
+        const abi::Mark &Mark = Command.mark();
+        Calls.emplace_back(
+            MarkCall{Cu, Times.at(Mark.index()),
+                     Mark.of_collective() ? team().stream() : nullptr});
       } else if (Command.has_convolution()) {
         Calls.emplace_back(Convolution(Nn.value(), Arenas, Command));
       } else {
@@ -152,6 +159,21 @@ public:
     Guard.watchUntil(Oldest.Mark,
                      [&] { Cu.EventSynchronize(Oldest.Finished.get()); });
     return Oldest.Reports.bytes();
+  }
+
+  void readMarks(uint32_t First, std::span<Moment> Out) override {
+    Guard.watch([&] { Times.read(First, Out, Copies.get()); });
+  }
+  // An event between two kernels can cost as much as a small kernel does.
+  unsigned markPeriod() const override { return 64; }
+
+  Ceiling measureCeiling() override {
+    Ceiling Found = {.Bytes = measureTraffic(Cu, Card, Work.get())};
+    if (Lt && MainProduct) {
+      Found.Flops = measureFlops(Cu, Card, *Lt, *MainProduct, Work.get());
+      Found.HasFasterTypes = MainProduct->type() == abi::F32;
+    }
+    return Found;
   }
 
 private:
@@ -207,6 +229,8 @@ private:
   Memory Arenas;
   Resource<Stream> Work;
   Resource<Stream> Copies;
+  Marks Times;
+  std::optional<abi::Gemm> MainProduct;
   std::vector<Slot> Slots;
   uint64_t Submitted = 0;
   uint64_t Collected = 0;

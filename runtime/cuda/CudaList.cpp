@@ -5,15 +5,18 @@
 
 namespace ingot::runtime::cuda {
 
+template <typename Kind>
+static bool hasAny(const std::vector<CudaList::Call> &Calls) {
+  return std::ranges::any_of(Calls, [](const CudaList::Call &Next) {
+    return std::holds_alternative<Kind>(Next);
+  });
+}
+
 CudaList::CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
                    std::vector<Call> Calls)
     : Cu(Cu), Queue(Queue), Guard(Guard), Calls(std::move(Calls)),
-      NeedsPeers(std::ranges::any_of(this->Calls,
-                                     [](const Call &Next) {
-                                       return std::holds_alternative<StartCall>(
-                                           Next);
-                                     })),
-      Replay(Cu.GraphExecDestroy) {}
+      NeedsPeers(hasAny<StartCall>(this->Calls)), Replay(Cu.GraphExecDestroy),
+      UsesGraph(hasAny<MarkCall>(this->Calls)) {}
 
 CudaList::~CudaList() {
   Guard.watchQuietly([&] { Cu.StreamSynchronize.cleanUp(Queue); });
@@ -26,7 +29,7 @@ void CudaList::run() {
 }
 
 void CudaList::enqueue() {
-  if (Calls.empty() || !std::exchange(HasRun, true))
+  if (Calls.empty() || !std::exchange(UsesGraph, true))
     return enqueueCalls();
   if (!Replay.get())
     capture();

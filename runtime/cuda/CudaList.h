@@ -8,6 +8,7 @@
 #include "runtime/cuda/Collectives.h"
 #include "runtime/cuda/Convolution.h"
 #include "runtime/cuda/Kernels.h"
+#include "runtime/cuda/Marks.h"
 #include "runtime/cuda/Product.h"
 
 #include <variant>
@@ -18,11 +19,11 @@ namespace ingot::runtime::cuda {
 /// The first run makes each call directly, which lets the libraries finish
 /// loading, and NCCL connect, outside a capture, and spares lists that run once
 /// a graph. The second run captures the calls as a graph, which it and all
-/// later runs launch.
+/// later runs launch. A list with marks is a graph from its first run on.
 class CudaList final : public PreparedList {
 public:
-  using Call =
-      std::variant<KernelCall, Product, Convolution, StartCall, WaitCall>;
+  using Call = std::variant<KernelCall, Product, Convolution, StartCall,
+                            WaitCall, MarkCall>;
 
   CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
            std::vector<Call> Calls);
@@ -41,7 +42,7 @@ private:
   std::vector<Call> Calls;
   bool NeedsPeers;
   Resource<GraphExec> Replay;
-  bool HasRun = false;
+  bool UsesGraph;
 };
 
 } // namespace ingot::runtime::cuda

@@ -69,6 +69,18 @@ Resource<Event> Driver::makeEvent() const {
   return Made;
 }
 
+Resource<Event> Driver::makeTimedEvent() const {
+  Resource<Event> Made(EventDestroy);
+  EventCreate(Made.out(), 0);
+  return Made;
+}
+
+double Driver::millisecondsBetween(Event Start, Event End) const {
+  float Time = 0;
+  EventElapsedTime(&Time, Start, End);
+  return Time;
+}
+
 Gpu::Gpu(const Driver &Cu, int Ordinal) : Cu(Cu) {
   Cu.DeviceGet(&Handle, Ordinal);
   int Major = 0;

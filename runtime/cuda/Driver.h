@@ -32,6 +32,9 @@ public:
   Resource<Stream> makeStream() const;
   /// It keeps no time.
   Resource<Event> makeEvent() const;
+  Resource<Event> makeTimedEvent() const;
+  /// The GPU must have reached both. Negative if it reached \p End first.
+  double millisecondsBetween(Event Start, Event End) const;
 
   INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_CUDA_ENTRY)
 

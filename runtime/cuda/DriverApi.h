@@ -37,6 +37,7 @@ enum class CaptureMode : unsigned { ThreadLocal = 1 };
 
 inline constexpr unsigned StreamNonBlocking = 1;
 inline constexpr unsigned EventDisableTiming = 2;
+inline constexpr unsigned EventRecordExternal = 1;
 
 /// X(our name, the name in cuda.h, the exported symbol, the type).
 // clang-format off
@@ -79,6 +80,8 @@ inline constexpr unsigned EventDisableTiming = 2;
   X(EventCreate, cuEventCreate, "cuEventCreate", Result(Event *, unsigned)) \
   X(EventDestroy, cuEventDestroy, "cuEventDestroy_v2", Result(Event)) \
   X(EventRecord, cuEventRecord, "cuEventRecord", Result(Event, Stream)) \
+  X(EventRecordWithFlags, cuEventRecordWithFlags, "cuEventRecordWithFlags", Result(Event, Stream, unsigned)) \
+  X(EventElapsedTime, cuEventElapsedTime, "cuEventElapsedTime", Result(float *, Event, Event)) \
   X(EventSynchronize, cuEventSynchronize, "cuEventSynchronize", Result(Event))
 // clang-format on
 

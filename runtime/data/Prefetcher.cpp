@@ -41,7 +41,8 @@ Prefetcher::Prefetcher(Dataset Samples, const Stream &Rows)
   }
   Threads.reserve(Count);
   for (unsigned Thread = 0; Thread < Count; ++Thread)
-    Threads.emplace_back([this](const std::stop_token &Stop) { work(Stop); });
+    Threads.emplace_back(
+        [this, Thread](const std::stop_token &Stop) { work(Thread, Stop); });
 }
 
 Prefetcher::~Prefetcher() {
@@ -58,7 +59,7 @@ bool Prefetcher::hasWork() const {
   return Started && NextBatch < Oldest + Slots.size() && rowsIn(NextBatch) != 0;
 }
 
-void Prefetcher::work(const std::stop_token &Stop) {
+void Prefetcher::work(unsigned Thread, const std::stop_token &Stop) {
   obey(Stop);
   // Or else it takes the core of the thread that wakes it. A refusal costs only
   // speed.
@@ -78,6 +79,7 @@ void Prefetcher::work(const std::stop_token &Stop) {
     Slot &To = Slots[Batch % Slots.size()];
     Lock.unlock();
 
+    Instant Start = now();
     std::exception_ptr Failure;
     try {
       TraceRange Range("read");
@@ -90,6 +92,11 @@ void Prefetcher::work(const std::stop_token &Stop) {
     }
 
     Lock.lock();
+    if (MostReads != 0) {
+      if (Reads.size() == MostReads)
+        Reads.pop_front();
+      Reads.push_back({Thread, {Start, now()}});
+    }
     if (Failure && (!To.Failure || Begin < To.FailedRow)) {
       To.Failure = Failure;
       To.FailedRow = Begin;
@@ -98,6 +105,17 @@ void Prefetcher::work(const std::stop_token &Stop) {
     if (To.RowsDone == rowsIn(Batch))
       BatchDone.notify_one();
   }
+}
+
+void Prefetcher::keepReads(size_t Count) {
+  std::scoped_lock Lock(Mutex);
+  MostReads = Count;
+  Reads.clear();
+}
+
+std::vector<Prefetcher::Read> Prefetcher::recentReads() {
+  std::scoped_lock Lock(Mutex);
+  return {Reads.begin(), Reads.end()};
 }
 
 void Prefetcher::readHere(uint64_t First, uint64_t Real) {

@@ -5,9 +5,11 @@
 #define INGOT_RUNTIME_DATA_PREFETCHER_H
 
 #include "runtime/data/Cursor.h"
+#include "runtime/support/Interval.h"
 
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -44,6 +46,15 @@ public:
   /// single arrays or tables.
   void fetch(uint64_t First, uint64_t Real, uint64_t Filled, std::byte *Arena);
 
+  /// Some rows that one of the threads has read.
+  struct Read {
+    unsigned Thread;
+    Interval Time;
+  };
+  /// From now on, remembers the last \p Count of those.
+  void keepReads(size_t Count);
+  std::vector<Read> recentReads();
+
 private:
   struct Slot {
     std::unique_ptr<std::byte[]> Bytes;
@@ -57,7 +68,7 @@ private:
 
   uint64_t rowsIn(uint64_t Batch) const;
   bool hasWork() const;
-  void work(const std::stop_token &Stop);
+  void work(unsigned Thread, const std::stop_token &Stop);
   void readHere(uint64_t First, uint64_t Real);
   void copyAhead(uint64_t First, uint64_t Real);
 
@@ -82,6 +93,8 @@ private:
   /// The first row that no thread has taken.
   uint64_t NextBatch = 0;
   uint64_t NextRow = 0;
+  size_t MostReads = 0;
+  std::deque<Read> Reads;
   std::vector<std::jthread> Threads;
 };
 

@@ -116,6 +116,8 @@ void Transfers::end(Piece &Done) const {
          ? addParts<float>
          : addParts<uint64_t>)(Done.Staging, Here.Size, Done.Bytes,
                                &Done.Work.Target[Done.Offset]);
+  if (Done.Work.Ended)
+    *Done.Work.Ended = now();
 }
 
 } // namespace ingot::runtime

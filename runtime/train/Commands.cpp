@@ -45,7 +45,7 @@ static std::string start(Executor &Exec, const ModelSettings &Model,
   if (Exec.job().isFirst())
     Folder.clear();
   return Loop(Exec, Step, Data, Folder, std::move(Facts), Source.learned())
-      .run(Settings.StopAfter);
+      .run(Settings.StopAfter, Settings.Profile);
 }
 
 static std::string resume(Executor &Exec, const ModelSettings &Model,
@@ -86,7 +86,7 @@ static std::string resume(Executor &Exec, const ModelSettings &Model,
                        ? ""
                        : "; the checkpoint takes the place of --weights"));
   return Loop(Exec, Step, Data, Folder, std::move(Facts), Source.learned())
-      .run(Settings.StopAfter);
+      .run(Settings.StopAfter, Settings.Profile);
 }
 
 std::string train(Executor &Exec, const ModelSettings &Model,

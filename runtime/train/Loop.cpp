@@ -47,20 +47,19 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
     SavedAt = Facts.Batches;
 }
 
-std::string Loop::run(std::optional<uint64_t> StopAfter) {
+std::string Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
   StopSignals Signals;
   uint64_t Last = std::min(Facts.Steps, StopAfter.value_or(Facts.Steps));
   try {
-    while (step(Last)) {
-      // A checkpoint includes its step's validation, so resuming skips both.
-      if (validatesAfter(Facts.Batches))
-        validate(*Data.Validation);
-      if (savesAfter(Facts.Batches))
-        save();
-    }
+    if (Profile)
+      Timing.emplace(Exec, Data.Training);
+    while (step(Last))
+      validateAndSave();
     if (SavedAt != Facts.Batches)
       save();
     checkSameWeights(Exec);
+    if (Timing)
+      Display.say(Timing->conclude(Folder, Model.recentReads()));
   } catch (const Error &Failure) {
     Display.saySkipped(Progress::Clock::now());
     throw Error("{}\n  {}", Failure.what(), describeCheckpoint());
@@ -102,11 +101,16 @@ bool Loop::step(uint64_t Last) {
   // This also holds the others back while the first replica saves, so that no
   // step's collective is timed meanwhile.
   Stopping = Exec.job().anyone(StopSignals::requested());
+  if (Timing)
+    Timing->noteAgreement({Start, now()});
   while (mayQueue(Last))
-    Model.queueStep(Data.Training, Queued++, Start);
+    Model.queueStep(Data.Training, Queued++, Start,
+                    Timing ? &*Timing : nullptr);
   if (Queued == Facts.Batches)
     return false;
   StepRecord Record = Model.finishStep();
+  if (Timing)
+    Timing->finishStep();
   if (Log)
     Log->addStep(Record);
   if (Model.gradientFailed())
@@ -120,6 +124,9 @@ bool Loop::step(uint64_t Last) {
 // Its weights may be far gone, so it replaces no checkpoint.
 void Loop::stopAt(const StepRecord &Failed) {
   std::string Cause = Model.describeGradient(Failed);
+  // Nor do those queued behind it.
+  for (; Queued > Failed.Step; --Queued)
+    Model.finishStep();
   try {
     saveCheckpoint(Exec, Folder.failure(), Facts, Notes);
   } catch (const Error &Unsaved) {
@@ -128,6 +135,24 @@ void Loop::stopAt(const StepRecord &Failed) {
   Exec.job().barrier();
   throw Error("{}\n  to find its cause, repeat `ingot train` with --find-nan",
               Cause);
+}
+
+// A checkpoint includes its step's validation, so resuming skips both.
+void Loop::validateAndSave() {
+  bool Validates = validatesAfter(Facts.Batches);
+  bool Saves = savesAfter(Facts.Batches);
+  if (!Validates && !Saves)
+    return;
+  Instant Start = now();
+  if (Validates)
+    validate(*Data.Validation);
+  if (Saves)
+    save();
+  if (!Timing)
+    return;
+  // Or the others would count the first replica's writing as communication.
+  Exec.job().barrier();
+  Timing->notePause({Start, now()});
 }
 
 void Loop::validate(const Dataset &Set) {

@@ -8,6 +8,7 @@
 #include "runtime/checkpoint/RunFolder.h"
 #include "runtime/core/Executor.h"
 #include "runtime/data/Splits.h"
+#include "runtime/profile/Profiler.h"
 #include "runtime/report/MetricsLog.h"
 #include "runtime/report/Progress.h"
 #include "runtime/train/Criterion.h"
@@ -28,7 +29,7 @@ public:
 
   /// Goes on to the end of the run, to step \p StopAfter or to a signal, and
   /// saves there. Returns the last line that it logged.
-  std::string run(std::optional<uint64_t> StopAfter);
+  std::string run(std::optional<uint64_t> StopAfter, bool Profile = false);
 
 private:
   bool isDue(uint64_t Step, uint64_t Interval) const;
@@ -40,6 +41,7 @@ private:
   /// it. False if there is none.
   bool step(uint64_t Last);
   [[noreturn]] void stopAt(const StepRecord &Failed);
+  void validateAndSave();
   void validate(const Dataset &Set);
   void save();
   void replaceCheckpoint();
@@ -58,6 +60,7 @@ private:
   Criterion Best;
   std::optional<MetricsLog> Log;
   Progress Display;
+  std::optional<profile::Profiler> Timing;
   /// The step of the checkpoint in the folder.
   std::optional<uint64_t> SavedAt;
   /// The step of the best checkpoint, if this loop has written it.

@@ -24,6 +24,7 @@ struct TrainSettings {
   bool Overwrite = false;
   bool Resume = false;
   bool FindNan = false;
+  bool Profile = false;
   std::optional<uint64_t> Steps;
   std::optional<uint64_t> StopAfter;
   std::optional<uint64_t> Seed;

@@ -2,11 +2,13 @@
 
 #include "runtime/abi/Names.h"
 #include "runtime/core/Program.h"
+#include "runtime/profile/Profiler.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -113,9 +115,8 @@ void Stepper::stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
   Put(Rows, Real);
 }
 
-void Stepper::submitBatch(const abi::CommandList &List, const Flight &Batch) {
+void Stepper::remember(const Flight &Batch) {
   Flights[Queued++ % Flights.size()] = Batch;
-  Exec.submit(List);
 }
 
 const Stepper::Flight &Stepper::finishBatch() {
@@ -146,15 +147,25 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
 }
 
 void Stepper::queueStep(const Dataset &Set, uint64_t Batches,
-                        Clock::time_point Start) {
+                        Clock::time_point Start, profile::Profiler *Timing) {
   Flight Batch = {&Set, Batches * BatchSize, BatchSize, Start};
-  if (!Training)
+  if (!Training) {
     Training.emplace(
         Set, streamOf(std::min(Steps, UINT64_MAX / BatchSize) * BatchSize));
+    Training->keepReads(Timing ? Timing->mostReads() : 0);
+  }
   Clock::time_point Asked = Clock::now();
   stageBatch(*Training, Batch.First + ShareStart, ShareSize, ShareSize);
   Batch.Waited = Clock::now() - Asked;
-  submitBatch(Exec.program().train(), Batch);
+  remember(Batch);
+  if (Timing)
+    Timing->submit(Batches + 1, {Asked, Asked + Batch.Waited});
+  else
+    Exec.submit(Exec.program().train());
+}
+
+std::vector<Prefetcher::Read> Stepper::recentReads() {
+  return Training ? Training->recentReads() : std::vector<Prefetcher::Read>();
 }
 
 StepRecord Stepper::finishStep() {
@@ -198,7 +209,8 @@ uint64_t Stepper::queueEvaluation(Prefetcher &From, uint64_t First) {
   const abi::CommandList &List = evaluationFor(Remaining);
   uint64_t Real = std::min(List.rows(), Remaining);
   stageBatch(From, First, Real, List.rows());
-  submitBatch(List, {&Set, First, Real});
+  remember({&Set, First, Real});
+  Exec.submit(List);
   First += Real;
   return First == ShareEnd ? First + BatchSize - ShareSize : First;
 }
@@ -245,7 +257,7 @@ std::string Stepper::describeGradient(const StepRecord &Record) const {
       Record.LossScale && !Exec.find(abi::ROLE_OPTIMIZER, abi::LossScale);
   return Text + fmt::format(" (loss {:.4g}, gradient norm {:.4g}); look for a "
                             "rate{} that is too high, or for NaN in the data",
-                            Record.Means->Loss, Record.GradNorm,
+                            Record.Means->Loss, std::fabs(Record.GradNorm),
                             FixedScale ? " or a loss_scale" : "");
 }
 

@@ -19,6 +19,10 @@
 
 namespace ingot::runtime {
 
+namespace profile {
+class Profiler;
+} // namespace profile
+
 /// The host's side of the protocol in abi/Names.h. An index that fails a check
 /// throws an Error that names its sample.
 class Stepper {
@@ -34,11 +38,15 @@ public:
   bool hasRoom() const { return Queued - Finished < Flights.size(); }
 
   /// Queues the step that follows \p Batches earlier ones, and times it from
-  /// \p Start. Steps are queued in order, from one set.
-  void queueStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start);
+  /// \p Start. Steps are queued in order, from one set, and all or none go
+  /// through \p Timing.
+  void queueStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start,
+                 profile::Profiler *Timing = nullptr);
   /// Waits for the oldest step in the queue. Allocates nothing. The record's
   /// means last until the next call.
   StepRecord finishStep();
+  /// What the loader's threads have lately done for steps that were timed.
+  std::vector<Prefetcher::Read> recentReads();
 
   /// Whether a finished step has refused to update because of its gradient.
   /// Steps queued behind it change nothing either.
@@ -81,7 +89,7 @@ private:
   void stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
                   uint64_t Filled);
   Stream streamOf(uint64_t Limit) const;
-  void submitBatch(const abi::CommandList &List, const Flight &Batch);
+  void remember(const Flight &Batch);
   /// Queues this replica's next samples from position \p First, if it has any
   /// there. Returns where to go on.
   uint64_t queueEvaluation(Prefetcher &From, uint64_t First);

@@ -28,6 +28,7 @@ add_executable(ingot-runtime-tests
   MemoryTest.cpp
   OrderTest.cpp
   PipelineTest.cpp
+  ProfileTest.cpp
   ProgressTest.cpp
   ReaderTest.cpp
   ResumeTest.cpp

@@ -12,6 +12,14 @@
 #include <cstddef>
 #include <type_traits>
 
+// The header's name stands for a second version, which drivers before 12.8
+// lack.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+// NOLINTNEXTLINE(readability-identifier-naming): the driver's name.
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+#endif
+
 namespace ingot::runtime {
 
 using namespace cuda;
@@ -70,6 +78,7 @@ static_assert(same(CaptureMode::ThreadLocal,
                    CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
 static_assert(same(StreamNonBlocking, CU_STREAM_NON_BLOCKING));
 static_assert(same(EventDisableTiming, CU_EVENT_DISABLE_TIMING));
+static_assert(same(EventRecordExternal, CU_EVENT_RECORD_EXTERNAL));
 
 static_assert(same(Status::Success, CUBLAS_STATUS_SUCCESS));
 static_assert(same(Status::AllocFailed, CUBLAS_STATUS_ALLOC_FAILED));

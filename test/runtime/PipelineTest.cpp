@@ -49,6 +49,10 @@ public:
     return Cpu->prepare(List);
   }
 
+  void readMarks(uint32_t, std::span<Moment>) override { FAIL(); }
+  unsigned markPeriod() const override { return depth(); }
+  Ceiling measureCeiling() override { return {}; }
+
   size_t depth() const override { return 2; }
 
   std::span<std::byte> stage() override {
@@ -175,7 +179,7 @@ TEST_P(Pipeline, NoStepAfterABadGradientIsLogged) {
   patch("data/x.npy", 2 * 9, NAN);
   EXPECT_THAT(expectSameRun(1, "--validate-every 0 --save-every 2"),
               mentions("step 3: the gradient", "holds step 2"));
-  EXPECT_TRUE(Calls.ends_with("|ssc")) << Calls;
+  EXPECT_TRUE(Calls.ends_with("|sscc|")) << Calls;
 }
 
 TEST_P(Pipeline, ASignalFinishesTheStepsInFlightAndSaves) {

@@ -200,7 +200,7 @@ TEST_F(Training, WrongUsageNamesTheCause) {
       {"trian", "did you mean 'train'"},
       {"serve", "unknown command 'serve'"},
       {"train eval", "'eval'"},
-      {"train --profile", "unknown flag '--profile'"},
+      {"train --quiet", "unknown flag '--quiet'"},
       {"train --stpes=3", "'--stpes' for train; did you mean '--steps'"},
       {"eval --steps 3", "'--steps' for eval"},
       {"train --set rat=1", "did you mean 'rate'"},
