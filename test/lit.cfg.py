@@ -1,6 +1,7 @@
 """Runs the RUN lines of every .mlir, .ingot and .test file under this folder."""
 
 import os
+import shutil
 
 import lit.formats
 
@@ -24,6 +25,14 @@ config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
 root = os.path.dirname(config.test_source_root)
 config.substitutions.append(("%models", os.path.join(root, "models")))
 config.substitutions.append(("%python", lit_config.params["python"]))
+
+# tools/setup installs both.
+board = os.path.join(root, "build", "tensorboard-venv")
+if os.path.exists(os.path.join(board, "requirements.txt")):
+    config.available_features.add("tensorboard")
+if shutil.which("chromium"):
+    config.available_features.add("chromium")
+config.substitutions.append(("%board-python", os.path.join(board, "bin", "python")))
 
 inputs = os.path.join(config.test_source_root, "Inputs")
 python = lit_config.params["python"]

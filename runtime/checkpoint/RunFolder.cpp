@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/RunFolder.h"
 
+#include "runtime/report/EventLog.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -54,7 +55,7 @@ std::vector<uint64_t> RunFolder::earlierSteps() const {
 }
 
 // The checkpoint is first, so that a run that is half removed cannot resume.
-std::vector<fs::path> RunFolder::ownFiles() const {
+std::vector<fs::path> RunFolder::results() const {
   std::vector<fs::path> Own = {checkpoint(), weights(),      trained(),
                                ema(),        best(),         bestCheckpoint(),
                                metrics(),    profile(),      trace(),
@@ -64,14 +65,22 @@ std::vector<fs::path> RunFolder::ownFiles() const {
   return Own;
 }
 
+std::vector<fs::path> RunFolder::ownFiles() const {
+  std::vector<fs::path> Own = results();
+  Own.push_back(origin());
+  for (const fs::path &Events : findEventFiles(Path))
+    Own.push_back(Events);
+  return Own;
+}
+
 bool RunFolder::holdsRun() const {
-  return std::ranges::any_of(ownFiles(), [](const fs::path &Own) {
+  return std::ranges::any_of(results(), [](const fs::path &Own) {
     return fs::exists(Own) && !fs::is_empty(Own);
   });
 }
 
 void RunFolder::clear() {
-  for (const fs::path &Own : ownFiles())
+  for (const fs::path &Own : results())
     for (const fs::path &Victim : {Own, AtomicFile::temporaryPath(Own)})
       removeFile(Victim);
 }

@@ -44,14 +44,17 @@ public:
   /// A hard link on its way to another name.
   static constexpr const char *LinkName = "checkpoint.link";
 
-  /// Whether any of those files has something in it.
+  /// All of those files, whether or not they exist, and TensorBoard's.
+  std::vector<std::filesystem::path> ownFiles() const;
+
+  /// Whether any that a step or a save writes has something in it.
   bool holdsRun() const;
 
-  /// Removes those files, and no others.
+  /// Removes those, and no others. A new run replaces the rest as it starts.
   void clear();
 
 private:
-  std::vector<std::filesystem::path> ownFiles() const;
+  std::vector<std::filesystem::path> results() const;
 
   std::filesystem::path Path;
   bool Created = false;

@@ -28,18 +28,24 @@ static void addField(std::string &Json, std::string_view Name, T Value) {
 }
 
 /// Leaves out a metric whose name the line already uses for something else.
-template <typename T>
-static void addMetrics(std::string &Json, const Scores &Means,
-                       std::initializer_list<std::string_view> Taken) {
+static void forMetrics(const Scores &Means,
+                       std::initializer_list<std::string_view> Taken,
+                       const auto &Visit) {
   for (const Metric &Next : Means.Metrics)
     if (std::ranges::find(Taken, Next.Name) == Taken.end())
-      addField(Json, Next.Name, static_cast<T>(Next.Value));
+      Visit(Next.Name, Next.Value);
+}
+
+static void forScores(const Scores &Means, const auto &Visit) {
+  Visit("loss", Means.Loss);
+  forMetrics(Means, {"loss", "samples"}, Visit);
 }
 
 std::string validationJson(const Scores &Means) {
   std::string Json = "{";
-  addField(Json, "loss", Means.Loss);
-  addMetrics<double>(Json, Means, {"loss", "samples"});
+  forScores(Means, [&](std::string_view Name, double Value) {
+    addField(Json, Name, Value);
+  });
   addField(Json, "samples", Means.Samples);
   return Json + "}";
 }
@@ -66,7 +72,8 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
 
 MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step)
     : Out(Path, O_WRONLY | O_CREAT | O_APPEND),
-      Size(bytesThrough(readFile(Path), Step)) {
+      Size(bytesThrough(readFile(Path), Step)),
+      Events(Path.parent_path(), Step) {
   Out.truncate(Size);
   Line.reserve(1 << 16);
 }
@@ -89,19 +96,27 @@ void MetricsLog::finishLine() {
 
 void MetricsLog::addStep(const StepRecord &Record) {
   startLine(Record.Step);
-  addField(Line, "loss", static_cast<float>(Record.Means->Loss));
-  addField(Line, "rate", Record.Rate);
-  addField(Line, "grad_norm", Record.GradNorm);
-  addField(Line, "step_ms", static_cast<float>(Record.Milliseconds));
-  addField(Line, "wait_ms", static_cast<float>(Record.WaitMilliseconds));
+  Events.start(Record.Step);
+  auto Add = [&](std::string_view Name, double Value) {
+    addField(Line, Name, static_cast<float>(Value));
+    Events.add("train", Name, static_cast<float>(Value));
+  };
+  Add("loss", Record.Means->Loss);
+  Add("rate", Record.Rate);
+  Add("grad_norm", Record.GradNorm);
+  Add("step_ms", Record.Milliseconds);
+  Add("wait_ms", Record.WaitMilliseconds);
   if (Record.LossScale) {
-    addField(Line, "loss_scale", *Record.LossScale);
+    Add("loss_scale", *Record.LossScale);
     Line += Record.Skipped ? ", \"skipped\": true" : ", \"skipped\": false";
+    Events.add("train", "skipped", Record.Skipped ? 1 : 0);
   }
-  addMetrics<float>(Line, *Record.Means,
-                    {"step", "loss", "rate", "grad_norm", "step_ms", "wait_ms",
-                     "loss_scale", "skipped", "validation"});
+  forMetrics(*Record.Means,
+             {"step", "loss", "rate", "grad_norm", "step_ms", "wait_ms",
+              "loss_scale", "skipped", "validation"},
+             Add);
   finishLine();
+  Events.finish();
 }
 
 void MetricsLog::addValidation(uint64_t Step, const Scores &Means) {
@@ -109,6 +124,16 @@ void MetricsLog::addValidation(uint64_t Step, const Scores &Means) {
   Line += ", \"validation\": ";
   Line += validationJson(Means);
   finishLine();
+  Events.start(Step);
+  forScores(Means, [&](std::string_view Name, double Value) {
+    Events.add("validation", Name, static_cast<float>(Value));
+  });
+  Events.finish();
+}
+
+void MetricsLog::sync() {
+  Out.sync();
+  Events.sync();
 }
 
 } // namespace ingot::runtime

@@ -1,9 +1,11 @@
 /// \file
-/// metrics.jsonl: a line of JSON for each step and each validation.
+/// metrics.jsonl: a line of JSON for each step and each validation. The same
+/// numbers go to TensorBoard's event files beside it.
 
 #ifndef INGOT_RUNTIME_REPORT_METRICSLOG_H
 #define INGOT_RUNTIME_REPORT_METRICSLOG_H
 
+#include "runtime/report/EventLog.h"
 #include "runtime/report/Scores.h"
 #include "runtime/support/File.h"
 
@@ -20,12 +22,12 @@ public:
   /// got further than its checkpoint wrote after them.
   MetricsLog(const std::filesystem::path &Path, uint64_t Step);
 
-  /// Each writes one whole line or, throwing, nothing. They allocate only for a
-  /// line far longer than any before.
+  /// Each throws rather than leave part of a line or of an event. They allocate
+  /// only for a line far longer than any before.
   void addStep(const StepRecord &Record);
   void addValidation(uint64_t Step, const Scores &Means);
 
-  void sync() { Out.sync(); }
+  void sync();
 
   /// The line last added, with its newline.
   std::string_view lastLine() const { return Line; }
@@ -37,6 +39,7 @@ private:
   File Out;
   size_t Size;
   std::string Line;
+  EventLog Events;
 };
 
 /// {"loss": ..., <metrics>, "samples": ...}

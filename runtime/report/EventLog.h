@@ -1,0 +1,53 @@
+/// \file
+/// TensorBoard's event files.
+
+#ifndef INGOT_RUNTIME_REPORT_EVENTLOG_H
+#define INGOT_RUNTIME_REPORT_EVENTLOG_H
+
+#include "runtime/support/File.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ingot::board {
+class Event;
+} // namespace ingot::board
+
+namespace ingot::runtime {
+
+/// Those that Ingot wrote in \p Folder, oldest first.
+std::vector<std::filesystem::path>
+findEventFiles(const std::filesystem::path &Folder);
+
+/// Writes a file of its own: a TensorBoard that is already running never goes
+/// back in one, but does forget the steps that a new one starts again.
+class EventLog {
+public:
+  /// Drops the events after \p Step from the older files in \p Folder.
+  EventLog(const std::filesystem::path &Folder, uint64_t Step);
+  EventLog(const EventLog &) = delete;
+  EventLog &operator=(const EventLog &) = delete;
+  ~EventLog();
+
+  /// An event is started, given scalars and finished, which writes all of it
+  /// or, throwing, nothing. Only one far larger than any before allocates.
+  void start(uint64_t Step);
+  void add(std::string_view Group, std::string_view Name, float Value);
+  void finish();
+
+  void sync() { Out.sync(); }
+
+private:
+  File Out;
+  size_t Size = 0;
+  std::unique_ptr<board::Event> Next;
+  std::string Record;
+};
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_REPORT_EVENTLOG_H
