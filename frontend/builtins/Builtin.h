@@ -33,7 +33,8 @@ struct Builtin {
 const Builtin *findBuiltin(llvm::StringRef Name);
 std::vector<llvm::StringRef> getBuiltinNames();
 
-// The families, a file for each.
+// The families, a file for each. `tools/reference` makes the manual's entries
+// from the comments in their tables, and checks each against its parameters.
 std::vector<Builtin> getCompositeBuiltins();
 std::vector<Builtin> getElementwiseBuiltins();
 std::vector<Builtin> getLanguageBuiltins();

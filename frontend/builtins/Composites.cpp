@@ -77,7 +77,9 @@ static Object attention(BuiltinCall &C) {
 
 std::vector<Builtin> getCompositeBuiltins() {
   return {
+      /// (x, axis = -1): Exponentials that sum to 1 along the axis.
       {"softmax", {"x", "axis"}, 1, alongAxis<SoftmaxOp>},
+      /// (x, axis = -1): The logarithm of `softmax`, without its underflow.
       {"log_softmax", {"x", "axis"}, 1, alongAxis<LogSoftmaxOp>},
       {"_normalize", {"x", "center", "eps"}, 3, normalize},
       {"_cross_entropy", {"logits", "labels"}, 2, crossEntropy},

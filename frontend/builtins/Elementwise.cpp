@@ -70,24 +70,43 @@ static Object detach(BuiltinCall &C) {
 
 std::vector<Builtin> getElementwiseBuiltins() {
   return {
+      /// (x): `e ** x`, as a float.
       {"exp", {"x"}, 1, applyReal<ExpOp, std::exp>},
+      /// (x): `exp(x) - 1`, accurate near 0.
       {"expm1", {"x"}, 1, applyReal<Expm1Op, std::expm1>},
+      /// (x): The natural logarithm.
       {"log", {"x"}, 1, applyReal<LogOp, std::log>},
+      /// (x): `log(1 + x)`, accurate near 0.
       {"log1p", {"x"}, 1, applyReal<Log1pOp, std::log1p>},
+      /// (x): The square root.
       {"sqrt", {"x"}, 1, applyReal<SqrtOp, std::sqrt>},
+      /// (x): The sine of radians.
       {"sin", {"x"}, 1, applyReal<SinOp, std::sin>},
+      /// (x): The cosine of radians.
       {"cos", {"x"}, 1, applyReal<CosOp, std::cos>},
+      /// (x): The hyperbolic tangent.
       {"tanh", {"x"}, 1, applyReal<TanhOp, std::tanh>},
+      /// (x): The error function.
       {"erf", {"x"}, 1, applyReal<ErfOp, std::erf>},
+      /// (x): Rounds down, and gives a float.
       {"floor", {"x"}, 1, applyReal<FloorOp, std::floor>},
+      /// (x): `1 / (1 + exp(-x))`.
       {"sigmoid", {"x"}, 1, applyReal<SigmoidOp, sigmoidOf>},
+      /// (x): `maximum(x, 0)`, as a float.
       {"relu", {"x"}, 1, applyReal<ReluOp, reluOf>},
+      /// (x): The magnitude.
       {"abs", {"x"}, 1, absolute},
+      /// (x): -1, 0 or 1.
       {"sign", {"x"}, 1, sign},
+      /// (x, y): The greater of each pair.
       {"maximum", {"x", "y"}, 2, extremum<MaximumOp, ast::Operator::Greater>},
+      /// (x, y): The lesser of each pair.
       {"minimum", {"x", "y"}, 2, extremum<MinimumOp, ast::Operator::Less>},
+      /// (condition, x, y): `x` where the condition holds, and `y` elsewhere.
       {"where", {"condition", "x", "y"}, 3, where},
+      /// (x, dtype): A tensor of that type, even from a number.
       {"cast", {"x", "dtype"}, 2, castTo},
+      /// (x): The same values as a tensor through which no gradient flows.
       {"detach", {"x"}, 1, detach},
   };
 }

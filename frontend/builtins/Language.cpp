@@ -71,16 +71,27 @@ static Object assertTrue(BuiltinCall &C) {
 
 std::vector<Builtin> getLanguageBuiltins() {
   return {
+      /// (start, stop = none, step = 1): A list of integers. `range(n)` is
+      /// `range(0, n)`.
       {"range", {"start", "stop", "step"}, 1, range},
+      /// (x): The length of a list, or of a tensor's first axis.
       {"len", {"x"}, 1, length},
+      /// (x): Rounds toward 0.
       {"int", {"x"}, 1, toInteger},
+      /// (x): Whether it is a tensor.
       {"is_tensor", {"x"}, 1, isTensor},
+      /// (x): Whether it is a list.
       {"is_list", {"x"}, 1, isList},
+      /// (x): Whether it is a float, or a tensor of floats.
       {"is_float", {"x"}, 1, isFloat},
       {"_is_integer", {"x"}, 1, isInteger},
       {"_is_string", {"x"}, 1, isString},
+      /// (x): A phrase for a message, such as `a tensor f32[4, 3]`.
       {"describe", {"x"}, 1, describeValue},
+      /// (message): Stops the compiler, and points at the line and the calls
+      /// that led to it.
       {"error", {"message"}, 1, error},
+      /// (condition, message = none): An `error` unless the condition holds.
       {"assert", {"condition", "message"}, 1, assertTrue},
   };
 }

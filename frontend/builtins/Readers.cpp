@@ -82,15 +82,26 @@ static Object images(BuiltinCall &C) {
 
 std::vector<Builtin> getReaderBuiltins() {
   return {
+      /// (path): An IDX array, as MNIST uses. A sample is one index of its
+      /// first axis.
       {"idx", {"path"}, 1, plain},
+      /// (path): The same for a NumPy array.
       {"npy", {"path"}, 1, plain},
+      /// (path): Two results: a window of UTF-8 text, and the same window one
+      /// later.
       {"chars", {"path"}, 1, plain},
+      /// (path): The same for token ids.
       {"tokens", {"path"}, 1, plain},
+      /// (path, columns, missing = "error", standardize = false, categories =
+      /// false, unknown = "error", decimal = none): The named cells of a
+      /// table's rows.
       {"csv",
        {"path", "columns", "missing", "standardize", "categories", "unknown",
         "decimal"},
        2,
        csv},
+      /// (dir, crop = false, flip = false): Two results: a JPEG or PNG picture
+      /// and its class, from a folder for each class.
       {"images", {"dir", "crop", "flip"}, 1, images},
   };
 }

@@ -105,13 +105,21 @@ static Object argmax(BuiltinCall &C) {
 }
 
 std::vector<Builtin> getReductionBuiltins() {
-  SmallVector<StringRef, 4> Parameters = {"x", "axis", "keepdims"};
   return {
-      {"sum", Parameters, 1, sum},
-      {"mean", Parameters, 1, mean},
-      {"max", Parameters, 1, extreme<Reduction::Max>},
-      {"min", Parameters, 1, extreme<Reduction::Min>},
-      {"argmax", Parameters, 1, argmax},
+      /// (x, axis = none, keepdims = false): `axis` is one axis, a list, or
+      /// `none` for all. Integers sum in `i64`. `sum([2, 3])` is a compile-time
+      /// number.
+      {"sum", {"x", "axis", "keepdims"}, 1, sum},
+      /// (x, axis = none, keepdims = false): The sum over its count, as a
+      /// float.
+      {"mean", {"x", "axis", "keepdims"}, 1, mean},
+      /// (x, axis = none, keepdims = false): The greatest element. `max(2, 3)`
+      /// is a compile-time number, as in Python.
+      {"max", {"x", "axis", "keepdims"}, 1, extreme<Reduction::Max>},
+      /// (x, axis = none, keepdims = false): The same for the least.
+      {"min", {"x", "axis", "keepdims"}, 1, extreme<Reduction::Min>},
+      /// (x, axis = -1, keepdims = false): The first greatest place, as `i64`.
+      {"argmax", {"x", "axis", "keepdims"}, 1, argmax},
   };
 }
 

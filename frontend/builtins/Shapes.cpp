@@ -191,14 +191,25 @@ static Object gather(BuiltinCall &C) {
 
 std::vector<Builtin> getShapeBuiltins() {
   return {
+      /// (x, shape): One size may be -1.
       {"reshape", {"x", "shape"}, 2, reshape},
+      /// (x): Keeps the first axis and joins the rest.
       {"flatten", {"x"}, 1, flatten},
+      /// (x, shape): Repeats along new axes and those of size 1.
       {"broadcast_to", {"x", "shape"}, 2, broadcastTo},
+      /// (x, axes = none): With no axes, swaps the last two.
       {"transpose", {"x", "axes"}, 1, transpose},
+      /// (arrays, axis = -1): Joins along an axis that they have.
       {"concat", {"arrays", "axis"}, 1, concat},
+      /// (arrays, axis = 0): Joins along a new axis.
       {"stack", {"arrays", "axis"}, 1, stack},
+      /// (x, n, axis = -1): `n` equal pieces, or cuts at a list of places.
       {"split", {"x", "n", "axis"}, 2, split},
+      /// (x, pad_width, mode = "constant", constant_values = 0): `pad_width` is
+      /// a number, `[before, after]`, or such a pair for each axis. There is no
+      /// other mode.
       {"pad", {"x", "pad_width", "mode", "constant_values"}, 2, pad},
+      /// (table, indices): `table[indices]`.
       {"gather", {"table", "indices"}, 2, gather},
   };
 }

@@ -171,15 +171,29 @@ static Object uniform(BuiltinCall &C) {
 
 std::vector<Builtin> getSourceBuiltins() {
   return {
+      /// (x, dtype = none): From a number or nested lists. Integers become
+      /// `i64`, other numbers `f32`.
       {"tensor", {"x", "dtype"}, 1, tensor},
+      /// (start, stop = none, step = 1, dtype = none): Evenly spaced values.
+      /// `arange(n)` is `arange(0, n)`.
       {"arange", {"start", "stop", "step", "dtype"}, 1, arange},
+      /// (shape = none, dtype = f32): In an initializer, `shape` defaults to
+      /// the declared one, as it does for `ones`, `normal` and `uniform`.
       {"zeros", {"shape", "dtype"}, 0, fill<0>},
+      /// (shape = none, dtype = f32): All ones.
       {"ones", {"shape", "dtype"}, 0, fill<1>},
+      /// (x, dtype = none): Zeros in the shape of `x`.
       {"zeros_like", {"x", "dtype"}, 1, fillLike<0>},
+      /// (x, dtype = none): Ones in the shape of `x`.
       {"ones_like", {"x", "dtype"}, 1, fillLike<1>},
+      /// (std = 1, mean = 0, shape = none): Normal draws.
       {"normal", {"std", "mean", "shape"}, 0, normal},
+      /// (low = 0, high = 1, shape = none): Uniform draws. `uniform(a)` is
+      /// `uniform(-a, a)`.
       {"uniform", {"low", "high", "shape"}, 0, uniform},
+      /// (x): Uniform in [0, 1), drawn anew for each step and sample.
       {"rand_like", {"x"}, 1, drawLike<Distribution::Uniform>},
+      /// (x): The same, but standard normal.
       {"randn_like", {"x"}, 1, drawLike<Distribution::Normal>},
   };
 }
