@@ -10,6 +10,7 @@ configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
 add_library(IngotFrontend STATIC
   Frontend.cpp
+  Redaction.cpp
   builtins/Builtin.cpp
   builtins/Composites.cpp
   builtins/Conversion.cpp

@@ -26,6 +26,7 @@ static void declareSettings(OpBuilder &B, const Assembly &Whole) {
   Op.setMemory(Chosen.Memory);
   Op.setReplicas(Chosen.Split.Replicas);
   Op.setShard(Chosen.Shard);
+  Op.setPlainAttention(Chosen.PlainAttention);
 }
 
 /// The scalars of Names.h that every program has.
@@ -77,9 +78,10 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
   return Module;
 }
 
-OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, StringRef Path,
-                                   const std::vector<Definition> &Definitions,
-                                   raw_ostream &Diagnostics) {
+static OwningOpRef<ModuleOp> compile(MLIRContext &Context, StringRef Path,
+                                     const FileTexts *Stored,
+                                     const std::vector<Definition> &Definitions,
+                                     raw_ostream &Diagnostics, Snapshot *Read) {
   Context.loadDialect<nn::NNDialect, exec::ExecDialect>();
   OwningOpRef<ModuleOp> Module;
   // A stack of its own makes the limits on depth hold whatever the caller's is.
@@ -87,16 +89,31 @@ OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, StringRef Path,
     Program Source;
     Reporter Out(Diagnostics);
     try {
-      Source.load(Path);
+      Source.load(Path, Stored);
       for (const auto &[Name, Value] : Definitions)
         Source.define(Name, Value);
       Compilation Shared(Context, Source, Out);
       Module = buildModule(Shared);
+      if (Read)
+        *Read = {Source.start().File->name().str(), Source.texts(),
+                 Definitions};
     } catch (const ModelError &Failure) {
       Out.report(Failure);
     }
   }).join();
   return Module;
+}
+
+OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, StringRef Path,
+                                   const std::vector<Definition> &Definitions,
+                                   raw_ostream &Diagnostics, Snapshot *Read) {
+  return compile(Context, Path, nullptr, Definitions, Diagnostics, Read);
+}
+
+OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, const Snapshot &Model,
+                                   raw_ostream &Diagnostics) {
+  return compile(Context, Model.Path, &Model.Files, Model.Definitions,
+                 Diagnostics, nullptr);
 }
 
 } // namespace ingot::frontend

@@ -1,5 +1,6 @@
 #include "compiler/explain/Layers.h"
 
+#include "compiler/analysis/Cohorts.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/budget/Wording.h"
 #include "llvm/ADT/MapVector.h"
@@ -23,9 +24,9 @@ static void forPrefixes(StringRef Path, function_ref<void(StringRef)> Visit) {
   Visit("");
 }
 
-/// A product of flattened rows is reshaped back, but that reshape is gone if
-/// the next layer starts with another.
-static Type getOutput(Operation &Last) {
+// A product of flattened rows is reshaped back, but that reshape is gone if the
+// next layer starts with another.
+Type getOutput(Operation &Last) {
   RankedTensorType Result = typeOf(Last.getResult(0));
   auto Product = dyn_cast<MatmulOp>(Last);
   auto Flat = Product ? Product.getLhs().getDefiningOp<ReshapeOp>() : nullptr;
@@ -123,6 +124,24 @@ bool markBackwardPass(ModuleOp Module) {
   return Any;
 }
 
+std::optional<unsigned> findTurn(exec::CommandsOp List,
+                                 const WorkTable &Routines) {
+  unsigned Time = 0;
+  bool Multiplied = false;
+  for (auto Launch : List.getOps<exec::LaunchOp>()) {
+    RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
+    // A kernel of scalars may have been moved ahead of the forward pass.
+    if (isBackward(Launch.getLoc()) &&
+        (!Launch->hasAttr(CohortAttribute) || Multiplied) &&
+        llvm::any_of(Routine.getYielded(),
+                     [](Value Result) { return countOf(Result) > 1; }))
+      return Time;
+    Multiplied |= Routines.at(Launch.getKernel()).Flops > 0;
+    ++Time;
+  }
+  return std::nullopt;
+}
+
 void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
   DenseMap<StringRef, Layer *> ByPath;
   for (Layer &Each : Layers)
@@ -140,19 +159,11 @@ void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
   for (auto List : Module.getOps<exec::CommandsOp>()) {
     if (List.getKind() != EntryKind::Train)
       continue;
-    std::optional<unsigned> Turn;
-    unsigned Time = 0;
-    for (auto Launch : List.getOps<exec::LaunchOp>()) {
-      const Work &Kernel = Routines.at(Launch.getKernel());
+    for (auto Launch : List.getOps<exec::LaunchOp>())
       Add(Launch.getLoc(), &Layer::Flops,
-          Replicas * static_cast<double>(List.getTimes()) * Kernel.Flops);
-      // A kernel of scalars may have been moved ahead of the forward pass.
-      if (!Turn && isBackward(Launch.getLoc()) &&
-          llvm::any_of(RoutineOp(Kernel.Routine).getYielded(),
-                       [](Value Result) { return countOf(Result) > 1; }))
-        Turn = Time;
-      ++Time;
-    }
+          Replicas * static_cast<double>(List.getTimes()) *
+              Routines.at(Launch.getKernel()).Flops);
+    std::optional<unsigned> Turn = findTurn(List, Routines);
     if (!Turn)
       continue;
     for (const Allocation &Each : findTemporaries(List, Routines))

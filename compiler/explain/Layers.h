@@ -4,7 +4,8 @@
 #ifndef INGOT_COMPILER_EXPLAIN_LAYERS_H
 #define INGOT_COMPILER_EXPLAIN_LAYERS_H
 
-#include "dialects/nn/Ops.h"
+#include "compiler/budget/Work.h"
+#include "dialects/exec/Ops.h"
 
 #include <vector>
 
@@ -25,6 +26,9 @@ struct Layer {
   int64_t SavedBytes = 0;
 };
 
+/// The type of a layer whose last op is \p Last.
+mlir::Type getOutput(mlir::Operation &Last);
+
 /// The whole model and then its layers, each before those within it, with their
 /// outputs and parameters. \p Module is fresh from the front end.
 std::vector<Layer> findLayers(mlir::ModuleOp Module);
@@ -33,6 +37,10 @@ std::vector<Layer> findLayers(mlir::ModuleOp Module);
 /// that the kernels of the backward pass can be told. Gives whether it found
 /// one.
 bool markBackwardPass(mlir::ModuleOp Module);
+
+/// Which launch of \p List starts the backward pass, by those marks.
+std::optional<unsigned> findTurn(exec::CommandsOp List,
+                                 const WorkTable &Routines);
 
 /// Fills in the rest from the module as `plan-memory` leaves it.
 void addCosts(llvm::MutableArrayRef<Layer> Layers, mlir::ModuleOp Module);

@@ -14,7 +14,8 @@ using namespace llvm;
 
 namespace ingot::frontend {
 
-void Program::load(StringRef Path) {
+void Program::load(StringRef Path, const FileTexts *Stored) {
+  this->Stored = Stored;
   for (const LibraryFile &File : getLibraryFiles())
     addDeclarations(Files.emplace_back("<library>/" + std::string(File.Name),
                                        File.Text, /*IsLibrary=*/true),
@@ -22,41 +23,65 @@ void Program::load(StringRef Path) {
   loadFile(Path.str(), {});
 }
 
-void Program::loadFile(const std::string &Path, Span ImportedAt) {
-  auto Check = [&](std::error_code Problem) {
-    if (Problem)
-      fail(ImportedAt, "cannot read '{0}': {1}", Path, Problem.message());
-  };
+static void check(std::error_code Problem, StringRef Path, Span ImportedAt) {
+  if (Problem)
+    fail(ImportedAt, "cannot read '{0}': {1}", Path, Problem.message());
+}
+
+/// What all the names of one file have in common.
+std::string Program::identify(const std::string &Path, Span ImportedAt) const {
+  if (Stored) {
+    if (!Stored->contains(Path))
+      check(make_error_code(std::errc::no_such_file_or_directory), Path,
+            ImportedAt);
+    return Path;
+  }
   SmallString<128> RealPath;
-  Check(sys::fs::real_path(Path, RealPath));
-  if (is_contained(Loading, RealPath.str()))
+  check(sys::fs::real_path(Path, RealPath), Path, ImportedAt);
+  return std::string(RealPath);
+}
+
+std::string Program::read(const std::string &Path, Span ImportedAt) {
+  auto Count = [&](size_t Bytes) {
+    BytesRead += Bytes;
+    if (BytesRead > limits::SourceBytes)
+      fail(ImportedAt,
+           "cannot read '{0}': a model's files may total at most {1} MiB", Path,
+           limits::SourceBytes >> 20);
+  };
+  if (Stored) {
+    Count(Stored->at(Path).size());
+    return Stored->at(Path);
+  }
+  sys::fs::file_status Status;
+  check(sys::fs::status(Path, Status), Path, ImportedAt);
+  if (!sys::fs::is_regular_file(Status))
+    fail(ImportedAt, "cannot read '{0}': it is not a regular file", Path);
+  Count(Status.getSize());
+  auto Buffer = MemoryBuffer::getFile(Path);
+  check(Buffer.getError(), Path, ImportedAt);
+  return (*Buffer)->getBuffer().str();
+}
+
+void Program::loadFile(const std::string &Path, Span ImportedAt) {
+  std::string RealPath = identify(Path, ImportedAt);
+  if (is_contained(Loading, RealPath))
     fail(ImportedAt, "this import makes a cycle: '{0}' is still being read",
          Path);
-  if (!Loaded.emplace(RealPath).second)
+  // The name ends up in the executable's Program, whose strings are UTF-8.
+  std::string Name = json::isUTF8(Path) ? Path : json::fixUTF8(Path);
+  std::string &Text = Texts[Name];
+  if (!Loaded.insert(RealPath).second)
     return;
   if (Loading.size() > limits::ImportDepth)
     fail(ImportedAt, "imports are nested more than {0} deep",
          limits::ImportDepth);
 
-  sys::fs::file_status Status;
-  Check(sys::fs::status(Path, Status));
-  if (!sys::fs::is_regular_file(Status))
-    fail(ImportedAt, "cannot read '{0}': it is not a regular file", Path);
-  BytesRead += Status.getSize();
-  if (BytesRead > limits::SourceBytes)
-    fail(ImportedAt,
-         "cannot read '{0}': a model's files may total at most {1} MiB", Path,
-         limits::SourceBytes >> 20);
-  auto Buffer = MemoryBuffer::getFile(Path);
-  Check(Buffer.getError());
-
-  // The name ends up in the executable's Program, whose strings are UTF-8.
-  const SourceFile &File =
-      Files.emplace_back(json::isUTF8(Path) ? Path : json::fixUTF8(Path),
-                         (*Buffer)->getBuffer(), /*IsLibrary=*/false);
+  Text = read(Path, ImportedAt);
+  const SourceFile &File = Files.emplace_back(Name, Text, /*IsLibrary=*/false);
   if (Loading.empty())
     Main = &File;
-  Loading.emplace_back(RealPath);
+  Loading.push_back(RealPath);
   addDeclarations(File, User);
   Loading.pop_back();
 }
@@ -151,6 +176,15 @@ const ast::Global &Program::input(Span Name) const {
        suggest(Name.text(), Known));
 }
 
+std::vector<Span> Program::strings() const {
+  std::vector<Span> Found;
+  for (const ast::Expr &Each : Nodes.Expressions)
+    if (std::holds_alternative<ast::String>(Each.Node) &&
+        !Each.Where.File->isLibrary())
+      Found.push_back(Each.Where);
+  return Found;
+}
+
 const ast::Expr *Program::makeString(Span Text) {
   if (!json::isUTF8(Text.text()))
     fail(Text, "this is not UTF-8 text");
@@ -191,8 +225,9 @@ void Program::defineSetting(Span Name, Span Value) {
 
 void Program::define(StringRef Name, StringRef Value) {
   StringRef Flag = "-D ";
-  const SourceFile &File = Files.emplace_back(
-      "<command line>", (Flag + Name + "=" + Value).str(), /*IsLibrary=*/false);
+  const SourceFile &File = Files.emplace_back(CommandLineName.str(),
+                                              (Flag + Name + "=" + Value).str(),
+                                              /*IsLibrary=*/false);
   auto Begin = static_cast<uint32_t>(Flag.size());
   auto Equals = static_cast<uint32_t>(Begin + Name.size());
   Span NameAt{&File, Begin, Equals, Begin};

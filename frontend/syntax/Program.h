@@ -5,6 +5,7 @@
 #define INGOT_FRONTEND_SYNTAX_PROGRAM_H
 
 #include "frontend/syntax/Ast.h"
+#include "frontend/syntax/Snapshot.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <array>
@@ -16,11 +17,14 @@ namespace ingot::frontend {
 inline constexpr auto SettingNames = std::to_array<llvm::StringRef>(
     {"batch", "steps", "epochs", "optimizer", "clip", "freeze", "ema",
      "precision", "loss_scale", "memory", "micro_batch", "recompute",
-     "replicas", "shard"});
+     "replicas", "shard", "attention"});
 
 /// The names that the compiler gives values to.
 inline constexpr auto RunValueNames =
     std::to_array<llvm::StringRef>({"step", "steps", "training"});
+
+/// The name of the file that holds a definition.
+inline constexpr llvm::StringLiteral CommandLineName = "<command line>";
 
 /// Top-level names. Functions are apart from values.
 struct Namespace {
@@ -37,7 +41,8 @@ struct Setting {
 class Program {
 public:
   /// Parses the library, then the file at \p Path and all that it imports.
-  void load(llvm::StringRef Path);
+  /// With \p Stored, the files come from there.
+  void load(llvm::StringRef Path, const FileTexts *Stored = nullptr);
   /// Applies `-D Name=Value`.
   void define(llvm::StringRef Name, llvm::StringRef Value);
 
@@ -54,8 +59,17 @@ public:
   /// The input that \p Name spells, or else an error.
   const ast::Global &input(Span Name) const;
 
+  /// The library's, the user's and then one for each definition.
+  const std::deque<SourceFile> &files() const { return Files; }
+  /// What load() read.
+  const FileTexts &texts() const { return Texts; }
+  /// Every string outside the library, whether or not it is ever evaluated.
+  std::vector<Span> strings() const;
+
 private:
   void loadFile(const std::string &Path, Span ImportedAt);
+  std::string identify(const std::string &Path, Span ImportedAt) const;
+  std::string read(const std::string &Path, Span ImportedAt);
   void addDeclarations(const SourceFile &File, Namespace &Names);
   static void add(const ast::Function &Function, Namespace &Names);
   static void add(ast::Global Global, Namespace &Names);
@@ -73,6 +87,8 @@ private:
   std::map<ast::Section::Kind, ast::Section> Sections;
   std::map<llvm::StringRef, Setting> Settings;
 
+  const FileTexts *Stored = nullptr;
+  FileTexts Texts;
   /// Real paths: of all files read, and of those still being read.
   std::set<std::string> Loaded;
   std::vector<std::string> Loading;

@@ -1,0 +1,20 @@
+/// \file
+/// JSON from files that a user may have edited, and from bytes that need not be
+/// UTF-8.
+
+#ifndef INGOT_COMPILER_REPORT_JSON_H
+#define INGOT_COMPILER_REPORT_JSON_H
+
+#include "llvm/Support/JSON.h"
+
+namespace ingot::report {
+
+/// Refuses a text that is nested deeply enough to exhaust the parser's stack.
+llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
+
+/// A string that owns its bytes, with any that are not UTF-8 replaced.
+llvm::json::Value toText(llvm::StringRef Bytes);
+
+} // namespace ingot::report
+
+#endif // INGOT_COMPILER_REPORT_JSON_H

@@ -1,0 +1,152 @@
+/// \file
+/// Only locations outlast fusion and outlining, so they carry the word of what
+/// was recomputed.
+
+#include "compiler/report/Timeline.h"
+
+#include "compiler/budget/Footprint.h"
+#include "compiler/budget/Wording.h"
+#include "compiler/driver/Budget.h"
+#include "compiler/driver/Commands.h"
+#include "compiler/explain/Layers.h"
+#include "compiler/report/Json.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+namespace json = llvm::json;
+
+namespace ingot::report {
+
+static void mark(Operation *Op, Attribute Mark) {
+  Op->setLoc(FusedLoc::get(Op->getContext(), Op->getLoc(), Mark));
+}
+
+static bool isRecomputed(Value V) {
+  return V.getDefiningOp() &&
+         V.getLoc()->findInstanceOf<FusedLocWith<UnitAttr>>();
+}
+
+/// Marks each fusion with which of its results are recomputed.
+static void markFusions(ModuleOp Module) {
+  Module.walk([](FusionOp Fusion) {
+    SmallVector<bool> Results = llvm::map_to_vector(
+        Fusion.getBody()->getTerminator()->getOperands(), isRecomputed);
+    mark(Fusion, DenseBoolArrayAttr::get(Fusion.getContext(), Results));
+  });
+}
+
+static LogicalResult planWithMarks(ModuleOp Module,
+                                   const CompileOptions &Options) {
+  bool Turned = false;
+  DenseSet<Operation *> Earlier;
+  return planMemory(Module, Options, [&](StringRef Pass) {
+    Turned = Turned || markBackwardPass(Module);
+    // That pass erases nothing, so no new op has an old one's address.
+    if (Pass == "recompute")
+      Module.walk([&](Operation *Op) {
+        if (!Earlier.contains(Op))
+          mark(Op, UnitAttr::get(Module.getContext()));
+      });
+    Earlier.clear();
+    Module.walk([&](Operation *Op) { Earlier.insert(Op); });
+    markFusions(Module);
+  });
+}
+
+/// Whether each temporary that \p Launch starts is recomputed, in the order in
+/// which findTemporaries gives them.
+static SmallVector<bool> findRecomputed(exec::LaunchOp Launch,
+                                        RoutineOp Routine) {
+  auto Marked =
+      Launch.getLoc()->findInstanceOf<FusedLocWith<DenseBoolArrayAttr>>();
+  SmallVector<bool> Found;
+  size_t Written = 0;
+  for (size_t Result : llvm::seq(Routine.getYielded().size()))
+    if (!Routine.getOverwritten(Result) &&
+        cast<exec::SliceAttr>(Launch.getWrites()[Written++]).getArena() ==
+            exec::Arena::Temporary)
+      Found.push_back(Marked && Marked.getMetadata()[Result]);
+  return Found;
+}
+
+static StringRef classify(const Allocation &Buffer, bool Recomputed,
+                          std::optional<unsigned> Turn) {
+  if (Buffer.Kind == Holding::Gradients)
+    return "gradient";
+  if (Buffer.Kind == Holding::Workspaces)
+    return "workspace";
+  if (Recomputed)
+    return "recomputed";
+  return Turn && Buffer.First < *Turn && Buffer.Last >= *Turn ? "kept"
+                                                              : "other";
+}
+
+namespace {
+
+class Recorder {
+public:
+  explicit Recorder(ModuleOp Module) : Routines(countWork(Module)) {}
+
+  void add(exec::CommandsOp List);
+  json::Object finish() && {
+    return json::Object{{"kernels", std::move(Kernels)},
+                        {"buffers", std::move(Buffers)},
+                        {"texts", std::move(Texts)},
+                        {"lists", std::move(Lists)}};
+  }
+
+private:
+  size_t intern(StringRef Text) {
+    auto [Known, IsNew] = Numbers.try_emplace(Text, Texts.size());
+    if (IsNew)
+      Texts.push_back(toText(Text));
+    return Known->second;
+  }
+
+  WorkTable Routines;
+  json::Array Kernels, Buffers, Texts, Lists;
+  llvm::StringMap<size_t> Numbers;
+};
+
+} // namespace
+
+void Recorder::add(exec::CommandsOp List) {
+  size_t First = Kernels.size();
+  SmallVector<bool> Recomputed;
+  for (auto Launch : List.getOps<exec::LaunchOp>()) {
+    RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
+    Kernels.push_back({intern(layerOf(Launch.getLoc())),
+                       intern(lineOf(Launch.getLoc())),
+                       intern(stringifySkeleton(Routine.getSkeleton()))});
+    Recomputed.append(findRecomputed(Launch, Routine));
+  }
+  std::optional<unsigned> Turn = findTurn(List, Routines);
+  std::vector<Allocation> Temporaries = findTemporaries(List, Routines);
+  for (auto [Each, Again] : llvm::zip_equal(Temporaries, Recomputed))
+    Buffers.push_back({First + Each.First, First + Each.Last, Each.Bytes,
+                       intern(classify(Each, Again, Turn)),
+                       intern(formatType(Each.Type))});
+  Lists.push_back(
+      json::Object{{"first", First},
+                   {"end", Kernels.size()},
+                   {"times", List.getTimes()},
+                   {"turn", Turn ? json::Value(First + *Turn) : nullptr}});
+}
+
+llvm::Expected<json::Object> describeTimeline(ModuleOp Module,
+                                              const CompileOptions &Options) {
+  if (failed(planWithMarks(Module, Options)))
+    return makeInternalError();
+  Recorder Step(Module);
+  for (auto List : Module.getOps<exec::CommandsOp>())
+    if (List.getKind() == EntryKind::Train)
+      Step.add(List);
+  json::Object Timeline = std::move(Step).finish();
+  Timeline["arena"] = 0;
+  for (auto Space : Module.getOps<exec::ArenaOp>())
+    if (Space.getArena() == exec::Arena::Temporary)
+      Timeline["arena"] = Space.getBytes();
+  return Timeline;
+}
+
+} // namespace ingot::report

@@ -1,0 +1,31 @@
+/// \file
+/// All the text that a model is compiled from, apart from any file system.
+
+#ifndef INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
+#define INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ingot::frontend {
+
+/// `-D Name=Value`.
+struct Definition {
+  std::string Name, Value;
+};
+
+/// The text of each file, by the name that locations give it. A second name for
+/// one file has no text, since that file is read only once.
+using FileTexts = std::map<std::string, std::string>;
+
+struct Snapshot {
+  /// The model file, which is one of Files.
+  std::string Path;
+  FileTexts Files;
+  std::vector<Definition> Definitions;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
