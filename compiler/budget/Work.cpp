@@ -1,5 +1,6 @@
 #include "compiler/budget/Work.h"
 
+#include "compiler/codegen/cpu/BlockSizes.h"
 #include "dialects/nn/Windows.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -8,11 +9,10 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-/// The largest blocks of the CPU's templates, and the multiples to which they
-/// round on the processor with the widest tiles.
-static constexpr int64_t BlockRows = 384, BlockColumns = 128, BlockDepth = 256,
-                         BandRows = 48, TileColumns = 64, AttentionBlock = 64;
-/// For the gaps between panels, and for rounding to cache lines.
+/// The multiples to which the CPU's templates round their blocks, on the
+/// processor with the widest tiles.
+static constexpr int64_t BandRows = 48, TileColumns = 64, AttentionBlock = 64;
+/// For one tile of sums, the gaps between panels, and rounding to cache lines.
 static constexpr int64_t SpareFloats = 1024;
 
 static int64_t roundUp(int64_t Size, int64_t Step) {
@@ -31,14 +31,22 @@ static void add(Work &Total, MatmulOp Op) {
   int64_t K = shapeOf(Op.getLhs()).back();
   int64_t Batches = countOf(shapeOf(Op).drop_back(2));
   Total.Flops = multiply({2, Batches, M, N, K});
+  bool OnePass = K <= cpu::MostDepth;
+  cpu::BlockSize Usual =
+      OnePass || elementOf(Op).isF32() ? cpu::WideBlock : cpu::BlockWithSums;
   Total.Packed =
-      multiply({Batches, M, K, llvm::divideCeilSigned(N, BlockColumns)}) +
-      multiply({Batches, K, N, llvm::divideCeilSigned(M, BlockRows)});
-  int64_t Rows = std::min(BlockRows, roundUp(M, BandRows));
-  int64_t Columns = std::min(BlockColumns, roundUp(N, TileColumns));
-  int64_t Depth = std::min(BlockDepth, roundUp(K, TileColumns));
+      multiply({Batches, M, K, llvm::divideCeilSigned(N, Usual.Columns)}) +
+      multiply({Batches, K, N, llvm::divideCeilSigned(M, Usual.Rows)});
+
+  int64_t Depth = std::min(cpu::MostDepth, roundUp(K, TileColumns));
+  auto Floats = [&](cpu::BlockSize Most, bool KeepsSums) {
+    int64_t Rows = KeepsSums ? std::min(Most.Rows, roundUp(M, BandRows)) : 0;
+    return (Rows + Depth) * std::min(Most.Columns, roundUp(N, TileColumns));
+  };
   Total.ScratchBytes =
-      4 * ((Rows + Depth) * Columns + BandRows * Depth + SpareFloats);
+      4 * (std::max(Floats(cpu::WideBlock, false),
+                    Floats(cpu::BlockWithSums, !OnePass)) +
+           BandRows * (Depth + cpu::FloatsPerCacheLine) + SpareFloats);
 }
 
 static void add(Work &Total, GemmOp Op) {
@@ -66,6 +74,7 @@ static void add(Work &Total, OpT Op) {
       (Op.getCausal() ? 2 : 1);
   Total.Flops = Pairs * multiply({2, Size + ValueSize});
   Total.Packed = Pairs * multiply({Size + ValueSize}) / AttentionBlock;
+  Total.Narrow = isHalf(elementOf(Op.getQuery()));
   // The exponential and what surrounds it.
   Total.Instructions += 24 * Pairs;
 

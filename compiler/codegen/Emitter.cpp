@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/Arithmetic.h"
 #include "compiler/codegen/Random.h"
+#include "dialects/kernel/Ops.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -55,6 +56,11 @@ Reg Emitter::emitClamped(Value Indices, const Index &At, int64_t Rows) {
 
 Reg Emitter::load(Value Pointer, Type Element, const Index &At) {
   std::optional<Index> Start = indices().getStart(At);
+  if (Known.Prefetching && isa<FloatType>(Element)) {
+    if (Start && indices().widthOf(At) > 1)
+      kernel::PrefetchOp::create(C, Pointer, indices().compute(*Start));
+    return C.real(0);
+  }
   if (!Start)
     return fromStored(C.gather(Pointer, indices().compute(At)), Element);
   // A tensor is aligned for any vector that it has room for.
@@ -84,6 +90,18 @@ void Emitter::computeAndStore(ArrayRef<Value> Results, const Index &At) {
     Computed.push_back(emit(Result, At));
   for (auto [Result, Elements] : llvm::zip(Results, Computed))
     store(Result, At, Elements);
+}
+
+/// Integers are really loaded, since they may be indices. All else that this
+/// computes is dead.
+void Emitter::prefetch(ArrayRef<Value> Values, const Index &At, Value Pending) {
+  Knowledge Before = Known;
+  Known.Prefetching = true;
+  if (Pending)
+    bind(Pending, C.real(0));
+  for (Value Each : Values)
+    emit(Each, At);
+  Known = std::move(Before);
 }
 
 int64_t Emitter::estimate(function_ref<void()> Body) {

@@ -43,6 +43,16 @@ public:
     Known.Sources[Result] = Targets.at(Result);
   }
 
+  /// Asks the cache for the floats that emitting \p Values would load. It takes
+  /// \p Pending, an anchor's result, as not yet known.
+  void prefetch(llvm::ArrayRef<mlir::Value> Values, const Index &At,
+                mlir::Value Pending = {});
+  /// The memory of an argument or a result, or null.
+  mlir::Value getStorage(mlir::Value V) const {
+    return llvm::isa<mlir::BlockArgument>(V) ? Known.Sources.lookup(V)
+                                             : Targets.lookup(V);
+  }
+
   /// As Code::estimate, and forgets all that \p Body emitted.
   int64_t estimate(llvm::function_ref<void()> Body);
 
@@ -65,6 +75,7 @@ private:
     llvm::DenseMap<mlir::Value, mlir::Value> Sources;
     llvm::DenseMap<mlir::Value, Reg> Bound;
     llvm::DenseMap<mlir::Value, std::map<Index, Reg>> Emitted;
+    bool Prefetching = false;
   };
 
   Code &C;

@@ -65,6 +65,20 @@ struct LowerGather : ConvertOpToLLVMPattern<kernel::GatherOp> {
   }
 };
 
+struct LowerPrefetch : ConvertOpToLLVMPattern<kernel::PrefetchOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+  LogicalResult matchAndRewrite(kernel::PrefetchOp Op, OpAdaptor New,
+                                ConversionPatternRewriter &B) const override {
+    constexpr unsigned Read = 0, SecondLevel = 2, Data = 1;
+    B.replaceOpWithNewOp<LLVM::Prefetch>(
+        Op,
+        addressOf(B, Op.getLoc(), Op.getPointer().getType().getElement(),
+                  New.getPointer(), New.getOffset()),
+        Read, SecondLevel, Data);
+    return success();
+  }
+};
+
 struct LowerStore : ConvertOpToLLVMPattern<kernel::StoreOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
   LogicalResult matchAndRewrite(kernel::StoreOp Op, OpAdaptor New,
@@ -100,7 +114,7 @@ LogicalResult convertToLLVM(ModuleOp Module, unsigned AddressSpace,
     return LLVM::LLVMPointerType::get(Context, AddressSpace);
   });
   RewritePatternSet Patterns(Context);
-  Patterns.add<LowerLoad, LowerGather, LowerStore>(Types);
+  Patterns.add<LowerLoad, LowerGather, LowerPrefetch, LowerStore>(Types);
   populateSCFToControlFlowConversionPatterns(Patterns);
   arith::populateArithToLLVMConversionPatterns(Types, Patterns);
   cf::populateControlFlowToLLVMConversionPatterns(Types, Patterns);

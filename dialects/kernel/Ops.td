@@ -84,6 +84,11 @@ def Kernel_GatherOp : Kernel_Op<"gather", "Reads one element at each offset",
   }];
 }
 
+def Kernel_PrefetchOp : Kernel_Op<"prefetch", "Hints that an element will be read soon"> {
+  let arguments = (ins Kernel_Pointer:$pointer, I64:$offset);
+  let assemblyFormat = "$pointer `[` $offset `]` attr-dict `:` qualified(type($pointer))";
+}
+
 def Kernel_StoreOp : Kernel_Op<"store", "Writes consecutive elements", [Kernel_PointsTo<"value">]> {
   let arguments = (ins Kernel_Value:$value, Arg<Kernel_Pointer, "", [MemWrite]>:$pointer,
                        I64:$offset, Kernel_Alignment:$alignment);

@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/Blocks.h"
 
+#include "compiler/codegen/cpu/BlockSizes.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -9,7 +11,6 @@ namespace ingot::cpu {
 
 /// Fewer multiply-adds than this do not repay waking another thread.
 static constexpr double LeastSharedWork = 1 << 17;
-static constexpr int64_t FloatsPerCacheLine = 16;
 /// The instructions for one vector of a strided matrix, with a cast.
 static constexpr int64_t MostPlainCost = 24;
 
@@ -35,7 +36,7 @@ BlockWriter::BlockWriter(nn::RoutineOp Routine, Tiles &Multiplier)
 Matrix BlockWriter::reserve(int64_t Floats, Layout Strides) {
   int64_t Start = ScratchFloats;
   ScratchFloats += roundUp(Floats, FloatsPerCacheLine);
-  return {C.index(Start), Strides};
+  return {Func.Scratch, C.index(Start), Strides};
 }
 
 Matrix BlockWriter::allocate(int64_t Rows, int64_t Columns) {
@@ -51,13 +52,13 @@ Matrix BlockWriter::allocatePanels(int64_t Rows, int64_t Columns) {
 }
 
 Reg BlockWriter::load(const Matrix &From, Reg Row, const Place &Column) {
-  return C.load(Func.Scratch, Multiplier.offsetOf(From, Row, Column.Local),
+  return C.load(From.Pointer, Multiplier.offsetOf(From, Row, Column.Local),
                 Column.Width);
 }
 
 void BlockWriter::store(const Matrix &To, Reg Row, const Place &Column,
                         Reg Numbers) {
-  C.store(widen(Numbers, Column.Width), Func.Scratch,
+  C.store(widen(Numbers, Column.Width), To.Pointer,
           Multiplier.offsetOf(To, Row, Column.Local));
 }
 
@@ -97,6 +98,20 @@ void BlockWriter::forVectors(const Span &Along, int64_t Width,
              C.index(Vectors * Width) - Along.Begin, Tail});
     });
   }
+}
+
+void BlockWriter::forLines(const Span &Along,
+                           function_ref<void(const Index &)> Visit) {
+  IndexTable &Indices = Elements.indices();
+  int64_t Width = Tile.Width;
+  if (Along.Total < Width)
+    return;
+  Reg First = Along.Begin / Width;
+  C.loop(C.index(0), Along.Size.Actual / Width, FloatsPerCacheLine / Width,
+         [&](Reg Vector) {
+           Visit(Indices.variable(First + Vector, Along.Total / Width) * Width +
+                 Indices.ramp(Width));
+         });
 }
 
 void BlockWriter::forBlock(
@@ -169,6 +184,18 @@ bool BlockWriter::isColumnMajor(Value Source, Locator Locate, const Span &Rows,
              chooseWalk(Source, Locate, Rows, Columns, false).Cost;
 }
 
+bool BlockWriter::isPlain(Value Source, Locator Locate, const Span &Rows,
+                          const Span &Columns) {
+  return Columns.Total >= Tile.Width &&
+         estimate(Source, Locate, Rows, Columns, 1, Tile.Width) <=
+             MostPlainCost;
+}
+
+Matrix BlockWriter::from(const Matrix &Whole, Reg Row, Reg Column) const {
+  return {Whole.Pointer, Multiplier.offsetOf(Whole, Row, Column),
+          Whole.Strides};
+}
+
 /// Transposes a square of vectors, by swapping ever smaller blocks across the
 /// diagonal.
 static void transpose(Regs &Square) {
@@ -235,8 +262,8 @@ void BlockWriter::multiply(const Matrix &To, const Matrix &Lhs,
                            const Matrix &Rhs, const Span &Rows,
                            const Span &Columns, const Span &Depth,
                            Reg Accumulate) {
-  Multiplier.multiply(Func.Scratch, To, Lhs, Rhs, Rows.Size, Columns.Size,
-                      Depth.Size.Actual, Accumulate);
+  Multiplier.multiply(To, Lhs, Rhs, Rows.Size, Columns.Size, Depth.Size.Actual,
+                      Accumulate);
 }
 
 void BlockWriter::finish(int64_t Groups, int64_t Grain, double Work) {

@@ -48,6 +48,9 @@ public:
   Matrix allocate(int64_t Rows, int64_t Columns);
   /// The same, as panels of one tile's width, for the right of a product.
   Matrix allocatePanels(int64_t Rows, int64_t Columns);
+  /// The part of \p Whole from this element on, which starts a panel if it has
+  /// any.
+  Matrix from(const Matrix &Whole, Reg Row, Reg Column) const;
   Reg load(const Matrix &From, Reg Row, const Place &Column);
   void store(const Matrix &To, Reg Row, const Place &Column, Reg Elements);
 
@@ -60,6 +63,9 @@ public:
                   llvm::function_ref<void(const Place &)> Visit) {
     forVectors(Along, Tile.Width, Visit);
   }
+  /// One whole vector for each cache line's worth of floats.
+  void forLines(const Span &Along,
+                llvm::function_ref<void(const Index &)> Visit);
   /// Row by row, and by vectors within a row.
   void forBlock(const Span &Rows, const Span &Columns,
                 llvm::function_ref<void(const Place &, const Place &)> Visit);
@@ -67,6 +73,9 @@ public:
   /// Whether \p Source is cheaper to pack transposed than as it is.
   bool isColumnMajor(mlir::Value Source, Locator Locate, const Span &Rows,
                      const Span &Columns);
+  /// Whether a vector of a row of \p Source takes little more than a load.
+  bool isPlain(mlir::Value Source, Locator Locate, const Span &Rows,
+               const Span &Columns);
   /// Copies a block of \p Source to the top left of \p To, as f32.
   void pack(const Matrix &To, mlir::Value Source, Locator Locate,
             const Span &Rows, const Span &Columns);

@@ -5,6 +5,7 @@ list(APPEND sources
   codegen/cpu/Function.cpp
   codegen/cpu/Loops.cpp
   codegen/cpu/Object.cpp
+  codegen/cpu/Operand.cpp
   codegen/cpu/Processor.cpp
   codegen/cpu/Product.cpp
   codegen/cpu/Templates.cpp

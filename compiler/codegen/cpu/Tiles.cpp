@@ -18,7 +18,7 @@ Reg Tiles::offsetOf(const Matrix &In, Reg Row, Reg Column) const {
 
 /// Each call sums from zero and then adds to memory, so rounding error grows
 /// with the depth of a block and not of the whole product.
-const std::string &Tiles::getFunction(const Signature &Tile, Type ScratchType) {
+const std::string &Tiles::getFunction(const Signature &Tile, Type Pointer) {
   std::string &Name = Functions[Tile];
   if (!Name.empty())
     return Name;
@@ -27,40 +27,52 @@ const std::string &Tiles::getFunction(const Signature &Tile, Type ScratchType) {
                        Functions.size());
   Code C(Module.getLoc(), Module.getBody(), Module.getBody()->end());
   Type I64 = C.getI64Type();
-  Block *Body =
-      beginFunction(C, Name, {ScratchType, I64, I64, I64, I64, C.getI1Type()});
-  Value Scratch = Body->getArgument(0);
+  Block *Body = beginFunction(
+      C, Name, {Pointer, I64, Pointer, I64, Pointer, I64, I64, C.getI1Type()});
   auto Argument = [&](unsigned Number) { return C(Body->getArgument(Number)); };
-  Reg To = Argument(1), Lhs = Argument(2), Rhs = Argument(3);
+  Value ToBase = Argument(0), LhsBase = Argument(2), RhsBase = Argument(4);
+  Reg To = Argument(1), Lhs = Argument(3), Rhs = Argument(5);
 
-  Regs Zeros(Tile.Rows * Tile.Vectors, widen(C.real(0), Width));
-  Regs Sums = C.loop(
-      C.index(0), Argument(4), 1, Zeros, [&](Reg Depth, const Regs &Old) {
-        Reg Left = Lhs + Depth * Tile.LhsDepth,
-            Right = Rhs + Depth * Tile.RhsDepth;
-        Regs Across, New;
-        for (int64_t Vector : llvm::seq(Tile.Vectors))
-          Across.push_back(C.load(Scratch, Right + Vector * Width, Width));
-        for (int64_t Row : llvm::seq(Tile.Rows)) {
-          Reg Factor =
-              widen(C.load(Scratch, Left + Row * Tile.LhsRow, 1), Width);
-          for (Reg Vector : Across)
-            New.push_back(multiplyAdd(Factor, Vector, Old[New.size()]));
-        }
-        return New;
-      });
+  auto AddProducts = [&](Reg Depth, const Regs &Old) {
+    Reg Left = Lhs + Depth * Tile.LhsDepth, Right = Rhs + Depth * Tile.RhsDepth;
+    Regs Across, New;
+    for (int64_t Vector : llvm::seq(Tile.Vectors))
+      Across.push_back(C.load(RhsBase, Right + Vector * Width, Width));
+    for (int64_t Row : llvm::seq(Tile.Rows)) {
+      Reg Factor = widen(C.load(LhsBase, Left + Row * Tile.LhsRow, 1), Width);
+      for (Reg Vector : Across)
+        New.push_back(multiplyAdd(Factor, Vector, Old[New.size()]));
+    }
+    return New;
+  };
+  Regs Sums(Tile.Rows * Tile.Vectors, widen(C.real(0), Width));
+  Reg Depth = Argument(6), Done = C.index(0);
+  // The loop's own instructions count where two threads share a core. Small
+  // tiles do too little of the work to repay a longer compilation.
+  constexpr int64_t Unrolled = 4;
+  if (2 * Tile.Rows * Tile.Vectors >= Shape.Rows * Shape.Vectors) {
+    Done = Depth - Depth % Unrolled;
+    Sums = C.loop(C.index(0), Done, Unrolled, Sums,
+                  [&](Reg First, const Regs &Old) {
+                    Regs Now = Old;
+                    for (int64_t Step : llvm::seq(Unrolled))
+                      Now = AddProducts(First + Step, Now);
+                    return Now;
+                  });
+  }
+  Sums = C.loop(Done, Depth, 1, Sums, AddProducts);
 
   auto StoreAll = [&](bool Accumulate) {
     for (int64_t Number : llvm::seq(Tile.Rows * Tile.Vectors)) {
       Reg At = To + (Number / Tile.Vectors * Tile.ToRow +
                      Number % Tile.Vectors * Width);
       Reg Sum = Sums[Number];
-      C.store(Accumulate ? Sum + C.load(Scratch, At, Width) : Sum, Scratch, At);
+      C.store(Accumulate ? Sum + C.load(ToBase, At, Width) : Sum, ToBase, At);
     }
     return Regs();
   };
   C.branch(
-      Argument(5), [&] { return StoreAll(true); },
+      Argument(7), [&] { return StoreAll(true); },
       [&] { return StoreAll(false); });
   return Name;
 }
@@ -81,9 +93,9 @@ static void cover(const Extent &Whole, int64_t Size,
              [&] { Visit(Covered, Known); });
 }
 
-void Tiles::multiply(Value Scratch, const Matrix &To, const Matrix &Lhs,
-                     const Matrix &Rhs, const Extent &Rows,
-                     const Extent &Columns, Reg Depth, Reg Accumulate) {
+void Tiles::multiply(const Matrix &To, const Matrix &Lhs, const Matrix &Rhs,
+                     const Extent &Rows, const Extent &Columns, Reg Depth,
+                     Reg Accumulate) {
   assert(To.Strides.Column == 1 && Rhs.Strides.Column == 1 &&
          Lhs.Strides.Panel == 0 && "a tile loads and stores whole vectors");
   Code &C = Depth.code();
@@ -101,8 +113,9 @@ void Tiles::multiply(Value Scratch, const Matrix &To, const Matrix &Lhs,
                      Lhs.Strides.Row,
                      Lhs.Strides.Column,
                      Rhs.Strides.Row};
-      callFunction(C, getFunction(Tile, Scratch.getType()),
-                   {Scratch, offsetOf(To, Row, Column), Lhs.fromRow(Row).Start,
+      callFunction(C, getFunction(Tile, To.Pointer.getType()),
+                   {To.Pointer, offsetOf(To, Row, Column), Lhs.Pointer,
+                    Lhs.fromRow(Row).Start, Rhs.Pointer,
                     offsetOf(Rhs, C.index(0), Column), Depth, Accumulate});
     });
   });

@@ -1,5 +1,5 @@
 /// \file
-/// Multiplies matrices in scratch memory, one register tile at a time.
+/// Multiplies matrices of f32, one register tile at a time.
 
 #ifndef INGOT_COMPILER_CODEGEN_CPU_TILES_H
 #define INGOT_COMPILER_CODEGEN_CPU_TILES_H
@@ -29,12 +29,17 @@ struct Layout {
 };
 
 struct Matrix {
-  /// In floats from the start of scratch memory.
+  mlir::Value Pointer;
+  /// In floats from there.
   Reg Start;
   Layout Strides;
 
-  Matrix transposed() const { return {Start, {Strides.Column, Strides.Row}}; }
-  Matrix fromRow(Reg Row) const { return {Start + Row * Strides.Row, Strides}; }
+  Matrix transposed() const {
+    return {Pointer, Start, {Strides.Column, Strides.Row}};
+  }
+  Matrix fromRow(Reg Row) const {
+    return {Pointer, Start + Row * Strides.Row, Strides};
+  }
 };
 
 /// A size known at run time, and all that it can be.
@@ -55,9 +60,9 @@ public:
 
   /// To = Lhs * Rhs, added to the old To if \p Accumulate. Columns are rounded
   /// up to whole vectors: junk in those of \p Rhs reaches only those of \p To.
-  void multiply(mlir::Value Scratch, const Matrix &To, const Matrix &Lhs,
-                const Matrix &Rhs, const Extent &Rows, const Extent &Columns,
-                Reg Depth, Reg Accumulate);
+  void multiply(const Matrix &To, const Matrix &Lhs, const Matrix &Rhs,
+                const Extent &Rows, const Extent &Columns, Reg Depth,
+                Reg Accumulate);
 
 private:
   struct Signature {
@@ -65,7 +70,7 @@ private:
     auto operator<=>(const Signature &) const = default;
   };
 
-  const std::string &getFunction(const Signature &Tile, mlir::Type ScratchType);
+  const std::string &getFunction(const Signature &Tile, mlir::Type Pointer);
 
   mlir::ModuleOp Module;
   TileShape Shape;

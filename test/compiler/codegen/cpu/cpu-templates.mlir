@@ -20,6 +20,18 @@ nn.routine product @linear {
   nn.yield %2 : tensor<48x64xf32>
 }
 
+// Plain operands are read where they lie, ahead of time if they are large, and
+// all passes sum in the result itself. That needs no scratch memory.
+// CHECK-LABEL: func.func @plain
+// CHECK-SAME: scratch = 0 : i64
+// CHECK: kernel.prefetch %arg0
+// CHECK: call @tile_6x16_{{[0-9]+}}(%arg2, %{{[^,]*}}, %arg0, %{{[^,]*}}, %arg1,
+nn.routine product @plain {
+^bb0(%x: tensor<480x512xf32>, %w: tensor<512x64xf32>):
+  %0 = nn.matmul %x, %w : (tensor<480x512xf32>, tensor<512x64xf32>) -> tensor<480x64xf32>
+  nn.yield %0 : tensor<480x64xf32>
+}
+
 // The scores of this head would take 256 MiB. Its scratch is under 100 kB.
 // CHECK-LABEL: func.func @attend
 // CHECK-SAME: scratch = {{[0-9][0-9][0-9][0-9][0-9]}} : i64
@@ -38,7 +50,11 @@ nn.routine attention @attend_back {
   nn.yield %0#0, %0#1, %0#2 : tensor<1x8192x1x16xf32>, tensor<1x8192x1x16xf32>, tensor<1x8192x1x16xf32>
 }
 
+// A tile takes four steps of the depth at a time, and then the rest.
 // CHECK: func.func @tile_6x16
+// CHECK: scf.for
+// CHECK-COUNT-48: vector.fma
+// CHECK-NEXT: scf.yield
 // CHECK: scf.for
 // CHECK-COUNT-12: vector.fma
 // CHECK-NEXT: scf.yield
