@@ -42,6 +42,12 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR})
 find_package(CUDAToolkit QUIET)
 
 add_subdirectory(runtime)
+include(runtime/Archives.cmake)
+
+# tools/cross needs only the runtime.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
@@ -51,6 +57,7 @@ add_subdirectory(dialects)
 add_subdirectory(frontend)
 add_subdirectory(compiler)
 add_subdirectory(tools)
+add_subdirectory(tools/benchmarks)
 
 if(INGOT_TESTS)
   enable_testing()

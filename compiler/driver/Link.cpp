@@ -9,12 +9,16 @@
 #include "llvm/Support/Signals.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace ingot {
 
 std::string getCompilerPath() {
-  return sys::fs::getMainExecutable("", nullptr);
+  // LLVM's getMainExecutable() loses the folder if the file has been replaced.
+  std::error_code Unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", Unknown);
 }
 
 static std::string getRuntimeFolder() {

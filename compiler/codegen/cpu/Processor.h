@@ -4,14 +4,21 @@
 #ifndef INGOT_COMPILER_CODEGEN_CPU_PROCESSOR_H
 #define INGOT_COMPILER_CODEGEN_CPU_PROCESSOR_H
 
+#include "llvm/Support/Error.h"
+
 #include <string>
 #include <vector>
 
 namespace ingot::cpu {
 
 struct Processor {
-  /// With INGOT_AVX512=0 in the environment, as if it had only AVX2.
   static Processor host();
+  /// \p Name is `native` or empty for the host; `avx2`, `avx512` or `neon` for
+  /// any processor that has those; or LLVM's name for an x86-64 or AArch64 one.
+  static llvm::Expected<Processor> named(llvm::StringRef Name);
+
+  /// Whether its architecture is not the host's.
+  bool isForeign() const;
 
   std::string Triple;
   /// The model whose timings guide instruction choice. It adds no instructions.
