@@ -1,140 +1,117 @@
-"""Times a training step in Ingot and in PyTorch eager, on the same threads."""
+"""Times a training step in Ingot, PyTorch eager, torch.compile and JAX, on the same cores."""
 
 import argparse
-import json
 import os
-import statistics
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import environment
-from benchmarks.environment import run
+from benchmarks.context import measure_contexts
+from benchmarks.machine import CPUS, Machine
 from benchmarks.memory import measure_memory
+from benchmarks.peers import PEERS
+from benchmarks.products import TIMER, measure_products
 from benchmarks.replicas import measure_replicas
-from benchmarks.table import Table
-from benchmarks.trainer import Compiler, Trainer
-from benchmarks.variants import scratch_folder
-from benchmarks.workloads import WORKLOADS
+from benchmarks.steps import Bench, measure_steps
+from benchmarks.trainer import Compiler
+from benchmarks.workloads import CPU_WORKLOADS, WORKLOADS
 
-COLUMNS = [
-    "Workload  ",
-    "GFLOP",
-    "Ingot, ms",
-    "PyTorch, ms",
-    "Speed-up",
-    "Peak, GFLOP/s",
-    "Ingot, of peak",
-    "PyTorch, of peak",
-    "Build, s",
-]
+MODES = {
+    "products": "time each matrix product of the workloads beside oneDNN and OpenBLAS",
+    "context": "measure a GPT's memory at contexts from 512 to 8192",
+    "memory": "measure 16-bit precision, recomputation and budgets",
+    "replicas": "time one one-thread replica against two, beside DDP (default: gpt-medium)",
+}
 
 
-@dataclass(frozen=True)
-class Timing:
-    ingot_ms: float
-    torch_ms: float
-    build_seconds: float
-    peak: float
+def _parse_peers(text: str) -> list[str]:
+    names = [] if text == "none" else text.split(",")
+    for name in names:
+        if name not in PEERS:
+            raise argparse.ArgumentTypeError(f"no peer is '{name}'; there are {', '.join(PEERS)}")
+    return [name for name in PEERS if name in names]
 
 
-def build_probe(folder: Path) -> Path:
-    """A program that prints the FMA peak, in GFLOP/s, of a given number of threads."""
-    probe = folder / "fma-peak"
-    flags = ["-std=c++20", "-O2", "-march=native", "-mprefer-vector-width=512", "-pthread"]
-    run(["clang++-22", *flags, environment.PACKAGE / "FmaPeak.cpp", "-o", probe])
-    return probe
-
-
-def measure(name: str, ingot: Path, python: Path, threads: int, rounds: int) -> Timing:
-    """The two take turns, so that a slow spell of the machine falls on both."""
-    workload = WORKLOADS[name]
-    ours: list[float] = []
-    theirs: list[float] = []
-    peaks: list[float] = []
-    with scratch_folder() as folder:
-        data = workload.model.write_data(folder)
-        executable = folder / "trainer"
-        start = time.perf_counter()
-        Compiler(ingot).build(workload.model.file, workload.defines(), executable)
-        build_seconds = time.perf_counter() - start
-        trainer = Trainer(executable, folder)
-        probe = build_probe(folder)
-        for _ in range(rounds):
-            peaks.append(float(run([probe, threads])))
-            steps = trainer.train(workload.steps, ["--threads", threads, "--set", data]).steps
-            ours += [step["step_ms"] for step in steps[workload.warm_up_steps :]]
-            times = run(
-                [python, "-m", "benchmarks.torch_steps", name, "--threads", threads],
-                environment.module_variables(),
-            )
-            theirs += json.loads(times)[workload.warm_up_steps :]
-    return Timing(statistics.median(ours), statistics.median(theirs), build_seconds, max(peaks))
-
-
-def format_timing(name: str, timing: Timing) -> list[str]:
-    gflop = WORKLOADS[name].model.flops() / 1e9
-    ms_at_peak = 1000 * gflop / timing.peak
-    return [
-        name,
-        f"{gflop:.3g}",
-        f"{timing.ingot_ms:.2f}",
-        f"{timing.torch_ms:.2f}",
-        f"{timing.torch_ms / timing.ingot_ms:.2f}",
-        f"{timing.peak:.0f}",
-        f"{ms_at_peak / timing.ingot_ms:.0%}",
-        f"{ms_at_peak / timing.torch_ms:.0%}",
-        f"{timing.build_seconds:.1f}",
-    ]
-
-
-def parse_arguments() -> argparse.Namespace:
+def _make_parser(cores: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument(
-        "workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(WORKLOADS)} (default: all)"
+        "workloads",
+        nargs="*",
+        metavar="WORKLOAD",
+        help=f"{', '.join(CPU_WORKLOADS)} (default: all)",
+    )
+    parser.add_argument("--threads", type=int, default=cores, help="default: all cores")
+    parser.add_argument(
+        "--rounds", type=int, help="turns of each side (default: 3, or 6 for --products)"
     )
     parser.add_argument(
-        "--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores"
+        "--peers",
+        type=_parse_peers,
+        default=list(PEERS),
+        metavar="PEER,...",
+        help=f"some of {','.join(PEERS)}, or none (default: all)",
     )
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each side (default: 3)")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument(
-        "--memory",
-        action="store_true",
-        help="measure 16-bit precision, recomputation and budgets instead; needs no PyTorch",
+    parser.add_argument(
+        "--cpu", choices=CPUS, default="native", help="the instructions that all sides may use"
     )
-    mode.add_argument(
-        "--replicas",
-        action="store_true",
-        help="time one one-thread replica against two, beside DDP (default workload: gpt-medium)",
+    modes = parser.add_argument_group("other measurements").add_mutually_exclusive_group()
+    for mode, summary in MODES.items():
+        modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=summary)
+    parser.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        help="for --products: one product, such as 768x384x128:NT, or a glob of the workloads'",
     )
     environment.add_arguments(parser)
+    return parser
+
+
+def parse_arguments(cores: int) -> argparse.Namespace:
+    parser = _make_parser(cores)
     arguments = parser.parse_args()
+    if arguments.mode in ("context", "memory") and arguments.workloads:
+        parser.error(f"--{arguments.mode} has workloads of its own")
+    known = WORKLOADS if arguments.mode == "replicas" else CPU_WORKLOADS
     for name in arguments.workloads:
-        if name not in WORKLOADS:
-            parser.error(f"no workload is named '{name}'; there are {', '.join(WORKLOADS)}")
-    if arguments.memory and arguments.workloads:
-        parser.error("--memory has workloads of its own")
-    if min(arguments.threads, arguments.rounds) < 1:
-        parser.error("--threads and --rounds must be at least 1")
+        if name not in known:
+            parser.error(f"no workload is named '{name}'; there are {', '.join(known)}")
+    if arguments.shape and arguments.mode != "products":
+        parser.error("--shape needs --products")
+    if arguments.rounds is None:
+        arguments.rounds = 6 if arguments.mode == "products" else 3
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if not 1 <= arguments.threads <= cores:
+        parser.error(f"--threads must be from 1 to {cores}, the number of cores")
     return arguments
 
 
+def _find_python(given: Path | None, peers: list[str]) -> Path:
+    modules = {"jax" if peer == "jax" else "torch" for peer in peers}
+    return environment.find_torch_python(given, sorted(modules)) if peers else Path()
+
+
 def main() -> None:
-    arguments = parse_arguments()
-    ingot = environment.find_ingot(arguments.ingot)
-    if arguments.memory:
-        measure_memory(Compiler(ingot), arguments.threads, arguments.rounds)
+    cores = sorted(os.sched_getaffinity(0))
+    arguments = parse_arguments(len(cores))
+    mode, threads, rounds = arguments.mode, arguments.threads, arguments.rounds
+    programs = [TIMER] if mode == "products" else []
+    compiler = Compiler(environment.find_ingot(arguments.ingot, *programs), cpu=arguments.cpu)
+    machine = Machine(threads, arguments.cpu)
+    names = arguments.workloads or list(CPU_WORKLOADS)
+    if mode == "replicas":
+        python = _find_python(arguments.python, ["eager"])
+        measure_replicas(compiler, python, arguments.workloads or ["gpt-medium"], rounds)
         return
-    python = environment.find_torch_python(arguments.python)
-    version = run([python, "-c", "import torch; print(torch.__version__)"]).strip()
-    if arguments.replicas:
-        print(f"1 thread for each replica, PyTorch {version}\n")
-        names = arguments.workloads or ["gpt-medium"]
-        measure_replicas(Compiler(ingot), python, names, arguments.rounds)
-        return
-    print(f"{arguments.threads} threads, PyTorch {version}\n")
-    table = Table(COLUMNS)
-    for name in arguments.workloads or WORKLOADS:
-        timing = measure(name, ingot, python, arguments.threads, arguments.rounds)
-        table.print_row(format_timing(name, timing))
+
+    # Every side inherits the mask, which is also how JAX chooses its number of threads.
+    os.sched_setaffinity(0, cores[:threads])
+    if mode == "products":
+        measure_products(compiler, machine, names, arguments.shape, rounds)
+    elif mode == "context":
+        measure_contexts(compiler, threads)
+    elif mode == "memory":
+        measure_memory(compiler, threads, rounds)
+    else:
+        python = _find_python(arguments.python, arguments.peers)
+        measure_steps(Bench(compiler, machine, python, arguments.peers, rounds), names)

@@ -47,28 +47,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--python",
         type=Path,
-        help="an interpreter that has PyTorch "
-        "(default: install it, several GB, in build/torch-venv)",
+        help="an interpreter that has the peers "
+        "(default: install them, several GB, in build/torch-venv)",
     )
     parser.add_argument("--ingot", type=Path, help="the compiler (default: build it)")
 
 
-def find_ingot(given: Path | None) -> Path:
+def find_ingot(given: Path | None, *beside: str) -> Path:
+    """`beside` names other programs of the build that are needed."""
     if given:
         return given.absolute()
     run_aloud([ROOT / "tools/setup", "test"])
-    run_aloud([ROOT / "tools/build", "ingot"])
+    run_aloud([ROOT / "tools/build", "ingot", *beside])
     return BUILD / "bin/ingot"
 
 
-def find_torch_python(given: Path | None) -> Path:
+def find_torch_python(given: Path | None, modules: Sequence[str] = ("torch",)) -> Path:
     if given:
-        run([given, "-c", "import torch"])
+        run([given, "-c", f"import {', '.join(modules)}"])
         return given
     venv = BUILD / "torch-venv"
     wanted, installed = PACKAGE / "requirements.txt", venv / "requirements.txt"
     if not installed.exists() or installed.read_text() != wanted.read_text():
-        run_aloud([ROOT / "tools/setup", "venv"])
+        run_aloud([ROOT / "tools/setup", "venv", "peers"])
         run_aloud([sys.executable, "-m", "venv", "--clear", venv])
         run_aloud([venv / "bin/pip", "install", "-r", wanted])
         shutil.copy(wanted, installed)

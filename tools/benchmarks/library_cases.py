@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from benchmarks.case import WIDTH, Case, Scope
 from benchmarks.experiment import MakeOptimizer
-from benchmarks.torch_models import attention, cosine
+from benchmarks.torch_models import attention
+from benchmarks.workloads import cosine
 
 
 def _batch_norm(s: Scope, frozen: bool = False, **options: float) -> Tensor:

@@ -5,6 +5,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks import environment
+from benchmarks.machine import Machine
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
 from benchmarks.variants import Variant, scratch_folder
@@ -13,17 +14,18 @@ from benchmarks.workloads import WORKLOADS
 COUNTS = (1, 2)
 
 
-def _time_torch(python: Path, name: str, replicas: int) -> float:
+def _time_torch(python: Path, name: str, replicas: int, cpu: str) -> float:
     flags: environment.Command = ["--threads", 1, "--replicas", replicas]
-    output = environment.run(
-        [python, "-m", "benchmarks.torch_steps", name, *flags], environment.module_variables()
-    )
+    variables = environment.module_variables() | Machine(1, cpu).peer_variables()
+    output = environment.run([python, "-m", "benchmarks.torch_steps", name, *flags], variables)
     times: list[float] = json.loads(output)
     return statistics.median(times[WORKLOADS[name].warm_up_steps :])
 
 
 def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds: int) -> None:
     """The batch stays the same, so a step's time stands for throughput."""
+    version = environment.run([python, "-c", "import torch; print(torch.__version__)"]).strip()
+    print(f"1 thread for each replica, PyTorch {version}\n")
     titles = ["Ingot, ms", "Its scaling", "PyTorch, ms", "Its scaling", "Speed-up"]
     table = Table(["Workload  ", "Replicas", *titles])
     for name in names:
@@ -33,7 +35,7 @@ def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds:
             for _ in range(rounds):
                 for count in COUNTS:
                     ours[count].run(threads=1)
-                    times[count].append(_time_torch(python, name, count))
+                    times[count].append(_time_torch(python, name, count, compiler.cpu))
         theirs = {count: min(each) for count, each in times.items()}
         for count in COUNTS:
             table.print_row(

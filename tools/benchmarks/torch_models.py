@@ -1,4 +1,4 @@
-"""mlp.ingot, cnn.ingot and gpt.ingot in PyTorch, as functions of weights with Ingot's names."""
+"""The benchmark's models in PyTorch, as functions of weights with Ingot's names."""
 
 import math
 
@@ -6,19 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.workloads import Gpt, Mlp
+from benchmarks.workloads import Gpt, Llama, Mlp, ResNet
 
 Weights = dict[str, Tensor]
 
 
 def trainable(weights: Weights) -> Weights:
     return {name: value.clone().requires_grad_() for name, value in weights.items()}
-
-
-def cosine(rate: float, step: int, steps: int, warmup: int = 0, floor: float = 0) -> float:
-    if step < warmup:
-        return rate * (step + 1) / warmup
-    return floor + (rate - floor) * (1 + math.cos(math.pi * (step - warmup) / (steps - warmup))) / 2
 
 
 def _linear(weights: Weights, name: str, x: Tensor) -> Tensor:
@@ -29,6 +23,11 @@ def _layer_norm(weights: Weights, name: str, x: Tensor) -> Tensor:
     return functional.layer_norm(
         x, x.shape[-1:], weights[f"{name}.weight"], weights[f"{name}.bias"]
     )
+
+
+def _batch_norm(weights: Weights, name: str, x: Tensor, training: bool = True) -> Tensor:
+    parts = (weights[f"{name}.{n}"] for n in ("running_mean", "running_var", "weight", "bias"))
+    return functional.batch_norm(x, *parts, training)
 
 
 def mlp_weights(mlp: Mlp) -> Weights:
@@ -58,9 +57,9 @@ def cnn_weights() -> Weights:
     return {name: w.detach() for name, w in torch.nn.ModuleDict(layers).named_parameters()}
 
 
-def cnn_state(device: str = "cpu") -> Weights:
+def cnn_state() -> Weights:
     return {
-        f"bn{i}.running_{name}": torch.full((32 * i,), start, device=device)
+        f"bn{i}.running_{name}": torch.full((32 * i,), start)
         for i in (1, 2)
         for name, start in (("mean", 0.0), ("var", 1.0))
     }
@@ -71,10 +70,29 @@ def cnn_loss(weights: Weights, images: Tensor, labels: Tensor, training: bool = 
     x = (images / 255)[..., None].permute(0, 3, 1, 2)
     for i in (1, 2):
         x = functional.conv2d(x, weights[f"conv{i}.weight"], padding=1)
-        norm = (weights[f"bn{i}.{n}"] for n in ("running_mean", "running_var", "weight", "bias"))
-        x = functional.max_pool2d(functional.batch_norm(x, *norm, training).relu_(), 2)
+        x = functional.max_pool2d(_batch_norm(weights, f"bn{i}", x, training).relu_(), 2)
     x = _linear(weights, "fc", x.permute(0, 2, 3, 1).flatten(1)).relu_()
     return functional.cross_entropy(_linear(weights, "head", x), labels)
+
+
+def resnet_loss(net: ResNet, weights: Weights, images: Tensor, labels: Tensor) -> Tensor:
+    """As `cnn_loss`."""
+
+    def convolve(name: str, norm: str, x: Tensor, stride: int = 1) -> Tensor:
+        weight = weights[f"{name}.weight"]
+        x = functional.conv2d(x, weight, stride=stride, padding=weight.shape[-1] // 2)
+        return _batch_norm(weights, norm, x)
+
+    x = ((images / 255 - torch.tensor(net.mean)) / torch.tensor(net.deviation)).permute(0, 3, 1, 2)
+    x = functional.max_pool2d(convolve("conv1", "bn1", x, 2).relu_(), 3, stride=2, padding=1)
+    for block in net.blocks():
+        name = block.name
+        y = convolve(f"{name}.conv1", f"{name}.bn1", x, block.stride).relu_()
+        y = convolve(f"{name}.conv2", f"{name}.bn2", y)
+        if block.stride > 1:
+            x = convolve(f"{name}.downsample.0", f"{name}.downsample.1", x, block.stride)
+        x = y.add_(x).relu_()
+    return functional.cross_entropy(_linear(weights, "fc", x.mean((2, 3))), labels)
 
 
 def gpt_weights(gpt: Gpt) -> Weights:
@@ -120,4 +138,34 @@ def gpt_loss(gpt: Gpt, weights: Weights, tokens: Tensor, targets: Tensor) -> Ten
         hidden = _linear(weights, f"h.{i}.up", _layer_norm(weights, f"h.{i}.ln_2", x))
         x = x + _linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
     logits = functional.linear(_layer_norm(weights, "ln_f", x), weights["wte"])
+    return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+def llama_loss(llama: Llama, weights: Weights, tokens: Tensor, targets: Tensor) -> Tensor:
+    size = llama.width // llama.heads
+    frequencies = 1 / llama.rope_base ** (torch.arange(0, size, 2) / size)
+    angles = torch.arange(llama.context)[:, None, None] * frequencies
+    cos, sin = angles.cos(), angles.sin()
+
+    def rotate(x: Tensor) -> Tensor:
+        a, b = x.unflatten(-1, (-1, size)).chunk(2, dim=-1)
+        return torch.cat([a * cos - b * sin, b * cos + a * sin], dim=-1).flatten(2)
+
+    def dense(name: str, x: Tensor) -> Tensor:
+        return functional.linear(x, weights[f"model.{name}.weight"])
+
+    def norm(name: str, x: Tensor) -> Tensor:
+        return functional.rms_norm(x, x.shape[-1:], weights[f"model.{name}.weight"], llama.norm_eps)
+
+    x = functional.embedding(tokens, weights["model.embed_tokens.weight"])
+    for i in range(llama.depth):
+        layer = f"layers.{i}"
+        y = norm(f"{layer}.input_layernorm", x)
+        q, k, v = (dense(f"{layer}.self_attn.{part}_proj", y) for part in "qkv")
+        mixed = attention(rotate(q), rotate(k), v, llama.heads, causal=True)
+        x = x + dense(f"{layer}.self_attn.o_proj", mixed)
+        y = norm(f"{layer}.post_attention_layernorm", x)
+        gate, up = (dense(f"{layer}.mlp.{part}_proj", y) for part in ("gate", "up"))
+        x = x + dense(f"{layer}.mlp.down_proj", functional.silu(gate) * up)
+    logits = dense("embed_tokens", norm("norm", x))
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())

@@ -13,21 +13,23 @@ from itertools import pairwise
 import torch
 
 from benchmarks import torch_models
-from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, WORKLOADS, Cnn, Gpt, Mlp
+from benchmarks.workloads import (
+    GPU_WORKLOADS,
+    TINY_WORKLOADS,
+    WORKLOADS,
+    Cnn,
+    Gpt,
+    Llama,
+    Mlp,
+    Model,
+    ResNet,
+    is_state,
+)
 
-Step = Callable[[int], None]
+Step = Callable[[int], object]
 Loss = Callable[..., torch.Tensor]
-
-
-def _update(optimizer: torch.optim.Optimizer, rate: float) -> None:
-    for group in optimizer.param_groups:
-        group["lr"] = rate
-    optimizer.step()
-    optimizer.zero_grad()
-
-
-def _place(weights: torch_models.Weights, device: str) -> torch_models.Weights:
-    return {name: torch.nn.Parameter(value.to(device)) for name, value in weights.items()}
+Batch = tuple[torch.Tensor, torch.Tensor]
+Update = Callable[[int, Batch], torch.Tensor]
 
 
 class _Objective(torch.nn.Module):  # type: ignore[misc, unused-ignore]
@@ -52,51 +54,81 @@ def _bind(loss: Loss, weights: torch_models.Weights) -> Loss:
     return shared
 
 
-def _classifier_step(model: Mlp | Cnn, steps: int, loss: Loss, device: str) -> Step:
-    weights = _place(
-        torch_models.mlp_weights(model) if isinstance(model, Mlp) else torch_models.cnn_weights(),
-        device,
-    )
-    objective = _bind(loss, weights)
-    optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.01, fused=True)
-    images = torch.randint(256, (model.samples, 28, 28), dtype=torch.uint8, device=device)
-    labels = torch.randint(10, (model.samples,), device=device)
-
-    def step(number: int) -> None:
-        rows = torch.randint(model.samples, (model.batch,), device=device)
-        objective(images.index_select(0, rows), labels[rows]).backward()
-        _update(optimizer, torch_models.cosine(1e-3, number, steps))
-
-    return step
+def choose_loss(model: Model) -> Loss:
+    match model:
+        case Mlp():
+            return torch_models.mlp_loss
+        case Cnn():
+            return torch_models.cnn_loss
+        case ResNet():
+            return partial(torch_models.resnet_loss, model)
+        case Gpt():
+            return partial(torch_models.gpt_loss, model)
+        case Llama():
+            return partial(torch_models.llama_loss, model)
 
 
-def _gpt_step(gpt: Gpt, steps: int, loss: Loss, device: str) -> Step:
-    weights = _place(torch_models.gpt_weights(gpt), device)
-    objective = _bind(loss, weights)
-    groups = [
-        {"params": [w for w in weights.values() if w.dim() > 1], "weight_decay": 0.1},
-        {"params": [w for w in weights.values() if w.dim() == 1], "weight_decay": 0.0},
-    ]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    corpus = torch.randint(gpt.vocab, (gpt.corpus_length,), device=device)
-    windows = corpus.unfold(0, gpt.context + 1, 1)
+def make_update(model: Model, steps: int, loss: Loss, tensors: torch_models.Weights) -> Update:
+    """A step on a given batch, by the model file's recipe. It gives the loss."""
+    recipe = model.recipe
+    state = {name: value for name, value in tensors.items() if is_state(name)}
+    weights = {name: torch.nn.Parameter(w) for name, w in tensors.items() if name not in state}
+    objective = _bind(lambda weights, *batch: loss(weights | state, *batch), weights)
+    by_decay: dict[float, list[torch.Tensor]] = {}
+    for weight in weights.values():
+        by_decay.setdefault(recipe.decay_of(weight.dim()), []).append(weight)
+    groups = [{"params": each, "weight_decay": decay} for decay, each in by_decay.items()]
+    optimizer = torch.optim.AdamW(groups, betas=recipe.betas, fused=True)
 
-    def step(number: int) -> None:
-        batch = windows[torch.randint(len(windows), (gpt.batch,), device=device)]
-        objective(batch[:, :-1], batch[:, 1:]).backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
-        _update(optimizer, torch_models.cosine(1e-3, number, steps, warmup=100, floor=1e-4))
+    def update(number: int, batch: Batch) -> torch.Tensor:
+        value = objective(*batch)
+        value.backward()
+        if recipe.clip:
+            torch.nn.utils.clip_grad_norm_(weights.values(), recipe.clip, foreach=True)
+        for group in optimizer.param_groups:
+            group["lr"] = recipe.rate_at(number, steps)
+        optimizer.step()
+        optimizer.zero_grad()
+        return value.detach()
 
-    return step
+    return update
 
 
-def _choose_loss(model: Mlp | Cnn | Gpt, device: str) -> Loss:
+def use_threads(threads: int | None) -> None:
+    # As Ingot does. Threads inherit the mode, so it is set before they start.
+    torch.set_flush_denormal(True)
+    if threads:
+        torch.set_num_threads(threads)
+
+
+def _initialize(model: Model) -> torch_models.Weights:
     if isinstance(model, Gpt):
-        return partial(torch_models.gpt_loss, model)
+        return torch_models.gpt_weights(model)
     if isinstance(model, Mlp):
-        return torch_models.mlp_loss
-    state = torch_models.cnn_state(device)
-    return lambda weights, *batch: torch_models.cnn_loss(weights | state, *batch)
+        return torch_models.mlp_weights(model)
+    return torch_models.cnn_weights() | torch_models.cnn_state()
+
+
+def _make_sampler(model: Model, device: str) -> Callable[[], Batch]:
+    """The data stays on the device."""
+    if isinstance(model, Gpt | Llama):
+        corpus = torch.randint(model.vocab, (model.corpus_length,), device=device)
+        windows = corpus.unfold(0, model.context + 1, 1)
+
+        def draw_windows() -> Batch:
+            batch = windows[torch.randint(len(windows), (model.batch,), device=device)]
+            return batch[:, :-1], batch[:, 1:]
+
+        return draw_windows
+
+    images = torch.randint(256, (model.samples, *model.image), dtype=torch.uint8, device=device)
+    labels = torch.randint(model.classes, (model.samples,), device=device)
+
+    def draw_images() -> Batch:
+        rows = torch.randint(len(images), (model.batch,), device=device)
+        return images.index_select(0, rows), labels[rows]
+
+    return draw_images
 
 
 def _compile(loss: Loss, mode: str, device: str) -> Loss:
@@ -131,22 +163,17 @@ def _time_steps(arguments: argparse.Namespace) -> list[float]:
     device = arguments.device
     on_gpu = device == "cuda"
     workload = ((GPU_WORKLOADS if on_gpu else WORKLOADS) | TINY_WORKLOADS)[arguments.workload]
-    # As Ingot does. Threads inherit the mode, so it is set before they start.
-    torch.set_flush_denormal(True)
-    if arguments.threads:
-        torch.set_num_threads(arguments.threads)
+    use_threads(arguments.threads)
     torch.manual_seed(0)
 
     steps = workload.steps
     model = replace(workload.model, batch=workload.model.batch // arguments.replicas)
-    loss = _choose_loss(model, device)
+    loss = choose_loss(model)
     if arguments.compile:
         loss = _compile(loss, arguments.compile, device)
-    if isinstance(model, Gpt):
-        step = _gpt_step(model, steps, loss, device)
-    else:
-        step = _classifier_step(model, steps, loss, device)
-    return (_time_on_gpu if on_gpu else _time_on_cpu)(step, steps)
+    tensors = {name: value.to(device) for name, value in _initialize(model).items()}
+    update, draw = make_update(model, steps, loss, tensors), _make_sampler(model, device)
+    return (_time_on_gpu if on_gpu else _time_on_cpu)(lambda n: update(n, draw()), steps)
 
 
 def _run_replica(rank: int, arguments: argparse.Namespace, folder: str) -> None:

@@ -1,13 +1,17 @@
 """Builds and runs Ingot's executables, as a user does."""
 
 import json
+import os
+import shlex
+import subprocess
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.environment import Command, run, trainer_variables
+from benchmarks.environment import Command, CommandError, run, trainer_variables
 
 
 @dataclass(frozen=True)
@@ -19,20 +23,52 @@ class Run:
     weights: Path
 
 
+def _time_first_step(command: Command, parent: Path) -> float:
+    """The seconds until a `train` command has logged a step, with an empty cache."""
+    with tempfile.TemporaryDirectory(dir=parent) as folder, tempfile.TemporaryFile("w+") as output:
+        log = Path(folder, "run/metrics.jsonl")
+        words = [str(word) for word in [*command, "--out", log.parent]]
+        variables = {**os.environ, "INGOT_CACHE": folder}
+        start = time.perf_counter()
+        with subprocess.Popen(words, env=variables, stdout=output, stderr=output) as process:
+            try:
+                while process.poll() is None:
+                    if log.exists() and log.stat().st_size > 0:
+                        return time.perf_counter() - start
+                    time.sleep(0.002)
+            finally:
+                process.kill()
+        output.seek(0)
+        raise CommandError(f"{shlex.join(words)} ended early:\n{output.read()}")
+
+
 @dataclass(frozen=True)
 class Compiler:
     ingot: Path
     target: str = "cpu"
+    cpu: str = "native"
 
     def _flags(self, defines: Mapping[str, object]) -> list[str]:
-        words = [word for name, value in defines.items() for word in ("-D", f"{name}={value}")]
-        return ["--target", self.target, *words]
+        words = ["--target", self.target]
+        if self.cpu != "native":
+            words += ["--cpu", self.cpu]
+        for name, value in defines.items():
+            words += ["-D", f"{name}={json.dumps(value) if isinstance(value, bool) else value}"]
+        return words
+
+    def print_ir(self, model: Path, defines: Mapping[str, object], after: str) -> str:
+        return run([self.ingot, "ir", model, "--after", after, *self._flags(defines)])
 
     def explain(self, model: Path, defines: Mapping[str, object]) -> dict[str, Any]:
         facts: dict[str, Any] = json.loads(
             run([self.ingot, "explain", model, "--json", *self._flags(defines)])
         )
         return facts
+
+    def time_first_step(
+        self, model: Path, defines: Mapping[str, object], flags: Command, folder: Path
+    ) -> float:
+        return _time_first_step([self.ingot, "train", model, *self._flags(defines), *flags], folder)
 
     def build(self, model: Path, defines: Mapping[str, object], executable: Path) -> None:
         # An empty cache, so that it takes as long as a first build.
@@ -49,6 +85,9 @@ class Trainer:
     def __init__(self, executable: Path, folder: Path) -> None:
         self._executable = executable
         self._out = folder / "run"
+
+    def time_first_step(self, flags: Command) -> float:
+        return _time_first_step([self._executable, "train", *flags], self._out.parent)
 
     def train_measured(self, steps: int, flags: Command) -> tuple[Run, int]:
         """Also gives the peak resident bytes. A child of Python's would inherit Python's."""

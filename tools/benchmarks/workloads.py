@@ -1,19 +1,43 @@
 """The benchmark's models: their sizes, their work, and made-up data for them."""
 
-import gzip
 import math
 import random
-import struct
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from benchmarks.data_files import write_idx, write_npy, write_png
 from benchmarks.environment import ROOT
 
 
-def _write_idx(path: Path, shape: tuple[int, ...], data: bytes) -> None:
-    header = struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape)
-    path.write_bytes(gzip.compress(header + data, compresslevel=0))
+def cosine(rate: float, step: int, steps: int, warmup: int = 0, floor: float = 0) -> float:
+    if step < warmup:
+        return rate * (step + 1) / warmup
+    return floor + (rate - floor) * (1 + math.cos(math.pi * (step - warmup) / (steps - warmup))) / 2
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a model file's `train` block says of AdamW, its cosine schedule and clipping."""
+
+    rate: float
+    warmup: int = 0
+    floor: float = 0
+    betas: tuple[float, float] = (0.9, 0.999)
+    decay: float = 0.01
+    decay_vectors: bool = True
+    clip: float | None = None
+
+    def rate_at(self, step: int, steps: int) -> float:
+        return cosine(self.rate, step, steps, self.warmup, self.floor)
+
+    def decay_of(self, axes: int) -> float:
+        return self.decay if axes > 1 or self.decay_vectors else 0.0
+
+
+def is_state(name: str) -> bool:
+    """Whether a tensor of these models is batch_norm's, and no parameter."""
+    return ".running_" in name
 
 
 @dataclass(frozen=True)
@@ -23,6 +47,9 @@ class Classifier:
     batch: int = 128
 
     samples: ClassVar[int] = 60000
+    classes: ClassVar[int] = 10
+    image: ClassVar[tuple[int, ...]] = (28, 28)
+    recipe: ClassVar[Recipe] = Recipe(1e-3)
 
     def write_data(self, folder: Path) -> str:
         """Gives the argument of `--set` that names the data."""
@@ -30,8 +57,8 @@ class Classifier:
         for name, count in (("train", self.samples), ("t10k", self.batch)):
             images = source.randbytes(count * 28 * 28)
             labels = bytes(source.choices(range(10), k=count))
-            _write_idx(folder / f"{name}-images-idx3-ubyte.gz", (count, 28, 28), images)
-            _write_idx(folder / f"{name}-labels-idx1-ubyte.gz", (count,), labels)
+            write_idx(folder / f"{name}-images-idx3-ubyte.gz", (count, 28, 28), images)
+            write_idx(folder / f"{name}-labels-idx1-ubyte.gz", (count,), labels)
         return f"dir={folder}"
 
 
@@ -74,6 +101,7 @@ class Gpt:
     batch: int = 12
 
     file: ClassVar[Path] = ROOT / "models/gpt.ingot"
+    recipe: ClassVar[Recipe] = Recipe(1e-3, 100, 1e-4, (0.9, 0.99), 0.1, False, clip=1.0)
 
     @property
     def corpus_length(self) -> int:
@@ -95,8 +123,120 @@ class Gpt:
 
 
 @dataclass(frozen=True)
+class Llama:
+    """SmolLM2-135M. The fields are constants and settings of the model file."""
+
+    vocab: int = 49152
+    context: int = 256
+    width: int = 576
+    hidden: int = 1536
+    heads: int = 9
+    kv_heads: int = 3
+    depth: int = 30
+    batch: int = 2
+
+    file: ClassVar[Path] = ROOT / "models/llama.ingot"
+    recipe: ClassVar[Recipe] = Recipe(1e-4, 20, betas=(0.9, 0.95), decay_vectors=False, clip=1.0)
+    rope_base: ClassVar[int] = 100000
+    norm_eps: ClassVar[float] = 1e-5
+
+    @property
+    def corpus_length(self) -> int:
+        return 20 * self.batch * self.context
+
+    def projections(self) -> dict[str, tuple[int, int]]:
+        """The shape of each matrix of a layer."""
+        shared = self.width // self.heads * self.kv_heads
+        return {
+            "self_attn.q_proj": (self.width, self.width),
+            "self_attn.k_proj": (shared, self.width),
+            "self_attn.v_proj": (shared, self.width),
+            "self_attn.o_proj": (self.width, self.width),
+            "mlp.gate_proj": (self.hidden, self.width),
+            "mlp.up_proj": (self.hidden, self.width),
+            "mlp.down_proj": (self.width, self.hidden),
+        }
+
+    def flops(self) -> int:
+        """As for `Gpt`."""
+        layer = sum(map(math.prod, self.projections().values())) + self.context * self.width
+        return 3 * 2 * self.batch * self.context * (layer * self.depth + self.vocab * self.width)
+
+    def write_data(self, folder: Path) -> str:
+        """Gives the argument of `--set` that names the data."""
+        path = folder / "tokens.npy"
+        write_npy(path, "i", (self.corpus_length,), self.vocab, random.Random(0))
+        return f"corpus={path}"
+
+
+@dataclass(frozen=True)
+class Block:
+    """A residual block of `ResNet`."""
+
+    name: str
+    inputs: int
+    outputs: int
+    stride: int
+
+
+@dataclass(frozen=True)
+class ResNet:
+    """ResNet-18. The fields are constants and settings of the model file."""
+
+    classes: int = 1000
+    size: int = 224
+    width: int = 64
+    augment: bool = False
+    batch: int = 16
+
+    file: ClassVar[Path] = ROOT / "models/resnet.ingot"
+    recipe: ClassVar[Recipe] = Recipe(3e-4, decay_vectors=False)
+    mean: ClassVar[tuple[float, ...]] = (0.485, 0.456, 0.406)
+    deviation: ClassVar[tuple[float, ...]] = (0.229, 0.224, 0.225)
+
+    @property
+    def image(self) -> tuple[int, ...]:
+        return (self.size, self.size, 3)
+
+    @property
+    def samples(self) -> int:
+        return 4 * self.batch
+
+    def blocks(self) -> list[Block]:
+        found, inputs = [], self.width
+        for stage in range(4):
+            for i in range(2):
+                outputs = self.width << stage
+                found.append(Block(f"layer{stage + 1}.{i}", inputs, outputs, outputs // inputs))
+                inputs = outputs
+        return found
+
+    def flops(self) -> int:
+        """As for `Mlp`."""
+        side = math.ceil(self.size / 2)
+        first, rest = side**2 * 7 * 7 * 3 * self.width, 8 * self.width * self.classes
+        side = math.ceil(side / 2)
+        for block in self.blocks():
+            side = math.ceil(side / block.stride)
+            taps = 9 * (block.inputs + block.outputs) + (block.inputs if block.stride > 1 else 0)
+            rest += side**2 * taps * block.outputs
+        return 2 * self.batch * (2 * first + 3 * rest)
+
+    def write_data(self, folder: Path) -> str:
+        """Gives the argument of `--set` that names the data."""
+        source = random.Random(0)
+        for split, count in (("train", self.samples), ("val", self.batch)):
+            for i in range(count):
+                write_png(folder / f"images/{split}/{i % 2}/{i}.png", self.size, source)
+        return f"dir={folder}/images"
+
+
+Model = Mlp | Cnn | ResNet | Gpt | Llama
+
+
+@dataclass(frozen=True)
 class Workload:
-    model: Mlp | Cnn | Gpt
+    model: Model
     warm_up_steps: int
     timed_steps: int
 
@@ -116,8 +256,26 @@ WORKLOADS = {
     "gpt2": Workload(Gpt(vocab=50257, width=768, heads=12, depth=12, batch=4), 2, 5),
 }
 
+# These do not count in the geometric mean.
+FURTHER_WORKLOADS = {
+    "resnet18": Workload(ResNet(), 1, 4),
+    "smollm2": Workload(Llama(), 1, 3),
+    "gpt-awkward": Workload(Gpt(context=100, width=200, heads=5, batch=7), 5, 40),
+}
+
+CPU_WORKLOADS = WORKLOADS | FURTHER_WORKLOADS
+
 TINY_MLP = Mlp(hidden=16, batch=8)
 TINY_GPT = Gpt(context=8, width=16, heads=2, depth=2, batch=3)
+
+# One of each kind, on which to check that the peers compute what Ingot does.
+SPECIMENS: dict[str, Model] = {
+    "mlp": TINY_MLP,
+    "cnn": Cnn(batch=4),
+    "resnet": ResNet(classes=5, size=64, width=4, batch=4),
+    "gpt": TINY_GPT,
+    "llama": Llama(vocab=50, context=8, width=24, hidden=40, heads=6, kv_heads=2, depth=2),
+}
 
 # A GPU's steps are short, and its clocks take a while to rise.
 GPU_WORKLOADS = {
