@@ -2,13 +2,14 @@ set(Protobuf_USE_STATIC_LIBS ON)
 find_package(Protobuf REQUIRED)
 
 add_custom_command(
-  OUTPUT abi/program.pb.cc abi/program.pb.h
+  OUTPUT abi/program.pb.cc abi/program.pb.h abi/probes.pb.cc abi/probes.pb.h
   COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR}
           ${CMAKE_CURRENT_SOURCE_DIR}/abi/program.proto
-  DEPENDS abi/program.proto)
+          ${CMAKE_CURRENT_SOURCE_DIR}/abi/probes.proto
+  DEPENDS abi/program.proto abi/probes.proto)
 
 # All that the compiler shares with the runtime.
-add_library(IngotAbi STATIC abi/program.pb.cc)
+add_library(IngotAbi STATIC abi/program.pb.cc abi/probes.pb.cc)
 target_compile_options(IngotAbi PRIVATE -w)
 target_link_libraries(IngotAbi PUBLIC protobuf::libprotobuf-lite)
 

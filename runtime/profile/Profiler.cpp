@@ -170,13 +170,6 @@ std::string Profiler::gatherTrace(std::span<const Prefetcher::Read> Reads) {
       Job.gatherText(traceReplica(Job.place().Rank, Origin, Kept, Reads)));
 }
 
-static void writeText(const std::filesystem::path &Path,
-                      const std::string &Text) {
-  AtomicFile Out(Path);
-  Out.write(std::as_bytes(std::span(Text)));
-  Out.commit();
-}
-
 std::string Profiler::conclude(const RunFolder &Folder,
                                std::span<const Prefetcher::Read> Reads) {
   if (Counted == 0)
@@ -188,8 +181,8 @@ std::string Profiler::conclude(const RunFolder &Folder,
   if (!Exec.job().isFirst())
     return "";
   Verdict Judged = judge(Found, Facts);
-  writeText(Folder.profile(), toJson(Found, Judged));
-  writeText(Folder.trace(), Trace);
+  updateFile(Folder.profile(), toJson(Found, Judged));
+  updateFile(Folder.trace(), Trace);
   return fmt::format("wrote '{}', and '{}' for Perfetto\n{}",
                      Folder.profile().string(), Folder.trace().string(),
                      toText(Found, Judged));

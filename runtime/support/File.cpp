@@ -121,4 +121,14 @@ void AtomicFile::commit() {
 
 fs::path AtomicFile::temporaryPath(fs::path Path) { return Path += ".partial"; }
 
+void updateFile(const std::filesystem::path &Path, std::string_view Text) {
+  auto Bytes = std::as_bytes(std::span(Text));
+  if (std::filesystem::is_regular_file(Path) &&
+      std::ranges::equal(readFile(Path).Bytes, Bytes))
+    return;
+  AtomicFile Out(Path);
+  Out.write(Bytes);
+  Out.commit();
+}
+
 } // namespace ingot::runtime

@@ -77,6 +77,9 @@ private:
   File Temporary;
 };
 
+/// Replaces a file by \p Text in one step, unless it holds just that already.
+void updateFile(const std::filesystem::path &Path, std::string_view Text);
+
 } // namespace ingot::runtime
 
 #endif // INGOT_RUNTIME_SUPPORT_FILE_H

@@ -39,9 +39,7 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
     pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
     Log.emplace(Folder.metrics(), Facts.Batches);
     removeFile(Folder.failure());
-    AtomicFile Origin(Folder.origin());
-    Origin.write(std::as_bytes(std::span(Exec.program().origin())));
-    Origin.commit();
+    updateFile(Folder.origin(), Exec.program().origin());
   }
   if (Exec.job().anyone(Writes && std::filesystem::exists(Folder.checkpoint())))
     SavedAt = Facts.Batches;

@@ -75,7 +75,7 @@ TEST_F(Resuming, AFullDiskLosesNothing) {
   auto Handler = std::signal(SIGXFSZ, SIG_IGN);
   rlimit Usual{};
   ASSERT_EQ(::getrlimit(RLIMIT_FSIZE, &Usual), 0);
-  // The first limit is met inside a checkpoint, the second inside the log.
+  // The first limit is met inside a checkpoint, the second inside the events.
   for (rlim_t Bytes : {CheckpointBytes - 100, CheckpointBytes + 100}) {
     during(2, [&] {
       rlimit Tight = {Bytes, Usual.rlim_max};
@@ -87,7 +87,7 @@ TEST_F(Resuming, AFullDiskLosesNothing) {
     EXPECT_EQ(Status, 1);
     EXPECT_THAT(Err, mentions("cannot write", Bytes < CheckpointBytes
                                                   ? "checkpoint.ckpt.partial"
-                                                  : "metrics.jsonl"));
+                                                  : "tfevents"));
     EXPECT_TRUE(slurp("runs/toy/metrics.jsonl").ends_with("}\n"));
     EXPECT_THAT(expect(0, "train --resume"), mentions("resuming after step"));
     EXPECT_EQ(snapshot("runs/toy"), snapshot("whole"));

@@ -57,7 +57,8 @@ std::map<std::string, std::string> ToyRun::snapshot(const std::string &Folder) {
   std::map<std::string, std::string> Files;
   for (const auto &Entry : std::filesystem::directory_iterator(Folder))
     if (std::string Name = Entry.path().filename();
-        !Name.starts_with("checkpoint-"))
+        !Name.starts_with("checkpoint-") && !Name.starts_with("events.") &&
+        Name != "ingot-origin.json")
       Files[Name] = slurp(Entry.path());
   std::string &Log = Files["metrics.jsonl"];
   for (const char *Time : {"\"step_ms\"", "\"wait_ms\""})

@@ -39,7 +39,9 @@ def saved_step(folder: Path) -> int:
 
 
 def contents(folder: Path) -> dict[str, bytes]:
-    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    files = {
+        path.name: path.read_bytes() for path in folder.iterdir() if "tfevents" not in path.name
+    }
     files["metrics.jsonl"] = re.sub(rb'"\w+_ms": [^,}]*', b"", files["metrics.jsonl"])
     return files
 
