@@ -54,10 +54,8 @@ def building_jobs(compiler: Compiler, python: Path, stage: Path) -> list[Job]:
             partial(compiler.build, workload.model.file, workload.defines(), workloads / name)
         )
     (stage / layout.SETTINGS).mkdir()
-    for name, defines in settings.list_builds().items():
-        jobs.append(
-            partial(compiler.build, settings.MODEL, defines, stage / layout.SETTINGS / name)
-        )
+    for name, (model, defines) in settings.list_builds().items():
+        jobs.append(partial(compiler.build, model, defines, stage / layout.SETTINGS / name))
     return jobs
 
 

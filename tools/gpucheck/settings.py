@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import string
 import struct
 import tempfile
 from array import array
@@ -21,12 +22,19 @@ VOCAB, CONTEXT, SAMPLES = 64, 6, 53
 # Multiples of 8, so that the products can use tensor cores.
 SIZES = {"vocab": VOCAB, "width": 32, "depth": 1}
 
+GPT = ROOT / "models/gpt.ingot"
+# The context spans several of attention's tiles, and ends within one.
+GPT_SIZES = {"width": 64, "heads": 1, "depth": 1, "context": 200, "batch": 2, "steps": 3}
+PLAIN = "plain"
+
 
 @dataclass(frozen=True)
 class Variant:
     defines: Mapping[str, object]
     bound: float = 1e-5
-    """On the relative distance from the run with no setting."""
+    """On the relative distance from the reference."""
+    reference: str = PLAIN
+    model: Path = MODEL
 
     @property
     def replicas(self) -> int:
@@ -38,11 +46,22 @@ def rounding(bits: int) -> float:
     return 16 * 2.0**-bits
 
 
-PLAIN = "plain"
+def attend(path: str, precision: str, bits: int) -> Variant:
+    defines = {**GPT_SIZES, "optimizer": "sgd(0.5)", "precision": precision, "attention": path}
+    return Variant(defines, rounding(bits), f"plain-attention-{precision}", GPT)
+
+
+REFERENCES = {
+    PLAIN: Variant({}),
+    "plain-attention-bf16": attend("plain", "bf16", 8),
+    "plain-attention-f16": attend("plain", "f16", 11),
+}
 VARIANTS = {
     "bf16": Variant({"precision": "bf16"}, rounding(8)),
     "f16": Variant({"precision": "f16"}, rounding(11)),
     "tf32": Variant({"precision": "tf32"}, rounding(11)),
+    "fused-attention-bf16": attend("fused", "bf16", 8),
+    "fused-attention-f16": attend("fused", "f16", 11),
     "accumulation": Variant({"micro_batch": 4}),
     "recomputation": Variant({"recompute": "full"}),
     "replicas-2": Variant({"replicas": 2}),
@@ -52,10 +71,12 @@ VARIANTS = {
 }
 
 
-def list_builds() -> dict[str, dict[str, object]]:
-    """The definitions of each executable."""
-    every = {PLAIN: Variant({})} | VARIANTS
-    return {name: {**SIZES, **variant.defines} for name, variant in every.items()}
+def list_builds() -> dict[str, tuple[Path, dict[str, object]]]:
+    """The model and the definitions of each executable."""
+    return {
+        name: (variant.model, {**SIZES, **variant.defines})
+        for name, variant in (REFERENCES | VARIANTS).items()
+    }
 
 
 def find_executable(name: str) -> Path:
@@ -70,7 +91,7 @@ def write_npy(path: Path, rows: list[list[int]]) -> None:
 
 
 def write_data(folder: Path) -> None:
-    """Sequences of any length, whose padding is masked."""
+    """Sequences of any length, whose padding is masked, and a text for the GPT."""
     source = random.Random(0)
     tokens = [source.choices(range(VOCAB), k=CONTEXT) for _ in range(SAMPLES)]
     targets = []
@@ -81,6 +102,8 @@ def write_data(folder: Path) -> None:
         )
     write_npy(folder / "tokens.npy", tokens)
     write_npy(folder / "targets.npy", targets)
+    text = "".join(source.choices(string.ascii_lowercase, k=4000))
+    (folder / "tinyshakespeare.txt").write_text(text)
 
 
 def train(name: str, folder: Path) -> dict[str, Sequence[float]]:
@@ -108,24 +131,26 @@ def find_distance(
 
 
 def check_settings(names: list[str], report: Report, card: Card) -> bool:
-    report.add_heading("Precision, accumulation, recomputation and replicas")
+    report.add_heading("Precision, attention, accumulation, recomputation and replicas")
     report.add("The largest relative L2 error of the losses and weights over 20 steps of SGD,")
-    report.add("against one device in f32.", "")
+    report.add("against one device in f32. Fused attention takes 3 steps, against the plain path.")
+    report.add("")
     report.add_row("Setting", "Error", "Bound", "Verdict")
     report.add_row(*["---"] * 4)
     passed, errors = True, []
     with tempfile.TemporaryDirectory() as path:
         folder = Path(path)
         write_data(folder)
-        reference = None
+        references: dict[str, dict[str, Sequence[float]]] = {}
         for name in names:
             variant = VARIANTS[name]
             if obstacle := find_obstacle(card, variant.replicas):
                 report.add_row(name, "", "", f"not run: {obstacle}")
                 continue
             try:
-                reference = reference or train(PLAIN, folder)
-                distance = find_distance(train(name, folder), reference)
+                if variant.reference not in references:
+                    references[variant.reference] = train(variant.reference, folder)
+                distance = find_distance(train(name, folder), references[variant.reference])
             except CommandError as error:
                 errors.append(str(error))
                 distance = math.inf

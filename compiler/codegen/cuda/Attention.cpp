@@ -147,8 +147,8 @@ static void emitByKeys(Emitter &Elements, Sweep &Block, AttentionGradOp Op) {
   storeGradient(Elements, Block, Op, 2, ByValue, 1);
 }
 
-// Each of these two gives the number of blocks for one head. Those are adjacent,
-// so that they find the head's tensors in the cache.
+// Each of these two gives the number of blocks for one head. Those are
+// adjacent, so that they find the head's tensors in the cache.
 
 static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
   Code &C = Elements.code();
@@ -157,7 +157,9 @@ static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
                  .Mask = Op.getMask(),
                  .Owned = {Op.getQuery()},
                  .Swept = {Op.getKey(), Op.getValue()}};
-  Plan.chooseRows(sizeOf(Op.getValue()), 1);
+  // Each of a row's four lanes also keeps a running softmax, and its updates.
+  constexpr int64_t OfSoftmax = 32;
+  Plan.chooseRows(sizeOf(Op.getValue()) + OfSoftmax, 1);
   Reg Group = C.make<kernel::GroupIdOp>();
   Sweep Block(Elements, Plan,
               SharedAddress::allocate(C, Func, Plan.sharedBytes()),
@@ -166,8 +168,8 @@ static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
   return Plan.blocks();
 }
 
-/// Some blocks own keys and the others queries. Both compute the weights, and in
-/// return each gradient has one owner, with no atomics and no second launch.
+/// Some blocks own keys and the others queries. Both compute the weights, and
+/// in return each gradient has one owner, with no atomics and no second launch.
 static int64_t emit(Emitter &Elements, kernel::FuncOp Func,
                     AttentionGradOp Op) {
   Code &C = Elements.code();

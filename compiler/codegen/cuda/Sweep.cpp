@@ -51,10 +51,11 @@ void SweepPlan::chooseRows(int64_t Sums, int64_t Scores) {
     OwnRows = SweepWarps * Bands * BandRows;
     TileRows = Rows;
     int64_t Words = Pairs + Sums + TileRows * (Scores + (Mask ? 1 : 0));
+    int64_t Registers =
+        OwnRows * Words / SweepLanes + TileRows / 4 * std::ssize(Statistics);
     bool IsIdle = (Bands > 1 && 2 * ownLength() <= OwnRows) ||
                   2 * sweptLength() <= TileRows;
-    if (!IsIdle && OwnRows * Words <= MostRegisters * SweepLanes &&
-        sharedBytes() <= MostShared)
+    if (!IsIdle && Registers <= MostRegisters && sharedBytes() <= MostShared)
       return;
   }
 }
@@ -162,10 +163,10 @@ void Sweep::fetch(const Step &Next) {
   if (Plan.Statistics.empty())
     return;
   C.when(compare(Lane, Predicate::Lt, Plan.TileRows), [&] {
-    Index At = Head * Plan.sweptLength() +
-               locateTime(Next.Number, Plan.TileRows,
-                          Indices.variable(Lane, Plan.TileRows),
-                          Plan.sweptLength());
+    Index At =
+        Head * Plan.sweptLength() +
+        locateTime(Next.Number, Plan.TileRows,
+                   Indices.variable(Lane, Plan.TileRows), Plan.sweptLength());
     for (auto [To, Tensor] : llvm::zip_equal(Next.Statistics, Plan.Statistics))
       (To + Lane * FloatBytes).startCopy(Elements.emit(Tensor, At));
   });
@@ -173,9 +174,8 @@ void Sweep::fetch(const Step &Next) {
 
 Sweep::Step Sweep::getStep(Reg Number) const {
   Step Result{Number, {}, {}};
-  SharedAddress Buffer =
-      Shared +
-      (resize(Number - Begin, C.getI32Type()) & 1) * Plan.bufferBytes();
+  SharedAddress Buffer = Shared + (resize(Number - Begin, C.getI32Type()) & 1) *
+                                      Plan.bufferBytes();
   int64_t Offset = 0;
   for (Value Tensor : Plan.Swept) {
     Result.Tiles.push_back({Buffer + Offset, Plan.TileRows, sizeOf(Tensor)});
@@ -213,38 +213,37 @@ void Sweep::run(ArrayRef<Fragment *> State,
   }));
 }
 
-/// Only a tile that meets the diagonal or the end pays for comparisons.
-void Sweep::hideEdges(Fragment &Scores, Reg Number) const {
-  bool IsRagged = Plan.sweptLength() % Plan.TileRows != 0;
-  Reg Left = resize(Number, C.getI32Type()) * Plan.TileRows,
-      Top = resize(Block, C.getI32Type()) * Plan.OwnRows;
-  Reg IsEdge = C.constant(C.getBoolAttr(false));
-  if (IsRagged)
-    IsEdge = compare(Number, Predicate::Eq, Plan.tiles() - 1);
-  if (Plan.Causal && Plan.OwnsQueries)
-    IsEdge = IsEdge | compare(Left, Predicate::Ge, Top);
-  else if (Plan.Causal)
-    IsEdge = IsEdge | compare(Left - Top, Predicate::Lt, Plan.OwnRows);
+/// Whether a tile meets the diagonal, or the end of its side.
+Reg Sweep::isEdge(Reg Number) const {
+  Reg Result = Plan.isRagged()
+                   ? compare(Number, Predicate::Eq, Plan.tiles() - 1)
+                   : C.constant(C.getBoolAttr(false));
+  if (!Plan.Causal)
+    return Result;
+  int64_t TilesInBlock = Plan.OwnRows / Plan.TileRows;
+  return Result |
+         (Plan.OwnsQueries
+              ? compare(Number, Predicate::Ge, Block * TilesInBlock)
+              : compare(Number, Predicate::Lt, (Block + 1) * TilesInBlock));
+}
 
-  auto Hide = [&] {
-    Reg First = Left + Lanes.firstColumn();
-    Reg Diagonal = Top + Lanes.firstRow() - First,
-        Room = RegOrNumber(Plan.sweptLength()).like(First) - First;
-    Fragment Hidden = Scores;
-    Hidden.update([&](Reg Score, int64_t Row, int64_t Column) {
-      int64_t Offset = Fragment::offsetOf(Column);
-      Reg Attends = IsRagged ? compare(Room, Predicate::Gt, Offset)
-                             : C.constant(C.getBoolAttr(true));
-      if (Plan.Causal)
-        Attends = Attends &
-                  compare(Diagonal,
-                          Plan.OwnsQueries ? Predicate::Ge : Predicate::Le,
-                          Offset - Row * RowStep);
-      return choose(Attends, Score, MinusInfinity);
-    });
-    return Hidden.Values;
-  };
-  Scores.Values = C.branch(IsEdge, Hide, [&] { return Scores.Values; });
+void Sweep::hideEdges(Fragment &Scores, Reg Number) const {
+  Reg First =
+      resize(Number, C.getI32Type()) * Plan.TileRows + Lanes.firstColumn();
+  Reg Diagonal =
+      resize(Block, C.getI32Type()) * Plan.OwnRows + Lanes.firstRow() - First;
+  Scores.update([&](Reg Score, int64_t Row, int64_t Column) {
+    int64_t Offset = Fragment::offsetOf(Column);
+    Reg Attends = Plan.isRagged() ? compare(First, Predicate::Lt,
+                                            Plan.sweptLength() - Offset)
+                                  : C.constant(C.getBoolAttr(true));
+    if (Plan.Causal)
+      Attends =
+          Attends & compare(Diagonal,
+                            Plan.OwnsQueries ? Predicate::Ge : Predicate::Le,
+                            Offset - Row * RowStep);
+    return choose(Attends, Score, MinusInfinity);
+  });
 }
 
 void Sweep::hideMasked(Fragment &Scores, Reg Number) {
@@ -269,10 +268,19 @@ void Sweep::hideMasked(Fragment &Scores, Reg Number) {
 }
 
 Fragment Sweep::computeScores(const Step &Now) {
-  Fragment Scores = Lanes.multiplyTransposed(Owned.front(), Now.Tiles.front());
+  // Both sides multiply. Were the branch around the comparisons alone, ptxas
+  // would flatten it, and every tile would pay for them.
+  auto Multiply = [&](bool IsEdge) {
+    Fragment Sums = Lanes.multiplyTransposed(Owned.front(), Now.Tiles.front());
+    if (IsEdge)
+      hideEdges(Sums, Now.Number);
+    return Sums.Values;
+  };
+  Fragment Scores(Owned.front().Rows,
+                  C.branch(isEdge(Now.Number), std::bind_front(Multiply, true),
+                           std::bind_front(Multiply, false)));
   if (Plan.Mask)
     hideMasked(Scores, Now.Number);
-  hideEdges(Scores, Now.Number);
   return Scores;
 }
 
@@ -318,19 +326,19 @@ void Sweep::store(Value Result, const Fragment &Sums,
   synchronize(C);
 
   Type Half = elementOf(Result);
-  Type Chunk = Code::typeOf(
-      cast<kernel::PointerType>(getPointerType(Half)).getElement(),
-      ChunkColumns);
+  Type Chunk =
+      Code::typeOf(cast<kernel::PointerType>(getPointerType(Half)).getElement(),
+                   ChunkColumns);
   int64_t Length = Plan.ownLength();
   Index Top = Indices.variable(Block, Plan.blocks()) * Plan.OwnRows;
-  forChunks(
-      Staged, [&](SharedAddress From, const Index &Row, const Index &Features) {
-        whenBelow(Top + Row, Length, [&] {
-          Index At = locate(Length, Staged.Columns, Top + Row, Features);
-          Elements.store(Result, Place ? Place(At) : At,
-                         fromStored(From.load(Chunk), Half));
-        });
-      });
+  forChunks(Staged,
+            [&](SharedAddress From, const Index &Row, const Index &Features) {
+              whenBelow(Top + Row, Length, [&] {
+                Index At = locate(Length, Staged.Columns, Top + Row, Features);
+                Elements.store(Result, Place ? Place(At) : At,
+                               fromStored(From.load(Chunk), Half));
+              });
+            });
 }
 
 } // namespace ingot::cuda

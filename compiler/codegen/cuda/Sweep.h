@@ -17,8 +17,8 @@ inline constexpr int64_t SweepWarps = 4, SweepLanes = SweepWarps * WarpLanes;
 /// Which tensors a sweep reads, and in how large pieces.
 struct SweepPlan {
   /// Takes the largest pieces that fit in registers and shared memory. For each
-  /// of its rows, a block keeps \p Sums sums, and \p Scores numbers for each row
-  /// of a tile.
+  /// of its rows, a block keeps \p Sums sums, and \p Scores numbers for each
+  /// row of a tile.
   void chooseRows(int64_t Sums, int64_t Scores);
 
   int64_t ownLength() const { return nn::shapeOf(Owned.front())[1]; }
@@ -30,6 +30,7 @@ struct SweepPlan {
   int64_t tiles() const {
     return llvm::divideCeilSigned(sweptLength(), TileRows);
   }
+  bool isRagged() const { return sweptLength() % TileRows != 0; }
   int64_t bufferBytes() const;
   int64_t sharedBytes() const;
 
@@ -95,6 +96,7 @@ private:
   void fetch(const Tile &To, mlir::Value Tensor, Reg Piece);
   void fetch(const Step &Next);
   Step getStep(Reg Number) const;
+  Reg isEdge(Reg Number) const;
   void hideEdges(Fragment &Scores, Reg Number) const;
   void hideMasked(Fragment &Scores, Reg Number);
 

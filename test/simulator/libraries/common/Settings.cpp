@@ -41,6 +41,22 @@ static Algorithms readAlgorithms() {
   reject(Name, "all, plain or none");
 }
 
+static ptx::Permuted readPermuted() {
+  const char *Name = "INGOT_SIM_PERMUTE";
+  std::string_view Text = variable(Name);
+  if (Text.empty())
+    return ptx::Permuted::None;
+  if (Text == "a")
+    return ptx::Permuted::A;
+  if (Text == "b")
+    return ptx::Permuted::B;
+  if (Text == "c")
+    return ptx::Permuted::C;
+  if (Text == "ldmatrix")
+    return ptx::Permuted::Loaded;
+  reject(Name, "a, b, c or ldmatrix");
+}
+
 /// As in the real driver, the list ends at the first entry that names no GPU.
 static std::vector<int> readVisible(int Gpus) {
   std::vector<int> Visible;
@@ -71,6 +87,7 @@ Settings Settings::fromEnvironment() {
   readNumber("INGOT_SIM_REAL_DESCRIPTORS", Real);
   S.RealDescriptors = Real != 0;
   S.Offered = readAlgorithms();
+  S.Fragment = readPermuted();
   S.StatsFile = variable("INGOT_SIM_STATS");
   return S;
 }

@@ -6,6 +6,8 @@
 
 #include "test/simulator/libraries/common/Layout.h"
 
+#include "test/simulator/ptx/Module.h"
+
 #include <cstdint>
 #include <string>
 
@@ -29,6 +31,7 @@ struct Settings {
   std::vector<int> Visible;
   Algorithms Offered = Algorithms::All;
   bool RealDescriptors = false;
+  ptx::Permuted Fragment = ptx::Permuted::None;
   std::string StatsFile;
 };
 

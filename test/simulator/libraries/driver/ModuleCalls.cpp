@@ -97,10 +97,12 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
     ptx::Dim3 Grid{GridX, GridY, GridZ}, Block{BlockX, BlockY, BlockZ};
     refuseFaults([&] { ptx::checkLaunch(*F.Kernel, Grid, Block); });
 
+    ptx::Permuted Fragment = Driver::get().settings().Fragment;
     auto Run = [=, Frozen = copyArguments(*F.Kernel, Arguments)](Execution &E) {
       checkLoaded(F);
-      refuseFaults(
-          [&] { ptx::launch(*F.Kernel, Grid, Block, Frozen, E, E.seed()); });
+      refuseFaults([&] {
+        ptx::launch(*F.Kernel, Grid, Block, Frozen, E, E.seed(), Fragment);
+      });
     };
     C.Queues.submit(Stream, {.Name = "kernel " + F.Kernel->Name,
                              .Run = std::move(Run),
