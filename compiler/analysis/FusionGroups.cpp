@@ -19,6 +19,10 @@ static int64_t countOf(ReductionSpace Space) {
   return Space.Outer * Space.Reduced * Space.Inner;
 }
 
+static bool reduces(const FusionGroup &Group) {
+  return Group.Kind == Skeleton::Row || Group.Kind == Skeleton::Column;
+}
+
 namespace {
 
 /// A value and the pattern in which it is read: see Inlinable::getRepeat.
@@ -27,6 +31,8 @@ using Access = std::pair<Value, int64_t>;
 /// What must go into one kernel along with a root.
 struct Bundle : FusionGroup {
   llvm::SetVector<Access> Reads;
+  /// Whether the root is a global's next value, made from its old one.
+  bool Updates = false;
 };
 
 class Grouper {
@@ -41,6 +47,7 @@ private:
   Bundle gather(Operation *Root, Operation *&Misaligned) const;
   SmallVector<unsigned> findCandidates(const Bundle &New) const;
   bool canJoin(const Bundle &New, unsigned Id) const;
+  bool canFinish(unsigned Id, ArrayRef<unsigned> Needed) const;
   void join(const Bundle &New, unsigned Id);
   std::optional<unsigned> findProducer(Value V) const;
 
@@ -53,6 +60,8 @@ private:
   /// The groups that read each value element by element.
   DenseMap<Value, SmallVector<unsigned>> Readers;
   DenseSet<Value> Stored;
+  /// The groups that update a global.
+  DenseSet<unsigned> Updaters;
   std::optional<unsigned> LastScalarGroup;
   /// The groups before this one are behind a fence.
   unsigned FirstOpen = 0;
@@ -63,6 +72,17 @@ private:
 std::optional<unsigned> Grouper::findProducer(Value V) const {
   auto Found = GroupOf.find(V.getDefiningOp());
   return Found == GroupOf.end() ? std::nullopt : std::optional(Found->second);
+}
+
+/// Whether \p Root is written to a global that is among \p Reads.
+static bool updatesGlobal(Operation *Root, ArrayRef<Access> Reads) {
+  return llvm::any_of(Root->getUsers(), [&](Operation *User) {
+    auto Write = dyn_cast<WriteOp>(User);
+    return Write && llvm::any_of(Reads, [&](Access Each) {
+             auto Old = Each.first.getDefiningOp<ReadOp>();
+             return Old && Old.getGlobal() == Write.getGlobal();
+           });
+  });
 }
 
 /// Stops early, setting \p Misaligned, at a shared value that has no group yet
@@ -101,6 +121,7 @@ Bundle Grouper::gather(Operation *Root, Operation *&Misaligned) const {
       Include(Op, 1);
     }
   }
+  New.Updates = updatesGlobal(Root, New.Reads.getArrayRef());
   return New;
 }
 
@@ -122,6 +143,12 @@ SmallVector<unsigned> Grouper::findCandidates(const Bundle &New) const {
   return SmallVector<unsigned>(Candidates.getArrayRef());
 }
 
+/// Whether \p New is elementwise, with an element for each total of \p Group.
+static bool isAfterTotals(const FusionGroup &New, const FusionGroup &Group) {
+  return New.Kind == Skeleton::Map && reduces(Group) &&
+         New.Space.Outer == Group.Space.Outer * Group.Space.Inner;
+}
+
 /// Whether the loops of \p Group can compute \p New.
 static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
   bool SameCount = countOf(New.Space) == countOf(Group.Space);
@@ -130,8 +157,7 @@ static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
     if (Group.Kind == Skeleton::Scatter || Group.Kind == Skeleton::Attention ||
         Group.Kind == Skeleton::Library)
       return false;
-    return SameCount || (Group.Kind == Skeleton::Row &&
-                         New.Space.Outer == Group.Space.Outer);
+    return SameCount || isAfterTotals(New, Group);
   case Skeleton::Row:
   case Skeleton::Column:
     return Group.Kind == Skeleton::Map
@@ -142,10 +168,26 @@ static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
   }
 }
 
+/// Whether group \p Id should also do work on its totals that needs the groups
+/// \p Needed. That saves little, so it must not hold the reduction up.
+bool Grouper::canFinish(unsigned Id, ArrayRef<unsigned> Needed) const {
+  if (Groups[Id].Kind == Skeleton::Column)
+    return !Needed.empty() && *llvm::max_element(Needed) == Id;
+  // The terms of a gradient's norm would each wait for the one before.
+  return Groups[Id].Space.Outer > 1 ||
+         llvm::all_of(Needed, [&](unsigned Other) {
+           return Other == Id || !reduces(Groups[Other]);
+         });
+}
+
 bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
   if (Id < FirstOpen || !fitsLoops(New, Group) ||
       Group.Ops.size() + New.Ops.size() > MostOpsInGroup)
+    return false;
+  // A reduction cannot work in place, so the update would need a copy.
+  if ((New.Updates && reduces(Group)) ||
+      (Updaters.contains(Id) && reduces(New)))
     return false;
   SmallVector<unsigned> Needed;
   for (auto [V, Repeat] : New.Reads) {
@@ -157,6 +199,8 @@ bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
       return false;
     Needed.push_back(*Producer);
   }
+  if (isAfterTotals(New, Group) && !canFinish(Id, Needed))
+    return false;
   return !Order.anyWaitsFor(Needed, Id);
 }
 
@@ -168,6 +212,8 @@ void Grouper::join(const Bundle &New, unsigned Id) {
   }
   if (Group.Kind == Skeleton::Map && Group.Space.Outer == 1)
     LastScalarGroup = Id;
+  if (New.Updates)
+    Updaters.insert(Id);
   Group.Members.append(New.Members);
   Group.Ops.insert_range(New.Ops);
   for (Operation *Member : New.Members)

@@ -11,6 +11,8 @@ struct Machine {
   unsigned Chip = 0;
   /// Of a CPU.
   unsigned Cores = 1, VectorBits = 256;
+  /// Whether the launches of a cohort are merged.
+  bool Merges = true;
 };
 
 } // namespace ingot

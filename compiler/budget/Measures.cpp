@@ -1,10 +1,33 @@
 #include "compiler/budget/Measures.h"
 
+#include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Merges.h"
 #include "compiler/budget/Speed.h"
 
 using namespace mlir;
 
 namespace ingot {
+
+/// The work of each launch that the device makes on reaching \p Launch.
+static SmallVector<Work> findLaunched(exec::LaunchOp Launch,
+                                      const WorkTable &Routines, bool Merges) {
+  if (!Merges || !Launch->hasAttr(CohortAttribute))
+    return {Routines.at(Launch.getKernel())};
+  SmallVector<Work> Launched;
+  if (continuesCohort(Launch))
+    return Launched;
+  for (const MergedLaunch &Whole : divideCohort(Launch)) {
+    Work &Total = Launched.emplace_back();
+    for (exec::LaunchOp Part : Whole.Parts) {
+      const Work &Own = Routines.at(Part.getKernel());
+      Total.Routine = Own.Routine;
+      Total.Flops += Own.Flops;
+      Total.Instructions += Own.Instructions;
+      Total.Bytes += Own.Bytes;
+    }
+  }
+  return Launched;
+}
 
 /// Collectives take effect in a list's last run alone.
 static void addList(Measures &Step, exec::CommandsOp List,
@@ -15,10 +38,12 @@ static void addList(Measures &Step, exec::CommandsOp List,
   double Once = 0;
   for (Operation &Op : *List.getBody()) {
     if (auto Launch = dyn_cast<exec::LaunchOp>(Op)) {
-      const Work &Kernel = Routines.at(Launch.getKernel());
-      Step.Flops += Times * Kernel.Flops;
-      Step.Launches += List.getTimes();
-      Once += estimateSeconds(Kernel, Target, Products);
+      for (const Work &Kernel : findLaunched(Launch, Routines, Target.Merges)) {
+        Step.Flops += Times * Kernel.Flops;
+        Step.Bytes += Times * Kernel.Bytes;
+        Step.Launches += List.getTimes();
+        Once += estimateSeconds(Kernel, Target, Products);
+      }
     } else if (auto Start = dyn_cast<exec::StartOp>(Op)) {
       Step.Exchanges.push_back(
           {Start.getKind(),

@@ -21,8 +21,10 @@ struct Exchange {
 struct Measures {
   Footprint Memory;
   double Flops = 0;
-  /// Of kernels and of the library's products.
+  /// Of kernels and of the libraries' calls, once cohorts are merged.
   int64_t Launches = 0;
+  /// Loaded and stored by all of those.
+  double Bytes = 0;
   /// An estimate, which leaves communication out.
   double Seconds = 0;
   std::vector<Exchange> Exchanges;

@@ -2,6 +2,7 @@
 /// Gives each routine that has a shared skeleton its kernel.
 
 #include "compiler/codegen/Dialects.h"
+#include "compiler/codegen/MergedKernel.h"
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/Skeletons.h"
 
@@ -33,8 +34,9 @@ static SkeletonFn findSkeleton(Skeleton Kind) {
   return nullptr;
 }
 
-static void emitKernel(RoutineOp Routine, SkeletonFn Emit, Geometry Shape,
-                       bool NarrowIndices) {
+/// The kernel stands before \p Routine, and has its name.
+static kernel::FuncOp emitKernel(RoutineOp Routine, Geometry Shape,
+                                 bool NarrowIndices) {
   Code C(Routine.getLoc(), Routine.getOperation());
   auto Func =
       kernel::FuncOp::create(C, Routine.getSymName(), 1, Shape.Lanes, 1);
@@ -47,11 +49,51 @@ static void emitKernel(RoutineOp Routine, SkeletonFn Emit, Geometry Shape,
   Reg Group = C.make<kernel::GroupIdOp>();
   Reg Lane = Shape.Lanes == 1 ? C.index(0) : C.make<kernel::LaneIdOp>();
   KernelBody Kernel{Routine, Elements, C, Shape, Group, Lane};
-  Grid Work = Emit(Kernel);
+  Grid Work = findSkeleton(Routine.getSkeleton())(Kernel);
   Func.setGroups(Work.Groups);
   Func.setLanes(Kernel.Shape.Lanes);
   Func.setElements(Work.Elements);
-  Routine.erase();
+  return Func;
+}
+
+/// Gives each routine the lanes of the one that wants most.
+static void emitMerged(exec::MergedOp Merged, SymbolTable &Symbols,
+                       Geometry Shape, bool NarrowIndices) {
+  auto Emit = [&](StringAttr Name) {
+    return emitKernel(Symbols.lookup<RoutineOp>(Name), Shape, NarrowIndices);
+  };
+  KernelsByName Parts;
+  for (auto Name : Merged.getRoutines().getAsRange<FlatSymbolRefAttr>())
+    if (kernel::FuncOp &Part = Parts[Name.getAttr()]; !Part) {
+      Part = Emit(Name.getAttr());
+      Shape.LeastLanes =
+          std::max(Shape.LeastLanes, Part.getLanesAttr().getInt());
+    }
+  for (auto &[Name, Part] : Parts)
+    if (Part.getLanesAttr().getInt() < Shape.LeastLanes)
+      std::exchange(Part, Emit(Name)).erase();
+  buildMergedKernel(Merged, *findPointerTypes(Merged, Symbols), Parts);
+}
+
+/// Why \p Merged cannot be emitted, or null.
+static const char *findFlaw(exec::MergedOp Merged, SymbolTable &Symbols) {
+  if (Merged.getRoutines().empty() ||
+      Merged.getRoutines().size() != Merged.getPointers().size())
+    return "needs routines, and a list of pointers for each";
+  for (auto [Name, Numbers] :
+       llvm::zip(Merged.getRoutines().getAsValueRange<FlatSymbolRefAttr>(),
+                 Merged.getPointers().getAsRange<DenseI64ArrayAttr>())) {
+    auto Routine = Symbols.lookup<RoutineOp>(Name);
+    if (!Routine ||
+        !llvm::is_contained({Skeleton::Map, Skeleton::Row, Skeleton::Column},
+                            Routine.getSkeleton()))
+      return "can run only map, row and column routines";
+    if (std::ssize(Emitter::getPointerTypes(Routine)) != Numbers.size())
+      return "gives a routine the wrong number of pointers";
+  }
+  return findPointerTypes(Merged, Symbols)
+             ? nullptr
+             : "must number its pointers from 0, and give each one type";
 }
 
 namespace {
@@ -65,11 +107,31 @@ struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
           "widths must be positive, and lanes ascending powers of two");
       return signalPassFailure();
     }
-    for (auto Routine :
-         llvm::make_early_inc_range(getOperation().getOps<RoutineOp>()))
-      if (SkeletonFn Emit = findSkeleton(Routine.getSkeleton()))
-        emitKernel(Routine, Emit, {Width, ColumnWidth, LeastLanes, Lanes},
-                   NarrowIndices);
+    ModuleOp Module = getOperation();
+    SymbolTable Symbols(Module);
+    Geometry Shape{Width, ColumnWidth, LeastLanes, Lanes};
+    // The routines that need no kernel of their own.
+    DenseSet<StringRef> Absorbed;
+    for (auto Merged : llvm::to_vector(Module.getOps<exec::MergedOp>())) {
+      if (const char *Flaw = findFlaw(Merged, Symbols)) {
+        Merged.emitOpError(Flaw);
+        return signalPassFailure();
+      }
+      Absorbed.insert_range(
+          Merged.getRoutines().getAsValueRange<FlatSymbolRefAttr>());
+      emitMerged(Merged, Symbols, Shape, NarrowIndices);
+    }
+    for (auto List : Module.getOps<exec::CommandsOp>())
+      for (auto Launch : List.getOps<exec::LaunchOp>())
+        Absorbed.erase(Launch.getKernel());
+
+    for (auto Routine : llvm::to_vector(Module.getOps<RoutineOp>())) {
+      if (!findSkeleton(Routine.getSkeleton()))
+        continue;
+      if (!Absorbed.contains(Routine.getSymName()))
+        emitKernel(Routine, Shape, NarrowIndices);
+      Routine.erase();
+    }
   }
 };
 } // namespace

@@ -5,6 +5,8 @@ def EmitKernelsPass : Pass<"ingot-emit-kernels", "::mlir::ModuleOp"> {
   let description = [{
     Afterwards the only routines left are products, attention and library calls,
     which are up to each target. The options are all that this pass knows of a target.
+
+    An `exec.merged` becomes one kernel, which holds the code of each of its routines once.
   }];
   let options = [
     Option<"Width", "width", "unsigned", "8", "Elements that a lane takes at once">,

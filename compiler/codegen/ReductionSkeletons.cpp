@@ -1,6 +1,7 @@
 /// \file
 /// Kernels that reduce along rows or down columns.
 
+#include "compiler/analysis/Rows.h"
 #include "compiler/codegen/Skeletons.h"
 #include "dialects/kernel/Ops.h"
 
@@ -68,63 +69,88 @@ struct Phases {
 };
 } // namespace
 
-/// A group is one row, which it walks once for each phase.
-Grid emitRows(KernelBody &Kernel) {
+/// Walks the group's row once for each phase.
+static void walkRow(KernelBody &Kernel, const Phases &Plan) {
   Code &C = Kernel.C;
   Emitter &Elements = Kernel.Elements;
-  Phases Plan(Kernel.Routine);
   int64_t Columns = Plan.Space.Reduced, Width = Kernel.Shape.Width;
-  Kernel.fitLanesTo(Columns, Width);
   Index Row = Elements.indices().variable(Kernel.Group, Plan.Space.Outer);
 
-  for (Phase &Walk : Plan.All) {
+  for (const Phase &Walk : Plan.All) {
     auto Visit = [&](const Index &Column, const Regs &Totals) {
       return Walk.visit(Elements, Row * Columns + Column, Totals);
     };
-    Regs Totals =
-        Kernel.walkVectors(Columns, Width, C.index(0), C.index(Columns / Width),
-                           Walk.start(C, Columns < Width ? 1 : Width), Visit);
+    Regs Totals = Kernel.walkWhole(
+        Columns, Width, Walk.start(C, Columns < Width ? 1 : Width), Visit);
     for (auto [Op, Total] : llvm::zip(Walk.Reductions, Totals))
-      Total = combineElements(Op.getKind(), Total);
+      Total = combineElements(ReduceOp(Op).getKind(), Total);
     Totals = Kernel.walkTail(Columns, Width, C.constant(C.getBoolAttr(true)),
                              Totals, Visit);
-    for (auto [Op, Total] : llvm::zip(Walk.Reductions, Totals))
-      Elements.bind(Op, C.make<kernel::ReduceLanesOp>(Op.getKind(), Total));
+    for (auto [Number, Total] : llvm::enumerate(Totals)) {
+      ReduceOp Op = Walk.Reductions[Number];
+      Elements.bind(Op, Kernel.IsSpread ? Total
+                                        : C.make<kernel::ReduceLanesOp>(
+                                              Op.getKind(), Total));
+    }
     // Each lane reads back only what it stored itself.
     for (Value Result : Walk.Stored)
       Elements.markStored(Result);
   }
   C.when(Kernel.isFirstLane(),
          [&] { Elements.computeAndStore(Plan.Reduced, Row); });
-  return {Plan.Space.Outer, Columns * std::ssize(Plan.All)};
 }
 
-/// A group is a strip of columns, and each lane walks down one vector of it.
+/// A group is one row, unless rows are so short that each lane takes one. The
+/// order of a row's sums depends on its space alone, so a reduction that is
+/// recomputed in another kernel has the same bits.
+Grid emitRows(KernelBody &Kernel) {
+  // Where rows abound, a lane has several loads in flight and few to wait for.
+  constexpr int64_t LongestForOneLane = 64, VectorsPerLane = 8;
+  Phases Plan(Kernel.Routine);
+  int64_t Rows = Plan.Space.Outer, Columns = Plan.Space.Reduced;
+  int64_t Visits = Columns * std::ssize(Plan.All);
+  bool Abound = hasManyShortRows(Plan.Space);
+  if (Abound && Columns <= LongestForOneLane) {
+    int64_t Groups =
+        Kernel.spread(Rows, [&](KernelBody &Alone) { walkRow(Alone, Plan); });
+    return {Groups, Visits * Kernel.Shape.Lanes};
+  }
+
+  Kernel.fitLanesTo(Columns,
+                    Kernel.Shape.Width * (Abound ? VectorsPerLane : 1));
+  walkRow(Kernel, Plan);
+  return {Rows, Visits};
+}
+
+/// Each lane walks down a strip of columns that is one vector wide. Neighbours
+/// take neighbouring strips, across the ends of matrices.
 Grid emitColumns(KernelBody &Kernel) {
   Code &C = Kernel.C;
   Emitter &Elements = Kernel.Elements;
   IndexTable &Indices = Elements.indices();
   Phases Plan(Kernel.Routine);
-  assert(Plan.All.size() == 1 && "nothing in a column kernel reads a total");
+  assert(Plan.All.size() == 1 && "no walk down columns reads a total");
   Phase &Walk = Plan.All.front();
   auto [Outer, Rows, Columns] = Plan.Space;
-  Kernel.fitLanesTo(Columns, Kernel.Shape.ColumnWidth);
-  int64_t Width = Kernel.Shape.ColumnWidth, Lanes = Kernel.Shape.Lanes;
-  int64_t Strips = KernelBody::countParts(Columns, Width, Lanes);
-  Index Matrix = Indices.variable(Kernel.Group / Strips, Outer);
+  int64_t Width = Kernel.Shape.ColumnWidth;
+  int64_t Strips = KernelBody::countParts(Columns, Width, 1);
 
-  Kernel.walkPart(
-      Columns, Width, Lanes, Kernel.Group % Strips, [&](const Index &Column) {
-        Regs Totals = C.loop(
-            C.index(0), Rows, 1, Walk.start(C, Indices.widthOf(Column)),
-            [&](Reg Counter, const Regs &Carried) {
-              Index Row = Matrix * Rows + Indices.variable(Counter, Rows);
-              return Walk.visit(Elements, Row * Columns + Column, Carried);
-            });
-        for (auto [Op, Total] : llvm::zip(Walk.Reductions, Totals))
-          Elements.store(Op, Matrix * Columns + Column, Total);
-      });
-  return {Outer * Strips, Rows * Columns / Strips};
+  int64_t Groups = Kernel.spread(Outer * Strips, [&](KernelBody &Alone) {
+    Index Matrix = Indices.variable(Alone.Group / Strips, Outer);
+    Alone.walkPart(
+        Columns, Width, 1, Alone.Group % Strips, [&](const Index &Column) {
+          Regs Totals = C.loop(
+              C.index(0), Rows, 1, Walk.start(C, Indices.widthOf(Column)),
+              [&](Reg Counter, const Regs &Carried) {
+                Index Row = Matrix * Rows + Indices.variable(Counter, Rows);
+                return Walk.visit(Elements, Row * Columns + Column, Carried);
+              });
+          for (auto [Op, Total] : llvm::zip(Walk.Reductions, Totals))
+            Elements.bind(Op, Total);
+          Elements.computeAndStore(Plan.Reduced, Matrix * Columns + Column);
+        });
+  });
+  return {Groups, Rows * Columns / Strips * Kernel.Shape.Lanes};
 }
 
 } // namespace ingot

@@ -14,6 +14,25 @@ void KernelBody::fitLanesTo(int64_t Columns, int64_t Width) {
   Shape.Lanes = std::clamp(Busy, Shape.LeastLanes, Shape.Lanes);
 }
 
+int64_t KernelBody::spread(int64_t Count,
+                           function_ref<void(KernelBody &)> Visit) {
+  if (Shape.Lanes == 1) {
+    Visit(*this);
+    return Count;
+  }
+  fitLanesTo(Count, 1);
+  Reg Own = Group * Shape.Lanes + Lane;
+  KernelBody Alone{Routine,
+                   Elements,
+                   C,
+                   {Shape.Width, Shape.ColumnWidth, 1, 1},
+                   Own,
+                   C.index(0),
+                   /*IsSpread=*/true};
+  C.when(compare(Own, Predicate::Lt, Count), [&] { Visit(Alone); });
+  return llvm::divideCeilSigned(Count, Shape.Lanes);
+}
+
 Regs KernelBody::walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
                              const Regs &State, Visitor Visit) const {
   if (Columns < Width)
@@ -25,6 +44,21 @@ Regs KernelBody::walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
                       Indices.variable(Vector, Columns / Width) * Width;
                   return Visit(Start + Indices.ramp(Width), Carried);
                 });
+}
+
+/// A loop whose count is known, and the same on every lane, can be unrolled.
+Regs KernelBody::walkWhole(int64_t Columns, int64_t Width, const Regs &State,
+                           Visitor Visit) const {
+  int64_t Vectors = Columns / Width, Turns = Vectors / Shape.Lanes;
+  if (Shape.Lanes == 1 || Turns == 0 || Vectors % Shape.Lanes != 0)
+    return walkVectors(Columns, Width, C.index(0), C.index(Vectors), State,
+                       Visit);
+  IndexTable &Indices = Elements.indices();
+  return C.loop(
+      C.index(0), Turns, 1, State, [&](Reg Turn, const Regs &Carried) {
+        Index Vector = Indices.variable(Turn * Shape.Lanes + Lane, Vectors);
+        return Visit(Vector * Width + Indices.ramp(Width), Carried);
+      });
 }
 
 Regs KernelBody::walkTail(int64_t Columns, int64_t Width, Reg Wanted,

@@ -21,20 +21,30 @@ struct KernelBody {
   Code &C;
   Geometry Shape;
   Reg Group, Lane;
+  /// Whether the group is really one lane of many: see spread.
+  bool IsSpread = false;
 
   using Visitor = llvm::function_ref<Regs(const Index &Column, const Regs &)>;
 
   /// Drops the lanes that \p Columns, in vectors of \p Width, would leave idle.
   void fitLanesTo(int64_t Columns, int64_t Width);
 
+  /// Gives each lane one of \p Count jobs. \p Visit emits it as if it were a
+  /// whole group, of one lane. Returns the number of real groups.
+  int64_t spread(int64_t Count, llvm::function_ref<void(KernelBody &)> Visit);
+
   /// Visits this lane's share of the whole vectors from \p First up to \p End
   /// of a row of \p Columns, and carries \p State through.
   Regs walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
                    const Regs &State, Visitor Visit) const;
+  /// The same for all the whole vectors of a row.
+  Regs walkWhole(int64_t Columns, int64_t Width, const Regs &State,
+                 Visitor Visit) const;
   /// On lane 0, and if \p Wanted, visits what no whole vector covers.
   Regs walkTail(int64_t Columns, int64_t Width, Reg Wanted, const Regs &State,
                 Visitor Visit) const;
-  /// Both, for part \p Part of a row that is cut every \p Vectors vectors.
+  /// Vectors and tail, for part \p Part of a row that is cut every \p Vectors
+  /// vectors.
   void walkPart(int64_t Columns, int64_t Width, int64_t Vectors, Reg Part,
                 llvm::function_ref<void(const Index &Column)> Visit) const;
   /// How many such parts there are.
@@ -48,6 +58,9 @@ struct Grid {
   int64_t Groups, Elements;
 };
 
+// Given more lanes than it would choose, each of the first three computes the
+// same bits, since the others idle. That is what lets routines share a launch.
+// The exception is in analysis/Rows.h.
 Grid emitMap(KernelBody &Kernel);
 Grid emitRows(KernelBody &Kernel);
 Grid emitColumns(KernelBody &Kernel);

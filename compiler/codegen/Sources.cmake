@@ -8,6 +8,7 @@ list(APPEND sources
   codegen/Functions.cpp
   codegen/Index.cpp
   codegen/MapSkeleton.cpp
+  codegen/MergedKernel.cpp
   codegen/Patches.cpp
   codegen/Random.cpp
   codegen/ReductionSkeletons.cpp

@@ -1,5 +1,6 @@
 #include "compiler/explain/Decisions.h"
 
+#include "compiler/analysis/Cohorts.h"
 #include "compiler/budget/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -32,9 +33,12 @@ DecisionLog::Census DecisionLog::count() {
     Entry.getBody()->walk([&](Operation *Op) {
       Found.Ops += !isa<ReadOp, WriteOp, YieldOp>(Op);
       Found.Products += isa<MatmulOp>(Op);
-      Found.Attentions += isa<AttentionOp>(Op);
       Found.Convolutions += isa<LibraryConvOp>(Op);
       Found.Reductions += isa<ReduceOp>(Op);
+      if (Op->hasAttr(CohortAttribute)) {
+        ++Found.InCohorts;
+        Found.Cohorts += !continuesCohort(Op);
+      }
       if (auto Gemm = dyn_cast<GemmOp>(Op)) {
         ++Found.Gemms;
         Found.Epilogues += Gemm.getAddend() || Gemm.getBias() ||
@@ -72,9 +76,6 @@ std::string DecisionLog::summarize(StringRef Pass, const Census &After) {
         "between a trained parameter and the loss",
         formatNoun(std::max<int64_t>(After.Products - Before.Products, 0),
                    "product", "products"));
-  if (Pass == "expand-attention" && After.Attentions < Before.Attentions)
-    return "attention runs as batched products around a softmax, so that the "
-           "library can compute it; its scores take memory";
   if (Pass == "select-convolutions" && After.Convolutions != 0)
     return formatv("convolutions and their gradients run as {0} to cuDNN, "
                    "since it needs no matrix of patches",
@@ -109,6 +110,11 @@ std::string DecisionLog::summarize(StringRef Pass, const Census &After) {
     return formatv("the {0} kernels of training, evaluation and initialization "
                    "need code for only {1}, since the rest are equal to those",
                    After.Calls, After.Routines);
+  if (Pass == "form-cohorts" && After.Cohorts != 0)
+    return formatv("{0} kernels form {1}, whose members can share a launch "
+                   "since none needs another",
+                   After.InCohorts,
+                   formatNoun(After.Cohorts, "cohort", "cohorts"));
   return Pass == "plan-memory" ? summarizePlan(Module) : "";
 }
 

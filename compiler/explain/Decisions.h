@@ -31,10 +31,10 @@ public:
 private:
   /// Counts of the ops that the summaries speak of.
   struct Census {
-    int64_t Ops = 0, Products = 0, Attentions = 0, Reductions = 0;
+    int64_t Ops = 0, Products = 0, Reductions = 0;
     int64_t Convolutions = 0;
     int64_t Gemms = 0, Epilogues = 0, Fusions = 0, Overwrites = 0;
-    int64_t Routines = 0, Calls = 0;
+    int64_t Routines = 0, Calls = 0, Cohorts = 0, InCohorts = 0;
   };
   Census count();
   std::string summarize(llvm::StringRef Pass, const Census &After);

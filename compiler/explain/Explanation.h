@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_EXPLAIN_EXPLANATION_H
 #define INGOT_COMPILER_EXPLAIN_EXPLANATION_H
 
+#include "compiler/budget/Least.h"
 #include "compiler/budget/Search.h"
 #include "compiler/explain/Decisions.h"
 #include "compiler/explain/Layers.h"
@@ -22,6 +23,7 @@ struct Explanation {
   /// In bytes per second.
   double LinkSpeed;
   Measures Step = {};
+  LeastWork Least = {};
   /// The first is the whole model.
   std::vector<Layer> Layers = {};
   std::vector<Decision> Decisions = {};

@@ -59,6 +59,9 @@ static void writeSummary(json::OStream &Out, const Explanation &Facts) {
   Out.attribute("parameters", Whole.Parameters);
   Out.attribute("flops_per_step", toCount(Whole.Flops));
   Out.attribute("kernel_launches", Facts.Step.Launches);
+  Out.attribute("least_launches", Facts.Least.Launches);
+  Out.attribute("bytes_moved", toCount(Facts.Step.Bytes));
+  Out.attribute("least_bytes_moved", toCount(Facts.Least.Bytes));
   Out.attribute("estimated_step_ms", 1000 * Facts.Step.Seconds);
   Out.attribute("budget_bytes", Facts.Budget);
   Out.attribute("peak_bytes", Facts.Step.Memory.Peak);

@@ -3,14 +3,13 @@
 #include "compiler/analysis/Cohorts.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/budget/Wording.h"
+#include "compiler/profile/Labels.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot {
-
-static constexpr StringLiteral BackwardMark = "backward";
 
 static StringRef parentOf(StringRef Path) {
   size_t Dot = Path.rfind('.');
@@ -98,25 +97,13 @@ std::vector<Layer> findLayers(ModuleOp Module) {
   return Layers;
 }
 
-static Location markBackward(Location Loc) {
-  if (auto Named = dyn_cast<NameLoc>(Loc))
-    return NameLoc::get(Named.getName(), markBackward(Named.getChildLoc()));
-  MLIRContext *Context = Loc.getContext();
-  return FusedLoc::get(Context, Loc, StringAttr::get(Context, BackwardMark));
-}
-
-static bool isBackward(Location Loc) {
-  auto Marked = Loc->findInstanceOf<FusedLocWith<StringAttr>>();
-  return Marked && Marked.getMetadata() == BackwardMark;
-}
-
 bool markBackwardPass(ModuleOp Module) {
   bool Any = false;
   for (auto Entry : Module.getOps<EntryOp>()) {
     bool Turned = false;
     for (Operation &Op : *Entry.getBody()) {
       if (Turned)
-        Op.setLoc(markBackward(Op.getLoc()));
+        Op.setLoc(inPhase(Op.getLoc(), Phase::Backward));
       Turned |= isa<TurnOp>(Op);
     }
     Any |= Turned;
@@ -131,7 +118,7 @@ std::optional<unsigned> findTurn(exec::CommandsOp List,
   for (auto Launch : List.getOps<exec::LaunchOp>()) {
     RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
     // A kernel of scalars may have been moved ahead of the forward pass.
-    if (isBackward(Launch.getLoc()) &&
+    if (phaseOf(Launch.getLoc()) == Phase::Backward &&
         (!Launch->hasAttr(CohortAttribute) || Multiplied) &&
         llvm::any_of(Routine.getYielded(),
                      [](Value Result) { return countOf(Result) > 1; }))

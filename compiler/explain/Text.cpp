@@ -25,7 +25,11 @@ static void printSummary(const Explanation &Facts, raw_ostream &Out) {
   };
   Row("parameters", formatv("{0:N}", Whole.Parameters));
   Row("FLOPs per step", formatCount(Whole.Flops));
-  Row("kernel launches", formatv("{0:N}", Facts.Step.Launches));
+  Row("kernel launches", formatv("{0:N} (the model needs {1:N})",
+                                 Facts.Step.Launches, Facts.Least.Launches));
+  Row("bytes moved", formatv("{0} (the model needs {1})",
+                             formatBytes(std::llround(Facts.Step.Bytes)),
+                             formatBytes(std::llround(Facts.Least.Bytes))));
   Row("peak memory",
       formatBytes(Facts.Step.Memory.Peak) +
           (Facts.Budget ? " of a budget of " + formatBytes(*Facts.Budget)

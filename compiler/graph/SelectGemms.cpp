@@ -166,6 +166,11 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
     getOperation().walk([&](MatmulOp Product) { Products.push_back(Product); });
     for (MatmulOp Product : Products)
       select(Product, WorkspaceBytes);
+    // An addend may be a product that became a call after its user did.
+    getOperation().walk([](GemmOp Gemm) {
+      if (Value Addend = Gemm.getAddend())
+        Gemm.getAddendMutable().assign(View::dense(Addend).Base);
+    });
     IRRewriter Rewriter(&getContext());
     for (Operation &Entry : *getOperation().getBody())
       (void)runRegionDCE(Rewriter, Entry.getRegions());

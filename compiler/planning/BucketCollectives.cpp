@@ -1,6 +1,7 @@
 /// \file
 /// Groups exchanges into buckets, and starts each as early as it can.
 
+#include "compiler/analysis/Cohorts.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/nn/Ops.h"
 
@@ -67,6 +68,8 @@ static SmallVector<Ready> findReady(EntryOp Entry, SymbolTable &Symbols) {
       if (Operation *Touch = Last.lookup(Global);
           Touch && After->isBeforeInBlock(Touch))
         After = Touch;
+    while (continuesCohort(After->getNextNode()))
+      After = After->getNextNode();
     All.push_back({Op,
                    cast<RankedTensorType>(
                        Symbols.lookup<GlobalOp>(Op.getSource()).getType()),

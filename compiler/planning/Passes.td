@@ -49,6 +49,15 @@ def OutlinePass : Pass<"ingot-outline", "::mlir::ModuleOp"> {
   }];
 }
 
+def FormCohortsPass : Pass<"ingot-form-cohorts", "::mlir::ModuleOp"> {
+  let summary = "Bring together the kernels of a step that can share a launch";
+  let description = [{
+    Afterwards calls that have one `cohort` number are neighbours, and none depends
+    on another. They are all maps, all rows or all columns. Their temporaries live
+    longer for it, but the arena grows by no more than 1/64.
+  }];
+}
+
 def BucketCollectivesPass : Pass<"ingot-bucket-collectives", "::mlir::ModuleOp"> {
   let summary = "Group the exchanges into buckets, in the order they are produced";
   let description = [{
@@ -64,7 +73,7 @@ def PlanMemoryPass : Pass<"ingot-plan-memory", "::mlir::ModuleOp"> {
     all command lists; temporaries share an arena by their lifetimes. The globals
     of a bucket lie side by side, and one collective starts for all; a list waits
     at its end. The last run of an entry that repeats and exchanges is a list of
-    its own.
+    its own. The calls of a cohort count as simultaneous.
   }];
   let dependentDialects = ["::ingot::exec::ExecDialect"];
 }
@@ -76,4 +85,18 @@ def VerifyPlanPass : Pass<"ingot-verify-plan", "::mlir::ModuleOp"> {
     checks bounds, that no launch writes what it reads without declaring so, and
     that none disturbs a collective in flight.
   }];
+}
+
+def MergeLaunchesPass : Pass<"ingot-merge-launches", "::mlir::ModuleOp"> {
+  let summary = "Run each cohort as one launch";
+  let description = [{
+    Afterwards a cohort is launches of `exec.merged` kernels, as few as the limit
+    on pointers allows, with the summed work of their parts. No slice moves and no
+    result changes. The plan is verified again, which proves that the parts are
+    independent.
+  }];
+  let options = [
+    Option<"MostPointers", "pointers", "unsigned", "512",
+           "The most that a kernel may take; CUDA allows 4 KiB of them">
+  ];
 }

@@ -2,6 +2,7 @@
 /// Places every tensor in an arena, and turns calls into launches.
 
 #include "compiler/analysis/ArenaPacking.h"
+#include "compiler/analysis/Cohorts.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
@@ -178,7 +179,8 @@ void Planner::placeResults(EntryOp Entry) {
       BufferOf[Result] = Buffers.size();
       Buffers.push_back({bytesOf(Result), Time, Time});
     }
-    ++Time;
+    if (!continuesCohort(Call->getNextNode()))
+      ++Time;
   }
   sizeOf(Own) = std::max(sizeOf(Own), Start + packBuffers(Buffers));
 
@@ -200,9 +202,11 @@ void Planner::lower(CallOp Call) {
   for (OpResult Result : Call.getResults())
     (Routine.getOverwritten(Result.getResultNumber()) ? Updates : Writes)
         .push_back(Slices.at(Result));
-  exec::LaunchOp::create(B, Call.getLoc(), Call.getRoutineAttr(),
-                         B.getArrayAttr(Reads), B.getArrayAttr(Writes),
-                         B.getArrayAttr(Updates));
+  auto Launch = exec::LaunchOp::create(
+      B, Call.getLoc(), Call.getRoutineAttr(), B.getArrayAttr(Reads),
+      B.getArrayAttr(Writes), B.getArrayAttr(Updates));
+  if (Attribute Cohort = Call->getAttr(CohortAttribute))
+    Launch->setAttr(CohortAttribute, Cohort);
 }
 
 /// Starts the bucket that \p First begins.

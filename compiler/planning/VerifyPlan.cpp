@@ -1,6 +1,8 @@
 /// \file
 /// Replays a memory plan. It shares no code with the planner that it checks.
 
+#include "compiler/planning/VerifyPlan.h"
+
 #include "compiler/planning/Passes.h"
 #include "dialects/exec/Ops.h"
 
@@ -126,16 +128,22 @@ private:
 
 struct VerifyPlan : impl::VerifyPlanPassBase<VerifyPlan> {
   void runOnOperation() override {
-    std::map<Arena, int64_t> Sizes;
-    for (auto Declared : getOperation().getOps<ArenaOp>())
-      Sizes[Declared.getArena()] = Declared.getBytesAttr().getInt();
-    for (auto Commands : getOperation().getOps<CommandsOp>())
-      if (failed(Replay(Sizes).run(Commands)))
-        return signalPassFailure();
+    if (failed(verifyPlan(getOperation())))
+      return signalPassFailure();
     markAllAnalysesPreserved();
   }
 };
 
 } // namespace
+
+LogicalResult verifyPlan(ModuleOp Module) {
+  std::map<Arena, int64_t> Sizes;
+  for (auto Declared : Module.getOps<ArenaOp>())
+    Sizes[Declared.getArena()] = Declared.getBytesAttr().getInt();
+  for (auto Commands : Module.getOps<CommandsOp>())
+    if (failed(Replay(Sizes).run(Commands)))
+      return failure();
+  return success();
+}
 
 } // namespace ingot

@@ -60,10 +60,11 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library,
   auto At = [&](Value V) { return cast<SliceAttr>(Slices.at(V)); };
   ImplicitLocOpBuilder B(Launch.getLoc(), Launch.getOperation());
   Value X = Conv.getImages(), W = Conv.getFilter(), Y = Conv.getFeatures();
-  exec::ConvOp::create(B, Conv.getPart(), elementOf(X), At(X), shapeOf(X),
-                       At(W), shapeOf(W), At(Y), shapeOf(Y),
-                       At(Conv.getWorkspace()), Conv.getStride(),
-                       Conv.getPadding(), Conv.getDilation(), Conv.getTf32());
+  auto Command = exec::ConvOp::create(
+      B, Conv.getPart(), elementOf(X), At(X), shapeOf(X), At(W), shapeOf(W),
+      At(Y), shapeOf(Y), At(Conv.getWorkspace()), Conv.getStride(),
+      Conv.getPadding(), Conv.getDilation(), Conv.getTf32());
+  Command->setDiscardableAttrs(Launch->getDiscardableAttrDictionary());
   Launch.erase();
 }
 
@@ -113,6 +114,7 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
     exec::LaunchOp::create(B, Launch.getKernelAttr(), Present({Result, Bias}),
                            Present({Preactivation}), Present({Result}));
   }
+  Command->setDiscardableAttrs(Launch->getDiscardableAttrDictionary());
   Launch.erase();
 }
 

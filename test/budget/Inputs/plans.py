@@ -49,6 +49,31 @@ def scratch(**defines):
     return max(map(int, re.findall(r"scratch = (\d+)", text)))
 
 
+def launches(name):
+    """The kernels and library calls that a run made under the simulator."""
+    counts = simulated(name)
+    return counts.kernel_launches + counts.gemms + counts.convolutions
+
+
+def copies(**defines):
+    """The lines of a step whose kernels only cast or rearrange something that it computed."""
+    text = ingot("ir", "--after", "outline", **defines).stdout
+    moves = set("broadcast cast concat constant copy reshape slice transpose".split())
+    movers = {
+        name
+        for name, body in re.findall(r"nn.routine map (@\w+)(.*?)nn.yield", text, re.S)
+        if set(re.findall(r"= nn\.(\w+)", body)) <= moves
+    }
+    found = []
+    for entry in re.findall(r"nn.entry train.*?\n  }", text, re.S):
+        given = set(re.findall(r"(%\w+) = nn.(?:read|data) ", entry))
+        for call in re.finditer(r"nn.call (@\w+)\((.*?)\).*", entry):
+            computed = set(re.findall(r"%\w+", call[2])) - given
+            if call[1] in movers and computed and re.search(r"-> .*<\d", call[0]):
+                found.append(call[0])
+    return found
+
+
 def resident(executable, *flags):
     """The peak resident bytes of a training run, which is left in `EXECUTABLE.run`."""
     command = [f"./{executable}", "train", "--out", f"{executable}.run", *flags]

@@ -60,7 +60,8 @@ nn.routine map @huge {
 // CHECK: kernel.store
 // LANES-LABEL: kernel.func @centre groups 5 lanes 32
 // LANES: %[[LANE:.*]] = kernel.lane_id
-// LANES: scf.for %{{.*}} = %[[LANE]] to %c64{{.*}} step %c32{{.*}} -> (vector<4xf32>)
+// LANES: scf.for %{{.*}} = %c0{{.*}} to %c2_{{.*}} -> (vector<4xf32>)
+// LANES: arith.addi %{{.*}}, %[[LANE]]
 // LANES: kernel.reduce_lanes max
 nn.routine row @centre {
 ^bb0(%x: tensor<5x256xf32>):
@@ -69,6 +70,24 @@ nn.routine row @centre {
   %2 = nn.broadcast %1 : (tensor<5x1xf32>) -> tensor<5x256xf32>
   %3 = nn.sub %x, %2 : tensor<5x256xf32>
   nn.yield %3 : tensor<5x256xf32>
+}
+
+// Each lane takes a whole row, if there are many and they are short.
+// LANES-LABEL: kernel.func @short groups 64 lanes 32
+// LANES-NOT: kernel.reduce_lanes
+nn.routine row @short {
+^bb0(%x: tensor<2048x64xf32>):
+  %0 = nn.reduce sum %x [1] : (tensor<2048x64xf32>) -> tensor<2048xf32>
+  nn.yield %0 : tensor<2048xf32>
+}
+
+// A lane takes twice as many elements of 16 bits.
+// LANES-LABEL: kernel.func @narrow groups 2 lanes 32
+// LANES: kernel.store {{.*}} {alignment = 8 : i64} : vector<8xf16>
+nn.routine map @narrow {
+^bb0(%x: tensor<512xf16>):
+  %0 = nn.neg %x : tensor<512xf16>
+  nn.yield %0 : tensor<512xf16>
 }
 
 // CHECK-LABEL: kernel.func @totals groups 8

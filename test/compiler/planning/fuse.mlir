@@ -41,10 +41,48 @@ module @layer {
 // EARLY: 'nn.softmax' op cannot be fused
 module @softmax {
   nn.global state @x : tensor<4x9xf32>
+  nn.global state @y : tensor<4x9xf32>
   nn.entry train {
     %x = nn.read @x : tensor<4x9xf32>
     %0 = nn.softmax %x : tensor<4x9xf32>
-    nn.write @x = %0 : tensor<4x9xf32>
+    nn.write @y = %0 : tensor<4x9xf32>
+  }
+}
+
+// -----
+
+// An update stays out of a reduction's kernel, where it could not be in place.
+// CHECK-LABEL: module @update
+// CHECK: nn.fusion row
+// CHECK: } : (tensor<9xf32>) -> tensor<f32>
+// CHECK: nn.fusion map
+module @update {
+  nn.global state @x : tensor<9xf32>
+  nn.entry train {
+    %x = nn.read @x : tensor<9xf32>
+    %0 = nn.reduce sum %x [0] : (tensor<9xf32>) -> tensor<f32>
+    %1 = nn.reshape %0 : (tensor<f32>) -> tensor<1xf32>
+    %2 = nn.broadcast %1 : (tensor<1xf32>) -> tensor<9xf32>
+    %3 = nn.div %x, %2 : tensor<9xf32>
+    nn.write @x = %3 : tensor<9xf32>
+  }
+}
+
+// -----
+
+// A column kernel also finishes its totals, which are then never stored.
+// CHECK-LABEL: module @finish
+// CHECK: nn.fusion column
+// CHECK: } : (tensor<4x9xf32>) -> tensor<9xbf16>
+// CHECK-NOT: nn.fusion
+module @finish {
+  nn.global state @x : tensor<4x9xf32>
+  nn.global state @y : tensor<9xbf16>
+  nn.entry train {
+    %x = nn.read @x : tensor<4x9xf32>
+    %0 = nn.reduce sum %x [0] : (tensor<4x9xf32>) -> tensor<9xf32>
+    %1 = nn.cast %0 : (tensor<9xf32>) -> tensor<9xbf16>
+    nn.write @y = %1 : tensor<9xbf16>
   }
 }
 

@@ -1,0 +1,49 @@
+/// \file
+/// Finds the kernels that can run at the same time, as one launch.
+
+#ifndef INGOT_COMPILER_ANALYSIS_COHORTS_H
+#define INGOT_COMPILER_ANALYSIS_COHORTS_H
+
+#include "compiler/analysis/ArenaPacking.h"
+#include "mlir/IR/Operation.h"
+
+#include <optional>
+#include <vector>
+
+namespace ingot {
+
+/// An integer attribute of calls, and then of their launches. Neighbours with
+/// the same number share no memory that one of them writes.
+inline constexpr llvm::StringLiteral CohortAttribute = "cohort";
+
+/// Whether \p Op is of one cohort with the op before it.
+bool continuesCohort(mlir::Operation *Op);
+
+/// A kernel, known by its place in a list.
+struct Task {
+  /// Only tasks of one kind form a cohort. One with no kind never moves.
+  std::optional<int64_t> Kind;
+  /// The earlier tasks that it must follow.
+  llvm::SmallVector<unsigned> Follows;
+  /// The temporaries that it reads, and those that it is first to write.
+  llvm::SmallVector<unsigned> Reads, Creates;
+  /// Whether a collective waits for its results.
+  bool IsAwaited = false;
+};
+
+struct TaskList {
+  std::vector<Task> Tasks;
+  /// The temporaries, whose times are places in the list.
+  std::vector<Buffer> Buffers;
+};
+
+/// The size of the arena that \p Buffers need.
+int64_t measureArena(std::vector<Buffer> Buffers);
+
+/// For each task the place at which it runs: its own, or that of a task which
+/// it joins. The list has an arena of \p ArenaBytes, which may grow a little.
+std::vector<unsigned> findCohorts(const TaskList &List, int64_t ArenaBytes);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_ANALYSIS_COHORTS_H

@@ -1,0 +1,152 @@
+/// \file
+/// Orders the calls of a step so that those which can share a launch are
+/// neighbours, and marks them.
+
+#include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Rows.h"
+#include "compiler/planning/Passes.h"
+#include "dialects/nn/Ops.h"
+#include "mlir/IR/Builders.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_FORMCOHORTSPASS
+#include "compiler/planning/Passes.h.inc"
+
+/// The groups of a launch all have the lanes and registers of its neediest
+/// part, so only parts that are much alike should share one.
+static std::optional<int64_t> classify(RoutineOp Routine) {
+  // The sign tells these apart from the lengths of rows.
+  enum Kind : int8_t { Maps = -1, LightColumns = -2, HeavyColumns = -3 };
+  constexpr unsigned MostLightCost = 24;
+  switch (Routine.getSkeleton()) {
+  case Skeleton::Map:
+    return Maps;
+  case Skeleton::Column: {
+    unsigned Cost = 0;
+    for (auto Op : Routine.getOps<Inlinable>())
+      Cost += Op.getCost();
+    return Cost > MostLightCost ? HeavyColumns : LightColumns;
+  }
+  case Skeleton::Row: {
+    ReduceOp Reduce = *Routine.getOps<ReduceOp>().begin();
+    ReductionSpace Space = Reduce.getSpace().value_or(ReductionSpace());
+    return hasManyShortRows(Space) ? Space.Reduced : 0;
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
+namespace {
+
+/// The calls of one entry, as tasks.
+class Calls {
+public:
+  Calls(EntryOp Entry, SymbolTable &Symbols);
+
+  /// Puts each call at its place among \p Places.
+  void arrange(ArrayRef<unsigned> Places);
+
+  TaskList List;
+
+private:
+  void add(CallOp Call, RoutineOp Routine);
+
+  EntryOp Entry;
+  SmallVector<CallOp> Ops;
+  /// The global that each value is read from, or computed in.
+  DenseMap<Value, StringRef> Homes;
+  DenseSet<StringRef> Awaited;
+  DenseMap<StringRef, SmallVector<unsigned>> OldReaders;
+  DenseMap<Value, unsigned> Producers, BufferOf;
+};
+
+} // namespace
+
+Calls::Calls(EntryOp Entry, SymbolTable &Symbols) : Entry(Entry) {
+  for (auto Read : Entry.getOps<ReadOp>())
+    Homes[Read] = Read.getGlobal();
+  for (auto Write : Entry.getOps<WriteOp>())
+    Homes[Write.getValue()] = Write.getGlobal();
+  for (auto Exchange : Entry.getOps<ExchangeOp>())
+    if (Exchange.getKind() != Collective::AllGather)
+      Awaited.insert(Exchange.getSource());
+  for (auto Call : Entry.getOps<CallOp>())
+    add(Call, Symbols.lookup<RoutineOp>(Call.getRoutine()));
+}
+
+void Calls::add(CallOp Call, RoutineOp Routine) {
+  unsigned Id = Ops.size();
+  Ops.push_back(Call);
+  Task &New = List.Tasks.emplace_back();
+  New.Kind = classify(Routine);
+  for (Value Input : Call.getInputs()) {
+    if (auto Producer = Producers.find(Input); Producer != Producers.end())
+      New.Follows.push_back(Producer->second);
+    if (auto Found = BufferOf.find(Input); Found != BufferOf.end()) {
+      New.Reads.push_back(Found->second);
+      List.Buffers[Found->second].Last = Id;
+    }
+  }
+  for (OpResult Result : Call.getResults()) {
+    Producers[Result] = Id;
+    if (auto Home = Homes.find(Result); Home != Homes.end()) {
+      llvm::append_range(New.Follows, OldReaders[Home->second]);
+      New.IsAwaited |= Awaited.contains(Home->second);
+    } else if (auto Input = Routine.getOverwritten(Result.getResultNumber())) {
+      unsigned Taken = BufferOf.at(Call.getInputs()[*Input]);
+      BufferOf[Result] = Taken;
+    } else {
+      New.Creates.push_back(BufferOf[Result] = List.Buffers.size());
+      List.Buffers.push_back({bytesOf(Result), Id, Id});
+    }
+  }
+  for (Value Input : Call.getInputs())
+    if (auto Read = Input.getDefiningOp<ReadOp>())
+      OldReaders[Read.getGlobal()].push_back(Id);
+}
+
+void Calls::arrange(ArrayRef<unsigned> Places) {
+  std::map<unsigned, SmallVector<CallOp>> Cohorts;
+  for (auto [Call, Place] : llvm::zip_equal(Ops, Places))
+    Cohorts[Place].push_back(Call);
+  Block *Body = Entry.getBody();
+  mlir::Builder B(Entry.getContext());
+  int64_t Number = 0;
+  for (ArrayRef<CallOp> Members : llvm::make_second_range(Cohorts)) {
+    for (CallOp Call : Members) {
+      Call->moveBefore(Body, Body->end());
+      if (Members.size() > 1)
+        Call->setAttr(CohortAttribute, B.getI64IntegerAttr(Number));
+    }
+    Number += Members.size() > 1;
+  }
+  for (WriteOp Write : llvm::to_vector(Entry.getOps<WriteOp>()))
+    Write->moveBefore(Body, Body->end());
+}
+
+namespace {
+struct FormCohorts : impl::FormCohortsPassBase<FormCohorts> {
+  void runOnOperation() override {
+    SymbolTable Symbols(getOperation());
+    std::vector<Calls> Step;
+    int64_t ArenaBytes = 0;
+    for (auto Entry : getOperation().getOps<EntryOp>()) {
+      if (Entry.getKind() != EntryKind::Train)
+        continue;
+      const TaskList &List = Step.emplace_back(Entry, Symbols).List;
+      ArenaBytes = std::max(ArenaBytes, measureArena(List.Buffers));
+    }
+    for (Calls &Entry : Step)
+      Entry.arrange(findCohorts(Entry.List, ArenaBytes));
+  }
+};
+} // namespace
+
+} // namespace ingot
