@@ -57,7 +57,6 @@ add_subdirectory(dialects)
 add_subdirectory(frontend)
 add_subdirectory(compiler)
 add_subdirectory(tools)
-add_subdirectory(tools/benchmarks)
 
 if(INGOT_TESTS)
   enable_testing()

@@ -24,3 +24,18 @@ block(PROPAGATE INGOT_ARCHIVES)
   list(TRANSFORM INGOT_ARCHIVES PREPEND ${INGOT_ARCHIVE_FOLDER}/ OUTPUT_VARIABLE paths)
   add_custom_target(IngotRuntimeArchives DEPENDS ${paths})
 endblock()
+
+# The compiler links by running this script, so that a package can bring its own linker.
+block()
+  # Only the C library stays shared, so an executable can go where Ingot is not.
+  set(flags -fuse-ld=lld -static-libstdc++ -static-libgcc -pthread -Wl,--gc-sections
+            ${INGOT_SANITIZER_FLAGS})
+  if(CMAKE_CROSSCOMPILING)
+    list(APPEND flags --target=${CMAKE_CXX_COMPILER_TARGET} [[--sysroot="${0%/*}/sysroot"]])
+  endif()
+  list(JOIN flags " " flags)
+  file(GENERATE OUTPUT ${INGOT_ARCHIVE_FOLDER}/link
+    CONTENT "#!/bin/sh\nexec '${CMAKE_CXX_COMPILER}' ${flags} \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                     WORLD_READ WORLD_EXECUTE)
+endblock()

@@ -39,14 +39,12 @@ std::vector<std::string> getRuntimeArchives() {
   return listArchives(getRuntimeFolder());
 }
 
-static Expected<std::vector<std::string>> findHostRuntime() {
-  std::vector<std::string> Words = getRuntimeArchives();
-  for (const std::string &Archive : Words)
+static Expected<std::string> findHostRuntime() {
+  for (const std::string &Archive : getRuntimeArchives())
     if (!sys::fs::exists(Archive))
       return createStringError("the runtime is missing: there is no '" +
                                Archive + "'");
-  append_range(Words, std::vector<std::string>{INGOT_HOST_LINK_FLAGS});
-  return Words;
+  return getRuntimeFolder();
 }
 
 static sys::TimePoint<> getModificationTime(const Twine &Path) {
@@ -55,32 +53,27 @@ static sys::TimePoint<> getModificationTime(const Twine &Path) {
                                        : Status.getLastModificationTime();
 }
 
-/// What `tools/cross` makes: the archives, and that architecture's C and C++
-/// libraries.
-static Expected<std::vector<std::string>>
-findForeignRuntime(Triple::ArchType Architecture) {
+/// What `tools/cross` makes.
+static Expected<std::string> findForeignRuntime(Triple::ArchType Architecture) {
   std::string Name = Architecture == Triple::aarch64 ? "aarch64" : "x86_64";
-  std::string Platform = Name + "-linux-gnu";
-  std::string Folder = getRuntimeFolder() + "/" + Platform;
+  std::string Folder = getRuntimeFolder() + "/" + Name + "-linux-gnu";
   auto Refuse = [&](StringRef Fault) {
     return createStringError("the runtime for " + Name + " in '" + Folder +
                              "' " + Fault +
                              "; run tools/cross in Ingot's source folder");
   };
-  std::vector<std::string> Words = listArchives(Folder);
-  if (!all_of(Words, [](StringRef Path) { return sys::fs::exists(Path); }))
+  if (!all_of(listArchives(Folder),
+              [](StringRef Path) { return sys::fs::exists(Path); }))
     return Refuse("is missing");
   // An older runtime would ignore the parts of a program that it does not know.
   if (getModificationTime(Folder + "/abi.a") <
       getModificationTime(getRuntimeFolder() + "/abi.a"))
     return Refuse("is older than the compiler");
-  Words.push_back("--target=" + Platform);
-  Words.push_back("--sysroot=" + Folder + "/sysroot");
-  return Words;
+  return Folder;
 }
 
-/// The linker's arguments that add the runtime for \p Object's architecture.
-static Expected<std::vector<std::string>> findRuntime(StringRef Object) {
+/// The folder of the runtime for \p Object's architecture.
+static Expected<std::string> findRuntime(StringRef Object) {
   auto Parsed = object::ObjectFile::createObjectFile({Object, "model"});
   if (!Parsed)
     return Parsed.takeError();
@@ -94,11 +87,13 @@ static Error cannotWrite(StringRef Path, const Twine &Cause) {
   return createStringError("cannot write '" + Path + "': " + Cause);
 }
 
-static Error runLinker(ArrayRef<StringRef> Objects,
-                       ArrayRef<std::string> Runtime, StringRef Output) {
-  SmallVector<StringRef> Command{INGOT_LINK_COMMAND, "-o", Output};
+static Error runLinker(ArrayRef<StringRef> Objects, const std::string &Runtime,
+                       StringRef Output) {
+  std::string Script = Runtime + "/link";
+  std::vector<std::string> Archives = listArchives(Runtime);
+  SmallVector<StringRef> Command{Script, "-o", Output};
   append_range(Command, Objects);
-  append_range(Command, Runtime);
+  append_range(Command, Archives);
   std::string Failure;
   if (sys::ExecuteAndWait(Command.front(), Command, {}, {}, 0, 0, &Failure) ==
       0)
@@ -110,7 +105,7 @@ static Error runLinker(ArrayRef<StringRef> Objects,
 Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
   if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return cannotWrite(Path, "it exists and is not a regular file");
-  Expected<std::vector<std::string>> Runtime = findRuntime(Objects.front());
+  Expected<std::string> Runtime = findRuntime(Objects.front());
   if (!Runtime)
     return Runtime.takeError();
 
