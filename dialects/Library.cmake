@@ -15,6 +15,19 @@ function(ingot_tablegen td output)
   set(INGOT_GENERATED ${INGOT_GENERATED} ${path} PARENT_SCOPE)
 endfunction()
 
+# ingot_embed(VARIABLE FOLDER NAME...) spells each FOLDER/NAME.ingot as a C++ pair of
+# its name and its text. Editing one configures again.
+function(ingot_embed variable folder)
+  set(entries "")
+  foreach(name ${ARGN})
+    set(path ${PROJECT_SOURCE_DIR}/${folder}/${name}.ingot)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    string(APPEND entries "{\"${name}.ingot\", R\"ingot(${text})ingot\"},\n")
+  endforeach()
+  set(${variable} "${entries}" PARENT_SCOPE)
+endfunction()
+
 # ingot_use_mlir(TARGET) links the shared MLIR and LLVM, which takes a second
 # where their archives take a minute, and reuses the precompiled core headers.
 function(ingot_use_mlir target)

@@ -1,11 +1,4 @@
-# The standard library becomes raw string literals. Editing it configures again.
-set(entries "")
-foreach(name activations attention images layers losses optimizers tensors)
-  set(path ${PROJECT_SOURCE_DIR}/models/lib/${name}.ingot)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text)
-  string(APPEND entries "{\"${name}.ingot\", R\"ingot(${text})ingot\"},\n")
-endforeach()
+ingot_embed(entries models/lib activations attention images layers losses optimizers tensors)
 configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
 add_library(IngotFrontend STATIC

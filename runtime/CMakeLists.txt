@@ -8,6 +8,8 @@ add_custom_command(
           ${CMAKE_CURRENT_SOURCE_DIR}/abi/probes.proto
   DEPENDS abi/program.proto abi/probes.proto)
 
+configure_file(abi/Version.h.in abi/Version.h @ONLY)
+
 # All that the compiler shares with the runtime.
 add_library(IngotAbi STATIC abi/program.pb.cc abi/probes.pb.cc)
 target_compile_options(IngotAbi PRIVATE -w)

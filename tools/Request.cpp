@@ -4,6 +4,7 @@
 #include "compiler/driver/Commands.h"
 #include "compiler/driver/Stages.h"
 #include "compiler/explain/Scaling.h"
+#include "tools/Help.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -64,6 +65,9 @@ static void addBuildAndTrain(CLI::App &Tool, Request &Given) {
       ->required();
   Build.add_flag("--find-nan", Given.FindNan,
                  "Add the probes that `EXE train --find-nan` needs");
+  Build.footer(formatExamples(
+      {"build mlp.ingot -o mlp",
+       "build gpt.ingot --target cuda:sm_90 -D precision=bf16 -o gpt"}));
 
   CLI::App &Train = addCommand(
       Tool, "train", "Build a model, through a cache, and train it", Given);
@@ -76,12 +80,17 @@ static void addBuildAndTrain(CLI::App &Tool, Request &Given) {
                "--seed N\n"
                "  --set NAME=VALUE  --threads N  --weights FILE  --fresh GLOB\n"
                "  --validate-every N  --save-every N  --best METRIC  "
-               "--profile");
+               "--profile\n  --keep N  --timeout SECONDS\n\n" +
+               formatExamples({"train mlp.ingot --out runs/first",
+                               "train mlp.ingot --out runs/first --resume",
+                               "train gpt.ingot -D depth=8 --set rate=3e-4"}));
 }
 
 static void addExplain(CLI::App &Tool, Request &Given) {
   CLI::App &Explain = addCommand(
       Tool, "explain", "Show a model's layers, memory and plan", Given);
+  Explain.footer(formatExamples(
+      {"explain gpt.ingot", "explain gpt.ingot -D 'memory=20 MiB' --json"}));
   Explain.add_flag("--json", Given.Json, "Print JSON");
   Explain
       .add_option("--link-speed", Given.LinkSpeed,
@@ -112,6 +121,8 @@ static void addIr(CLI::App &Tool, Request &Given) {
     for (CLI::Option *Earlier : llvm::ArrayRef(Views).take_front(Place))
       View->excludes(Earlier);
   Ir.add_flag("--locations", Given.Locations, "Show each op's layer and line");
+  Ir.footer(formatExamples({"ir --list", "ir mlp.ingot --diff fuse",
+                            "ir mlp.ingot --target cuda --after assembly"}));
   // The list of passes is the one thing that needs no model.
   Ir.get_option("MODEL")->required(false);
   Ir.callback([&Given] {
@@ -127,6 +138,8 @@ static void addReport(CLI::App &Tool, Request &Given) {
   Report.add_option("-o", Given.Output, "The page")
       ->type_name("FILE.html")
       ->required();
+  Report.footer(formatExamples(
+      {"report gpt.ingot -o gpt.html", "report runs/first -o first.html"}));
   Report.callback([&Report, &Given] {
     if (!llvm::sys::fs::is_directory(Given.Model))
       return;
@@ -139,7 +152,9 @@ static void addReport(CLI::App &Tool, Request &Given) {
 }
 
 void addModelCommands(CLI::App &Tool, Request &Given) {
-  addCommand(Tool, "check", "Report the errors in a model", Given);
+  addCommand(Tool, "check", "Report the errors in a model", Given)
+      .footer(
+          formatExamples({"check gpt.ingot", "check gpt.ingot -D heads=8"}));
   addBuildAndTrain(Tool, Given);
   addExplain(Tool, Given);
   addIr(Tool, Given);

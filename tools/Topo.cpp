@@ -5,6 +5,7 @@
 #include "frontend/Frontend.h"
 #include "runtime/topology/GpuMap.h"
 #include "runtime/topology/Report.h"
+#include "tools/Help.h"
 #include "llvm/Support/Program.h"
 
 namespace ingot {
@@ -45,6 +46,7 @@ TopoCommand::TopoCommand(CLI::App &Tool)
       ->type_name("N")
       ->check(CLI::Range(2, 1024).description(""))
       ->needs(Measure);
+  Command.footer(formatExamples({"topo", "topo --measure --replicas 2"}));
 }
 
 bool TopoCommand::wasGiven() const { return Command.parsed(); }

@@ -8,6 +8,9 @@
 #include "compiler/explain/Scaling.h"
 #include "frontend/Frontend.h"
 #include "mlir/Parser/Parser.h"
+#include "runtime/abi/Version.h"
+#include "tools/Help.h"
+#include "tools/New.h"
 #include "tools/Report.h"
 #include "tools/Request.h"
 #include "tools/Topo.h"
@@ -187,9 +190,14 @@ static int run(const CLI::App &Command, const Request &Given) {
 static int parseAndRun(int Count, char **Arguments) {
   CLI::App Tool("Compiles a model file into a fast stand-alone trainer.",
                 "ingot");
+  Tool.set_version_flag("--version", std::string("ingot ") + abi::Release,
+                        "Print the version and exit");
+  NewCommand New(Tool);
   Request Given;
   addModelCommands(Tool, Given);
   TopoCommand Topo(Tool);
+  Tool.footer(formatExamples(
+      {"new churn", "train mlp.ingot", "build mlp.ingot -o mlp", "ir --help"}));
   Tool.require_subcommand(0, 1);
   try {
     Tool.parse(Count, Arguments);
@@ -199,6 +207,10 @@ static int parseAndRun(int Count, char **Arguments) {
     return report(llvm::Twine(Wrong.what()) +
                       "\nRun with --help for the usage.",
                   WrongUsage);
+  }
+  if (New.wasGiven()) {
+    New.run();
+    return Done;
   }
   if (Topo.wasGiven())
     return Topo.run();

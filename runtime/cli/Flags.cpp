@@ -1,5 +1,6 @@
 #include "runtime/cli/Flags.h"
 
+#include "runtime/abi/Version.h"
 #include "runtime/core/Options.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -139,19 +140,33 @@ static void addGenerateFlags(CLI::App &Command, GenerateSettings &Generate) {
       ->type_name("NAME");
 }
 
-static std::string helpFooter(const abi::Program &Program,
-                              const std::string &Name) {
+static std::string listOptions(const abi::Program &Program) {
   std::string Text;
   Options Defaults(Program, {});
   for (const auto &[Option, Value] : Defaults.values())
     Text += fmt::format("  {}={}\n", Option, Value);
-  if (!Text.empty())
-    Text = "The model's options, for --set:\n" + Text + "\n";
-  return Text + fmt::format("Examples:\n"
-                            "  {0} train --out runs/first\n"
-                            "  {0} train --out runs/first --resume\n"
-                            "  {0} eval --weights runs/first/best.safetensors",
-                            Name);
+  return Text.empty() ? "" : "The model's options, for --set:\n" + Text + "\n";
+}
+
+/// Ends the help of \p App with every example, and each command's with its own.
+static void addFooters(CLI::App &App, const abi::Program &Program) {
+  constexpr std::array Examples{
+      "train --out runs/first",
+      "train --out runs/first --resume",
+      "eval --weights runs/first/best.safetensors",
+      "predict --weights runs/first --input new.csv -o results.csv",
+      "generate --weights runs/first --prompt 'Once upon'",
+      "topo --measure"};
+  auto SetFooter = [&](CLI::App &Command, const std::string &Prefix) {
+    std::string Text = listOptions(Program) + "Examples:";
+    for (std::string_view Example : Examples)
+      if (Example.starts_with(Prefix))
+        Text += fmt::format("\n  {} {}", App.get_name(), Example);
+    Command.footer(Text);
+  };
+  SetFooter(App, "");
+  for (CLI::App *Command : App.get_subcommands(nullptr))
+    SetFooter(*Command, Command->get_name());
 }
 
 /// Throws for the first argument that \p Command did not understand.
@@ -184,7 +199,10 @@ Request parseFlags(const abi::Program &Program,
   std::string Name = Program.name();
   CLI::App App(fmt::format("The model '{}', compiled by Ingot.", Name), Name);
   App.allow_extras()->require_subcommand(0, 1);
-  App.footer(helpFooter(Program, Name));
+  App.set_version_flag(
+      "--version",
+      fmt::format("{}, compiled by ingot {}\n", Name, abi::Release),
+      "Print the compiler's version and exit");
   // As with most tools, a flag that is given again overrides itself.
   App.option_defaults()->take_last();
   CLI::App *Train = App.add_subcommand("train", "Train the model");
@@ -204,6 +222,7 @@ Request parseFlags(const abi::Program &Program,
   addGenerateFlags(*Generate, Asked.Generate);
   for (CLI::App *Command : {Train, Eval, Predict, Generate})
     addCommonFlags(*Command, Asked);
+  addFooters(App, Program);
 
   try {
     App.parse(static_cast<int>(Arguments.size()), Arguments.data());
@@ -211,6 +230,9 @@ Request parseFlags(const abi::Program &Program,
     bool OfCommand = !App.get_subcommands().empty();
     Asked.HelpText = OfCommand ? App.get_subcommands().front()->help(Name)
                                : App.help("", CLI::AppFormatMode::All);
+    return Asked;
+  } catch (const CLI::CallForVersion &Version) {
+    Asked.HelpText = Version.what();
     return Asked;
   } catch (const CLI::ParseError &Failure) {
     throw UsageError("{}", Failure.what());
