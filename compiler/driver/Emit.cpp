@@ -7,6 +7,9 @@
 #include "compiler/driver/Program.h"
 #include "compiler/probe/Prober.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 using namespace llvm;
 using mlir::ModuleOp;
 
@@ -83,6 +86,18 @@ Expected<std::string> emitObject(ModuleOp Module,
   return emit(Module, Options, Format::Object);
 }
 
+/// Left to itself, Protobuf writes a map in an order that varies between runs.
+static std::string serializeInOrder(const abi::Probes &Table) {
+  std::string Bytes;
+  {
+    google::protobuf::io::StringOutputStream Sink(&Bytes);
+    google::protobuf::io::CodedOutputStream Stream(&Sink);
+    Stream.SetSerializationDeterministic(true);
+    Table.SerializeToCodedStream(&Stream);
+  }
+  return Bytes;
+}
+
 Expected<std::string> emitProbes(Prober &Watcher,
                                  const CompileOptions &Options) {
   CompileOptions OnHost{.Cpu = Options.Cpu, .From = "split-reductions"};
@@ -92,7 +107,7 @@ Expected<std::string> emitProbes(Prober &Watcher,
   abi::Probes Table = Watcher.finish(buildCpuProgram(Module, OnHost));
   return cpu::emitMachineCode(
       Module, chooseProcessor(OnHost), listKernels(Table.program()),
-      Table.SerializeAsString(), Format::Object, abi::ProbesSymbol);
+      serializeInOrder(Table), Format::Object, abi::ProbesSymbol);
 }
 
 Expected<std::string> emitAssembly(ModuleOp Module,
