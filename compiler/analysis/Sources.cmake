@@ -3,6 +3,7 @@ list(APPEND sources
   analysis/Cohorts.cpp
   analysis/Dag.cpp
   analysis/FusionGroups.cpp
+  analysis/Launches.cpp
   analysis/Merges.cpp
   analysis/Placement.cpp
   analysis/Saved.cpp

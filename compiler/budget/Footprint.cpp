@@ -1,5 +1,6 @@
 #include "compiler/budget/Footprint.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Wording.h"
 #include "runtime/abi/Collectives.h"
 #include "runtime/abi/Kernel.h"
@@ -98,11 +99,9 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
         Read->Kind = Holding::Gradients;
     }
 
-  size_t Written = 0, Updated = 0;
-  for (auto [Number, Result] : llvm::enumerate(Routine.getYielded())) {
+  for (auto [Number, Result, Slice] : llvm::enumerate(
+           Routine.getYielded(), getResultSlices(Launch, Routine))) {
     std::optional<unsigned> Over = Routine.getOverwritten(Number);
-    auto Slice = cast<SliceAttr>(Over ? Launch.getUpdates()[Updated++]
-                                      : Launch.getWrites()[Written++]);
     if (Slice.getArena() != Arena::Temporary)
       continue;
     if (Allocation *Old =

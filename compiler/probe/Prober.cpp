@@ -1,5 +1,6 @@
 #include "compiler/probe/Prober.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Wording.h"
 #include "compiler/driver/Encoding.h"
 #include "compiler/profile/Labels.h"
@@ -164,10 +165,9 @@ void Prober::assignSlices() {
       for (auto [Place, Slice] : llvm::enumerate(Launch.getReads()))
         Store(Place, Slice);
       auto Routine = Symbols.lookup<RoutineOp>(Launch.getKernel());
-      const Attribute *Write = Launch.getWrites().begin();
-      const Attribute *Update = Launch.getUpdates().begin();
-      for (auto [Number, Place] : llvm::enumerate(Kernel.Results))
-        Store(Place, Routine.getOverwritten(Number) ? *Update++ : *Write++);
+      for (auto [Place, Slice] :
+           llvm::zip_equal(Kernel.Results, getResultSlices(Launch, Routine)))
+        Store(Place, Slice);
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include "compiler/report/Timeline.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/budget/Wording.h"
 #include "compiler/driver/Budget.h"
@@ -60,11 +61,9 @@ static SmallVector<bool> findRecomputed(exec::LaunchOp Launch,
   auto Marked =
       Launch.getLoc()->findInstanceOf<FusedLocWith<DenseBoolArrayAttr>>();
   SmallVector<bool> Found;
-  size_t Written = 0;
-  for (size_t Result : llvm::seq(Routine.getYielded().size()))
+  for (auto [Result, Slice] : llvm::enumerate(getResultSlices(Launch, Routine)))
     if (!Routine.getOverwritten(Result) &&
-        cast<exec::SliceAttr>(Launch.getWrites()[Written++]).getArena() ==
-            exec::Arena::Temporary)
+        Slice.getArena() == exec::Arena::Temporary)
       Found.push_back(Marked && Marked.getMetadata()[Result]);
   return Found;
 }

@@ -2,6 +2,7 @@
 /// Turns the planned launches of library routines into commands for cuBLASLt
 /// and cuDNN.
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/codegen/cuda/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
@@ -84,25 +85,21 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
                                 Whole.getBytes() - Skipped,
                                 Whole.getContents());
   };
-  // A result that takes the addend's place is among the updates.
-  DenseMap<Value, Attribute> Results;
-  const Attribute *Write = Launch.getWrites().begin(),
-                  *Update = Launch.getUpdates().begin();
-  for (auto [Number, Result] : llvm::enumerate(Library.getYielded()))
-    Results[Result] = *(Library.getOverwritten(Number) ? Update : Write)++;
-  auto Written = [&](Value Result) {
-    return cast_if_present<SliceAttr>(Results.lookup(Result));
-  };
+  DenseMap<Value, SliceAttr> Written;
+  for (auto [Result, Slice] :
+       llvm::zip_equal(Library.getYielded(), getResultSlices(Launch, Library)))
+    Written[Result] = Slice;
 
   Shape Sizes(shapeOf(Gemm.getResult()));
   Sizes.push_back(Gemm.getDepthAttr().getInt());
-  SliceAttr Result = Written(Gemm.getResult()), Bias = Read(Gemm.getBias());
-  SliceAttr Preactivation = Written(Gemm.getPreactivation());
+  SliceAttr Result = Written.lookup(Gemm.getResult()),
+            Bias = Read(Gemm.getBias());
+  SliceAttr Preactivation = Written.lookup(Gemm.getPreactivation());
   auto Command = exec::GemmOp::create(
       B, Element, Sizes, Read(Gemm.getLhs(), Gemm.getLhsOffsetAttr().getInt()),
       Gemm.getLhsStrides(),
       Read(Gemm.getRhs(), Gemm.getRhsOffsetAttr().getInt()),
-      Gemm.getRhsStrides(), Result, Written(Gemm.getWorkspace()),
+      Gemm.getRhsStrides(), Result, Written.lookup(Gemm.getWorkspace()),
       Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation,
       Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32());
   if (hasEpilogue(Gemm)) {
