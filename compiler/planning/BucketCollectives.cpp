@@ -2,6 +2,7 @@
 /// Groups exchanges into buckets, and starts each as early as it can.
 
 #include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Homes.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/nn/Ops.h"
 
@@ -22,11 +23,7 @@ static int64_t chooseBucketBytes(int64_t Total) {
 
 /// For each global, the last call that reads it or computes its next value.
 static DenseMap<StringRef, Operation *> findLastTouches(EntryOp Entry) {
-  DenseMap<Value, StringRef> Homes;
-  for (auto Read : Entry.getOps<ReadOp>())
-    Homes[Read] = Read.getGlobal();
-  for (auto Write : Entry.getOps<WriteOp>())
-    Homes[Write.getValue()] = Write.getGlobal();
+  DenseMap<Value, StringRef> Homes = findHomes(Entry);
   DenseMap<StringRef, Operation *> Last;
   for (auto Call : Entry.getOps<CallOp>())
     for (ValueRange Values :

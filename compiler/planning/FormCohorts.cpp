@@ -3,6 +3,7 @@
 /// neighbours, and marks them.
 
 #include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Homes.h"
 #include "compiler/analysis/Rows.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/nn/Ops.h"
@@ -60,7 +61,6 @@ private:
 
   EntryOp Entry;
   SmallVector<CallOp> Ops;
-  /// The global that each value is read from, or computed in.
   DenseMap<Value, StringRef> Homes;
   DenseSet<StringRef> Awaited;
   DenseMap<StringRef, SmallVector<unsigned>> OldReaders;
@@ -69,11 +69,8 @@ private:
 
 } // namespace
 
-Calls::Calls(EntryOp Entry, SymbolTable &Symbols) : Entry(Entry) {
-  for (auto Read : Entry.getOps<ReadOp>())
-    Homes[Read] = Read.getGlobal();
-  for (auto Write : Entry.getOps<WriteOp>())
-    Homes[Write.getValue()] = Write.getGlobal();
+Calls::Calls(EntryOp Entry, SymbolTable &Symbols)
+    : Entry(Entry), Homes(findHomes(Entry)) {
   for (auto Exchange : Entry.getOps<ExchangeOp>())
     if (Exchange.getKind() != Collective::AllGather)
       Awaited.insert(Exchange.getSource());
