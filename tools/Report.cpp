@@ -1,5 +1,6 @@
 #include "tools/Report.h"
 
+#include "compiler/budget/Wording.h"
 #include "compiler/report/Curves.h"
 #include "compiler/report/Json.h"
 #include "compiler/report/Model.h"
@@ -12,8 +13,6 @@
 using namespace llvm;
 
 namespace ingot {
-
-using report::toText;
 
 /// \p Shown is the model's source, fit to be seen.
 static Error addModel(json::Object &Facts, const Prepared &Model,

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using llvm::formatv;
@@ -55,6 +56,10 @@ std::string formatType(Type Tensor) {
 
 std::string formatNoun(int64_t Count, StringRef One, StringRef Many) {
   return formatv("{0} {1}", Count, Count == 1 ? One : Many);
+}
+
+std::string toText(StringRef Bytes) {
+  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
 }
 
 StringRef layerOf(Location Loc) {

@@ -24,6 +24,9 @@ std::string formatType(mlir::Type Tensor);
 std::string formatNoun(int64_t Count, llvm::StringRef One,
                        llvm::StringRef Many);
 
+/// Protobuf and JSON want UTF-8, which a file's name need not be.
+std::string toText(llvm::StringRef Bytes);
+
 /// The path of the layer that \p Loc lies in, or nothing.
 llvm::StringRef layerOf(mlir::Location Loc);
 /// `file:line:column`, or nothing.

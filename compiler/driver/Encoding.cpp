@@ -1,15 +1,10 @@
 #include "compiler/driver/Encoding.h"
 
 #include "compiler/budget/Wording.h"
-#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 
 namespace ingot {
-
-std::string toText(StringRef Bytes) {
-  return llvm::json::isUTF8(Bytes) ? Bytes.str() : llvm::json::fixUTF8(Bytes);
-}
 
 std::string encode(Location Loc) { return toText(lineOf(Loc)); }
 

@@ -9,8 +9,6 @@
 
 namespace ingot {
 
-/// Protobuf wants UTF-8, which a file's name need not be.
-std::string toText(llvm::StringRef Bytes);
 /// `file:line:column`, or nothing.
 std::string encode(mlir::Location Loc);
 abi::ElementType encode(mlir::Type Element);

@@ -1,5 +1,6 @@
 #include "compiler/driver/Program.h"
 
+#include "compiler/budget/Wording.h"
 #include "compiler/codegen/Functions.h"
 #include "compiler/driver/Encoding.h"
 #include "compiler/profile/Labels.h"

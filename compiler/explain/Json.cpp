@@ -11,11 +11,6 @@ using namespace llvm;
 
 namespace ingot {
 
-/// JSON wants UTF-8, which a file's name need not be.
-static std::string toText(StringRef Bytes) {
-  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-}
-
 /// An integer, unless it is too large for one.
 static json::Value toCount(double Count) {
   return Count < 0x1p63 ? json::Value(std::llround(Count)) : json::Value(Count);

@@ -40,12 +40,11 @@ Prober::Prober(ModuleOp Module, bool ProbesAttention)
       Probes(ModuleOp::create(Module.getLoc())) {}
 
 void Prober::describe(Value V, Location Loc, abi::ProbedValue &Out) {
-  static constexpr std::array Phases{"update", "forward", "backward"};
   Out.set_type(encode(elementOf(V)));
   Out.mutable_shape()->Add(shapeOf(V).begin(), shapeOf(V).end());
   Out.set_location(encode(Loc));
   Out.set_layer(toText(layerOf(Loc)));
-  Out.set_phase(Phases[static_cast<size_t>(phaseOf(Loc))]);
+  Out.set_phase(nameOf(phaseOf(Loc)).str());
   if (auto Place = Loc->findInstanceOf<FileLineColLoc>())
     Places.try_emplace(Out.location(), Place);
 }

@@ -11,13 +11,13 @@ namespace ingot {
 static constexpr std::array<StringLiteral, 3> PhaseNames = {"update", "forward",
                                                             "backward"};
 
+StringRef nameOf(Phase When) { return PhaseNames[static_cast<size_t>(When)]; }
+
 Location inPhase(Location Loc, Phase When) {
   if (auto Layer = dyn_cast<NameLoc>(Loc))
     return NameLoc::get(Layer.getName(), inPhase(Layer.getChildLoc(), When));
   MLIRContext *Context = Loc.getContext();
-  return FusedLoc::get(
-      Context, Loc,
-      StringAttr::get(Context, PhaseNames[static_cast<size_t>(When)]));
+  return FusedLoc::get(Context, Loc, StringAttr::get(Context, nameOf(When)));
 }
 
 Phase phaseOf(Location Loc) {

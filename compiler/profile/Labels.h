@@ -11,6 +11,8 @@ namespace ingot {
 /// The update is all that is outside the two passes.
 enum class Phase : uint8_t { Update, Forward, Backward };
 
+llvm::StringRef nameOf(Phase When);
+
 /// \p Loc with the same layer and line, in the phase \p When. Passes hand
 /// locations on to the ops that they make, so the phase reaches the commands.
 mlir::Location inPhase(mlir::Location Loc, Phase When);

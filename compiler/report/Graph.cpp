@@ -2,7 +2,6 @@
 
 #include "compiler/budget/Wording.h"
 #include "compiler/explain/Layers.h"
-#include "compiler/report/Json.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Ops.h"
 #include "llvm/ADT/SetVector.h"

@@ -22,8 +22,4 @@ Expected<json::Value> parseJson(StringRef Text) {
   return json::parse(Text);
 }
 
-json::Value toText(StringRef Bytes) {
-  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-}
-
 } // namespace ingot::report

@@ -1,6 +1,5 @@
 /// \file
-/// JSON from files that a user may have edited, and from bytes that need not be
-/// UTF-8.
+/// JSON from files that a user may have edited.
 
 #ifndef INGOT_COMPILER_REPORT_JSON_H
 #define INGOT_COMPILER_REPORT_JSON_H
@@ -11,9 +10,6 @@ namespace ingot::report {
 
 /// Refuses a text that is nested deeply enough to exhaust the parser's stack.
 llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
-
-/// A string that owns its bytes, with any that are not UTF-8 replaced.
-llvm::json::Value toText(llvm::StringRef Bytes);
 
 } // namespace ingot::report
 

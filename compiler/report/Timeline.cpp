@@ -10,7 +10,6 @@
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
 #include "compiler/explain/Layers.h"
-#include "compiler/report/Json.h"
 
 using namespace mlir;
 using namespace ingot::nn;
