@@ -23,10 +23,8 @@ Machine describeMachine(const CompileOptions &Options) {
 
 LogicalResult planMemory(ModuleOp Module, const CompileOptions &Options,
                          function_ref<void(StringRef)> AfterEach) {
-  Pipeline Passes = buildPipeline(Options);
-  while (getStageName(*Passes.back()) != "plan-memory")
-    Passes.pop_back();
-  return runPipeline(Module, std::move(Passes), /*Verify=*/false, AfterEach);
+  return runPipeline(Module, buildPipeline(Options, "plan-memory"),
+                     /*Verify=*/false, AfterEach);
 }
 
 static std::string justify(const Outcome &Found, int64_t Budget) {

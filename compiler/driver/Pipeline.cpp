@@ -123,7 +123,7 @@ static void addCudaPasses(Pipeline &Passes, const CompileOptions &Options) {
   Passes.push_back(createCudaToNVVMPass());
 }
 
-Pipeline buildPipeline(const CompileOptions &Options) {
+Pipeline buildPipeline(const CompileOptions &Options, StringRef Last) {
   Pipeline Passes;
   addTrainingPasses(Passes);
   addGraphPasses(Passes, Options);
@@ -133,10 +133,14 @@ Pipeline buildPipeline(const CompileOptions &Options) {
   else
     addCudaPasses(Passes, Options);
 
-  auto Done = llvm::find_if(Passes, [&](const std::unique_ptr<Pass> &Stage) {
-    return getStageName(*Stage) == Options.From;
-  });
-  if (Done != Passes.end())
+  auto Find = [&](StringRef Name) {
+    return llvm::find_if(Passes, [&](const std::unique_ptr<Pass> &Stage) {
+      return getStageName(*Stage) == Name;
+    });
+  };
+  if (auto Final = Find(Last); Final != Passes.end())
+    Passes.erase(std::next(Final), Passes.end());
+  if (auto Done = Find(Options.From); Done != Passes.end())
     Passes.erase(Passes.begin(), std::next(Done));
   // Without fusion, `fuse` still has to make each primitive a kernel.
   std::erase_if(Passes, [&](const std::unique_ptr<Pass> &Stage) {

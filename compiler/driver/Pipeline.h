@@ -19,8 +19,10 @@ cpu::Processor chooseProcessor(const CompileOptions &Options);
 
 using Pipeline = std::vector<std::unique_ptr<mlir::Pass>>;
 
-/// From the stage that \p Options name to `exec` and the LLVM dialect.
-Pipeline buildPipeline(const CompileOptions &Options);
+/// From the stage that \p Options name to `exec` and the LLVM dialect, or only
+/// as far as \p Last if that names a pass.
+Pipeline buildPipeline(const CompileOptions &Options,
+                       llvm::StringRef Last = "");
 
 /// What users call a pass: its flag, less the project's prefix.
 llvm::StringRef getStageName(const mlir::Pass &Stage);

@@ -44,11 +44,8 @@ Error visitStages(ModuleOp Module, const CompileOptions &Options,
   if (Last == getStart(Options))
     return Error::success();
 
-  Pipeline Passes = buildPipeline(Options);
-  while (Last != LastStage && getStageName(*Passes.back()) != Last)
-    Passes.pop_back();
-  if (failed(
-          runPipeline(Module, std::move(Passes), /*Verify=*/true, VisitModule)))
+  if (failed(runPipeline(Module, buildPipeline(Options, Last), /*Verify=*/true,
+                         VisitModule)))
     return makePipelineError(Options);
   if (Last != LastStage)
     return Error::success();
