@@ -10,8 +10,7 @@ template <PrecisionClass Class, typename OpT>
 struct Member : Classified::ExternalModel<Member<Class, OpT>, OpT> {
   PrecisionClass getPrecisionClass(Operation *) const { return Class; }
   void multiplyIn(Operation *Op, Precision Format) const {
-    if constexpr (Class == PrecisionClass::Product ||
-                  Class == PrecisionClass::Attention)
+    if constexpr (multiplies(Class))
       cast<OpT>(Op).setPrecision(Format);
   }
 };

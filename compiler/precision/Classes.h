@@ -11,6 +11,12 @@ namespace ingot {
 /// Attaches nn::Classified, family by family.
 void registerPrecisionClasses(mlir::DialectRegistry &Registry);
 
+/// Whether ops of this class have a precision in which they multiply.
+constexpr bool multiplies(nn::PrecisionClass Class) {
+  return Class == nn::PrecisionClass::Product ||
+         Class == nn::PrecisionClass::Attention;
+}
+
 /// An op of no other class is arithmetic, and so is a pinned one: it computes
 /// in f32, and gives no reason to round anything.
 nn::PrecisionClass getPrecisionClass(mlir::Operation *Op);

@@ -104,13 +104,9 @@ private:
 void Lowering::explain(Block &Forward, const Origins &From,
                        size_t Lowered) const {
   SmallVector<Operation *> Exact;
-  for (auto Op : Forward.getOps<Classified>()) {
-    PrecisionClass Class = Op.getPrecisionClass();
-    if ((Class == PrecisionClass::Product ||
-         Class == PrecisionClass::Attention) &&
-        !From.isLowered(Op))
+  for (auto Op : Forward.getOps<Classified>())
+    if (multiplies(Op.getPrecisionClass()) && !From.isLowered(Op))
       Exact.push_back(Op);
-  }
   emitRemark(Loc) << Lowered << " of " << Lowered + Exact.size()
                   << " products and attentions multiply in "
                   << stringifyPrecision(Format) << " and sum in f32"

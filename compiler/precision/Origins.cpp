@@ -93,8 +93,5 @@ StringRef Origins::whyExact(Operation *Op) const {
 }
 
 bool Origins::isLowered(Operation *Op) const {
-  PrecisionClass Class = getPrecisionClass(Op);
-  return (Class == PrecisionClass::Product ||
-          Class == PrecisionClass::Attention) &&
-         whyExact(Op).empty();
+  return multiplies(getPrecisionClass(Op)) && whyExact(Op).empty();
 }

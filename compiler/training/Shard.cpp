@@ -44,8 +44,12 @@ private:
   bool markOnce(EntryOp Step);
   void rewrite(Operation &Op);
   void rewrite(WriteOp Write);
+  RankedTensorType getShareType(RankedTensorType Whole) const {
+    return Whole.clone(
+        {llvm::divideCeilSigned(Whole.getNumElements(), Replicas)});
+  }
   RankedTensorType getShareType(Value Whole) const {
-    return typeOf(Whole).clone({(countOf(Whole) + Replicas - 1) / Replicas});
+    return getShareType(typeOf(Whole));
   }
   Expr readReplica();
   Value getShare(Value Whole);
@@ -191,8 +195,7 @@ void Sharder::run(EntryOp Step) {
   for (GlobalOp Global : State) {
     auto Whole = cast<RankedTensorType>(Global.getType());
     Global.setWhole(Whole);
-    Global.setType(
-        Whole.clone({(Whole.getNumElements() + Replicas - 1) / Replicas}));
+    Global.setType(getShareType(Whole));
   }
   emitRemark(Step.getLoc())
       << "each replica updates its share of " << Gradients
