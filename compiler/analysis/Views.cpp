@@ -1,5 +1,6 @@
 #include "compiler/analysis/Views.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -21,11 +22,10 @@ View View::of(Value V) {
         return of(Op.getInput()).reshape(shapeOf(V)).value_or(dense(V));
       })
       .Case([&](TransposeOp Op) {
-        View From = of(Op.getInput()),
-             To{From.Base, From.Offset, Shape(shapeOf(V)), {}};
-        for (int64_t Axis : Op.getPermutation())
-          To.Strides.push_back(From.Strides[Axis]);
-        return To;
+        View Turned = of(Op.getInput());
+        applyPermutationToVector(Turned.Sizes, Op.getPermutation());
+        applyPermutationToVector(Turned.Strides, Op.getPermutation());
+        return Turned;
       })
       .Case([&](SliceOp Op) {
         View Part = of(Op.getInput());

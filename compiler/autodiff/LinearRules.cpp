@@ -2,6 +2,7 @@
 /// Derivatives of the ops that rearrange, reduce and multiply.
 
 #include "compiler/autodiff/Rules.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -25,10 +26,7 @@ Gradients derive(nn::Builder &B, BroadcastOp Op, Expr G) {
 
 template <>
 Gradients derive(nn::Builder &B, TransposeOp Op, Expr G) {
-  Shape Inverse(rankOf(G));
-  for (int64_t Axis : llvm::seq(rankOf(G)))
-    Inverse[Op.getPermutation()[Axis]] = Axis;
-  return {B.transpose(G, Inverse)};
+  return {B.transpose(G, invertPermutationVector(Op.getPermutation()))};
 }
 
 template <>

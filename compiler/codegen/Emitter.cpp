@@ -3,6 +3,7 @@
 #include "compiler/codegen/Arithmetic.h"
 #include "compiler/codegen/Random.h"
 #include "dialects/kernel/Ops.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -221,9 +222,8 @@ Reg Emitter::compute(Operation *Op, const Index &At) {
             return emit(Input, remap(At, shapeOf(Broadcast), Strides));
           })
           .Case([&](TransposeOp Transpose) {
-            Shape From = stridesOf(Transpose.getInput()), Strides;
-            for (int64_t Axis : Transpose.getPermutation())
-              Strides.push_back(From[Axis]);
+            Shape Strides = stridesOf(Transpose.getInput());
+            applyPermutationToVector(Strides, Transpose.getPermutation());
             return emit(Transpose.getInput(),
                         remap(At, shapeOf(Transpose), Strides));
           })

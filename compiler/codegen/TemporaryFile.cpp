@@ -5,15 +5,13 @@
 using namespace llvm;
 
 Error ingot::TemporaryFile::create(StringRef Extension, StringRef Contents) {
+  int Descriptor = 0;
   if (std::error_code Failed =
-          sys::fs::createTemporaryFile("ingot", Extension, Path))
+          sys::fs::createTemporaryFile("ingot", Extension, Descriptor, Path))
     return createStringError("cannot create a temporary file: " +
                              Failed.message());
   Remover.setFile(Path);
   sys::RemoveFileOnSignal(Path);
-  int Descriptor = 0;
-  if (std::error_code Failed = sys::fs::openFileForWrite(Path, Descriptor))
-    return createFileError(Path, Failed);
   raw_fd_ostream Stream(Descriptor, /*shouldClose=*/true);
   Stream << Contents;
   Stream.close();

@@ -5,6 +5,8 @@
 #include "compiler/graph/RowRegion.h"
 #include "dialects/nn/Builder.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -227,10 +229,8 @@ static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
           << " logits, with their loss and gradients, are computed "
           << ChunkRows << " at a time";
   }
-  for (Operation &Op :
-       llvm::make_early_inc_range(llvm::reverse(*Entry.getBody())))
-    if (isOpTriviallyDead(&Op))
-      Op.erase();
+  IRRewriter Rewriter(Entry.getContext());
+  (void)runRegionDCE(Rewriter, Entry->getRegions());
 }
 
 namespace {
