@@ -20,7 +20,7 @@ enum class Holding : uint8_t {
   Inputs,
   /// With all temporaries that are of no other kind.
   Activations,
-  /// Of cuBLASLt, of the CPU's threads and of MPI.
+  /// Of cuBLASLt and cuDNN, of the CPU's threads and of MPI.
   Workspaces,
   /// Model state, constants, reports, padding and, on a CPU, the program.
   Other,

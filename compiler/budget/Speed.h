@@ -9,8 +9,8 @@
 
 namespace ingot {
 
-/// Meant for ranking the plans of one model. It depends on no timing of this
-/// machine, so that a model always gets the same plan.
+/// Meant for ranking the plans of one model. It times nothing, so one
+/// machine always gives a model the same plan.
 double estimateSeconds(const Work &Kernel, const Machine &Target,
                        nn::Precision Products);
 

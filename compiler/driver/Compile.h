@@ -20,7 +20,7 @@ struct CompileOptions {
   /// code of any width, so tests can cover the shapes that others would get.
   unsigned VectorBits = 0;
   /// The CUDA chips to assemble for, 90 meaning sm_90. With none, the target is
-  /// this machine's processor.
+  /// a CPU.
   std::vector<unsigned> Chips = {};
   /// Whether to run the verifier after every pass.
   bool Verify = true;
