@@ -37,6 +37,7 @@ add_library(IngotRuntime STATIC
   checkpoint/Weights.cpp
   cli/CommandLine.cpp
   cli/Flags.cpp
+  core/Checks.cpp
   core/Communicator.cpp
   core/Executor.cpp
   core/Options.cpp

@@ -126,8 +126,8 @@ void Predictor::load() {
   setControl(abi::control::Steps,
              std::max<uint64_t>(Program.recipe().steps(), 1));
   Exec->run(Program.init_model());
-  if (const abi::Check *Check = findFailedCheck())
-    throw Error("initialization: {}", Check->message());
+  if (std::optional<std::string> Failure = findFailedCheck(nullptr))
+    throw Error("initialization: {}", *Failure);
   for (const auto &[Tensor, Value] : std::exchange(Stored.Tensors, {}))
     uploadTensor(*Exec, *Tensor, Value);
 }
@@ -148,41 +148,19 @@ void Predictor::run(uint64_t Real, uint64_t First, const RowNamer &Name) {
   setControl(abi::control::Rows, Real);
   setControl(abi::control::FirstSample, First);
   Exec->run(listFor(Real));
-  checkIndices(Name);
+  if (std::optional<std::string> Failure = findFailedCheck(Name))
+    throw Error("{}", *Failure);
 }
 
-const abi::Check *Predictor::findFailedCheck() {
-  auto Code =
+std::optional<std::string> Predictor::findFailedCheck(const RowNamer &Name) {
+  auto Fault =
       Exec->get<int32_t>(Exec->tensor(abi::ROLE_REPORT, abi::report::Fault));
-  if (Code == abi::NoFault)
-    return nullptr;
-  if (Code < abi::FirstCheckFault ||
-      Code - abi::FirstCheckFault >= Program.checks_size())
-    throw Error("the program reports the unknown fault {}", Code);
-  return &Program.checks(Code - abi::FirstCheckFault);
-}
-
-void Predictor::checkIndices(const RowNamer &Name) {
-  auto Report = [&](const char *Key) -> const abi::Tensor & {
-    return Exec->tensor(abi::ROLE_REPORT, Key);
+  if (Fault == abi::NoFault)
+    return std::nullopt;
+  auto Report = [&](const char *Key) {
+    return Exec->get<int64_t>(Exec->tensor(abi::ROLE_REPORT, Key));
   };
-  const abi::Check *Failed = findFailedCheck();
-  if (!Failed)
-    return;
-  const abi::Check &Check = *Failed;
-  if (!Check.message().empty())
-    throw Error("{}", Check.message());
-  std::string Where;
-  if (!Check.source().empty())
-    Where += fmt::format("\n  it comes from input '{}'", Check.source());
-  if (Check.per_row() > 0)
-    Where += "\n  in " +
-             Name(Check.source(),
-                  Exec->get<int64_t>(Report(abi::report::FaultPosition)) /
-                      Check.per_row());
-  throw Error("{} {} is out of range at {}, which takes 0 to {}{}",
-              Check.what(), Exec->get<int64_t>(Report(abi::report::FaultValue)),
-              Check.location(), Check.limit() - 1, Where);
+  return describeFailedCheck(Program, Fault, Report, Name);
 }
 
 void Predictor::read(uint64_t Offset, std::span<std::byte> Bytes) {

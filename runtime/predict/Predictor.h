@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_PREDICT_PREDICTOR_H
 
 #include "runtime/checkpoint/Weights.h"
+#include "runtime/core/Checks.h"
 #include "runtime/core/Options.h"
 #include "runtime/predict/Commands.h"
 
@@ -21,9 +22,6 @@ abi::Tensor sampleOf(const abi::Output &Output);
 
 class Predictor {
 public:
-  /// Names a row of the batch, in the given input if there is one.
-  using RowNamer = std::function<std::string(std::string_view, uint64_t)>;
-
   /// Opens the weights, but takes no device until load(), so that a fault in
   /// the inputs shows first.
   Predictor(const TrainedModel &Model, const abi::Output &Output);
@@ -56,9 +54,8 @@ public:
 private:
   const abi::CommandList &listFor(uint64_t Remaining) const;
   void setControl(const char *Name, uint64_t Value);
-  /// Null unless the program reports a fault.
-  const abi::Check *findFailedCheck();
-  void checkIndices(const RowNamer &Name);
+  /// The error for the fault that the program reports, if it reports one.
+  std::optional<std::string> findFailedCheck(const RowNamer &Name);
 
   const TrainedModel &Model;
   abi::Program Program;

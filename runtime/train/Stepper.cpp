@@ -1,6 +1,7 @@
 #include "runtime/train/Stepper.h"
 
 #include "runtime/abi/Names.h"
+#include "runtime/core/Checks.h"
 #include "runtime/core/Program.h"
 #include "runtime/profile/Profiler.h"
 #include "runtime/support/Error.h"
@@ -176,13 +177,12 @@ StepRecord Stepper::finishStep() {
   // Time spent behind the step before belongs to that step.
   Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
   LastStepEnd = Clock::now();
-  using Milliseconds = std::chrono::duration<double, std::milli>;
   return {.Step = Step,
           .Means = &takeMeans(BatchSize),
           .Rate = reported<float>(Rate),
           .GradNorm = reported<float>(GradNorm),
-          .Milliseconds = Milliseconds(LastStepEnd - Start).count(),
-          .WaitMilliseconds = Milliseconds(Batch.Waited).count(),
+          .Milliseconds = toMilliseconds(LastStepEnd - Start),
+          .WaitMilliseconds = toMilliseconds(Batch.Waited),
           .LossScale = LossScale ? std::optional(reported<float>(*LossScale))
                                  : std::nullopt,
           .Skipped = Skipped && reported<int32_t>(*Skipped) != 0};
@@ -270,33 +270,21 @@ bool Stepper::checkFailed() const {
 }
 
 std::string Stepper::describeCheck(const Flight *Batch) const {
-  int32_t Code = reported<int32_t>(Fault);
-  if (Code < abi::FirstCheckFault ||
-      Code - abi::FirstCheckFault >= Exec.program().checks_size())
-    return fmt::format("the program reports the unknown fault {}", Code);
-  const abi::Check &Check = Exec.program().checks(Code - abi::FirstCheckFault);
-  if (!Check.message().empty())
-    return Check.message();
-
-  std::string Text = fmt::format(
-      "{} {} is out of range at {}, which takes 0 to {}", Check.what(),
-      reported<int64_t>(report(abi::report::FaultValue)), Check.location(),
-      Check.limit() - 1);
-  if (!Check.source().empty())
-    Text += fmt::format("\n  it comes from input '{}'", Check.source());
-  if (!Batch || Batch->Set->Columns.empty() || Check.per_row() <= 0)
-    return Text;
-  uint64_t Row =
-      reported<int64_t>(report(abi::report::FaultPosition)) / Check.per_row();
-  const Column *Source = &Batch->Set->Columns.front();
-  for (const Column &Next : Batch->Set->Columns)
-    if (Next.input().name() == Check.source())
-      Source = &Next;
-  Text +=
-      fmt::format("\n  in {} (counting from 0)",
-                  Source->describe(Batch->Set->sampleAt(
-                      Seed, Batch->First + std::min(Row, Batch->Count - 1))));
-  return Text;
+  RowNamer NameRow;
+  if (Batch && !Batch->Set->Columns.empty())
+    NameRow = [&](std::string_view Input, uint64_t Row) {
+      const Column *Source = &Batch->Set->Columns.front();
+      for (const Column &Next : Batch->Set->Columns)
+        if (Next.input().name() == Input)
+          Source = &Next;
+      uint64_t Position = Batch->First + std::min(Row, Batch->Count - 1);
+      return Source->describe(Batch->Set->sampleAt(Seed, Position)) +
+             " (counting from 0)";
+    };
+  return describeFailedCheck(
+      Exec.program(), reported<int32_t>(Fault),
+      [&](const char *Name) { return reported<int64_t>(report(Name)); },
+      NameRow);
 }
 
 } // namespace ingot::runtime
