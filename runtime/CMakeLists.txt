@@ -44,6 +44,7 @@ add_library(IngotRuntime STATIC
   core/Program.cpp
   core/Segments.cpp
   core/Shortage.cpp
+  core/Verifier.cpp
   cpu/Ceiling.cpp
   cpu/Cores.cpp
   cpu/CpuDevice.cpp
