@@ -2,7 +2,6 @@
 
 #include "runtime/support/Error.h"
 
-#include <bit>
 #include <exception>
 #include <thread>
 #include <utility>
@@ -123,8 +122,8 @@ Collectives::Call Collectives::resolve(const Memory &Arenas,
 }
 
 nccl::Result Collectives::issue(const Call &Work) const {
-  auto *Source = std::bit_cast<void *>(Work.Source);
-  auto *Target = std::bit_cast<void *>(Work.Target);
+  void *Source = asPointer(Work.Source);
+  void *Target = asPointer(Work.Target);
   if (Work.Kind == abi::Collective::ALL_GATHER)
     return Library.AllGather.attempt(Source, Target, Work.Count, Work.Element,
                                      Handle, Side.get());

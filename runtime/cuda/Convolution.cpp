@@ -3,11 +3,9 @@
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
-#include <bit>
+#include <array>
 
 namespace ingot::runtime::cuda {
-
-static void *asPointer(Address Start) { return std::bit_cast<void *>(Start); }
 
 static dnn::Element elementOf(abi::ElementType Type) {
   if (Type == abi::F32)

@@ -4,17 +4,12 @@
 
 namespace ingot::runtime::cuda {
 
-void *Dnn::load(const std::string &File) {
-  std::string Reasons;
-  if (void *Handle = open(File, Reasons))
-    return Handle;
-  throw Error("this model's convolutions need cuDNN, which cannot be loaded; "
-              "install cuDNN 9, or add its folder to LD_LIBRARY_PATH{}",
-              Reasons);
-}
+static constexpr std::string_view Missing =
+    "this model's convolutions need cuDNN, which cannot be loaded; "
+    "install cuDNN 9, or add its folder to LD_LIBRARY_PATH";
 
 Dnn::Dnn(const Driver &Cu, const std::string &File)
-    : Library(load(File), "cuDNN") {
+    : Library(require(File, Missing), "cuDNN") {
   dnn::Status Outcome = Create.attempt(Session.out());
   if (Outcome == dnn::Status::DeviceAllocationFailed)
     throw Error("out of GPU memory: too little is free to start cuDNN; stop "

@@ -27,8 +27,6 @@ public:
   INGOT_CUDA_DNN_FUNCTIONS(INGOT_CUDA_ENTRY)
 
 private:
-  static void *load(const std::string &File);
-
   DnnResource<dnn::Handle> Session{Destroy};
 };
 

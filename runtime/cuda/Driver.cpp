@@ -9,18 +9,13 @@ namespace ingot::runtime::cuda {
 /// The oldest that runs a cuBLASLt that Blas loads.
 static constexpr int OldestVersion = 12000;
 
-void *Driver::load(const std::string &File) {
-  std::string Reasons;
-  if (void *Handle = open(File, Reasons))
-    return Handle;
-  throw Error("this model was built for CUDA, but there is no NVIDIA driver; "
-              "install one (in a container, pass the GPU in), or build the "
-              "model with --target cpu{}",
-              Reasons);
-}
+static constexpr std::string_view Missing =
+    "this model was built for CUDA, but there is no NVIDIA driver; "
+    "install one (in a container, pass the GPU in), or build the "
+    "model with --target cpu";
 
 Driver::Driver(const std::string &File)
-    : Library(load(File), "the NVIDIA driver") {
+    : Library(require(File, Missing), "the NVIDIA driver") {
   switch (Result Outcome = Init.attempt(0)) {
   case Result::StubLibrary:
     throw Error("the {} that was found is the CUDA toolkit's stub, not an "

@@ -39,8 +39,6 @@ public:
   INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_CUDA_ENTRY)
 
 private:
-  static void *load(const std::string &File);
-
   int Version = 0;
 };
 

@@ -16,6 +16,13 @@ void *Library::open(const std::string &File, std::string &Reasons) {
   return Handle;
 }
 
+void *Library::require(const std::string &File, std::string_view Complaint) {
+  std::string Reasons;
+  if (void *Handle = open(File, Reasons))
+    return Handle;
+  throw Error("{}{}", Complaint, Reasons);
+}
+
 void *Library::resolve(const char *Symbol) const {
   if (void *Found = ::dlsym(Handle, Symbol))
     return Found;

@@ -36,6 +36,8 @@ protected:
   /// Null on failure, with the loader's reason added to \p Reasons as an
   /// indented line.
   static void *open(const std::string &File, std::string &Reasons);
+  /// Like open(), but throws \p Complaint and the loader's reason.
+  static void *require(const std::string &File, std::string_view Complaint);
 
 private:
   void *Handle;

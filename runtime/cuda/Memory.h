@@ -8,12 +8,16 @@
 #include "runtime/cuda/Driver.h"
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 namespace ingot::runtime::cuda {
 
 /// How many batches can be on their way at once.
 inline constexpr size_t BatchesInFlight = 2;
+
+/// As the libraries take an address on the GPU.
+inline void *asPointer(Address Start) { return std::bit_cast<void *>(Start); }
 
 struct Region {
   Address Start = 0;

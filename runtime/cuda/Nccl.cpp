@@ -1,19 +1,12 @@
 #include "runtime/cuda/Nccl.h"
 
-#include "runtime/support/Error.h"
-
 namespace ingot::runtime::cuda {
 
-void *Nccl::load(const std::string &File) {
-  std::string Reasons;
-  if (void *Handle = open(File, Reasons))
-    return Handle;
-  throw Error("replicas on GPUs need NCCL, which cannot be loaded; install "
-              "NCCL 2.14 or later, or add its folder to LD_LIBRARY_PATH{}",
-              Reasons);
-}
+static constexpr std::string_view Missing =
+    "replicas on GPUs need NCCL, which cannot be loaded; install "
+    "NCCL 2.14 or later, or add its folder to LD_LIBRARY_PATH";
 
-Nccl::Nccl(const std::string &File) : Library(load(File), "NCCL") {}
+Nccl::Nccl(const std::string &File) : Library(require(File, Missing), "NCCL") {}
 
 std::string Nccl::describe(unsigned Code) const {
   std::string Text = GetErrorString.attempt(static_cast<nccl::Result>(Code));

@@ -19,9 +19,6 @@ public:
   std::string describe(unsigned Code) const override;
 
   INGOT_NCCL_FUNCTIONS(INGOT_CUDA_ENTRY)
-
-private:
-  static void *load(const std::string &File);
 };
 
 } // namespace ingot::runtime::cuda

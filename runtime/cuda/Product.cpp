@@ -21,8 +21,6 @@ static void set(const Setter &Set, const BlasResource<Handle> &Target,
   Set(Target.get(), Name, &Value, sizeof(Value));
 }
 
-static void *asPointer(Address Start) { return std::bit_cast<void *>(Start); }
-
 static ValueType valueTypeOf(DataType Type) {
   if (Type == DataType::F32)
     return ValueType::F32;

@@ -1,7 +1,6 @@
 #include "runtime/topology/Processors.h"
 
 #include "runtime/cuda/Library.h"
-#include "runtime/support/Error.h"
 
 #include <hwloc.h>
 
@@ -15,12 +14,16 @@ namespace ingot::runtime {
 
 static_assert(HWLOC_API_VERSION >> 16 == 2, "libhwloc.so.15 is hwloc 2");
 
+static constexpr std::string_view Missing =
+    "hwloc cannot be loaded; install it (Debian's libhwloc15)";
+
 namespace {
 
 /// The header's inline helpers would need the library when linking.
 class Hwloc final : public cuda::Library {
 public:
-  explicit Hwloc(const std::string &File) : Library(load(File), "hwloc") {}
+  explicit Hwloc(const std::string &File)
+      : Library(require(File, Missing), "hwloc") {}
 
   std::string describe(unsigned Code) const override {
     return std::generic_category().message(static_cast<int>(Code));
@@ -52,15 +55,6 @@ public:
   INGOT_HWLOC(Object, hwloc_get_obj_by_depth);
   INGOT_HWLOC(NextBit, hwloc_bitmap_next);
 #undef INGOT_HWLOC
-
-private:
-  static void *load(const std::string &File) {
-    std::string Reasons;
-    if (void *Handle = open(File, Reasons))
-      return Handle;
-    throw Error("hwloc cannot be loaded; install it (Debian's libhwloc15){}",
-                Reasons);
-  }
 };
 
 } // namespace
