@@ -32,6 +32,14 @@ static void print(const std::string &Result) {
                 std::generic_category().message(errno));
 }
 
+static DeviceMaker deviceMaker(const abi::Image &Image, unsigned Threads,
+                               Communicator &Job) {
+  return [&Image, Threads, &Job](const abi::Program &For) {
+    return For.has_cuda() ? makeCudaDevice(For, Job)
+                          : makeCpuDevice(For, Image.Kernels, Threads, Job);
+  };
+}
+
 static std::string perform(const abi::Image &Image, const abi::Program &Program,
                            const Request &Asked, Communicator &Job) {
   // Before this thread is bound to a part of the host.
@@ -43,10 +51,7 @@ static std::string perform(const abi::Image &Image, const abi::Program &Program,
     unsigned Share = takeCoreShare(Job, Threads);
     Threads = Threads != 0 ? Threads : threadsWithinBudget(Program, Share);
   }
-  auto MakeDevice = [&](const abi::Program &For) {
-    return For.has_cuda() ? makeCudaDevice(For, Job)
-                          : makeCpuDevice(For, Image.Kernels, Threads, Job);
-  };
+  DeviceMaker MakeDevice = deviceMaker(Image, Threads, Job);
   if (Asked.Command == Request::Kind::Topo)
     return Topology + measureAllReduce(Program, MakeDevice);
   Executor Exec(Program, MakeDevice(Program), Job);
@@ -60,11 +65,7 @@ static std::string perform(const abi::Image &Image, const abi::Program &Program,
 static void useModel(const abi::Image &Image, const abi::Program &Program,
                      const Request &Asked) {
   TrainedModel Model{Program, Asked.Model, Asked.Train.Seed.value_or(0),
-                     [&](const abi::Program &For) {
-                       return For.has_cuda() ? makeCudaDevice(For, alone())
-                                             : makeCpuDevice(For, Image.Kernels,
-                                                             Asked.Threads);
-                     }};
+                     deviceMaker(Image, Asked.Threads, alone())};
   if (Asked.Command == Request::Kind::Predict)
     predict(Model, Asked.Predict);
   else
