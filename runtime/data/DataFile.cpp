@@ -1,5 +1,6 @@
 #include "runtime/data/DataFile.h"
 
+#include "runtime/abi/Credentials.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -7,7 +8,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cctype>
 #include <climits>
 
 namespace fs = std::filesystem;
@@ -88,11 +88,8 @@ std::string gunzipHead(std::string_view Start) {
 static void checkNotStandIn(const std::string &Path, std::string_view Text) {
   if (Text.starts_with(ByteOrderMark))
     Text.remove_prefix(ByteOrderMark.size());
-  std::string Start(Text.substr(0, 256));
+  std::string Start = abi::lowered(Text.substr(0, 256));
   Start.erase(0, Start.find_first_not_of(" \t\r\n"));
-  for (char &Letter : Start)
-    Letter = static_cast<char>(std::tolower(static_cast<uint8_t>(Letter)));
-
   bool Html = Start.starts_with("<!doctype html") || Start.starts_with("<html");
   bool MeantAsHtml =
       fs::path(Path).filename().string().find(".htm") != std::string::npos;

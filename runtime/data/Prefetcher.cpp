@@ -3,8 +3,6 @@
 #include "runtime/store/Workers.h"
 #include "runtime/support/Trace.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cassert>
 
@@ -61,10 +59,6 @@ bool Prefetcher::hasWork() const {
 
 void Prefetcher::work(unsigned Thread, const std::stop_token &Stop) {
   obey(Stop);
-  // Or else it takes the core of the thread that wakes it. A refusal costs only
-  // speed.
-  sched_param Priority{};
-  ::sched_setscheduler(0, SCHED_BATCH, &Priority);
   std::optional<Cursor> Way;
   std::unique_lock Lock(Mutex);
   while (RoomMade.wait(Lock, Stop, [&] { return hasWork(); }) &&

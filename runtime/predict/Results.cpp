@@ -1,5 +1,6 @@
 #include "runtime/predict/Results.h"
 
+#include "runtime/abi/Credentials.h"
 #include "runtime/data/Array.h"
 #include "runtime/data/DataFile.h"
 #include "runtime/predict/Cells.h"
@@ -9,7 +10,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 namespace fs = std::filesystem;
@@ -161,10 +161,7 @@ private:
 } // namespace
 
 static std::string extensionOf(const fs::path &Path) {
-  std::string Extension = Path.extension();
-  for (char &Letter : Extension)
-    Letter = static_cast<char>(std::tolower(static_cast<uint8_t>(Letter)));
-  return Extension;
+  return abi::lowered(Path.extension().string());
 }
 
 void Results::checkPath(const fs::path &Path) {

@@ -21,7 +21,7 @@ struct Range {
 
   bool isBad() const { return NaNs + Infinities != 0; }
   void add(const Range &Later);
-  /// As in "from -1 to 2.5, and 3 of 40 are NaN".
+  /// As in "from -1 to 2.5, and 3 of 40 NaN".
   std::string describe() const;
 };
 

@@ -6,6 +6,7 @@
 
 #include "runtime/checkpoint/RunFolder.h"
 #include "runtime/report/event.pb.h"
+#include "runtime/support/DataType.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -15,7 +16,6 @@
 #include <array>
 #include <bit>
 #include <chrono>
-#include <cstring>
 
 namespace fs = std::filesystem;
 
@@ -46,9 +46,7 @@ static uint32_t checksum(std::string_view Bytes) {
 
 template <typename T>
 static T load(std::string_view Bytes, size_t Offset) {
-  T Value;
-  std::memcpy(&Value, &Bytes[Offset], sizeof(T));
-  return Value;
+  return loadUnaligned<T>(std::as_bytes(std::span(Bytes)).data() + Offset);
 }
 
 template <typename T>

@@ -7,10 +7,9 @@
 
 #include <fmt/format.h>
 
-#include <sched.h>
+#include <pthread.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <iterator>
 #include <numeric>
@@ -113,11 +112,6 @@ std::vector<std::string> findSlowLinks(const GpuMap &Map,
   return Warnings;
 }
 
-/// Unlike note(), this speaks on every host.
-static void warn(const std::string &Message) {
-  (void)std::fputs(fmt::format("warning: {}\n", Message).c_str(), stderr);
-}
-
 /// It only narrows what the launcher or the user has allowed.
 static void bindNear(const GpuMap &Map, size_t Own) {
   std::vector<int> Allowed = allowedCores(), Near;
@@ -130,11 +124,7 @@ static void bindNear(const GpuMap &Map, size_t Own) {
                             "the CPUs near that GPU are {}",
                             Own, formatRanges(Allowed),
                             formatRanges(Map[Own].Cpus)));
-  std::vector<cpu_set_t> Mask(Near.back() / CPU_SETSIZE + 1);
-  size_t Bytes = Mask.size() * sizeof(cpu_set_t);
-  for (int Cpu : Near)
-    CPU_SET_S(Cpu, Bytes, Mask.data());
-  ::sched_setaffinity(0, Bytes, Mask.data());
+  bindToCores(::pthread_self(), Near);
 }
 
 void settleNearGpu(const GpuUuid &Own, std::span<const GpuUuid> Job,
