@@ -41,25 +41,28 @@ void EntryBuilder::report(StringRef Name, Value Next) {
   write(GlobalOp::getSymbolFor(Role::Report, Name), Next);
 }
 
-Value cloneCone(OpBuilder &B, Value Root, IRMapping &Copies,
-                function_ref<void(Operation *)> Check) {
+SmallVector<Operation *, 0> findCone(ValueRange Roots,
+                                     const IRMapping &Copies) {
   llvm::SetVector<Operation *> Cone;
   auto Include = [&](Value V) {
     if (!Copies.contains(V))
       Cone.insert(V.getDefiningOp());
   };
-  Include(Root);
+  llvm::for_each(Roots, Include);
   size_t Visited = 0;
-  while (Visited < Cone.size()) {
-    Operation *Op = Cone[Visited++];
-    Check(Op);
-    llvm::for_each(Op->getOperands(), Include);
-  }
-  auto Ordered = Cone.takeVector();
-  llvm::sort(Ordered, [](Operation *First, Operation *Second) {
+  while (Visited < Cone.size())
+    llvm::for_each(Cone[Visited++]->getOperands(), Include);
+  return Cone.takeVector();
+}
+
+Value cloneCone(OpBuilder &B, Value Root, IRMapping &Copies,
+                function_ref<void(Operation *)> Check) {
+  auto Cone = findCone(Root, Copies);
+  llvm::for_each(Cone, Check);
+  llvm::sort(Cone, [](Operation *First, Operation *Second) {
     return First->isBeforeInBlock(Second);
   });
-  for (Operation *Op : Ordered)
+  for (Operation *Op : Cone)
     B.clone(*Op, Copies);
   return Copies.lookup(Root);
 }

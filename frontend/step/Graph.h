@@ -28,6 +28,11 @@ private:
   nn::EntryOp Entry;
 };
 
+/// The ops that compute \p Roots, nearest first. The search stops at the values
+/// that \p Copies holds.
+llvm::SmallVector<mlir::Operation *, 0>
+findCone(mlir::ValueRange Roots, const mlir::IRMapping &Copies = {});
+
 /// Copies the ops that compute \p Root, less what \p Copies already holds.
 /// \p Check sees each op first, and may throw.
 mlir::Value cloneCone(mlir::OpBuilder &B, mlir::Value Root,

@@ -18,8 +18,7 @@ public:
 
   /// The first of the leaves' mixers, or the first state with a batch axis.
   std::optional<Location> findMixer() const;
-  /// The ops that the leaves need.
-  llvm::SetVector<Operation *> findCone() const;
+  ArrayRef<Value> leaves() const { return Leaves.getArrayRef(); }
 
 private:
   void expand(Value V);
@@ -98,16 +97,6 @@ std::optional<Location> Averages::findMixer() const {
   return std::nullopt;
 }
 
-llvm::SetVector<Operation *> Averages::findCone() const {
-  llvm::SetVector<Operation *> Cone;
-  for (Value Leaf : Leaves)
-    Cone.insert(Leaf.getDefiningOp());
-  for (size_t Next = 0; Next < Cone.size(); ++Next)
-    for (Value Operand : Cone[Next]->getOperands())
-      Cone.insert(Operand.getDefiningOp());
-  return Cone;
-}
-
 /// What must be the same about \p Op at any size of batch: a constant's value,
 /// or the type of a tensor that belongs to no sample. Else it is null.
 static Attribute getFingerprint(Operation &Op) {
@@ -149,7 +138,7 @@ static std::optional<Location> probe(Compilation &Shared, Elaborator &Model) {
   DenseSet<Attribute> Known{Attribute()};
   for (Operation &Op : *Model.builder().getBlock())
     Known.insert(getFingerprint(Op));
-  for (Operation *Op : Parts.findCone())
+  for (Operation *Op : findCone(Parts.leaves()))
     if (!Known.contains(getFingerprint(*Op)))
       return Op->getLoc();
   return std::nullopt;

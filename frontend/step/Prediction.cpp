@@ -6,7 +6,6 @@
 #include "frontend/step/Entries.h"
 #include "frontend/step/Host.h"
 #include "runtime/abi/Names.h"
-#include "llvm/ADT/SetVector.h"
 
 #include <bit>
 
@@ -63,16 +62,11 @@ static StringRef findLabel(Value Values) {
 }
 
 static SmallVector<ReadOp> findInputs(Value Values) {
-  llvm::SetVector<Operation *> Cone;
-  Cone.insert(Values.getDefiningOp());
   SmallVector<ReadOp> Inputs;
-  for (size_t Next = 0; Next < Cone.size(); ++Next) {
-    for (Value Operand : Cone[Next]->getOperands())
-      Cone.insert(Operand.getDefiningOp());
-    if (auto Read = dyn_cast<ReadOp>(Cone[Next]);
+  for (Operation *Op : findCone(Values))
+    if (auto Read = dyn_cast<ReadOp>(Op);
         Read && getPrefixedRole(Read) == Role::Input)
       Inputs.push_back(Read);
-  }
   llvm::sort(Inputs,
              [](ReadOp L, ReadOp R) { return L.getGlobal() < R.getGlobal(); });
   return Inputs;
