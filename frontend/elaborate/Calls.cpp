@@ -4,6 +4,7 @@
 #include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/syntax/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -44,7 +45,7 @@ Elaborator::match(StringRef Callee, ArrayRef<StringRef> Parameters,
     const auto *Parameter = llvm::find(Parameters, Keyword.text());
     if (Parameter == Parameters.end()) {
       SmallVector<StringRef> Known(Parameters);
-      Known.append({"name", "reuse", "precision"});
+      llvm::append_range(Known, CallKeywords);
       fail(Keyword, "{0}({1}) has no argument '{2}'{3}", Callee,
            llvm::join(Parameters, ", "), Keyword.text(),
            suggest(Keyword.text(), Known));

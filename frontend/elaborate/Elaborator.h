@@ -24,6 +24,8 @@ struct BatchSplit {
 
   int64_t batch() const { return Replicas * Rows; }
   int64_t parts() const { return (Rows + MicroBatch - 1) / MicroBatch; }
+  /// Among replicas or into micro-batches.
+  bool isSplit() const { return MicroBatch < batch(); }
   /// If so, the last sample repeats to fill the last micro-batch.
   bool isPadded() const { return Rows % MicroBatch != 0; }
 };
@@ -161,7 +163,7 @@ private:
     std::map<llvm::StringRef, Variable> Locals;
     std::optional<Argument> Result;
   };
-  /// A call's arguments as written, less `name` and `reuse`.
+  /// A call's arguments as written, less those among CallKeywords.
   struct Arguments {
     std::vector<Argument> Positional;
     std::vector<std::pair<Span, Argument>> Named;

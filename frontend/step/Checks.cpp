@@ -95,9 +95,8 @@ StringRef findSourceInput(Value Indices) {
              DetachOp>(Op))
     Op = Op->getOperand(0).getDefiningOp();
   auto Read = dyn_cast<ReadOp>(Op);
-  return Read && getPrefixedRole(Read) == Role::Input
-             ? Read.getGlobal().split('$').second
-             : "";
+  return Read && getPrefixedRole(Read) == Role::Input ? getTensorName(Read)
+                                                      : "";
 }
 
 Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,

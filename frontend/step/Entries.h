@@ -29,6 +29,13 @@ struct Assembly {
   }
 };
 
+/// How many of an entry's \p Rows rows hold samples, by what the host says.
+mlir::Value readRealRows(EntryBuilder &B, int64_t Rows);
+
+/// The powers of two below \p Rows, largest first. Any shorter batch is a sum
+/// of some of them.
+llvm::SmallVector<int64_t> getSmallerRows(int64_t Rows);
+
 /// Builds `initialize`, `prepare` and `train`, and so fills in the registry.
 void buildTraining(Assembly &Whole);
 

@@ -11,6 +11,19 @@ using namespace ingot::nn;
 
 namespace ingot::frontend {
 
+Value readRealRows(EntryBuilder &B, int64_t Rows) {
+  return B.binary<MinimumOp>(
+      B.readScalar(Role::Control, abi::control::Rows, B.getI64Type()),
+      static_cast<double>(Rows));
+}
+
+SmallVector<int64_t> getSmallerRows(int64_t Rows) {
+  SmallVector<int64_t> Smaller;
+  for (uint64_t Each = std::bit_floor<uint64_t>(Rows - 1); Each > 0; Each /= 2)
+    Smaller.push_back(static_cast<int64_t>(Each));
+  return Smaller;
+}
+
 /// Gives whether the samples affect one another.
 static bool buildEntry(Assembly &Whole, EntryBuilder &B, Elaborator &E) {
   E.runModel();
@@ -18,9 +31,7 @@ static bool buildEntry(Assembly &Whole, EntryBuilder &B, Elaborator &E) {
     if (Whole.Averaged.contains(Read.getGlobal().str()))
       Read.setGlobal(GlobalOp::getSymbolFor(Role::Average, Read.getGlobal()));
   BatchAxis &Batch = E.batchAxis();
-  Value Real = B.binary<MinimumOp>(
-      B.readScalar(Role::Control, abi::control::Rows, B.getI64Type()),
-      static_cast<double>(Batch.rows()));
+  Value Real = readRealRows(B, Batch.rows());
   Fault Found = Whole.AllChecks.findFault(B, E, Real);
 
   bool Mixes = false;
@@ -43,8 +54,7 @@ void buildEvaluation(Assembly &Whole) {
   EntryBuilder Full(Whole.Module, Loc, EntryKind::Evaluate, Batch);
   Elaborator OfFull(Whole.Shared, *Full.getBlock(), /*Training=*/false, Batch);
   bool Mixes = buildEntry(Whole, Full, OfFull);
-  for (auto Rows = static_cast<int64_t>(std::bit_floor<uint64_t>(Batch - 1));
-       Mixes && Rows > 0; Rows /= 2) {
+  for (int64_t Rows : Mixes ? getSmallerRows(Batch) : SmallVector<int64_t>()) {
     EntryBuilder Smaller(Whole.Module, Loc, EntryKind::Evaluate, Rows);
     try {
       Elaborator E(Whole.Shared, *Smaller.getBlock(), /*Training=*/false, Rows);

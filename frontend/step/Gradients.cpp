@@ -31,9 +31,6 @@ private:
   SmallVector<Value> makeSeeds();
   GradOp wrap(Region &Body, ArrayRef<Yielded> Values, ValueRange Weights,
               ValueRange Seeds);
-  bool isSplit() const {
-    return Shared.Split.MicroBatch < Shared.Split.batch();
-  }
 
   Assembly &Whole;
   Compilation &Shared;
@@ -106,7 +103,7 @@ void Differentiator::tally() {
 void Differentiator::countAhead() {
   Region Counting;
   OpBuilder Copier(B.getContext());
-  Copier.setInsertionPointToEnd(isSplit() ? &Counting.emplaceBlock()
+  Copier.setInsertionPointToEnd(Shared.Split.isSplit() ? &Counting.emplaceBlock()
                                           : B.getBlock());
   IRMapping Copies;
   SmallVector<Yielded> Counts;
@@ -131,7 +128,7 @@ void Differentiator::countAhead() {
     Totals.Count = cloneCone(Copier, Totals.Count, Copies, Check);
     Counts.push_back({&Totals.Count, Merge::Sum});
   }
-  if (isSplit() && !Counts.empty())
+  if (Shared.Split.isSplit() && !Counts.empty())
     wrap(Counting, Counts, {}, {});
 }
 
@@ -170,7 +167,7 @@ GradOp Differentiator::wrap(Region &Body, ArrayRef<Yielded> Values,
   auto Grad = GradOp::create(B, Loc, Types, Weights, Seeds);
   Grad.getForward().takeBody(Body);
   Grad.setParts(Shared.Split.parts());
-  if (isSplit())
+  if (Shared.Split.isSplit())
     Grad.setMergesAttr(B.getStrArrayAttr(Merges));
   for (auto [Each, Result] : llvm::zip_equal(Values, Grad.getYielded()))
     *Each.Place = Result;

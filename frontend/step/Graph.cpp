@@ -72,12 +72,14 @@ std::optional<Role> getPrefixedRole(ReadOp Read) {
   return Name.empty() ? std::nullopt : symbolizeRole(Prefix);
 }
 
+StringRef getTensorName(ReadOp Read) {
+  StringRef Symbol = Read.getGlobal();
+  return getPrefixedRole(Read) ? Symbol.split('$').second : Symbol;
+}
+
 std::string describeRead(ReadOp Read) {
-  StringRef Name = Read.getGlobal();
-  std::optional<Role> Kind = getPrefixedRole(Read);
-  if (Kind)
-    Name = Name.split('$').second;
-  return ((Kind == Role::Input ? "the input '" : "'") + Name + "'").str();
+  bool IsInput = getPrefixedRole(Read) == Role::Input;
+  return ((IsInput ? "the input '" : "'") + getTensorName(Read) + "'").str();
 }
 
 void eraseDeadOps(Block &Graph) {

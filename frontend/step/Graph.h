@@ -42,6 +42,8 @@ mlir::Value cloneCone(mlir::OpBuilder &B, mlir::Value Root,
 /// The role whose prefix the symbol of \p Read has. Parameters and model state
 /// have none.
 std::optional<nn::Role> getPrefixedRole(nn::ReadOp Read);
+/// The symbol without that prefix.
+llvm::StringRef getTensorName(nn::ReadOp Read);
 
 /// What a user would call the global that \p Read names.
 std::string describeRead(nn::ReadOp Read);

@@ -168,11 +168,10 @@ std::optional<Location> checkMixing(Compilation &Shared, Elaborator &Model,
                        Split.MicroBatch, Split.Rows)},
         {{Shared.findSpan(Mixer->getLoc()), "it combines them here"}});
 
-  bool IsSplit = Split.MicroBatch < Split.batch();
   std::optional<Location> Mixer = Averages(Model).findMixer();
-  if (!Mixer && (IsSplit || Chosen.Memory))
+  if (!Mixer && (Split.isSplit() || Chosen.Memory))
     Mixer = probe(Shared, Model);
-  if (Mixer && IsSplit)
+  if (Mixer && Split.isSplit())
     Shared.Diagnostics.warn(
         {Shared.findSpan(*Mixer),
          llvm::formatv("this depends on the other samples of its micro-batch, "

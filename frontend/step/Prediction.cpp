@@ -5,9 +5,6 @@
 #include "frontend/builtins/Conversion.h"
 #include "frontend/step/Entries.h"
 #include "frontend/step/Host.h"
-#include "runtime/abi/Names.h"
-
-#include <bit>
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -127,10 +124,7 @@ bool OutputBuilder::fillEntry(OpBuilder &Top, EntryBuilder &B, int64_t Rows) {
     return false;
 
   Fault Found = Whole.AllChecks.findFault(
-      B, E,
-      B.binary<MinimumOp>(
-          B.readScalar(Role::Control, abi::control::Rows, B.getI64Type()),
-          static_cast<double>(Rows)),
+      B, E, readRealRows(B, Rows),
       Term{"", Own->Values, {}, Line.Where, Line.Where, Line.Loc});
   B.setLoc(Line.Loc);
   if (Found.Code)
@@ -164,16 +158,13 @@ void OutputBuilder::build(OpBuilder &Top) {
   if (Mixes || Few >= MicroBatch || !addEntry(Top, Few))
     addEntry(Top, MicroBatch);
   if (Mixes)
-    for (auto Rows =
-             static_cast<int64_t>(std::bit_floor<uint64_t>(MicroBatch - 1));
-         Rows > 0; Rows /= 2)
+    for (int64_t Rows : getSmallerRows(MicroBatch))
       addEntry(Top, Rows);
 
   auto Optional = [&](StringRef Text) {
     return Text.empty() ? StringAttr() : Top.getStringAttr(Text);
   };
-  auto Names = llvm::map_to_vector(
-      Inputs, [](ReadOp Read) { return Read.getGlobal().split('$').second; });
+  auto Names = llvm::map_to_vector(Inputs, getTensorName);
   exec::OutputOp::create(
       Top, Line.Loc, Line.Name, Sample, Top.getStrArrayAttr(Names), Entries,
       Optional(Line.CodedAs), Optional(findLabel(Line.Values)), Mixes);

@@ -130,8 +130,7 @@ ast::Section Parser::parseData() {
 
 void Parser::parseParameter(ast::Function &Function) {
   Span Name = expectName();
-  if (Name.text() == "name" || Name.text() == "reuse" ||
-      Name.text() == "precision")
+  if (is_contained(CallKeywords, Name.text()))
     fail(Name, "every call already takes '{0}', so no function may declare it",
          Name.text());
   if (Function.Parameters.size() == limits::Arguments)
