@@ -7,6 +7,12 @@ using namespace ingot::nn;
 
 namespace ingot::frontend {
 
+void declareGlobal(OpBuilder &B, Location Loc, Role Role, StringRef Name,
+                   RankedTensorType Type) {
+  GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Role, Name), Role,
+                       Type);
+}
+
 static EntryOp appendEntry(ModuleOp Module, Location Loc, EntryKind Kind,
                            int64_t Rows) {
   auto B = OpBuilder::atBlockEnd(Module.getBody());

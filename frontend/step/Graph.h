@@ -1,5 +1,5 @@
 /// \file
-/// Builds, copies and prunes the graphs of entries.
+/// Declares globals, and builds, copies and prunes the graphs of entries.
 
 #ifndef INGOT_FRONTEND_STEP_GRAPH_H
 #define INGOT_FRONTEND_STEP_GRAPH_H
@@ -8,6 +8,9 @@
 #include "mlir/IR/IRMapping.h"
 
 namespace ingot::frontend {
+
+void declareGlobal(mlir::OpBuilder &B, mlir::Location Loc, nn::Role Role,
+                   llvm::StringRef Name, mlir::RankedTensorType Type);
 
 /// Appends a new entry to a module, and then ops to that entry.
 class EntryBuilder : public nn::Builder {

@@ -12,9 +12,6 @@ namespace ingot::frontend {
 /// batch. Also declares the globals of the options and inputs.
 Tuning declareHost(Compilation &Shared, mlir::ModuleOp Module);
 
-void declareGlobal(mlir::OpBuilder &B, mlir::Location Loc, nn::Role Role,
-                   llvm::StringRef Name, mlir::RankedTensorType Type);
-
 } // namespace ingot::frontend
 
 #endif // INGOT_FRONTEND_STEP_HOST_H

@@ -2,7 +2,6 @@
 
 #include "dialects/exec/Ops.h"
 #include "frontend/builtins/Conversion.h"
-#include "frontend/step/Host.h"
 
 using namespace mlir;
 using namespace ingot::nn;

@@ -4,7 +4,6 @@
 #include "dialects/exec/Ops.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/step/Entries.h"
-#include "frontend/step/Host.h"
 
 using namespace mlir;
 using namespace ingot::nn;
