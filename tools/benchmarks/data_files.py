@@ -27,12 +27,17 @@ def write_png(path: Path, size: int, source: random.Random) -> None:
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
 
 
+def npy_header(descr: str, shape: tuple[int, ...]) -> bytes:
+    """All of a .npy file but its elements."""
+    fields = {"descr": descr, "fortran_order": False, "shape": shape}
+    header = f"{fields!r:117}\n".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
+
+
 def write_npy(
     path: Path, code: str, shape: tuple[int, ...], limit: int, source: random.Random
 ) -> Path:
     """Random integers below `limit`. `code` is that of an `array`: B or i."""
-    fields = {"descr": {"B": "|u1", "i": "<i4"}[code], "fortran_order": False, "shape": shape}
-    header = f"{fields!r:117}\n".encode()
     values = array(code, source.choices(range(limit), k=math.prod(shape)))
-    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + values.tobytes())
+    path.write_bytes(npy_header({"B": "|u1", "i": "<i4"}[code], shape) + values.tobytes())
     return path

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from benchmarks.data_files import npy_header
 from benchmarks.torch_models import Weights
 
 NPY_TYPES = {
@@ -26,9 +27,7 @@ def _encode(tensor: Tensor) -> bytearray:
 
 
 def write_npy(path: Path, tensor: Tensor) -> None:
-    fields = {"descr": NPY_TYPES[tensor.dtype], "fortran_order": False, "shape": (*tensor.shape,)}
-    header = f"{fields!r:117}\n".encode()
-    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + _encode(tensor))
+    path.write_bytes(npy_header(NPY_TYPES[tensor.dtype], (*tensor.shape,)) + _encode(tensor))
 
 
 def write_safetensors(path: Path, tensors: Weights) -> None:

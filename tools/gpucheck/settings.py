@@ -4,13 +4,13 @@ import json
 import math
 import random
 import string
-import struct
 import tempfile
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.data_files import npy_header
 from benchmarks.environment import ROOT, CommandError, run
 from gpucheck import layout
 from gpucheck.machine import Card, find_obstacle
@@ -84,10 +84,8 @@ def find_executable(name: str) -> Path:
 
 
 def write_npy(path: Path, rows: list[list[int]]) -> None:
-    fields = {"descr": "<i4", "fortran_order": False, "shape": (len(rows), len(rows[0]))}
-    header = f"{fields!r:117}\n".encode()
     data = array("i", [value for row in rows for value in row]).tobytes()
-    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data)
+    path.write_bytes(npy_header("<i4", (len(rows), len(rows[0]))) + data)
 
 
 def write_data(folder: Path) -> None:
