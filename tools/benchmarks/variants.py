@@ -1,15 +1,13 @@
 """Runs one model under several settings, in turns."""
 
-import json
-import math
 import statistics
 import tempfile
-from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import environment
+from benchmarks.results import Results, find_distance, read_results
 from benchmarks.trainer import Compiler, Trainer
 from benchmarks.workloads import Workload
 
@@ -50,21 +48,12 @@ class Variant:
         """That of the best run: on a shared machine whole runs fall into slow spells."""
         return min(self._medians)
 
-    def results(self) -> dict[str, Sequence[float]]:
-        """The last run's losses and its weights, all of which are f32."""
-        content = self._last.weights.read_bytes()
-        start = 8 + int.from_bytes(content[:8], "little")
-        found: dict[str, Sequence[float]] = {"losses": [s["loss"] for s in self._last.steps]}
-        for name, entry in json.loads(content[8:start]).items():
-            if name != "__metadata__":
-                begin, end = entry["data_offsets"]
-                found[name] = array("f", content[start + begin : start + end])
-        return found
+    def results(self) -> Results:
+        """Those of the last run."""
+        return read_results([step["loss"] for step in self._last.steps], self._last.weights)
 
     def distance(self, reference: "Variant") -> float:
-        """The largest relative L2 error among the results."""
-        ours, theirs = self.results(), reference.results()
-        return max(math.dist(ours[n], theirs[n]) / math.hypot(*theirs[n]) for n in theirs)
+        return find_distance(self.results(), reference.results())
 
 
 def take_turns(variants: Sequence[Variant], threads: int, rounds: int) -> None:

@@ -6,12 +6,13 @@ import random
 import string
 import tempfile
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.data_files import npy_header
 from benchmarks.environment import ROOT, CommandError, run
+from benchmarks.results import Results, find_distance, read_results
 from gpucheck import layout
 from gpucheck.machine import Card, find_obstacle
 from gpucheck.report import Report
@@ -104,28 +105,12 @@ def write_data(folder: Path) -> None:
     (folder / "tinyshakespeare.txt").write_text(text)
 
 
-def train(name: str, folder: Path) -> dict[str, Sequence[float]]:
-    """Gives the losses and each tensor."""
+def train(name: str, folder: Path) -> Results:
     flags = ["--out", name, "--validate-every", "0", "--timeout", "120"]
     run(["env", "-C", folder, find_executable(name), "train", *flags])
     lines = map(json.loads, (folder / name / "metrics.jsonl").read_text().splitlines())
-    found: dict[str, Sequence[float]] = {
-        "losses": [line.get("validation", line)["loss"] for line in lines]
-    }
-    content = (folder / name / "weights.safetensors").read_bytes()
-    start = 8 + int.from_bytes(content[:8], "little")
-    for tensor, entry in json.loads(content[8:start]).items():
-        if tensor != "__metadata__":
-            found[tensor] = array("f", content[start:][slice(*entry["data_offsets"])])
-    return found
-
-
-def find_distance(
-    ours: Mapping[str, Sequence[float]], theirs: Mapping[str, Sequence[float]]
-) -> float:
-    """The largest relative L2 error."""
-    errors = [math.dist(ours[name], theirs[name]) / math.hypot(*theirs[name]) for name in theirs]
-    return math.inf if any(map(math.isnan, errors)) else max(errors)
+    losses = [line.get("validation", line)["loss"] for line in lines]
+    return read_results(losses, folder / name / "weights.safetensors")
 
 
 def check_settings(names: list[str], report: Report, card: Card) -> bool:
@@ -139,7 +124,7 @@ def check_settings(names: list[str], report: Report, card: Card) -> bool:
     with tempfile.TemporaryDirectory() as path:
         folder = Path(path)
         write_data(folder)
-        references: dict[str, dict[str, Sequence[float]]] = {}
+        references: dict[str, Results] = {}
         for name in names:
             variant = VARIANTS[name]
             if obstacle := find_obstacle(card, variant.replicas):
