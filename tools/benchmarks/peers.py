@@ -1,6 +1,7 @@
 """The frameworks that Ingot is timed beside."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,21 @@ from benchmarks.machine import Machine
 from benchmarks.worker import Worker
 
 PEERS = {"eager": "PyTorch eager", "compile": "torch.compile", "jax": "JAX"}
+
+
+def find_torch_version(python: Path) -> str:
+    command: environment.Command = [python, "-c", "import torch; print(torch.__version__)"]
+    return environment.run(command, environment.module_variables()).strip()
+
+
+def time_torch_steps(
+    python: Path, workload: str, flags: environment.Command, variables: Mapping[str, str]
+) -> list[float]:
+    """Each step's milliseconds, from a new process of `torch_timing`."""
+    command: environment.Command = [python, "-m", "benchmarks.torch_timing", workload, *flags]
+    output = environment.run(command, {**environment.module_variables(), **variables})
+    # Libraries may print first, as Gloo does when it connects.
+    return list(json.loads(output.splitlines()[-1]))
 
 
 class Peer(Worker):

@@ -1,11 +1,11 @@
 """One replica against two, with a thread each, in Ingot and in PyTorch's DDP on Gloo."""
 
-import json
 import statistics
 from pathlib import Path
 
 from benchmarks import environment
 from benchmarks.machine import Machine
+from benchmarks.peers import find_torch_version, time_torch_steps
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
 from benchmarks.variants import Variant, scratch_folder
@@ -16,16 +16,13 @@ COUNTS = (1, 2)
 
 def _time_torch(python: Path, name: str, replicas: int, cpu: str) -> float:
     flags: environment.Command = ["--threads", 1, "--replicas", replicas]
-    variables = environment.module_variables() | Machine(1, cpu).peer_variables()
-    output = environment.run([python, "-m", "benchmarks.torch_steps", name, *flags], variables)
-    times: list[float] = json.loads(output)
+    times = time_torch_steps(python, name, flags, Machine(1, cpu).peer_variables())
     return statistics.median(times[WORKLOADS[name].warm_up_steps :])
 
 
 def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds: int) -> None:
     """The batch stays the same, so a step's time stands for throughput."""
-    version = environment.run([python, "-c", "import torch; print(torch.__version__)"]).strip()
-    print(f"1 thread for each replica, PyTorch {version}\n")
+    print(f"1 thread for each replica, PyTorch {find_torch_version(python)}\n")
     titles = ["Ingot, ms", "Its scaling", "PyTorch, ms", "Its scaling", "Speed-up"]
     table = Table(["Workload  ", "Replicas", *titles])
     for name in names:

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import environment
+from benchmarks.peers import find_torch_version
 
 # CUdevice_attribute, in cuda.h.
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
@@ -78,5 +79,4 @@ def use_pytorchs_libraries() -> None:
 def find_pytorch_version() -> str:
     if not find_spec("torch"):
         sys.exit(f"error: {sys.executable} has no PyTorch; `compare` and `speed` need it")
-    command = [sys.executable, "-c", "import torch; print(torch.__version__)"]
-    return environment.run(command, environment.module_variables()).strip()
+    return find_torch_version(Path(sys.executable))

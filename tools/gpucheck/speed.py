@@ -1,6 +1,5 @@
 """The part of the check that times training steps."""
 
-import json
 import statistics
 import sys
 import tempfile
@@ -8,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import environment
 from benchmarks.environment import ROOT, CommandError
+from benchmarks.peers import time_torch_steps
 from benchmarks.trainer import Trainer
 from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, Workload
 from gpucheck import layout
@@ -44,9 +43,7 @@ def time_ingot(name: str, workload: Workload) -> list[float]:
 
 
 def time_pytorch(name: str, flags: list[str]) -> list[float]:
-    command = [sys.executable, "-m", "benchmarks.torch_steps", name, *flags]
-    output = environment.run(command, environment.module_variables())
-    return list(json.loads(output.splitlines()[-1]))
+    return time_torch_steps(Path(sys.executable), name, flags, {})
 
 
 def time_workloads(names: list[str], report: Report, simulated: bool) -> bool:
