@@ -1,1 +1,1 @@
-"""Runs Ingot beside PyTorch: `tools/bench` for speed and `tools/compare` for results."""
+"""Measures Ingot's speed, memory and results, alone and beside other frameworks."""

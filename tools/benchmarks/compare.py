@@ -1,7 +1,6 @@
 """Checks that Ingot and PyTorch learn the same from the same weights and batches."""
 
 import argparse
-import os
 
 from benchmarks import environment
 
@@ -17,8 +16,4 @@ def main() -> None:
     ingot = environment.find_ingot(arguments.ingot)
     python = environment.find_torch_python(arguments.python)
     flags = ["--ingot", str(ingot), "--target", arguments.target]
-    os.execvpe(
-        python,
-        [str(python), "-m", "benchmarks.torch_compare", *flags, *arguments.cases],
-        {**os.environ, **environment.module_variables()},
-    )
+    environment.continue_in(python, "benchmarks.torch_compare", [*flags, *arguments.cases])

@@ -1,8 +1,9 @@
 """How a GPT's memory grows with its context."""
 
+from benchmarks.environment import scratch_folder
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
-from benchmarks.variants import Variant, scratch_folder
+from benchmarks.variants import Variant
 from benchmarks.workloads import Gpt, Workload
 
 CONTEXTS = (512, 1024, 2048, 4096, 8192)

@@ -1,4 +1,4 @@
-"""Finds, builds or installs the two sides of a comparison."""
+"""Runs commands, and finds, builds or installs the two sides of a comparison."""
 
 import argparse
 import os
@@ -6,8 +6,11 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE.parent.parent
@@ -41,6 +44,14 @@ def run_aloud(command: Command) -> None:
     status = subprocess.run([str(word) for word in command], stdout=sys.stderr).returncode
     if status != 0:
         raise CommandError(f"{command[0]} failed with status {status}")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """In the build folder: a large model's checkpoints would not fit a /tmp held in memory."""
+    BUILD.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as folder:
+        yield Path(folder)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -95,6 +106,12 @@ def module_variables() -> dict[str, str]:
         "LD_LIBRARY_PATH": os.pathsep.join(f for f in libraries if not holds_stand_ins(f)),
         "TRAINER_LIBRARY_PATH": os.pathsep.join(libraries),
     }
+
+
+def continue_in(python: Path, module: str, arguments: Sequence[str]) -> NoReturn:
+    """Replaces this process with a module, under the interpreter that has PyTorch."""
+    command = [str(python), "-m", module, *arguments]
+    os.execvpe(python, command, {**os.environ, **module_variables()})
 
 
 def trainer_variables() -> dict[str, str]:

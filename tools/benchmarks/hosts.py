@@ -8,14 +8,15 @@ import json
 import random
 import statistics
 import string
-import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmarks.environment import BUILD
 from benchmarks.network import Network, make_network
 from benchmarks.table import Table
+from benchmarks.trainer import Compiler
+from benchmarks.workloads import Gpt
 
-ROOT = Path(__file__).resolve().parents[2]
 SHAPE = {"context": 256, "width": 256, "heads": 4, "depth": 6, "batch": 12}
 WARM_UP_STEPS = 2
 # The backward pass has two of a step's three sets of products.
@@ -23,14 +24,12 @@ BACKWARD_SHARE = 2 / 3
 
 
 class Job:
-    def __init__(self, ingot: Path, network: Network, folder: Path, shard: bool) -> None:
+    def __init__(self, compiler: Compiler, network: Network, folder: Path, shard: bool) -> None:
         self._network = network
         self._folder = folder
-        settings = SHAPE | {"replicas": len(network.hosts), "shard": str(shard).lower()}
-        model = [str(ROOT / "models/gpt.ingot"), *(f"-D{k}={v}" for k, v in settings.items())]
-        subprocess.run([ingot, "build", *model, "-o", folder / "gpt"], check=True)
-        explained = subprocess.check_output([ingot, "explain", *model, "--json"])
-        self.gradient_bytes: int = 4 * json.loads(explained)["parameters"]
+        settings = SHAPE | {"replicas": len(network.hosts), "shard": shard}
+        compiler.build(Gpt.file, settings, folder / "gpt")
+        self.gradient_bytes: int = 4 * compiler.explain(Gpt.file, settings)["parameters"]
 
     def train(self, steps: int) -> tuple[float, list[int]]:
         """The median step's seconds, and what each host sent in the whole run."""
@@ -70,7 +69,7 @@ def measure(job: Job, network: Network, steps: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ingot", type=Path, default=ROOT / "build/bin/ingot")
+    parser.add_argument("--ingot", type=Path, default=BUILD / "bin/ingot")
     parser.add_argument("--hosts", type=int, nargs="+", default=[3, 4], choices=[2, 3, 4, 6])
     parser.add_argument("--steps", type=int, default=10, choices=range(1, 100), metavar="N")
     arguments = parser.parse_args()
@@ -85,6 +84,6 @@ def main() -> None:
         for count in arguments.hosts:
             with make_network(count, folder) as network:
                 for shard in (False, True):
-                    job = Job(arguments.ingot, network, folder, shard)
+                    job = Job(Compiler(arguments.ingot), network, folder, shard)
                     figures = measure(job, network, arguments.steps)
                     table.print_row([str(count), "yes" if shard else "no", *figures])

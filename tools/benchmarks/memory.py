@@ -1,8 +1,9 @@
 """What 16-bit activations, recomputation and a budget save in memory and cost in time."""
 
+from benchmarks.environment import scratch_folder
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
-from benchmarks.variants import Variant, scratch_folder, take_turns
+from benchmarks.variants import Variant, take_turns
 from benchmarks.workloads import WORKLOADS, Gpt, Workload
 
 MIB = 1 << 20

@@ -11,11 +11,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmarks import environment
-from benchmarks.environment import CommandError, run, run_aloud
+from benchmarks.environment import CommandError, run, run_aloud, scratch_folder
 from benchmarks.machine import Machine
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
-from benchmarks.variants import scratch_folder
 from benchmarks.worker import Worker
 from benchmarks.workloads import CPU_WORKLOADS
 

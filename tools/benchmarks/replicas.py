@@ -8,7 +8,7 @@ from benchmarks.machine import Machine
 from benchmarks.peers import find_torch_version, time_torch_steps
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
-from benchmarks.variants import Variant, scratch_folder
+from benchmarks.variants import Variant
 from benchmarks.workloads import WORKLOADS
 
 COUNTS = (1, 2)
@@ -26,7 +26,7 @@ def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds:
     titles = ["Ingot, ms", "Its scaling", "PyTorch, ms", "Its scaling", "Speed-up"]
     table = Table(["Workload  ", "Replicas", *titles])
     for name in names:
-        with scratch_folder() as folder:
+        with environment.scratch_folder() as folder:
             ours = {n: Variant(compiler, WORKLOADS[name], {"replicas": n}, folder) for n in COUNTS}
             times: dict[int, list[float]] = {n: [] for n in COUNTS}
             for _ in range(rounds):

@@ -5,7 +5,6 @@ tests the model, and how far the loss then falls tests the gradients and the opt
 """
 
 import random
-import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -15,7 +14,7 @@ from benchmarks.data_files import write_npy
 from benchmarks.environment import Command, CommandError
 from benchmarks.peers import Peer
 from benchmarks.trainer import Compiler, Trainer
-from benchmarks.workloads import SPECIMENS, Gpt, Llama, Model
+from benchmarks.workloads import SPECIMENS, Gpt, Llama, Model, source_without_data
 
 STEPS = 4
 LOSS_LIMIT, FALL_LIMIT = 1e-5, 1e-2
@@ -58,7 +57,7 @@ def train_specimen(compiler: Compiler, name: str, parent: Path) -> Specimen:
     (folder / "parts").symlink_to(model.file.with_name("parts"))
     batch = _write_batch(model, folder)
     readers = "".join(f'  {file.stem} = npy("{file}")\n' for file in batch)
-    source = re.sub(r"^data \w+ \{$.*?^\}$", "", model.file.read_text(), flags=re.M | re.S)
+    source = source_without_data(model)
     (folder / "model.ingot").write_text(f"{source}\ndata train {{\n{readers}}}\n")
     compiler.build(folder / "model.ingot", asdict(model), folder / "trainer")
 

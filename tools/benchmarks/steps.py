@@ -6,13 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.environment import Command
+from benchmarks.environment import Command, scratch_folder
 from benchmarks.machine import Machine, PeakProbe
 from benchmarks.peers import PEERS, Peer
 from benchmarks.specimens import check_peer, train_specimen
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler, Trainer
-from benchmarks.variants import scratch_folder
 from benchmarks.workloads import CPU_WORKLOADS, SPECIMENS, WORKLOADS
 
 MIB = 1 << 20

@@ -1,7 +1,6 @@
 """The half of `tools/compare` that runs in the interpreter that has PyTorch."""
 
 import argparse
-import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,18 +17,14 @@ from benchmarks.experiment import Experiment, build, measure_errors
 from benchmarks.image_cases import IMAGE_CASES
 from benchmarks.library_cases import CASES
 from benchmarks.trainer import Compiler
-from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Mlp
-
-
-def _without_data(model: Path) -> str:
-    return re.sub(r"^data \w+ \{$.*?^\}$", "", model.read_text(), flags=re.M | re.S)
+from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Mlp, source_without_data
 
 
 def gpt_experiment(gpt: Gpt, steps: int) -> Experiment:
     """By SGD, under which rounding errors do not grow as they do under Adam."""
     windows = torch.randint(gpt.vocab, (steps, gpt.batch, gpt.context + 1))
     return Experiment(
-        source=_without_data(gpt.file),
+        source=source_without_data(gpt),
         defines={**asdict(gpt), "optimizer": "sgd(0.1)", "clip": 1.0},
         weights=torch_models.gpt_weights(gpt),
         batches=[{"tokens": batch[:, :-1], "targets": batch[:, 1:]} for batch in windows],
@@ -56,7 +51,7 @@ def mlp_gradients() -> Experiment:
     mlp = Mlp(hidden=64, batch=32)
     images = torch.randint(256, (mlp.batch, 28, 28), dtype=torch.uint8)
     return Experiment(
-        source=_without_data(mlp.file),
+        source=source_without_data(mlp),
         defines={**asdict(mlp), "optimizer": "sgd(1.0)"},
         weights=torch_models.mlp_weights(mlp),
         batches=[{"image": images, "label": torch.randint(10, (mlp.batch,))}],
@@ -70,7 +65,7 @@ def cnn_gradients() -> Experiment:
     cnn = Cnn(batch=3)
     images = torch.randint(256, (cnn.batch, 28, 28), dtype=torch.uint8)
     return Experiment(
-        source=_without_data(cnn.file),
+        source=source_without_data(cnn),
         defines={**asdict(cnn), "optimizer": "sgd(0.03)"},
         weights={name: w.contiguous() for name, w in torch_models.cnn_weights().items()},
         state=torch_models.cnn_state(),

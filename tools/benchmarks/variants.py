@@ -2,22 +2,13 @@
 
 import statistics
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchmarks import environment
 from benchmarks.results import Results, find_distance, read_results
 from benchmarks.trainer import Compiler, Trainer
 from benchmarks.workloads import Workload
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """In the build folder: a large model's checkpoints would not fit a /tmp held in memory."""
-    environment.BUILD.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=environment.BUILD) as folder:
-        yield Path(folder)
 
 
 class Variant:

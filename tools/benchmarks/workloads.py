@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -232,6 +233,11 @@ class ResNet:
 
 
 Model = Mlp | Cnn | ResNet | Gpt | Llama
+
+
+def source_without_data(model: Model) -> str:
+    """The text of the model's file, less its `data` blocks."""
+    return re.sub(r"^data \w+ \{$.*?^\}$", "", model.file.read_text(), flags=re.M | re.S)
 
 
 @dataclass(frozen=True)

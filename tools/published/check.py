@@ -28,8 +28,4 @@ def main() -> None:
         wanted = environment.ROOT / "tools/published/requirements.txt"
         environment.run_aloud([python, "-m", "pip", "install", "-q", "-r", wanted])
     words = [str(ingot), arguments.target, str(arguments.threads), *(arguments.cases or CASES)]
-    os.execvpe(
-        python,
-        [str(python), "-m", "published.cases", *words],
-        {**os.environ, **environment.module_variables()},
-    )
+    environment.continue_in(python, "published.cases", words)

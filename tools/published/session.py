@@ -1,10 +1,8 @@
 """Ingot's side of a case, and the record of what the case found."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -31,9 +29,6 @@ class Executable:
 
     def train(self, steps: int, flags: Command = ()) -> Run:
         return Trainer(self.path, self.path.parent).train(steps, [*self.flags, *flags])
-
-    def evaluate(self, flags: Command = ()) -> Any:
-        return json.loads(run([self.path, "eval", *self.flags, *flags], trainer_variables()))
 
     def predict(self, rows: torch.Tensor, flags: Command = ()) -> torch.Tensor:
         given, result = self.path.with_name("rows.npy"), self.path.with_name("result.npy")
