@@ -49,7 +49,8 @@ void checkInputName(Span Name) {
          Name.text());
 }
 
-void DataBlocks::setSampling(const ast::Section &Data, const ast::Assign &Line) {
+void DataBlocks::setSampling(const ast::Section &Data,
+                             const ast::Assign &Line) {
   Span Name = Line.Targets.front();
   if (Data.Is != SectionKind::TrainData)
     fail(Name, "'{0}' belongs in 'data train'", Name.text());
@@ -157,7 +158,8 @@ void DataBlocks::checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings) {
          Crop.getInt(), Image.text(), spellType(Type));
 }
 
-void DataBlocks::declareReader(const ast::Section &Data, const ast::Assign &Line) {
+void DataBlocks::declareReader(const ast::Section &Data,
+                               const ast::Assign &Line) {
   SmallVector<StringRef> Inputs;
   for (Span Target : Line.Targets) {
     if (std::string Hint = suggest(Target.text(), {"holdout", "shuffle"});

@@ -103,8 +103,8 @@ void Differentiator::tally() {
 void Differentiator::countAhead() {
   Region Counting;
   OpBuilder Copier(B.getContext());
-  Copier.setInsertionPointToEnd(Shared.Split.isSplit() ? &Counting.emplaceBlock()
-                                          : B.getBlock());
+  Copier.setInsertionPointToEnd(
+      Shared.Split.isSplit() ? &Counting.emplaceBlock() : B.getBlock());
   IRMapping Copies;
   SmallVector<Yielded> Counts;
   for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {

@@ -9,8 +9,7 @@ namespace ingot::frontend {
 
 void declareGlobal(OpBuilder &B, Location Loc, Role Role, StringRef Name,
                    RankedTensorType Type) {
-  GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Role, Name), Role,
-                       Type);
+  GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Role, Name), Role, Type);
 }
 
 static EntryOp appendEntry(ModuleOp Module, Location Loc, EntryKind Kind,
