@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from tensor_files import load, stored
 
 
 def log(run):
@@ -25,23 +26,8 @@ def column(run, field):
     return [line[field] for line in log(run) if "validation" not in line]
 
 
-def stored(path, skipped=0):
-    """The bytes and the shape of each tensor in a safetensors file after `skipped` bytes."""
-    content = Path(path).read_bytes()[skipped:]
-    start = 8 + int.from_bytes(content[:8], "little")
-    header = json.loads(content[8:start])
-    header.pop("__metadata__", None)
-    return {
-        name: (content[start:][slice(*at["data_offsets"])], at["shape"])
-        for name, at in header.items()
-    }
-
-
 def weights(run, file="weights"):
-    return {
-        name: np.frombuffer(content, "<f4").reshape(shape)
-        for name, (content, shape) in stored(Path(run, f"{file}.safetensors")).items()
-    }
+    return load(Path(run, f"{file}.safetensors"))
 
 
 def changed(run, other):

@@ -4,7 +4,6 @@ Usage: check.py MODELS sums|exact|close|frozen [cuda], in a folder that holds th
 sets. For `cuda` it must run under the simulator.
 """
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,9 @@ from pathlib import Path
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import NDArray
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tensor_files import load_doubles, stored
 
 Tensors = dict[str, NDArray[np.float64]]
 
@@ -35,26 +37,10 @@ def build(model: Path, **settings: object) -> None:
     )
 
 
-def read(path: str) -> tuple[Tensors, dict[str, str]]:
-    """The tensors of a safetensors file, and their types."""
-    content = Path(path).read_bytes()
-    start = 8 + int.from_bytes(content[:8], "little")
-    header = json.loads(content[8:start])
-    header.pop("__metadata__", None)
-    tensors: Tensors = {}
-    for name, at in header.items():
-        data = content[start:][slice(*at["data_offsets"])]
-        if at["dtype"] == "BF16":
-            data = (np.frombuffer(data, "<u2").astype("<u4") << 16).tobytes()
-        numbers = np.frombuffer(data, "<f2" if at["dtype"] == "F16" else "<f4")
-        tensors[name] = numbers.astype(np.float64).reshape(at["shape"])
-    return tensors, {name: at["dtype"].lower() for name, at in header.items()}
-
-
 def train(*flags: str, out: str = "run") -> Tensors:
     mode = [] if "--resume" in flags else ["--overwrite"]
     subprocess.run(["./model", "train", "--out", out, *mode, *flags], check=True)
-    return read(f"{out}/weights.safetensors")[0]
+    return load_doubles(f"{out}/weights.safetensors")
 
 
 def error(got: NDArray[np.float64], want: NDArray[np.float64]) -> float:
@@ -170,10 +156,10 @@ def check_frozen() -> None:
         whole = train(*loaded)
         train(*loaded, "--stop-after", "2")
         resumed = train(*loaded, "--resume")
-        for name, kind in read("run/weights.safetensors")[1].items():
+        for name, (kind, _, _) in stored("run/weights.safetensors").items():
             assert_array_equal(resumed[name], whole[name])
-            assert kind == (precision if name.startswith("fc1") else "f32")
-            if kind != "f32":
+            assert kind == (precision.upper() if name.startswith("fc1") else "F32")
+            if kind != "F32":
                 assert_array_equal(whole[name], initial[name])
                 assert 0 < error(whole[name], wide[name]) < LAST_PLACE[precision] / 2
         assert error(whole["head.bias"], wide["head.bias"]) > 1e-3

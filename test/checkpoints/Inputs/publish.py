@@ -1,9 +1,13 @@
 """Writes one set of weights in the forms in which models are published."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "Inputs"))
+import tensor_files
 
 Tensors = dict[str, np.ndarray]
 
@@ -11,22 +15,8 @@ Tensors = dict[str, np.ndarray]
 def save(
     path: str, tensors: Tensors, kind: str = "F32", notes: dict[str, str] | None = None
 ) -> None:
-    header: dict[str, object] = {"__metadata__": {"format": "pt"} | (notes or {})}
-    data = b""
-    for name, values in tensors.items():
-        wide = values.astype("<f4")
-        stored = {
-            "F32": wide,
-            "F16": wide.astype("<f2"),
-            "BF16": (wide.view("<u4") >> 16).astype("<u2"),
-        }
-        content = stored[kind].tobytes()
-        offsets = [len(data), len(data) + len(content)]
-        header[name] = {"dtype": kind, "shape": values.shape, "data_offsets": offsets}
-        data += content
-    text = json.dumps(header).encode()
     Path(path).parent.mkdir(exist_ok=True)
-    Path(path).write_bytes(len(text).to_bytes(8, "little") + text + data)
+    tensor_files.save(path, tensors, kind, {"format": "pt"} | (notes or {}))
 
 
 def prefixed(prefix: str, tensors: Tensors) -> Tensors:

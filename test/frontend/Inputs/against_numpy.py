@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "Inputs"))
+from tensor_files import load
 
 SETUP = "x = reshape(arange(120) * 7 % 31 - 15, [2, 3, 4, 5]); m = x[0, 0]"
 X = (np.arange(120) * 7 % 31 - 15).reshape(2, 3, 4, 5)
@@ -130,11 +131,7 @@ def main():
         }}""")
     subprocess.run(["ingot", "train", "model.ingot", "--out", "run"], check=True)
 
-    # On import it checks its arguments, and these are not meant for it.
-    del sys.argv[1:]
-    from expect import weights
-
-    found = weights("run")
+    found = load("run/weights.safetensors")
     for i, (ours, value) in enumerate(wanted):
         np.testing.assert_allclose(found[f"result{i}"], value, rtol=1e-5, atol=1e-6, err_msg=ours)
 

@@ -13,6 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[2] / "Inputs"))
+from tensor_files import load_doubles
+
 Array = np.ndarray
 Pair = tuple[int, int]
 Tensors = dict[str, Array]
@@ -165,16 +168,12 @@ def train() -> list[Tensors]:
           {lines}
           minimize total
         }}""")
-    build = ["ingot", "build", "model.ingot", "--target", sys.argv.pop(), "-o", "model"]
+    build = ["ingot", "build", "model.ingot", "--target", sys.argv[1], "-o", "model"]
     subprocess.run(build, check=True)
     for rate in "01":
         subprocess.run(["./model", "train", "--set", f"rate={rate}", "--out", rate], check=True)
 
-    # On import it checks its arguments, of which there are now none.
-    sys.path.insert(0, str(Path(__file__).parents[2] / "Inputs"))
-    from expect import weights
-
-    return [{name: t.astype(float) for name, t in weights(run).items()} for run in "01"]
+    return [load_doubles(f"{run}/weights.safetensors") for run in "01"]
 
 
 def check(i: int, case: Case, before: Tensors, after: Tensors) -> None:

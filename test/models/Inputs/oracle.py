@@ -14,6 +14,9 @@ import networks
 import numpy as np
 from PIL import Image
 
+sys.path.insert(0, str(Path(__file__).parents[2] / "Inputs"))
+from tensor_files import load_doubles, save
+
 # Relative L2 errors. Fewer than 16 roundings lie in a row between a weight and its gradient
 # in 16 bits; in f32 every operation rounds.
 TOLERANCES = {"f32": 1e-4, "tf32": 16 * 2**-11, "f16": 16 * 2**-11, "bf16": 16 * 2**-8}
@@ -31,28 +34,6 @@ def samples(network):
     if network == "lora":  # Answers of 5, 2 and 4 tokens.
         targets[0, :2] = targets[1, :5] = targets[2, [0, 5, 6]] = -100
     return tokens, targets
-
-
-def save(path, tensors):
-    header, offset = {}, 0
-    for name, tensor in tensors.items():
-        offsets = [offset, offset := offset + 4 * tensor.size]
-        header[name] = {"dtype": "F32", "shape": tensor.shape, "data_offsets": offsets}
-    text = json.dumps(header).encode()
-    content = b"".join(tensor.astype("<f4").tobytes() for tensor in tensors.values())
-    Path(path).write_bytes(len(text).to_bytes(8, "little") + text + content)
-
-
-def load(path):
-    content = Path(path).read_bytes()
-    start = 8 + int.from_bytes(content[:8], "little")
-    return {
-        name: np.frombuffer(content[start:][slice(*at["data_offsets"])], "<f4")
-        .reshape(at["shape"])
-        .astype(float)
-        for name, at in json.loads(content[8:start]).items()
-        if name != "__metadata__"
-    }
 
 
 def write(network):
@@ -93,7 +74,7 @@ def distance(ours, exact):
 
 
 def outputs(network, path, precision):
-    weights = load("start.safetensors")
+    weights = load_doubles("start.safetensors")
     mode = {"training": False} if network == "resnet" else {}
     exact = getattr(networks, network)(lambda name, *_: weights[name], samples(network)[0], **mode)
     require("the output", distance(np.load(path), exact), TOLERANCES[precision])
@@ -107,7 +88,7 @@ def is_trained(network, name):
 
 def gradients(network, run, precision):
     rows, targets = samples(network)
-    weights, tolerance = load("start.safetensors"), TOLERANCES[precision]
+    weights, tolerance = load_doubles("start.safetensors"), TOLERANCES[precision]
 
     def loss(changed):
         logits = getattr(networks, network)(lambda name, *_: changed.get(name, weights[name]), rows)
@@ -116,8 +97,8 @@ def gradients(network, run, precision):
 
     step = json.loads(Path(run, "metrics.jsonl").read_text().splitlines()[0])
     require("the loss", abs(step["loss"] / loss({}) - 1), tolerance)
-    trained = Path(run, "trained.safetensors")
-    found = load(trained if network in ("lora", "masked") else Path(run, "weights.safetensors"))
+    file = "trained" if network in ("lora", "masked") else "weights"
+    found = load_doubles(Path(run, f"{file}.safetensors"))
     names = {name for name in weights if is_trained(network, name)}
     assert {name for name in found if "running" not in name} == names
     for name in sorted(names):
@@ -141,7 +122,7 @@ def orthogonalized(matrix):
 
 def muon(*runs):
     """The second of two steps, whose cosine is at its half."""
-    before, after, firsts, seconds = (load(Path(run, "weights.safetensors")) for run in runs)
+    before, after, firsts, seconds = (load_doubles(f"{run}/weights.safetensors") for run in runs)
     for name, weight in before.items():
         first, second = firsts[name], seconds[name]
         if name.endswith("_proj.weight"):
