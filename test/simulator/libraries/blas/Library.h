@@ -6,6 +6,7 @@
 
 #include "test/simulator/libraries/blas/Algorithm.h"
 #include "test/simulator/libraries/common/Handles.h"
+#include "test/simulator/libraries/common/Mirror.h"
 
 #include <mutex>
 #include <vector>
@@ -14,13 +15,6 @@ namespace ingot::sim {
 
 template <typename Handle, typename Object>
 using BlasHandles = Handles<Handle, Object, CUBLAS_STATUS_INVALID_VALUE>;
-
-/// A descriptor, and its twin in the real library if that is in use.
-template <typename Handle, typename Contents>
-struct Descriptor {
-  Contents Value;
-  Handle Real = nullptr;
-};
 
 template <typename Handle, typename Contents>
 using Descriptors = BlasHandles<Handle, Descriptor<Handle, Contents>>;

@@ -2,6 +2,7 @@
 /// The entry points that need a device.
 
 #include "test/simulator/libraries/blas/Library.h"
+#include "test/simulator/libraries/common/Context.h"
 
 #include <bit>
 
@@ -10,16 +11,9 @@ using namespace ingot::sim;
 /// Marks a cublasLtMatmulAlgo_t whose second word indexes Library::Chosen.
 constexpr uint64_t AlgorithmMark = 0x6d69732d61647563;
 
-static CUcontext currentContext() {
-  CUcontext Context = nullptr;
-  if (cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context)
-    refuse(CUBLAS_STATUS_NOT_INITIALIZED, "this thread has no current context");
-  return Context;
-}
-
 static const Instance &use(Library &L, cublasLtHandle_t Handle) {
   const Instance &Result = L.Instances[Handle];
-  if (Result.Context != currentContext())
+  if (Result.Context != currentContext(CUBLAS_STATUS_NOT_INITIALIZED))
     refuse(CUBLAS_STATUS_INVALID_VALUE, "the handle is of another context");
   return Result;
 }
@@ -61,7 +55,8 @@ cublasStatus_t cublasLtCreate(cublasLtHandle_t *Result) {
     Settings Machine = Settings::fromEnvironment();
     if (Machine.DriverVersion / 1000 < CUBLAS_VER_MAJOR)
       refuse(CUBLAS_STATUS_NOT_INITIALIZED);
-    *Result = L.Instances.add({currentContext(), Machine.Offered});
+    *Result = L.Instances.add(
+        {currentContext(CUBLAS_STATUS_NOT_INITIALIZED), Machine.Offered});
   });
 }
 

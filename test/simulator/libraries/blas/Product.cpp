@@ -1,5 +1,6 @@
 #include "test/simulator/libraries/blas/Product.h"
 
+#include "test/simulator/libraries/common/Buffer.h"
 #include "test/simulator/libraries/common/Floats.h"
 #include "test/simulator/libraries/common/Refusal.h"
 
@@ -130,14 +131,9 @@ void Product::run(DeviceView &Memory) const {
 }
 
 void Product::checkAliasing() const {
-  struct Operand {
-    const char *Name;
-    uint64_t Address, Size;
-    bool Written;
-  };
-  std::vector<Operand> All = {{"A", A, Shape.A.extentBytes(), false},
-                              {"B", B, Shape.B.extentBytes(), false},
-                              {"D", D, Shape.D.extentBytes(), true}};
+  std::vector<Buffer> All = {{"A", A, Shape.A.extentBytes(), false},
+                             {"B", B, Shape.B.extentBytes(), false},
+                             {"D", D, Shape.D.extentBytes(), true}};
   if (C == D && Shape.C != Shape.D)
     refuse(CUBLAS_STATUS_INVALID_VALUE, "C is D, but their layouts differ");
   if (Beta != 0 && C != D)
@@ -150,11 +146,7 @@ void Product::checkAliasing() const {
   if (WorkspaceBytes != 0)
     All.push_back({"the workspace", Workspace, WorkspaceBytes, true});
 
-  for (const Operand &X : All)
-    for (const Operand &Y : All)
-      if (&X != &Y && X.Written && X.Address < Y.Address + Y.Size &&
-          Y.Address < X.Address + X.Size)
-        refuse(CUBLAS_STATUS_INVALID_VALUE, X.Name, " overlaps ", Y.Name);
+  checkApart(All, CUBLAS_STATUS_INVALID_VALUE);
 }
 
 } // namespace ingot::sim

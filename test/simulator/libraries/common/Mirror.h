@@ -11,6 +11,13 @@
 
 namespace ingot::sim {
 
+/// A descriptor, and its twin in the real library if that is in use.
+template <typename Handle, typename Contents>
+struct Descriptor {
+  Contents Value;
+  Handle Real = nullptr;
+};
+
 /// A call that cannot be made is refused with \p Unavailable.
 template <auto Unavailable>
 class Mirror {

@@ -1,6 +1,7 @@
 /// \file
 /// The entry points that need a device.
 
+#include "test/simulator/libraries/common/Context.h"
 #include "test/simulator/libraries/dnn/Library.h"
 
 #include <bit>
@@ -8,16 +9,9 @@
 using namespace ingot::sim;
 using namespace ingot::sim::dnn;
 
-static CUcontext currentContext() {
-  CUcontext Context = nullptr;
-  if (cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context)
-    refuse(CUDNN_STATUS_NOT_INITIALIZED, "this thread has no current context");
-  return Context;
-}
-
 static Instance &use(Library &L, cudnnHandle_t Handle) {
   Instance &Result = L.Instances[Handle];
-  if (Result.Context != currentContext())
+  if (Result.Context != currentContext(CUDNN_STATUS_NOT_INITIALIZED))
     refuse(CUDNN_STATUS_BAD_PARAM, "the handle is of another context");
   return Result;
 }
@@ -73,8 +67,8 @@ cudnnStatus_t cudnnCreate(cudnnHandle_t *Result) {
     Settings Machine = Settings::fromEnvironment();
     if (Machine.DriverVersion / 1000 < CUDART_VERSION / 1000)
       refuse(CUDNN_STATUS_NOT_INITIALIZED);
-    pointee(Result, "the result") =
-        L.Instances.add({currentContext(), Machine});
+    pointee(Result, "the result") = L.Instances.add(
+        {currentContext(CUDNN_STATUS_NOT_INITIALIZED), Machine});
   });
 }
 

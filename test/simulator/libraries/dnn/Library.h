@@ -12,13 +12,6 @@
 
 namespace ingot::sim::dnn {
 
-/// A descriptor, and its twin in the real library if that is in use.
-template <typename Handle, typename Contents>
-struct Descriptor {
-  Contents Value;
-  Handle Real = nullptr;
-};
-
 template <typename Handle, typename Contents>
 using Descriptors =
     Handles<Handle, Descriptor<Handle, Contents>, CUDNN_STATUS_BAD_PARAM>;

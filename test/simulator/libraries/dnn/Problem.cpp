@@ -1,5 +1,6 @@
 #include "test/simulator/libraries/dnn/Problem.h"
 
+#include "test/simulator/libraries/common/Buffer.h"
 #include "test/simulator/libraries/common/Floats.h"
 #include "test/simulator/libraries/common/Refusal.h"
 
@@ -56,27 +57,18 @@ void Call::checkMemory(const Settings &Machine) const {
   if (uint64_t Needed = Shape.workspaceBytes(Machine); WorkspaceBytes < Needed)
     refuse(CUDNN_STATUS_BAD_PARAM, "the workspace has ", WorkspaceBytes,
            " bytes, and the algorithm needs ", Needed);
-  struct Range {
-    const char *Name;
-    uint64_t Address, Size;
-    bool Written;
-  };
-  std::vector<Range> All;
+  std::vector<Buffer> All;
   for (Part Each : {Features, Images, Filter})
     All.push_back({Names[Each], Addresses[Each], Shape.Tensors[Each].bytes(),
                    Each == Shape.Result});
   if (WorkspaceBytes != 0)
     All.push_back({"the workspace", Workspace, WorkspaceBytes, true});
-  for (const Range &A : All) {
-    // Tensor cores load 16 bytes at once.
-    if (A.Address % std::min<uint64_t>(16, std::bit_floor(A.Size)) != 0)
-      refuse(CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER, A.Name,
+  // Tensor cores load 16 bytes at once.
+  for (const Buffer &Each : All)
+    if (Each.Address % std::min<uint64_t>(16, std::bit_floor(Each.Size)) != 0)
+      refuse(CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER, Each.Name,
              " is misaligned");
-    for (const Range &B : All)
-      if (&A != &B && A.Written && A.Address < B.Address + B.Size &&
-          B.Address < A.Address + A.Size)
-        refuse(CUDNN_STATUS_BAD_PARAM, A.Name, " overlaps ", B.Name);
-  }
+  checkApart(All, CUDNN_STATUS_BAD_PARAM);
 }
 
 template <typename Visitor>

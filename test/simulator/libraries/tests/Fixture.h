@@ -25,7 +25,7 @@ inline constexpr size_t Count = 64, Bytes = Count * sizeof(uint32_t);
 /// First, First + 1 and so on.
 Words ramp(uint32_t First);
 
-/// Fails the test unless a call of either library succeeded.
+/// Fails the test unless a library's call succeeded.
 void ok(int Status);
 
 /// The test fails if the simulator prints what expectReport() does not expect.
