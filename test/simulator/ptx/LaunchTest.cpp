@@ -9,19 +9,6 @@ using enum Fault::Kind;
 
 namespace {
 
-/// The message of the fault of kind \p Cause that \p Run must throw.
-template <typename Runner>
-std::string faultOf(Fault::Kind Cause, Runner Run) {
-  try {
-    Run();
-  } catch (const Fault &F) {
-    EXPECT_EQ(F.Cause, Cause) << F.what();
-    return F.what();
-  }
-  ADD_FAILURE() << "no fault";
-  return "";
-}
-
 /// The fault must show in every order of threads that is tried.
 void expectFault(Fault::Kind Cause, const std::string &Body,
                  uint32_t Threads = 1, uint32_t Blocks = 1) {

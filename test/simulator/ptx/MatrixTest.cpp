@@ -33,14 +33,8 @@ TestDevice makeCounting() {
 void expectFault(Fault::Kind Cause, const std::string &Body,
                  uint32_t Threads = WarpSize) {
   SCOPED_TRACE(Body);
-  for (uint64_t Seed = 0; Seed < 4; ++Seed) {
-    try {
-      makeCounting().run(Body, Threads, 1, Seed);
-      ADD_FAILURE() << "no fault";
-    } catch (const Fault &F) {
-      EXPECT_EQ(F.Cause, Cause) << F.what();
-    }
-  }
+  for (uint64_t Seed = 0; Seed < 4; ++Seed)
+    faultOf(Cause, [&] { makeCounting().run(Body, Threads, 1, Seed); });
 }
 
 int lhs(int Row, int Step) { return (Row * 7 + Step * Step * 3) % 23 - 11; }
@@ -159,7 +153,8 @@ TEST(AsynchronousCopy, MovesAWordThroughTheFirstCacheOnly) {
   EXPECT_EQ(D.Words[0], 5U << 16 | 4);
   EXPECT_THROW(D.run(Rows + "cp.async.cg.shared.global [%d1], [%d0], 4;"),
                ParseError);
-  expectFault(Misaligned, Rows + "cp.async.cg.shared.global [%d1], [%d0+8], 16;");
+  expectFault(Misaligned,
+              Rows + "cp.async.cg.shared.global [%d1], [%d0+8], 16;");
 }
 
 } // namespace

@@ -71,9 +71,9 @@ Statement::Statement(std::string_view Mnemonic, std::vector<Operand> Operands,
 }
 
 Instruction Statement::decode() {
-  for (auto *Decode :
-       {decodeAccess, decodeControl, decodeComparison, decodeConversion,
-        decodeBitwise, decodeMatrix, hasFloatType() ? decodeFloat : decodeInteger}) {
+  for (auto *Decode : {decodeAccess, decodeControl, decodeComparison,
+                       decodeConversion, decodeBitwise, decodeMatrix,
+                       hasFloatType() ? decodeFloat : decodeInteger}) {
     Result.Run = Decode(*this);
     if (!Result.Run)
       continue;

@@ -6,6 +6,8 @@
 
 #include "test/simulator/ptx/Module.h"
 
+#include <gtest/gtest.h>
+
 namespace ingot::ptx {
 
 inline constexpr const char *TestHeader =
@@ -58,6 +60,19 @@ struct TestDevice : GlobalMemory {
   uint64_t BytesLoaded = 0, BytesStored = 0;
   Permuted Fragment = Permuted::None;
 };
+
+/// The message of the fault of kind \p Cause that \p Run must throw.
+template <typename Runner>
+std::string faultOf(Fault::Kind Cause, Runner Run) {
+  try {
+    Run();
+  } catch (const Fault &F) {
+    EXPECT_EQ(F.Cause, Cause) << F.what();
+    return F.what();
+  }
+  ADD_FAILURE() << "no fault";
+  return "";
+}
 
 } // namespace ingot::ptx
 
