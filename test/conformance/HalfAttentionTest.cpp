@@ -2,6 +2,7 @@
 /// Attention that multiplies in 16 bits, in the shapes that a GPU runs on its
 /// tensor cores.
 
+#include "test/conformance/Attention.h"
 #include "test/conformance/Harness.h"
 
 using namespace mlir;
@@ -32,14 +33,8 @@ void addCase(Graph &G, const Case &C) {
       AttentionOp::create(G, C.Q, C.K, C.V, C.Mask, Causal, Scale, Format);
   Value Result = Forward->getResult(0);
 
-  // The gradient's operands are exact, so that its errors are its own.
-  Expr Gradient = G.uniform(shapeOf(Result), Half);
-  Expr Delta = G.reduce(Reduction::Sum, G.toF32(Gradient) * G.toF32(Result), 3);
   SmallVector<Value> Gradients =
-      AttentionGradOp::create(
-          G, C.Q, C.K, C.V, Gradient, G.precompute(Forward.getLogSumExp()),
-          G.precompute(G.transpose(Delta)), C.Mask, Causal, Scale, Format)
-          .getResults();
+      addBackward(G, Forward, G.uniform(shapeOf(Result), Half)).getResults();
   if (C.JoinedRows != 0) {
     for (Value &Each : Gradients)
       Each = G.reshape(Each, {C.JoinedRows, countOf(Each) / C.JoinedRows});

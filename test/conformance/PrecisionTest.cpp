@@ -1,6 +1,7 @@
 /// \file
 /// Products and attention in a lower precision, and the casts around them.
 
+#include "test/conformance/Attention.h"
 #include "test/conformance/Harness.h"
 
 using namespace mlir;
@@ -129,11 +130,7 @@ TEST(Attention, InEachLowerPrecision) {
     FloatAttr Scale = G.getF64FloatAttr(0.25);
     auto In = PrecisionAttr::get(G.getContext(), Format);
     auto Forward = AttentionOp::create(G, Q, K, V, Mask, Causal, Scale, In);
-    Expr Delta = G.reduce(
-        Reduction::Sum, G.toF32(Gradient) * G.toF32(Forward->getResult(0)), 3);
-    auto Backward = AttentionGradOp::create(
-        G, Q, K, V, Gradient, G.precompute(Forward.getLogSumExp()),
-        G.precompute(G.transpose(Delta)), Mask, Causal, Scale, In);
+    auto Backward = addBackward(G, Forward, Gradient);
     // The weights and the slopes are each rounded once, by half a last place.
     double LastPlace = Format == Precision::BF16 ? 0x1p-7 : 0x1p-10;
     Tolerance Allowed = {.OfLargest = LastPlace / Epsilon};

@@ -1,6 +1,7 @@
 /// \file
 /// Matrix products and attention, at sizes around every tile and panel.
 
+#include "test/conformance/Attention.h"
 #include "test/conformance/Harness.h"
 
 using namespace mlir;
@@ -143,12 +144,8 @@ void addAttention(Graph &G, const AttentionCase &C, Value Q, Value K, Value V,
   auto Forward = AttentionOp::create(G, Q, K, V, Mask, Causal, Scale);
   Value Result = Forward->getResult(0);
 
-  // The gradient's operands are exact, so that its errors are its own.
-  Expr Gradient = G.uniform(shapeOf(Result), elementOf(Q));
-  Expr Delta = G.reduce(Reduction::Sum, G.toF32(Gradient) * G.toF32(Result), 3);
-  auto Backward = AttentionGradOp::create(
-      G, Q, K, V, Gradient, G.precompute(Forward.getLogSumExp()),
-      G.precompute(G.transpose(Delta)), Mask, Causal, Scale);
+  auto Backward =
+      addBackward(G, Forward, G.uniform(shapeOf(Result), elementOf(Q)));
 
   // A score's error, which exp makes relative, then exp and two more sums.
   Tolerance Allowed = {.OfLargest = C.Sharpness * sumError(C.D) +
