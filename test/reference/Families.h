@@ -26,6 +26,15 @@ inline double minimum(double A, double B) {
   return std::isnan(A) || A < B ? A : B;
 }
 
+/// The operands of a product, as it multiplies them in \p Format.
+inline Tensors roundOperands(Tensors In, nn::Precision Format) {
+  for (Tensor &Operand : In)
+    if (mlir::Type Half = nn::getHalfType(Format, Operand.type().getContext()))
+      for (Scalar &Value : Operand)
+        Value.Real = roundTo(Half, Value.Real);
+  return In;
+}
+
 inline int64_t wrappingAdd(uint64_t A, uint64_t B) {
   return static_cast<int64_t>(A + B);
 }

@@ -160,11 +160,7 @@ static Tensor define(ReduceOp Op, ArrayRef<Tensor> In) {
 }
 
 static Tensor define(MatmulOp Op, ArrayRef<Tensor> Operands) {
-  Tensors In = Operands;
-  if (Type Half = getHalfType(Op.getPrecision(), Op.getContext()))
-    for (Tensor &Operand : In)
-      for (Scalar &Value : Operand)
-        Value.Real = roundTo(Half, Value.Real);
+  Tensors In = roundOperands(Operands, Op.getPrecision());
   Tensor Result(Op.getType());
   int64_t M = In[0].shape().drop_back().back(), K = In[0].shape().back(),
           N = In[1].shape().back();

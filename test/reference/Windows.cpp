@@ -69,12 +69,10 @@ static Tensors define(FirstMaxOp Op, ArrayRef<Tensor> In) {
 /// weight and one of its output. \p Roles says which of those three are the two
 /// operands and the result.
 template <typename OpT>
-static Tensors convolve(OpT Op, Tensors In, std::array<int, 3> Roles) {
+static Tensors convolve(OpT Op, ArrayRef<Tensor> Operands,
+                        std::array<int, 3> Roles) {
   Convolution C(Op);
-  if (Type Half = getHalfType(C.Format, Op.getContext()))
-    for (Tensor &Operand : In)
-      for (Scalar &Value : Operand)
-        Value.Real = roundTo(Half, Value.Real);
+  Tensors In = roundOperands(Operands, C.Format);
   Tensor Result(Op.getType());
   Shape Taps(C.Output.drop_back());
   Taps.append({C.Weight[2], C.Weight[3], 1});
