@@ -22,6 +22,7 @@ endif()
 
 add_executable(ingot-cuda-device-tests
   CudaCollectiveTest.cpp
+  CudaConvolutionTest.cpp
   CudaDeviceTest.cpp
   CudaJob.cpp
   CudaNcclTest.cpp
@@ -34,7 +35,4 @@ set_property(SOURCE CudaDeviceTest.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE CudaTopologyTest.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_MACHINES="${PROJECT_SOURCE_DIR}/test/simulator/machines/")
 add_dependencies(ingot-cuda-device-tests cuda-simulator)
-add_test(NAME runtime.cuda
-  COMMAND ${PROJECT_SOURCE_DIR}/test/cuda-sim $<TARGET_FILE:ingot-cuda-device-tests>)
-set_tests_properties(runtime.cuda PROPERTIES
-  ENVIRONMENT INGOT_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77)
+add_simulated_test(runtime.cuda all $<TARGET_FILE:ingot-cuda-device-tests>)

@@ -109,15 +109,14 @@ TEST_F(CudaDevice, EachBatchInFlightKeepsItsInputsAndReports) {
 }
 
 TEST_F(CudaDevice, MayBeDestroyedWithBatchesInFlight) {
-  simulate({}, [&] {
-    testing::internal::CaptureStderr();
+  auto Abandon = [&] {
     for (int Round = 0; Round < 2; ++Round) {
       Executor Exec = onCuda(Program);
       Exec.submit(Program.train());
       Exec.submit(Program.train());
     }
-    EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-  });
+  };
+  simulate({}, [&] { EXPECT_EQ(printedBy(Abandon), ""); });
   EXPECT_EQ(counted("/kernel_launches"), 4);
 }
 

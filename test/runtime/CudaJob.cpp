@@ -2,13 +2,10 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <cstdlib>
 #include <stdexcept>
 
 namespace ingot::runtime::test {
@@ -72,33 +69,12 @@ void SimulatedJob::simulateJob(
   ::pthread_barrierattr_setpshared(&Attributes, PTHREAD_PROCESS_SHARED);
   ::pthread_barrier_init(&Common->Barrier, &Attributes, Size);
 
-  (void)std::fflush(nullptr);
-  std::vector<pid_t> Children;
-  for (unsigned Rank = 0; Rank < Size; ++Rank) {
-    Children.push_back(::fork());
-    ASSERT_GE(Children.back(), 0);
-    if (Children.back() != 0)
-      continue;
+  simulateEach(Size, Values, [&](unsigned Rank) {
     ::alarm(120); // A hang fails the test.
-    ::setenv("INGOT_SIM_STATS", Rank == 0 ? "counts.json" : "", 1);
-    for (const auto &[Name, Value] : Values)
-      ::setenv(("INGOT_SIM_" + Name).c_str(), Value.c_str(), 1);
     Forked Job({Rank, Size, Rank, Size}, Timeout, *Common);
-    EXPECT_NO_THROW(Body(Job));
-    std::exit(HasFailure() ? 1 : 0);
-  }
-  for (pid_t Child : Children) {
-    int Status = -1;
-    ::waitpid(Child, &Status, 0);
-    EXPECT_EQ(Status, 0) << "with " << testing::PrintToString(Values);
-  }
+    Body(Job);
+  });
   ::munmap(Common, sizeof(Shared));
-}
-
-std::string printedBy(const std::function<void()> &Body) {
-  testing::internal::CaptureStderr();
-  EXPECT_NO_THROW(Body());
-  return testing::internal::GetCapturedStderr();
 }
 
 } // namespace ingot::runtime::test

@@ -19,9 +19,6 @@ protected:
   std::chrono::duration<double> Timeout{60};
 };
 
-/// What \p Body prints on standard error.
-std::string printedBy(const std::function<void()> &Body);
-
 } // namespace ingot::runtime::test
 
 #endif // INGOT_TEST_RUNTIME_CUDAJOB_H

@@ -110,22 +110,38 @@ Executor onCuda(const abi::Program &Program) {
   return {Program, makeCudaDevice(Program)};
 }
 
-void Simulated::simulate(const Settings &Values,
-                         const std::function<void()> &Body) {
+std::string printedBy(const std::function<void()> &Body) {
+  testing::internal::CaptureStderr();
+  EXPECT_NO_THROW(Body());
+  return testing::internal::GetCapturedStderr();
+}
+
+void Simulated::simulateEach(unsigned Processes, const Settings &Values,
+                             const std::function<void(unsigned)> &Body) {
   std::filesystem::remove("counts.json");
   (void)std::fflush(nullptr);
-  pid_t Child = ::fork();
-  ASSERT_GE(Child, 0);
-  if (Child == 0) {
-    ::setenv("INGOT_SIM_STATS", "counts.json", 1);
+  std::vector<pid_t> Children;
+  for (unsigned Number = 0; Number < Processes; ++Number) {
+    Children.push_back(::fork());
+    ASSERT_GE(Children.back(), 0);
+    if (Children.back() != 0)
+      continue;
+    ::setenv("INGOT_SIM_STATS", Number == 0 ? "counts.json" : "", 1);
     for (const auto &[Name, Value] : Values)
       ::setenv(("INGOT_SIM_" + Name).c_str(), Value.c_str(), 1);
-    EXPECT_NO_THROW(Body());
+    EXPECT_NO_THROW(Body(Number));
     std::exit(HasFailure() ? 1 : 0);
   }
-  int Status = -1;
-  ::waitpid(Child, &Status, 0);
-  EXPECT_EQ(Status, 0) << "with " << testing::PrintToString(Values);
+  for (pid_t Child : Children) {
+    int Status = -1;
+    ::waitpid(Child, &Status, 0);
+    EXPECT_EQ(Status, 0) << "with " << testing::PrintToString(Values);
+  }
+}
+
+void Simulated::simulate(const Settings &Values,
+                         const std::function<void()> &Body) {
+  simulateEach(1, Values, [&](unsigned) { Body(); });
 }
 
 int64_t Simulated::counted(const std::string &Path) {

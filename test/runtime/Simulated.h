@@ -30,6 +30,9 @@ abi::Launch launchOf(abi::Program &Program, const std::string &Kernel,
 /// Verifies \p Program, and loads it onto the CUDA device.
 Executor onCuda(const abi::Program &Program);
 
+/// What \p Body prints on standard error.
+std::string printedBy(const std::function<void()> &Body);
+
 class Simulated : public InFolder {
 protected:
   using Settings = std::map<std::string, std::string>;
@@ -39,7 +42,11 @@ protected:
   static void simulate(const Settings &Values,
                        const std::function<void()> &Body);
 
-  /// One of the counts from the last simulate(); \p Path is a JSON pointer.
+  /// The same in several processes at once, which are given their numbers.
+  static void simulateEach(unsigned Processes, const Settings &Values,
+                           const std::function<void(unsigned)> &Body);
+  /// One of the counts of the last simulation's first process; \p Path is a
+  /// JSON pointer.
   static int64_t counted(const std::string &Path);
 };
 
