@@ -15,7 +15,6 @@
 #include <cmath>
 #include <csignal>
 #include <deque>
-#include <sstream>
 
 namespace ingot::runtime::test {
 namespace {
@@ -214,9 +213,8 @@ TEST_P(Pipeline, NoTimeCountsTowardsTwoSteps) {
   trainDeferred("--steps 40 --validate-every 0 --save-every 0");
   std::chrono::duration<double, std::milli> Whole = Clock::now() - Start;
   double Sum = 0;
-  std::istringstream Log(slurp("deferred/metrics.jsonl"));
-  for (std::string Line; std::getline(Log, Line);)
-    Sum += nlohmann::json::parse(Line).value("step_ms", 0.0);
+  for (const nlohmann::json &Line : logOf("deferred"))
+    Sum += Line.value("step_ms", 0.0);
   EXPECT_GT(Sum, 40 * 2 - 1);
   EXPECT_LE(Sum, Whole.count());
 }

@@ -1,7 +1,4 @@
-#include "runtime/data/Splits.h"
-#include "runtime/support/Text.h"
-#include "test/runtime/Files.h"
-#include "test/runtime/Programs.h"
+#include "test/runtime/Sources.h"
 
 #include <cmath>
 #include <numeric>
@@ -14,7 +11,7 @@ using testing::ElementsAre;
 namespace ingot::runtime::test {
 namespace {
 
-class Reading : public InFolder {
+class Reading : public Sources {
 protected:
   /// A program that reads "file" into each of \p Inputs.
   void declare(const std::string &Kind, abi::ElementType Type,
@@ -31,32 +28,17 @@ protected:
 
   Splits load(const std::string &Content) {
     put("file", Content);
-    Options Values(Program, {});
-    Readers Source(Program, Values, Saved);
-    return loadSplits(Program, Source);
+    return Sources::load();
   }
 
   std::string refusal(const std::string &Content) {
     return errorOf([&] { load(Content); });
   }
 
-  /// One pass over the set, joined.
-  template <typename T = int32_t>
-  static std::vector<T> all(const Dataset &Set, size_t Input = 0) {
-    const Column &Source = Set.Columns.at(Input);
-    std::vector<std::byte> Bytes(Set.Size * Source.sampleBytes());
-    for (uint64_t I = 0; I < Set.Size; ++I)
-      Source.read(Set.sampleAt(0, I), Bytes.data() + I * Source.sampleBytes());
-    return valuesOf<T>(asText(Bytes));
-  }
-
   template <typename T = int32_t>
   std::vector<T> read(const std::string &File) {
-    return all<T>(load(File).Training);
+    return epoch<T>(load(File).Training);
   }
-
-  abi::Program Program;
-  Learned Saved;
 };
 
 TEST_F(Reading, EveryNpyLayoutGivesTheSameSamples) {
@@ -216,8 +198,8 @@ TEST_F(Reading, HoldoutSplitsRows) {
   Program.mutable_recipe()->set_holdout(0.3);
   Splits Data = load(npy("|u1", "(10,)", "0123456789"));
   EXPECT_EQ(Data.Validation->Size, 3U);
-  std::string Both =
-      bytesOf(all<char>(Data.Training)) + bytesOf(all<char>(*Data.Validation));
+  std::string Both = bytesOf(epoch<char>(Data.Training)) +
+                     bytesOf(epoch<char>(*Data.Validation));
   std::ranges::sort(Both);
   EXPECT_EQ(Both, "0123456789");
   EXPECT_THAT(refusal(npy("|u1", "(1,)", "0")), mentions("leaves none"));
@@ -238,8 +220,8 @@ TEST_F(Reading, CharsAreNumberedInCodePointOrder) {
   declare("chars", abi::I32, {3}, {"x", "y"});
   Splits Data = load("\xef\xbb\xbf"
                      "😀é\r\n€aa");
-  EXPECT_THAT(all(Data.Training, 0), ElementsAre(5, 3, 1, 0, 4, 2));
-  EXPECT_THAT(all(Data.Training, 1), ElementsAre(3, 1, 0, 4, 2, 2));
+  EXPECT_THAT(epoch(Data.Training, 0), ElementsAre(5, 3, 1, 0, 4, 2));
+  EXPECT_THAT(epoch(Data.Training, 1), ElementsAre(3, 1, 0, 4, 2, 2));
   declare("chars", abi::I32, {3}, {"", "y"});
   EXPECT_THAT(read("abcdef"), ElementsAre(1, 2, 3));
 }
@@ -255,7 +237,7 @@ TEST_F(Reading, TrainingWindowsStartAnywhereBeforeTheHoldout) {
     Starts.insert(Data.Training.sampleAt(0, I));
   EXPECT_EQ(Starts.size(), 12U);
   EXPECT_EQ(*Starts.rbegin(), 11U);
-  EXPECT_THAT(all(*Data.Validation), ElementsAre(14, 15, 16, 17));
+  EXPECT_THAT(epoch(*Data.Validation), ElementsAre(14, 15, 16, 17));
   EXPECT_THAT(refusal("abcdef"), mentions("2 characters for validation"));
 }
 
@@ -283,10 +265,10 @@ TEST_F(Reading, ValidationTextUsesTheTrainingVocabulary) {
   declare("chars", abi::I32, {1});
   setReader(*Program.add_validation_data(), "chars", {"x"}, "other");
   put("other", "dcd");
-  EXPECT_THAT(all(*load("abcd").Validation), ElementsAre(3, 2));
+  EXPECT_THAT(epoch(*load("abcd").Validation), ElementsAre(3, 2));
   Options Values(Program, {});
   Readers Alone(Program, Values, {});
-  EXPECT_THAT(all(loadValidation(Program, Alone)), ElementsAre(3, 2));
+  EXPECT_THAT(epoch(loadValidation(Program, Alone)), ElementsAre(3, 2));
   EXPECT_THAT(refusal("abc"), mentions("'other'", "\"d\" (U+0064)"));
 }
 

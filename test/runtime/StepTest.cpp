@@ -10,7 +10,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <sstream>
 
 using Json = nlohmann::json;
 using testing::ElementsAre;
@@ -92,14 +91,6 @@ protected:
                     getTensor(Program, abi::ROLE_REPORT, Name).slice().offset(),
                 &Value, sizeof(T));
   }
-
-  static std::vector<Json> logged() {
-    std::vector<Json> Lines;
-    std::istringstream Log(slurp("runs/toy/metrics.jsonl"));
-    for (std::string Line; std::getline(Log, Line);)
-      Lines.push_back(Json::parse(Line));
-    return Lines;
-  }
 };
 
 TEST_F(Stepping, AValidationSampleKeepsItsPlaceWhateverTheList) {
@@ -125,7 +116,7 @@ TEST_F(Stepping, SkippedStepsAreAllLoggedButShareLines) {
     report<int32_t>(Batch, abi::report::Skipped, Batch.Number < 6);
   };
   expect(0, "train --validate-every 0");
-  std::vector<Json> Lines = logged();
+  std::vector<Json> Lines = logOf("runs/toy");
   EXPECT_EQ(Lines[5]["skipped"], Json(true));
   EXPECT_EQ(Lines[6]["skipped"], Json(false));
   EXPECT_EQ(Lines[6]["loss_scale"], 1024);
@@ -143,7 +134,7 @@ TEST_F(Stepping, ABadGradientNamesItsParameterAndScale) {
   };
   EXPECT_THAT(expect(1, "train"),
               mentions("not finite for 'other' at loss scale 8"));
-  EXPECT_TRUE(logged().back()["grad_norm"].is_null());
+  EXPECT_TRUE(logOf("runs/toy").back()["grad_norm"].is_null());
 }
 
 TEST_F(Stepping, ResumesUnderOtherSpeedAndMemorySettings) {

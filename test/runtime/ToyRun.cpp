@@ -3,6 +3,8 @@
 #include "runtime/cli/CommandLine.h"
 #include "runtime/support/Text.h"
 
+#include <sstream>
+
 namespace ingot::runtime::test {
 
 void ToyRun::SetUp() {
@@ -65,6 +67,14 @@ std::map<std::string, std::string> ToyRun::snapshot(const std::string &Folder) {
     for (size_t At = 0; (At = Log.find(Time, At)) != std::string::npos;)
       Log.erase(At, Log.find(',', At) - At);
   return Files;
+}
+
+std::vector<nlohmann::json> ToyRun::logOf(const std::string &Folder) {
+  std::vector<nlohmann::json> Lines;
+  std::istringstream Log(slurp(Folder + "/metrics.jsonl"));
+  for (std::string Line; std::getline(Log, Line);)
+    Lines.push_back(nlohmann::json::parse(Line));
+  return Lines;
 }
 
 TensorFile ToyRun::tensorsIn(const std::string &Path) {

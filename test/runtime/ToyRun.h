@@ -8,6 +8,8 @@
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 
+#include <nlohmann/json.hpp>
+
 #include <map>
 #include <string>
 #include <vector>
@@ -38,6 +40,8 @@ protected:
   /// A run's files by name, with the timings taken out of its log, and without
   /// the earlier checkpoints, which depend on where it stopped.
   static std::map<std::string, std::string> snapshot(const std::string &Folder);
+  /// The lines of a run's metrics.
+  static std::vector<nlohmann::json> logOf(const std::string &Folder);
   static TensorFile tensorsIn(const std::string &Path);
   static std::vector<float> floatsIn(const std::string &Path,
                                      const std::string &Name);

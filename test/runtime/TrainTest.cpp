@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <sstream>
 
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
@@ -17,12 +16,10 @@ class Training : public ToyRun {
 protected:
   /// The log's validation lines, or its others.
   static std::vector<Json> lines(bool Validation) {
-    std::vector<Json> Lines;
-    std::istringstream Log(slurp("runs/toy/metrics.jsonl"));
-    for (std::string Line; std::getline(Log, Line);)
-      if (Json Parsed = Json::parse(Line);
-          Parsed.contains("validation") == Validation)
-        Lines.push_back(Parsed);
+    std::vector<Json> Lines = logOf("runs/toy");
+    std::erase_if(Lines, [&](const Json &Line) {
+      return Line.contains("validation") != Validation;
+    });
     return Lines;
   }
 
