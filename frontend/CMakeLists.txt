@@ -28,6 +28,7 @@ add_library(IngotFrontend STATIC
   elaborate/Scopes.cpp
   elaborate/Statements.cpp
   step/Checks.cpp
+  step/Data.cpp
   step/Evaluation.cpp
   step/Fingerprint.cpp
   step/Gradients.cpp
