@@ -73,6 +73,9 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
     unsigned Mebibytes = *llvm::max_element(Options.Chips) >= 90 ? 32 : 4;
     Passes.push_back(
         createSelectGemmsPass({.WorkspaceBytes = Mebibytes << 20}));
+  } else {
+    // A library reads a slice where it lies, and needs no kernel for it.
+    Passes.push_back(createShareSlicesPass());
   }
 }
 
@@ -158,8 +161,9 @@ StringRef getStageName(const Pass &Stage) {
 
 bool isOptional(const Pass &Stage) {
   return llvm::is_contained<StringRef>(
-      {"chunk-loss", "simplify", "pack-attention", "pad-products", "schedule",
-       "recompute", "fuse", "form-cohorts", "verify-plan", "merge-launches"},
+      {"chunk-loss", "simplify", "pack-attention", "pad-products",
+       "share-slices", "schedule", "recompute", "fuse", "form-cohorts",
+       "verify-plan", "merge-launches"},
       getStageName(Stage));
 }
 

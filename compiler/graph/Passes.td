@@ -79,6 +79,18 @@ def PadProductsPass : Pass<"ingot-pad-products", "::mlir::ModuleOp"> {
   ];
 }
 
+def ShareSlicesPass : Pass<"ingot-share-slices", "::mlir::ModuleOp"> {
+  let summary = "Let the turns of an unrolled loop share their kernels";
+  let description = [{
+    Where many slices each take one place along the same axis of one value, they
+    have become gathers at an index that is `nn.data`.
+  }];
+  let options = [
+    Option<"LeastSlices", "least", "unsigned", "12",
+           "The fewest such slices whose kernels are worth a copy of each">
+  ];
+}
+
 def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn products into library calls, with what those can absorb";
   let description = [{

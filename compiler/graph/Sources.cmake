@@ -11,5 +11,6 @@ list(APPEND sources
   graph/RowRegion.cpp
   graph/SelectConvolutions.cpp
   graph/SelectGemms.cpp
+  graph/ShareSlices.cpp
   graph/Simplify.cpp
   graph/SplitReductions.cpp)
