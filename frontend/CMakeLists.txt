@@ -1,4 +1,5 @@
-ingot_embed(entries models/lib activations attention images layers losses optimizers tensors)
+ingot_embed(entries models/lib activations attention images layers losses optimizers recurrent
+            tensors)
 configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
 add_library(IngotFrontend STATIC

@@ -38,6 +38,16 @@ def _rope(s: Scope) -> Tensor:
     return torch.cat([turned.real, turned.imag], -1).flatten(2)
 
 
+def _recurrent(name: str, layer: type[torch.nn.RNNBase]) -> Case:
+    module = layer(WIDTH, 3, batch_first=True)
+    shapes = {key: tuple(value.shape) for key, value in module.named_parameters()}
+    return Case(
+        f'{name}(x, 3, name = "l")',
+        lambda s: torch.func.functional_call(module, {key: s[key] for key in shapes}, s.x)[0],
+        shapes,
+    )
+
+
 AFFINE: dict[str, tuple[int, ...]] = {"weight": (WIDTH,), "bias": (WIDTH,)}
 LINEAR: dict[str, tuple[int, ...]] = {"weight": (3, WIDTH), "bias": (3,)}
 RUNNING = ("running_mean", "running_var")
@@ -56,6 +66,8 @@ LAYERS = {
         lambda s: s.x * functional.embedding(s.label, s["weight"]),
         {"weight": (11, WIDTH)},
     ),
+    "gru": _recurrent("gru", torch.nn.GRU),
+    "lstm": _recurrent("lstm", torch.nn.LSTM),
     # Inputs this small show each norm's default epsilon.
     "layer_norm": Case(
         'layer_norm(x / 300, name = "l")',
