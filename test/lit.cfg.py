@@ -19,6 +19,7 @@ config.environment["PATH"] = os.pathsep.join(
 for name in ("CUDA_HOME", "CUDA_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["INGOT_BUILD"] = build
 config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
 

@@ -86,6 +86,30 @@ static void addBuildAndTrain(CLI::App &Tool, Request &Given) {
                                "train gpt.ingot -D depth=8 --set rate=3e-4"}));
 }
 
+/// They share `train`'s cache.
+static void addUses(CLI::App &Tool, Request &Given) {
+  auto Add = [&](const char *Name, const char *Summary, const char *Flags,
+                 const char *Example) {
+    addCommand(Tool, Name, Summary, Given)
+        .allow_extras()
+        ->footer(std::string(
+                     "Other flags follow MODEL and go to the executable's `") +
+                 Name +
+                 "`:\n  --weights FILE  --fresh GLOB  --set NAME=VALUE  --seed "
+                 "N  --threads N\n  " +
+                 Flags + "\n\n" + formatExamples({Example}));
+  };
+  Add("eval", "Score weights on the validation data", "--timeout SECONDS",
+      "eval mlp.ingot --weights runs/mlp/best.safetensors");
+  Add("predict", "Write an output for each row of new data",
+      "--input NAME=FILE  --output NAME  -o FILE",
+      "predict churn.ingot --weights runs/churn --input new.csv -o out.csv");
+  Add("generate", "Continue a text with a language model",
+      "--prompt TEXT  --ids FILE.npy  --count N  --temperature T  --top-k N\n  "
+      "--output NAME",
+      "generate gpt.ingot --weights runs/gpt --prompt 'Once upon'");
+}
+
 static void addExplain(CLI::App &Tool, Request &Given) {
   CLI::App &Explain = addCommand(
       Tool, "explain", "Show a model's layers, memory and plan", Given);
@@ -156,6 +180,7 @@ void addModelCommands(CLI::App &Tool, Request &Given) {
       .footer(
           formatExamples({"check gpt.ingot", "check gpt.ingot -D heads=8"}));
   addBuildAndTrain(Tool, Given);
+  addUses(Tool, Given);
   addExplain(Tool, Given);
   addIr(Tool, Given);
   addReport(Tool, Given);

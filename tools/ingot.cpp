@@ -108,10 +108,12 @@ llvm::Error Invocation::dispatch(mlir::ModuleOp Module,
     return llvm::Error::success();
   if (Name == "report")
     return reportModel({Module, Source, Budget, Options}, Given.Output);
-  if ((Name == "train" || Name == "build") && !Given.isStage())
+  // Only the commands that the executable carries out have flags to pass on.
+  bool Runs = Command.get_allow_extras();
+  if ((Runs || Name == "build") && !Given.isStage())
     Options.Origin = describeOrigin({Module, Source, Budget, Options});
-  if (Name == "train")
-    return buildAndTrain(Module, Options, Command.remaining());
+  if (Runs)
+    return buildAndRun(Module, Options, Name, Command.remaining());
   if (Name == "ir")
     return inspect(Module);
   if (llvm::sys::fs::equivalent(Given.Model, Given.Output))

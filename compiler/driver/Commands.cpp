@@ -77,8 +77,8 @@ Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
   return linkExecutable(Objects, Path);
 }
 
-Error buildAndTrain(ModuleOp Module, const CompileOptions &Options,
-                    std::vector<std::string> Flags) {
+Error buildAndRun(ModuleOp Module, const CompileOptions &Options,
+                  StringRef Command, std::vector<std::string> Flags) {
   if (chooseProcessor(Options).isForeign())
     return createStringError(
         "this machine cannot run code for '" + Options.Cpu +
@@ -86,13 +86,16 @@ Error buildAndTrain(ModuleOp Module, const CompileOptions &Options,
   Expected<std::string> Path = findCachePath(Module, Options);
   if (!Path)
     return Path.takeError();
-  Flags.insert(Flags.begin(),
-               {Module.getName().value_or("model").str(), "train"});
+  StringRef Name = Module.getName().value_or("model");
+  Flags.insert(Flags.begin(), {Name.str(), Command.str()});
   if (Options.Probes)
     Flags.emplace_back("--find-nan");
-  if (!sys::fs::can_execute(*Path))
+  if (!sys::fs::can_execute(*Path)) {
+    if (errs().is_displayed())
+      errs() << "compiling " << Name << "\n";
     if (Error Failed = buildExecutable(Module, Options, *Path))
       return Failed;
+  }
 
   auto Arguments =
       map_to_vector(Flags, [](std::string &Flag) { return Flag.data(); });

@@ -24,10 +24,11 @@ llvm::Error buildExecutable(mlir::ModuleOp Module,
                             const CompileOptions &Options,
                             llvm::StringRef Path);
 
-/// Builds through the cache, and becomes the executable's `train` command. It
+/// Builds through the cache, and becomes the executable's \p Command. It
 /// returns only on failure.
-llvm::Error buildAndTrain(mlir::ModuleOp Module, const CompileOptions &Options,
-                          std::vector<std::string> Flags);
+llvm::Error buildAndRun(mlir::ModuleOp Module, const CompileOptions &Options,
+                        llvm::StringRef Command,
+                        std::vector<std::string> Flags);
 
 } // namespace ingot
 

@@ -25,16 +25,18 @@ static void printSummary(const Explanation &Facts, raw_ostream &Out) {
   };
   Row("parameters", formatv("{0:N}", Whole.Parameters));
   Row("FLOPs per step", formatCount(Whole.Flops));
-  Row("kernel launches", formatv("{0:N} (the model needs {1:N})",
+  Row("kernel launches", formatv("{0:N} (perfect fusion: {1:N})",
                                  Facts.Step.Launches, Facts.Least.Launches));
-  Row("bytes moved", formatv("{0} (the model needs {1})",
+  Row("bytes moved", formatv("{0} (perfect fusion: {1})",
                              formatBytes(std::llround(Facts.Step.Bytes)),
                              formatBytes(std::llround(Facts.Least.Bytes))));
   Row("peak memory",
       formatBytes(Facts.Step.Memory.Peak) +
           (Facts.Budget ? " of a budget of " + formatBytes(*Facts.Budget)
                         : ""));
-  Row("step time", formatSeconds(Facts.Step.Seconds) + " (an estimate)");
+  Row("step time",
+      formatSeconds(Facts.Step.Seconds) +
+          " (a rough estimate for the whole device, to compare plans)");
 }
 
 /// The first of \p Layers, with those within it.

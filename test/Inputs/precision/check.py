@@ -132,7 +132,7 @@ def check_close() -> None:
         start = start or train(*flags, "--stop-after", "0")
         got = train(*flags)
         want = want or got
-        worst = max(error(got[name] - start[name], want[name] - start[name]) for name in want)
+        worst = np.max([error(got[n] - start[n], want[n] - start[n]) for n in want])
         print(f"{precision}: the updates are {worst:.1e} from f32's")
         # A gradient meets some 64 roundings of half a last place, which add up as a random walk.
         assert worst < 4 * LAST_PLACE[precision]
