@@ -2,12 +2,15 @@
 
 #include "dialects/exec/Ops.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/SplitModule.h"
 
 using namespace llvm;
 
@@ -42,6 +45,23 @@ Error Backend::load(mlir::ModuleOp Source, StringRef Platform,
   Code->setTargetTriple(Machine->getTargetTriple());
   Code->setDataLayout(Machine->createDataLayout());
   return Error::success();
+}
+
+std::vector<std::unique_ptr<Backend>> Backend::split(unsigned Count) {
+  std::vector<std::unique_ptr<Backend>> Parts;
+  auto Add = [&](std::unique_ptr<Module> Piece) {
+    Backend &Part = *Parts.emplace_back(std::make_unique<Backend>());
+    Part.Machine.reset(Machine->getTarget().createTargetMachine(
+        Machine->getTargetTriple(), Machine->getTargetCPU(),
+        Machine->getTargetFeatureString(), {}, Reloc::PIC_));
+    // Bitcode is the only way into another context.
+    SmallString<0> Bytes;
+    raw_svector_ostream Stream(Bytes);
+    WriteBitcodeToFile(*Piece, Stream);
+    Part.Code = cantFail(parseBitcodeFile({Bytes, "model"}, *Part.Context));
+  };
+  SplitModule(*Code, Count, Add, /*PreserveLocals=*/false, /*RoundRobin=*/true);
+  return Parts;
 }
 
 void Backend::optimize(StringRef Pipeline) {

@@ -26,6 +26,9 @@ public:
   llvm::Error load(mlir::ModuleOp Source, llvm::StringRef Platform,
                    llvm::StringRef Processor, llvm::StringRef Features);
   llvm::Module &code() { return *Code; }
+  /// Deals the functions out to \p Count backends, which share nothing and so
+  /// may work at once. What was internal becomes hidden.
+  std::vector<std::unique_ptr<Backend>> split(unsigned Count);
   /// \p Pipeline is as `opt -passes` takes it.
   void optimize(llvm::StringRef Pipeline);
   llvm::Expected<std::string> emit(Format Output);

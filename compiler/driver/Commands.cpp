@@ -67,8 +67,8 @@ Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
   if (failed(
           runPipeline(Module, buildPipeline(Options), Options.Verify, Observe)))
     return makePipelineError(Options);
-  std::vector<std::string> Objects(1);
-  if (Error Failed = emitObject(Module, Options).moveInto(Objects.back()))
+  std::vector<std::string> Objects;
+  if (Error Failed = emitObjects(Module, Options).moveInto(Objects))
     return Failed;
   if (Watcher)
     if (Error Failed =

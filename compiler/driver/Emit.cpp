@@ -69,13 +69,17 @@ emitForCuda(ModuleOp Module, const CompileOptions &Options, Format Output) {
                               Program.SerializeAsString(), Output);
 }
 
+/// A dumped stage may be at an earlier one than it is said to be.
+static bool isLowered(ModuleOp Module) {
+  return all_of(*Module.getBody(), [](mlir::Operation &Op) {
+    return is_contained<StringRef>({"exec", "llvm"},
+                                   Op.getName().getDialectNamespace());
+  });
+}
+
 static Expected<std::string>
 emit(ModuleOp Module, const CompileOptions &Options, Format Output) {
-  // A dumped stage may be at an earlier one than it is said to be.
-  if (!all_of(*Module.getBody(), [](mlir::Operation &Op) {
-        return is_contained<StringRef>({"exec", "llvm"},
-                                       Op.getName().getDialectNamespace());
-      }))
+  if (!isLowered(Module))
     return makePipelineError(Options);
   return (Options.Chips.empty() ? emitForCpu : emitForCuda)(Module, Options,
                                                             Output);
@@ -84,6 +88,19 @@ emit(ModuleOp Module, const CompileOptions &Options, Format Output) {
 Expected<std::string> emitObject(ModuleOp Module,
                                  const CompileOptions &Options) {
   return emit(Module, Options, Format::Object);
+}
+
+Expected<std::vector<std::string>> emitObjects(ModuleOp Module,
+                                               const CompileOptions &Options) {
+  if (Options.Chips.empty() && isLowered(Module)) {
+    abi::Program Program = buildCpuProgram(Module, Options);
+    return cpu::emitObjects(Module, chooseProcessor(Options),
+                            listKernels(Program), Program.SerializeAsString());
+  }
+  Expected<std::string> Only = emitObject(Module, Options);
+  if (!Only)
+    return Only.takeError();
+  return std::vector{std::move(*Only)};
 }
 
 /// Left to itself, Protobuf writes a map in an order that varies between runs.

@@ -13,6 +13,10 @@ namespace ingot {
 llvm::Expected<std::string> emitObject(mlir::ModuleOp Module,
                                        const CompileOptions &Options);
 
+/// The same code, perhaps as several files, which is faster.
+llvm::Expected<std::vector<std::string>>
+emitObjects(mlir::ModuleOp Module, const CompileOptions &Options);
+
 class Prober;
 
 /// An object file that defines abi::ProbesSymbol, once \p Watcher has seen the

@@ -1,6 +1,7 @@
 """A process that stays alive between its turns, and answers each line with a line."""
 
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -10,6 +11,9 @@ from contextlib import suppress
 from typing import Self
 
 from benchmarks.environment import Command, CommandError
+
+# Long enough for torch.compile to take the largest workload.
+PATIENCE_SECONDS = 1800
 
 
 class Worker:
@@ -46,6 +50,8 @@ class Worker:
 
     def _read(self) -> str:
         assert self._process.stdout
+        if not select.select([self._process.stdout], [], [], PATIENCE_SECONDS)[0]:
+            raise CommandError(f"{shlex.join(self._words)} was silent for {PATIENCE_SECONDS} s")
         line: str = self._process.stdout.readline()
         if not line:
             status = self._process.wait()

@@ -278,7 +278,8 @@ TINY_GPT = Gpt(context=8, width=16, heads=2, depth=2, batch=3)
 SPECIMENS: dict[str, Model] = {
     "mlp": TINY_MLP,
     "cnn": Cnn(batch=4),
-    "resnet": ResNet(classes=5, size=64, width=4, batch=4),
+    # With AVX2, PyTorch hangs in the gradient of a 1x1 convolution of four channels.
+    "resnet": ResNet(classes=5, size=64, width=8, batch=4),
     "gpt": TINY_GPT,
     "llama": Llama(vocab=50, context=8, width=24, hidden=40, heads=6, kv_heads=2, depth=2),
 }

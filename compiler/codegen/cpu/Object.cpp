@@ -2,6 +2,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/ThreadPool.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
@@ -60,15 +61,12 @@ static void addImage(Module &Code, ArrayRef<std::string> Kernels,
                                           Define("kernels", Table)}));
 }
 
-Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
-                                      const Processor &Target,
-                                      ArrayRef<std::string> Kernels,
-                                      StringRef Program, Format Output,
-                                      StringRef Symbol) {
+static Error load(Backend &Machine, mlir::ModuleOp Source,
+                  const Processor &Target, ArrayRef<std::string> Kernels,
+                  StringRef Program, StringRef Symbol) {
   std::string Features;
   for (const std::string &Feature : Target.Features)
     Features += (Features.empty() ? "+" : ",+") + Feature;
-  Backend Machine;
   if (Error Failed = Machine.load(
           Source, Target.Triple,
           Triple(Target.Triple).isX86() ? "x86-64" : "generic", Features))
@@ -82,8 +80,42 @@ Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
     Each.addFnAttr("tune-cpu", Target.Tuning);
     Each.addFnAttr("prefer-vector-width", std::to_string(Target.VectorBits));
   }
+  return Error::success();
+}
+
+Expected<std::string> emitMachineCode(mlir::ModuleOp Source,
+                                      const Processor &Target,
+                                      ArrayRef<std::string> Kernels,
+                                      StringRef Program, Format Output,
+                                      StringRef Symbol) {
+  Backend Machine;
+  if (Error Failed = load(Machine, Source, Target, Kernels, Program, Symbol))
+    return Failed;
   Machine.optimize(Optimizations);
   return Machine.emit(Output);
+}
+
+Expected<std::vector<std::string>> emitObjects(mlir::ModuleOp Source,
+                                               const Processor &Target,
+                                               ArrayRef<std::string> Kernels,
+                                               StringRef Program) {
+  Backend Whole;
+  if (Error Failed =
+          load(Whole, Source, Target, Kernels, Program, abi::ImageSymbol))
+    return Failed;
+  // The number is fixed, so that every machine builds the same bytes.
+  constexpr unsigned Count = 6;
+  std::vector<std::unique_ptr<Backend>> Parts = Whole.split(Count);
+  std::vector<std::string> Objects(Count);
+  DefaultThreadPool Threads;
+  for (unsigned Number : seq(Count))
+    Threads.async([&, Number] {
+      Parts[Number]->optimize(Optimizations);
+      // Only a target with no object format could fail.
+      Objects[Number] = cantFail(Parts[Number]->emit(Format::Object));
+    });
+  Threads.wait();
+  return Objects;
 }
 
 } // namespace ingot::cpu

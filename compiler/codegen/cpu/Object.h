@@ -17,6 +17,11 @@ emitMachineCode(mlir::ModuleOp Module, const Processor &Target,
                 llvm::ArrayRef<std::string> Kernels, llvm::StringRef Program,
                 Format Output, llvm::StringRef Symbol = abi::ImageSymbol);
 
+/// The same as several object files, which are compiled on all cores.
+llvm::Expected<std::vector<std::string>>
+emitObjects(mlir::ModuleOp Module, const Processor &Target,
+            llvm::ArrayRef<std::string> Kernels, llvm::StringRef Program);
+
 } // namespace ingot::cpu
 
 #endif // INGOT_COMPILER_CODEGEN_CPU_OBJECT_H
