@@ -27,7 +27,7 @@ std::string describeOrigin(const Prepared &Model) {
       Files[Name] = Text;
     json::Array Definitions;
     for (const auto &[Name, Value] : Source->Definitions)
-      Definitions.push_back(Name + "=" + Value);
+      Definitions.push_back((Twine(Name) + "=" + Value).str());
     Root["model"] = Source->Path;
     Root["files"] = std::move(Files);
     Root["definitions"] = std::move(Definitions);

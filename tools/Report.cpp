@@ -23,7 +23,7 @@ static Error addModel(json::Object &Facts, const Prepared &Model,
       Files.insert(Name == Shown.Path ? Files.begin() : Files.end(),
                    json::Object{{"name", Name}, {"text", Text}});
   for (const auto &[Name, Value] : Shown.Definitions)
-    Definitions.push_back(Name + "=" + Value);
+    Definitions.push_back((Twine(Name) + "=" + Value).str());
   Expected<json::Object> Described =
       report::describeModel(Model.Module, Model.Options, Model.Budget);
   if (!Described)

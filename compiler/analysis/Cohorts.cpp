@@ -22,8 +22,9 @@ bool ingot::continuesCohort(mlir::Operation *Op) {
          Op->getPrevNode()->getAttr(CohortAttribute) == Own;
 }
 
-int64_t ingot::measureArena(std::vector<Buffer> Buffers) {
-  return packBuffers(Buffers);
+int64_t ingot::measureArena(llvm::ArrayRef<Buffer> Buffers) {
+  std::vector<Buffer> Placed = Buffers;
+  return packBuffers(Placed);
 }
 
 namespace {

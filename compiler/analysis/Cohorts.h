@@ -38,7 +38,7 @@ struct TaskList {
 };
 
 /// The size of the arena that \p Buffers need.
-int64_t measureArena(std::vector<Buffer> Buffers);
+int64_t measureArena(llvm::ArrayRef<Buffer> Buffers);
 
 /// For each task the place at which it runs: its own, or that of a task which
 /// it joins. The list has an arena of \p ArenaBytes, which may grow a little.

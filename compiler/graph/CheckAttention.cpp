@@ -61,10 +61,9 @@ private:
 
 Expr Comparison::drawUniform(ArrayRef<int64_t> Sizes) {
   Expr Zero = B.integer(0, B.getI64Type());
-  return B.make<RandomOp>(RankedTensorType::get(Sizes, B.getF32Type()),
-                          Distribution::Uniform, Zero,
-                          B.integer(std::ssize(Sizes), B.getI32Type()), Zero,
-                          Zero);
+  return B.make<RandomOp>(
+      RankedTensorType::get(Sizes, B.getF32Type()), Distribution::Uniform, Zero,
+      B.integer(std::ssize(Sizes), B.getI32Type()), Zero, Zero);
 }
 
 /// Each path rounds its weights or slopes and then its result, by half a last

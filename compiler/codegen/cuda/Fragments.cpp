@@ -65,8 +65,8 @@ Fragment Warp::loadPairs(const Tile &From) const {
 }
 
 void Warp::storePairs(const Fragment &Pairs, const Tile &To) const {
-  SharedAddress Own = To.Start + (firstRow() * To.pitch() +
-                                  firstColumn() * nn::bytesOf(Half));
+  SharedAddress Own =
+      To.Start + (firstRow() * To.pitch() + firstColumn() * nn::bytesOf(Half));
   for (int64_t Row : llvm::seq(Pairs.Rows))
     for (int64_t Chunk : llvm::seq(Pairs.columns()))
       (Own + (Row * Side * To.pitch() + Chunk * ChunkBytes))

@@ -82,10 +82,9 @@ Regs multiplyFragments(const Regs &Lhs, const Regs &Rhs, const Regs &Sums,
         Half.isF16() ? C.make<LLVM::BitcastOp>(Code::typeOf(Half, 2), Pair)
                      : Pair);
   Operands.append(Sums);
-  return call(C,
-              Twine("mma.m16n8k16.row.col.") +
-                  (Half.isF16() ? "f32.f32" : "bf16"),
-              Operands, C.getF32Type(), std::ssize(Sums));
+  return call(
+      C, Twine("mma.m16n8k16.row.col.") + (Half.isF16() ? "f32.f32" : "bf16"),
+      Operands, C.getF32Type(), std::ssize(Sums));
 }
 
 SharedAddress SharedAddress::allocate(Code &C, Operation *Kernel,

@@ -1,6 +1,7 @@
 /// \file
 /// The CUDA instructions that the kernel dialect has no op for. A lane is a
-/// thread, and a pair is two 16-bit floats in an i32, the first in the low half.
+/// thread, and a pair is two 16-bit floats in an i32, the first in the low
+/// half.
 
 #ifndef INGOT_COMPILER_CODEGEN_CUDA_INTRINSICS_H
 #define INGOT_COMPILER_CODEGEN_CUDA_INTRINSICS_H

@@ -142,7 +142,8 @@ struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
     if (failed(convertToLLVM(Module, GlobalSpace,
                              NVVM::NVVMDialect::getDialectNamespace())))
       return signalPassFailure();
-    // Asynchronous copies cast a kernel's pointers to what they have now become.
+    // Asynchronous copies cast a kernel's pointers to what they have now
+    // become.
     SmallVector<UnrealizedConversionCastOp> Casts;
     Module.walk([&](UnrealizedConversionCastOp Op) { Casts.push_back(Op); });
     reconcileUnrealizedCasts(Casts);

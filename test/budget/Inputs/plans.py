@@ -58,7 +58,7 @@ def launches(name):
 def copies(**defines):
     """The lines of a step whose kernels only cast or rearrange something that it computed."""
     text = ingot("ir", "--after", "outline", **defines).stdout
-    moves = set("broadcast cast concat constant copy reshape slice transpose".split())
+    moves = {"broadcast", "cast", "concat", "constant", "copy", "reshape", "slice", "transpose"}
     movers = {
         name
         for name, body in re.findall(r"nn.routine map (@\w+)(.*?)nn.yield", text, re.S)

@@ -95,10 +95,12 @@ TEST(Matrix, LoadsRowsOrColumnsFromTheLanesAddresses) {
   for (bool Transposes : {false, true}) {
     TestDevice D = makeCounting();
     // Lane L names row 31 - L.
-    D.run(Filled + "xor.b32 %r0, %t, 31; mad.lo.s32 %r7, %r0, 16, s;" +
-              "ldmatrix.sync.aligned.m8n8.x4" + (Transposes ? ".trans" : "") +
-              ".shared.b16 {%r0, %r1, %r2, %r3}, [%r7];" + StoreOwn,
-          WarpSize);
+    std::string Code =
+        Filled + "xor.b32 %r0, %t, 31; mad.lo.s32 %r7, %r0, 16, s;";
+    Code += Transposes ? "ldmatrix.sync.aligned.m8n8.x4.trans"
+                       : "ldmatrix.sync.aligned.m8n8.x4";
+    Code += ".shared.b16 {%r0, %r1, %r2, %r3}, [%r7];";
+    D.run(Code + StoreOwn, WarpSize);
     for (uint32_t Lane = 0; Lane < WarpSize; ++Lane) {
       for (uint32_t N = 0; N < 8; ++N) {
         uint32_t Row = Lane / 4, Column = Lane % 4 * 2 + N % 2;
