@@ -47,17 +47,11 @@ public:
 
   [[noreturn]] void abort(std::string_view Message) override {
     reportError(Message);
-    if (LastAction)
-      LastAction();
     std::_Exit(1);
-  }
-  void onAbort(std::function<void()> Action) override {
-    LastAction = std::move(Action);
   }
 
 private:
   Place Only;
-  std::function<void()> LastAction;
 };
 
 } // namespace

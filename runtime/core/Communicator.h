@@ -10,7 +10,6 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,9 +75,6 @@ public:
   /// Any thread of any one replica may call it. Throwing an Error does the same
   /// once the stack has unwound.
   [[noreturn]] virtual void abort(std::string_view Message) = 0;
-  /// Sets what to do just before the process ends without unwinding, perhaps on
-  /// another thread. Null clears it.
-  virtual void onAbort(std::function<void()> Action) = 0;
 
   /// Every replica's \p Own, by rank.
   template <typename T>

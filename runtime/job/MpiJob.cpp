@@ -181,11 +181,6 @@ public:
     Mpi.Finalize();
   }
 
-  void onAbort(std::function<void()> Action) override {
-    std::scoped_lock Guard(AbortLock);
-    LastAction = std::move(Action);
-  }
-
   [[noreturn]] void abort(std::string_view Message) override {
     end(1, Message);
   }
@@ -284,8 +279,6 @@ private:
     reportError(!Joined || isFirst()
                     ? std::string(Message)
                     : fmt::format("on replica {}: {}", Here.Rank, Message));
-    if (LastAction)
-      LastAction();
     if (Joined && MpiLock.try_lock_for(1s))
       Mpi.Abort(Mpi.World, Status);
     std::_Exit(Status);
@@ -311,7 +304,6 @@ private:
   std::condition_variable Wake;
 
   std::mutex AbortLock;
-  std::function<void()> LastAction;
 
   std::thread Watcher;
 };

@@ -42,7 +42,6 @@ public:
   void progress() override { refuse(); }
   void wait() override { refuse(); }
   void abort(std::string_view) override { refuse(); }
-  void onAbort(std::function<void()>) override { refuse(); }
 
 private:
   [[noreturn]] static void refuse() {

@@ -42,7 +42,6 @@ public:
   void progress() override {}
   void wait() override {}
   [[noreturn]] void abort(std::string_view) override { std::abort(); }
-  void onAbort(std::function<void()>) override {}
 
 private:
   std::deque<std::vector<std::byte>> Said;
