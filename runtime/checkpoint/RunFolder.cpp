@@ -85,9 +85,4 @@ void RunFolder::clear() {
       removeFile(Victim);
 }
 
-void removeFile(const fs::path &Path) {
-  if (std::error_code Failure; !fs::remove(Path, Failure) && Failure)
-    throw Error("cannot remove '{}': {}", Path.string(), Failure.message());
-}
-
 } // namespace ingot::runtime

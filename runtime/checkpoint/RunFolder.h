@@ -61,9 +61,6 @@ private:
   std::optional<File> Lock;
 };
 
-/// Throws if it is there and stays.
-void removeFile(const std::filesystem::path &Path);
-
 } // namespace ingot::runtime
 
 #endif // INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H

@@ -41,23 +41,6 @@ SharedBytes convertInCache(const Object &Source, std::string_view Recipe,
                            const Converter &Convert);
 SharedBytes convertInMemory(const Converter &Convert);
 
-/// Lets go of the pages that one pass over a mapped file has left behind.
-class Sweep {
-public:
-  explicit Sweep(const SharedBytes &Content) : Content(Content) {}
-
-  void reach(size_t Offset) {
-    if (Offset - Done < 4 << 20)
-      return;
-    Content.evict(Content.Bytes.subspan(Done, Offset - Done));
-    Done = Offset;
-  }
-
-private:
-  const SharedBytes &Content;
-  size_t Done = 0;
-};
-
 } // namespace ingot::runtime
 
 #endif // INGOT_RUNTIME_DATA_CONVERSION_H

@@ -4,7 +4,6 @@
 
 #include "runtime/report/EventLog.h"
 
-#include "runtime/checkpoint/RunFolder.h"
 #include "runtime/report/event.pb.h"
 #include "runtime/support/DataType.h"
 #include "runtime/support/Error.h"
@@ -81,7 +80,8 @@ std::vector<fs::path> findEventFiles(const fs::path &Folder) {
 static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
   std::string_view Rest = asText(Content.Bytes);
   board::Event Read;
-  size_t Kept = 0, Evicted = 0;
+  Sweep Pages(Content, /*Stride=*/1 << 20);
+  size_t Kept = 0;
   while (Rest.size() >= HeadBytes + TailBytes) {
     auto Length = load<uint64_t>(Rest, 0);
     if (Length > Rest.size() - HeadBytes - TailBytes ||
@@ -95,10 +95,7 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
     Rest.remove_prefix(HeadBytes + Length + TailBytes);
     if (Read.has_summary())
       Kept = Content.Bytes.size() - Rest.size();
-    if (Kept - Evicted >= 1 << 20) {
-      Content.evict(Content.Bytes.subspan(Evicted, Kept - Evicted));
-      Evicted = Kept;
-    }
+    Pages.reach(Kept);
   }
   return Kept;
 }

@@ -52,12 +52,9 @@ std::string validationJson(const Scores &Means) {
 
 static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
   std::string_view Log = asText(Content.Bytes);
-  size_t Size = 0;
-  for (size_t Evicted = 0;;) {
-    if (Size - Evicted >= 1 << 20) {
-      Content.evict(Content.Bytes.subspan(Evicted, Size - Evicted));
-      Evicted = Size;
-    }
+  Sweep Pages(Content, /*Stride=*/1 << 20);
+  for (size_t Size = 0;;) {
+    Pages.reach(Size);
     size_t End = Log.find('\n', Size);
     std::string_view Line = Log.substr(Size, End - Size);
     if (End == std::string_view::npos || !Line.starts_with(LineStart))

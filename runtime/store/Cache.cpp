@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,13 +27,6 @@ static constexpr std::string_view Unfinished = ".part";
 /// look at them all. Its lock admits one evictor at a time.
 static constexpr std::string_view Ledger = "ledger";
 
-static struct stat statusOf(const File &Open) {
-  struct stat Status{};
-  if (::fstat(Open.descriptor(), &Status) != 0)
-    Open.fail("read");
-  return Status;
-}
-
 /// False if the lock is taken, and \p Mode says not to wait.
 static bool lock(const File &Open, int Mode) {
   while (::flock(Open.descriptor(), Mode) != 0) {
@@ -50,7 +42,7 @@ static bool lock(const File &Open, int Mode) {
 static bool isStillAt(const File &Open, const fs::path &Path) {
   struct stat Named{};
   return ::stat(Path.c_str(), &Named) == 0 &&
-         Named.st_ino == statusOf(Open).st_ino;
+         Named.st_ino == Open.status().st_ino;
 }
 
 /// Null if there is no such file.
@@ -65,21 +57,6 @@ static std::unique_ptr<File> openIfThere(const fs::path &Path, int Flags) {
     }
   }
   return nullptr;
-}
-
-/// The mapping keeps the file's lock, and needs no descriptor for that.
-static SharedBytes mapOpen(const File &Open) {
-  size_t Size = statusOf(Open).st_size;
-  if (Size == 0)
-    return {};
-  void *Start =
-      ::mmap(nullptr, Size, PROT_READ, MAP_SHARED, Open.descriptor(), 0);
-  if (Start == MAP_FAILED)
-    Open.fail("map");
-  std::span Whole(static_cast<const std::byte *>(Start), Size);
-  return {Whole,
-          {Start, [Size](void *Address) { ::munmap(Address, Size); }},
-          Whole};
 }
 
 static uint64_t readLedger(const File &Book) {
@@ -125,13 +102,13 @@ std::optional<SharedBytes> Cache::find(const std::string &Key,
   std::unique_ptr<File> Entry = openIfThere(Path, O_RDONLY);
   if (!Entry || !lock(*Entry, LOCK_SH) || !isStillAt(*Entry, Path))
     return std::nullopt;
-  if (Size && *Size != static_cast<uint64_t>(statusOf(*Entry).st_size)) {
+  if (Size && *Size != static_cast<uint64_t>(Entry->status().st_size)) {
     fs::remove(Path);
     return std::nullopt;
   }
   // Eviction goes by this time.
   ::futimens(Entry->descriptor(), nullptr);
-  return mapOpen(*Entry);
+  return Entry->map();
 }
 
 std::optional<SharedBytes> Cache::tryToFill(const std::string &Key,
@@ -147,7 +124,7 @@ std::optional<SharedBytes> Cache::tryToFill(const std::string &Key,
     fs::remove(Path);
     return std::nullopt;
   }
-  uint64_t Held = statusOf(Out).st_size;
+  uint64_t Held = Out.status().st_size;
   if (!Size || Held > *Size)
     Out.truncate(Held = 0);
   ::lseek(Out.descriptor(), 0, SEEK_END);
@@ -156,19 +133,19 @@ std::optional<SharedBytes> Cache::tryToFill(const std::string &Key,
   try {
     Fill(Out, Held);
   } catch (...) {
-    if (!Size || statusOf(Out).st_size == 0)
+    if (!Size || Out.status().st_size == 0)
       ::unlink(Path.c_str());
     throw;
   }
   if (!Size)
-    charge(statusOf(Out).st_size);
+    charge(Out.status().st_size);
   Out.sync();
   // An evictor that is listing the folder could miss both names.
   File Book(Folder / Ledger, O_RDWR | O_CREAT);
   lock(Book, LOCK_EX);
   fs::rename(Path, Folder / Key);
   lock(Out, LOCK_SH);
-  return mapOpen(Out);
+  return Out.map();
 }
 
 SharedBytes Cache::obtain(const std::string &Key, std::optional<uint64_t> Size,
@@ -188,7 +165,7 @@ SharedBytes Cache::scratch(const Filler &Fill) const {
   File Out(Path, O_RDWR | O_CREAT | O_EXCL);
   ::unlink(Path.c_str());
   Fill(Out, 0);
-  return mapOpen(Out);
+  return Out.map();
 }
 
 void Cache::charge(uint64_t Bytes) const {

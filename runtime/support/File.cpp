@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,25 +49,13 @@ static SharedBytes readToEnd(const File &In) {
 
 SharedBytes readFile(const fs::path &Path) {
   File In(Path, O_RDONLY);
-  struct stat Status{};
-  if (::fstat(In.descriptor(), &Status) != 0)
-    In.fail("read");
-  if (S_ISFIFO(Status.st_mode))
+  mode_t Mode = In.status().st_mode;
+  if (S_ISFIFO(Mode))
     return readToEnd(In);
-  if (!S_ISREG(Status.st_mode))
+  if (!S_ISREG(Mode))
     throw Error("'{}' is a {}, not a file", Path.string(),
-                S_ISDIR(Status.st_mode) ? "folder" : "device");
-  size_t Size = Status.st_size;
-  if (Size == 0)
-    return {};
-  void *Start =
-      ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, In.descriptor(), 0);
-  if (Start == MAP_FAILED)
-    In.fail("map");
-  std::span Whole(static_cast<const std::byte *>(Start), Size);
-  return {Whole,
-          {Start, [Size](void *Address) { ::munmap(Address, Size); }},
-          Whole};
+                S_ISDIR(Mode) ? "folder" : "device");
+  return In.map();
 }
 
 File::File(fs::path Path, int Flags)
@@ -79,6 +66,26 @@ File::File(fs::path Path, int Flags)
 }
 
 File::~File() { ::close(Descriptor); }
+
+struct stat File::status() const {
+  struct stat Status{};
+  if (::fstat(Descriptor, &Status) != 0)
+    fail("read");
+  return Status;
+}
+
+SharedBytes File::map() const {
+  size_t Size = status().st_size;
+  if (Size == 0)
+    return {};
+  void *Start = ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, Descriptor, 0);
+  if (Start == MAP_FAILED)
+    fail("map");
+  std::span Whole(static_cast<const std::byte *>(Start), Size);
+  return {Whole,
+          {Start, [Size](void *Address) { ::munmap(Address, Size); }},
+          Whole};
+}
 
 void File::write(std::span<const std::byte> Bytes) {
   while (!Bytes.empty()) {
@@ -129,6 +136,11 @@ void updateFile(const std::filesystem::path &Path, std::string_view Text) {
   AtomicFile Out(Path);
   Out.write(Bytes);
   Out.commit();
+}
+
+void removeFile(const fs::path &Path) {
+  if (std::error_code Failure; !fs::remove(Path, Failure) && Failure)
+    throw Error("cannot remove '{}': {}", Path.string(), Failure.message());
 }
 
 } // namespace ingot::runtime

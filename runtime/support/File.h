@@ -4,6 +4,8 @@
 #ifndef INGOT_RUNTIME_SUPPORT_FILE_H
 #define INGOT_RUNTIME_SUPPORT_FILE_H
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -31,6 +33,26 @@ struct SharedBytes {
   void evict(std::span<const std::byte> Done) const;
 };
 
+/// Lets go of the pages that one pass over a mapped file has left behind.
+class Sweep {
+public:
+  /// It does so each time that they come to \p Stride bytes.
+  explicit Sweep(const SharedBytes &Content, size_t Stride = 4 << 20)
+      : Content(Content), Stride(Stride) {}
+
+  void reach(size_t Offset) {
+    if (Offset - Done < Stride)
+      return;
+    Content.evict(Content.Bytes.subspan(Done, Offset - Done));
+    Done = Offset;
+  }
+
+private:
+  const SharedBytes &Content;
+  size_t Stride;
+  size_t Done = 0;
+};
+
 /// Maps a regular file, or reads a pipe to its end.
 SharedBytes readFile(const std::filesystem::path &Path);
 
@@ -44,6 +66,10 @@ public:
   ~File();
 
   int descriptor() const { return Descriptor; }
+  struct stat status() const;
+  /// All of a regular file. The mapping keeps any lock on the file, and needs
+  /// no descriptor for that.
+  SharedBytes map() const;
   void write(std::span<const std::byte> Bytes);
   void truncate(size_t Size);
   /// Returns once what was written would survive a power cut.
@@ -79,6 +105,9 @@ private:
 
 /// Replaces a file by \p Text in one step, unless it holds just that already.
 void updateFile(const std::filesystem::path &Path, std::string_view Text);
+
+/// Throws if it is there and stays.
+void removeFile(const std::filesystem::path &Path);
 
 } // namespace ingot::runtime
 
