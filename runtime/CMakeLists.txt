@@ -102,6 +102,8 @@ add_library(IngotRuntime STATIC
   support/File.cpp
   support/Format.cpp
   support/Hash.cpp
+  support/Library.cpp
+  support/SharedObject.cpp
   support/Text.cpp
   support/Trace.cpp
   train/Commands.cpp

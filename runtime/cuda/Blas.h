@@ -25,7 +25,7 @@ public:
 
   std::string describe(unsigned Code) const override;
 
-  INGOT_CUDA_BLAS_FUNCTIONS(INGOT_CUDA_ENTRY)
+  INGOT_CUDA_BLAS_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 
 private:
   static void *load(const Driver &Cu, const std::string &Stem);

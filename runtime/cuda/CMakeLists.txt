@@ -8,7 +8,6 @@ target_sources(IngotRuntime PRIVATE
   Dnn.cpp
   Driver.cpp
   Kernels.cpp
-  Library.cpp
   Marks.cpp
   Memory.cpp
   Nccl.cpp

@@ -24,7 +24,7 @@ public:
 
   std::string describe(unsigned Code) const override;
 
-  INGOT_CUDA_DNN_FUNCTIONS(INGOT_CUDA_ENTRY)
+  INGOT_CUDA_DNN_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 
 private:
   DnnResource<dnn::Handle> Session{Destroy};

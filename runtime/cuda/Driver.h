@@ -5,7 +5,7 @@
 #define INGOT_RUNTIME_CUDA_DRIVER_H
 
 #include "runtime/cuda/DriverApi.h"
-#include "runtime/cuda/Library.h"
+#include "runtime/support/Library.h"
 
 #include <cstdint>
 #include <string>
@@ -36,7 +36,7 @@ public:
   /// The GPU must have reached both. Negative if it reached \p End first.
   double millisecondsBetween(Event Start, Event End) const;
 
-  INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_CUDA_ENTRY)
+  INGOT_CUDA_DRIVER_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 
 private:
   int Version = 0;

@@ -4,8 +4,8 @@
 #ifndef INGOT_RUNTIME_CUDA_NCCL_H
 #define INGOT_RUNTIME_CUDA_NCCL_H
 
-#include "runtime/cuda/Library.h"
 #include "runtime/cuda/NcclApi.h"
+#include "runtime/support/Library.h"
 
 #include <string>
 
@@ -18,7 +18,7 @@ public:
 
   std::string describe(unsigned Code) const override;
 
-  INGOT_NCCL_FUNCTIONS(INGOT_CUDA_ENTRY)
+  INGOT_NCCL_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 };
 
 } // namespace ingot::runtime::cuda

@@ -3,11 +3,10 @@
 #include "runtime/abi/Credentials.h"
 #include "runtime/store/Settings.h"
 #include "runtime/store/Workers.h"
+#include "runtime/support/SharedObject.h"
 #include "runtime/support/Text.h"
 
 #include <curl/curl.h>
-
-#include <dlfcn.h>
 
 #include <array>
 #include <atomic>
@@ -83,21 +82,19 @@ private:
 
 } // namespace
 
+static void *openCurl() {
+  std::string Reasons;
+  for (const char *File : {"libcurl.so.4", "libcurl-gnutls.so.4"})
+    if (void *Handle = SharedObject::open(File, Reasons))
+      return Handle;
+  throw Error("URLs need libcurl, which cannot be loaded; install it (on "
+              "Debian, libcurl4), or download the data yourself{}",
+              Reasons);
+}
+
 Curl::Curl() {
-  void *Library = ::dlopen("libcurl.so.4", RTLD_NOW);
-  std::string Cause = Library ? "" : ::dlerror();
-  if (!Library)
-    Library = ::dlopen("libcurl-gnutls.so.4", RTLD_NOW);
-  if (!Library)
-    throw Error("URLs need libcurl, which cannot be loaded: {}\n  install it "
-                "(on Debian, libcurl4), or download the data yourself",
-                Cause);
-  auto Load = [&]<typename T>(T &Member, const char *Name) {
-    Member = reinterpret_cast<T>(::dlsym(Library, Name));
-    if (!Member)
-      throw Error("libcurl has no {}; install it again", Name);
-  };
-#define INGOT_LOAD(Member, Name) Load(Member, "curl_" #Name);
+  SharedObject Library(openCurl(), "libcurl");
+#define INGOT_LOAD(Member, Name) Library.bind(Member, "curl_" #Name);
   INGOT_CURL_CALLS(INGOT_LOAD)
 #undef INGOT_LOAD
   if (CURLcode Outcome = GlobalInit(CURL_GLOBAL_DEFAULT); Outcome != CURLE_OK)

@@ -1,6 +1,6 @@
 #include "runtime/topology/GpuMap.h"
 
-#include "runtime/cuda/Library.h"
+#include "runtime/support/Library.h"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@ using nvml::Result;
 
 namespace {
 
-class Nvml final : public cuda::Library {
+class Nvml final : public Library {
 public:
   /// Null if there is no library.
   static void *load() {
@@ -39,9 +39,7 @@ public:
     return ErrorString.attempt(static_cast<Result>(Code));
   }
 
-  template <typename Signature>
-  using Entry = cuda::Entry<Signature>;
-  INGOT_NVML_FUNCTIONS(INGOT_CUDA_ENTRY)
+  INGOT_NVML_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 
 private:
   bool Started = false;

@@ -1,6 +1,6 @@
 #include "runtime/topology/Processors.h"
 
-#include "runtime/cuda/Library.h"
+#include "runtime/support/Library.h"
 
 #include <hwloc.h>
 
@@ -20,7 +20,7 @@ static constexpr std::string_view Missing =
 namespace {
 
 /// The header's inline helpers would need the library when linking.
-class Hwloc final : public cuda::Library {
+class Hwloc final : public Library {
 public:
   explicit Hwloc(const std::string &File)
       : Library(require(File, Missing), "hwloc") {}

@@ -1,25 +1,23 @@
 /// \file
 /// Calls into a library that is loaded at run time, with each status checked.
 
-#ifndef INGOT_RUNTIME_CUDA_LIBRARY_H
-#define INGOT_RUNTIME_CUDA_LIBRARY_H
+#ifndef INGOT_RUNTIME_SUPPORT_LIBRARY_H
+#define INGOT_RUNTIME_SUPPORT_LIBRARY_H
+
+#include "runtime/support/SharedObject.h"
 
 #include <string>
 #include <string_view>
 #include <utility>
 
-namespace ingot::runtime::cuda {
+namespace ingot::runtime {
 
-/// A shared library whose functions return 0 for success. It stays loaded until
-/// the process ends, since it may have started threads.
-class Library {
+/// A shared library whose functions return 0 for success.
+class Library : public SharedObject {
 public:
   Library(const Library &) = delete;
   Library &operator=(const Library &) = delete;
   virtual ~Library() = default;
-
-  /// Throws if the library lacks \p Symbol.
-  void *resolve(const char *Symbol) const;
 
   /// Throws an Error that says that \p Action ended with \p Code.
   [[noreturn]] void fail(std::string_view Action, unsigned Code) const;
@@ -30,18 +28,9 @@ public:
   virtual std::string describe(unsigned Code) const = 0;
 
 protected:
-  /// \p Handle is from open(). \p Title names the library in messages.
-  Library(void *Handle, const char *Title) : Handle(Handle), Title(Title) {}
-
-  /// Null on failure, with the loader's reason added to \p Reasons as an
-  /// indented line.
-  static void *open(const std::string &File, std::string &Reasons);
-  /// Like open(), but throws \p Complaint and the loader's reason.
-  static void *require(const std::string &File, std::string_view Complaint);
+  using SharedObject::SharedObject;
 
 private:
-  void *Handle;
-  const char *Title;
   mutable bool Failed = false;
 };
 
@@ -111,10 +100,10 @@ private:
 
 /// Declares a member of a Library for one line of a table of functions.
 // NOLINTBEGIN(bugprone-macro-parentheses): Name is a declarator.
-#define INGOT_CUDA_ENTRY(Name, Declared, Symbol, Signature)                    \
+#define INGOT_LIBRARY_ENTRY(Name, Declared, Symbol, Signature)                 \
   Entry<Signature> Name{*this, Symbol};
 // NOLINTEND(bugprone-macro-parentheses)
 
-} // namespace ingot::runtime::cuda
+} // namespace ingot::runtime
 
-#endif // INGOT_RUNTIME_CUDA_LIBRARY_H
+#endif // INGOT_RUNTIME_SUPPORT_LIBRARY_H
