@@ -72,8 +72,8 @@ const abi::Tensor &getTensor(const abi::Program &Program, abi::Role Role,
               abi::Role_Name(Role));
 }
 
-DataType typeOf(const abi::Tensor &Tensor) {
-  switch (Tensor.type()) {
+DataType toDataType(abi::ElementType Type) {
+  switch (Type) {
   case abi::BOOL:
     return DataType::Bool;
   case abi::U8:
@@ -89,9 +89,12 @@ DataType typeOf(const abi::Tensor &Tensor) {
   case abi::F32:
     return DataType::F32;
   default:
-    throw Error("invalid program: '{}' has no element type", Tensor.name());
+    throw Error("invalid program: {} is no element type",
+                static_cast<int>(Type));
   }
 }
+
+DataType typeOf(const abi::Tensor &Tensor) { return toDataType(Tensor.type()); }
 
 std::span<const int64_t> shapeOf(const abi::Tensor &Tensor) {
   return {Tensor.shape().data(), static_cast<size_t>(Tensor.shape_size())};
@@ -110,16 +113,9 @@ std::string describeType(const abi::Tensor &Tensor) {
 }
 
 static DataType productType(abi::ElementType Type) {
-  switch (Type) {
-  case abi::F16:
-    return DataType::F16;
-  case abi::BF16:
-    return DataType::BF16;
-  case abi::F32:
-    return DataType::F32;
-  default:
+  if (Type == abi::ELEMENT_UNSPECIFIED || !isFloat(toDataType(Type)))
     throw Error("invalid program: a product is not of floats");
-  }
+  return toDataType(Type);
 }
 
 DataType typeOf(const abi::Gemm &Gemm) { return productType(Gemm.type()); }

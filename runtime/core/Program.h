@@ -46,6 +46,7 @@ const abi::Tensor *findTensor(const abi::Program &Program, abi::Role Role,
 const abi::Tensor &getTensor(const abi::Program &Program, abi::Role Role,
                              std::string_view Name);
 
+DataType toDataType(abi::ElementType Type);
 DataType typeOf(const abi::Tensor &Tensor);
 std::span<const int64_t> shapeOf(const abi::Tensor &Tensor);
 /// The size of the whole tensor, even if its slice holds only a share.

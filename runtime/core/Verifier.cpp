@@ -105,8 +105,7 @@ static void verifyConvolution(const abi::Program &Program,
        {&Work.images(), &Work.filter(), &Work.features()}) {
     verifySlice(Program, Tensor->slice(), Location);
     RequireInts(Tensor->shape(), 4, 1);
-    DataType Type = Work.type() == abi::F32 ? DataType::F32 : DataType::F16;
-    Require(arrayBytes(Type, {Tensor->shape().data(), 4}) ==
+    Require(arrayBytes(toDataType(Work.type()), {Tensor->shape().data(), 4}) ==
                 Tensor->slice().bytes(),
             "does not fit its slices");
   }

@@ -1,5 +1,6 @@
 #include "runtime/probe/Diagnosis.h"
 
+#include "runtime/core/Program.h"
 #include "runtime/support/Text.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,7 @@
 #include "runtime/probe/FindNan.h"
 
 #include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/core/Program.h"
 #include "runtime/probe/Diagnosis.h"
 #include "runtime/support/Text.h"
 #include "runtime/train/Loading.h"
@@ -95,8 +96,7 @@ std::string findNan(Executor &Exec, const ModelSettings &Model,
     if (!Step.gradientFailed())
       continue;
     std::string Failure = Step.describeGradient(Record);
-    return Failure.substr(0, Failure.rfind("; look")) + "\n" +
-           explainFailure(Exec, Threads, Data.Training, Facts);
+    return Failure + "\n" + explainFailure(Exec, Threads, Data.Training, Facts);
   }
   return fmt::format("no step fails, up to step {}\n", Facts.Batches);
 }

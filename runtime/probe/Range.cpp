@@ -37,12 +37,6 @@ std::string Range::describe() const {
   return Text;
 }
 
-DataType toDataType(abi::ElementType Type) {
-  abi::Tensor Typed;
-  Typed.set_type(Type);
-  return typeOf(Typed);
-}
-
 Range measureRange(Device &Dev, const abi::Slice &Slice,
                    abi::ElementType Type) {
   constexpr uint64_t PieceBytes = 1 << 22;

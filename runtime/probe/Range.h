@@ -28,8 +28,6 @@ struct Range {
 /// Empty unless \p Type is a floating-point one.
 Range measureRange(Device &Dev, const abi::Slice &Slice, abi::ElementType Type);
 
-DataType toDataType(abi::ElementType Type);
-
 } // namespace ingot::runtime
 
 #endif // INGOT_RUNTIME_PROBE_RANGE_H

@@ -1,5 +1,6 @@
 #include "runtime/probe/Replay.h"
 
+#include "runtime/core/Program.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/support/Error.h"
 

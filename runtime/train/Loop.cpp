@@ -1,5 +1,6 @@
 #include "runtime/train/Loop.h"
 
+#include "runtime/abi/Names.h"
 #include "runtime/checkpoint/History.h"
 #include "runtime/checkpoint/Weights.h"
 #include "runtime/job/Agreement.h"
@@ -121,7 +122,11 @@ bool Loop::step(uint64_t Last) {
 // The step changed nothing, so the state is still the one that it started from.
 // Its weights may be far gone, so it replaces no checkpoint.
 void Loop::stopAt(const StepRecord &Failed) {
-  std::string Cause = Model.describeGradient(Failed);
+  bool FixedScale =
+      Failed.LossScale && !Exec.find(abi::ROLE_OPTIMIZER, abi::LossScale);
+  std::string Cause = fmt::format(
+      "{}; look for a rate{} that is too high, or for NaN in the data",
+      Model.describeGradient(Failed), FixedScale ? " or a loss_scale" : "");
   // Nor do those queued behind it.
   for (; Queued > Failed.Step; --Queued)
     Model.finishStep();

@@ -253,12 +253,8 @@ std::string Stepper::describeGradient(const StepRecord &Record) const {
       Text += fmt::format(" for '{}'", Tensor.name());
   if (Record.LossScale)
     Text += fmt::format(" at loss scale {}", *Record.LossScale);
-  bool FixedScale =
-      Record.LossScale && !Exec.find(abi::ROLE_OPTIMIZER, abi::LossScale);
-  return Text + fmt::format(" (loss {:.4g}, gradient norm {:.4g}); look for a "
-                            "rate{} that is too high, or for NaN in the data",
-                            Record.Means->Loss, std::fabs(Record.GradNorm),
-                            FixedScale ? " or a loss_scale" : "");
+  return Text + fmt::format(" (loss {:.4g}, gradient norm {:.4g})",
+                            Record.Means->Loss, std::fabs(Record.GradNorm));
 }
 
 bool Stepper::gradientFailed() const {

@@ -51,7 +51,7 @@ public:
   /// Whether a finished step has refused to update because of its gradient.
   /// Steps queued behind it change nothing either.
   bool gradientFailed() const;
-  /// The error for \p Record, the step that did so.
+  /// What went wrong in \p Record, the step that did so.
   std::string describeGradient(const StepRecord &Record) const;
 
   /// Scores each sample once, on one of the replicas, and gives them all the

@@ -2,6 +2,7 @@
 /// What accumulation, loss scaling and precision ask of the runtime.
 
 #include "runtime/abi/Names.h"
+#include "runtime/core/Executor.h"
 #include "runtime/core/Program.h"
 #include "runtime/cpu/CpuDevice.h"
 #include "test/runtime/ToyRun.h"
