@@ -33,6 +33,7 @@ add_library(IngotRuntime STATIC
   checkpoint/RunFacts.cpp
   checkpoint/RunFolder.cpp
   checkpoint/Safetensors.cpp
+  checkpoint/Transfer.cpp
   checkpoint/WeightSource.cpp
   checkpoint/Weights.cpp
   cli/CommandLine.cpp

@@ -1,15 +1,12 @@
 /// \file
-/// The safetensors format, and moving tensors between it and a device.
+/// The safetensors format.
 
 #ifndef INGOT_RUNTIME_CHECKPOINT_SAFETENSORS_H
 #define INGOT_RUNTIME_CHECKPOINT_SAFETENSORS_H
 
-#include "runtime/abi/program.pb.h"
-#include "runtime/core/Executor.h"
 #include "runtime/support/DataType.h"
 #include "runtime/support/File.h"
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -44,23 +41,17 @@ TensorFile parseSafetensors(const SharedBytes &Content,
 std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
                                               const std::string &Path);
 
-/// Copies \p From, of the same shape, into \p To, and converts its type. Throws
-/// if a value is not finite or, for integers, does not fit. Here and in
-/// writing, only model state may hold infinities. Every replica calls it, and
-/// gets the first one's \p From, or its own share of that.
-void uploadTensor(Executor &Exec, const abi::Tensor &To,
-                  const StoredTensor &From);
+/// A tensor that is to be written.
+struct TensorHeading {
+  std::string Name;
+  DataType Type;
+  std::span<const int64_t> Shape;
+  uint64_t Bytes;
+};
 
-/// The program's tensors, by the names they are to have in a file.
-using TensorNames = std::map<std::string, const abi::Tensor *>;
-using ByteSink = std::function<void(std::span<const std::byte>)>;
-
-/// Streams a file to \p Sink. Throws, part of the way through, if a value is
-/// not finite. If any tensor is sharded, this is the first replica, and the
-/// others are in sendShares().
-void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
-                      const Metadata &Notes, const ByteSink &Sink);
-void sendShares(Executor &Exec, const TensorNames &Tensors);
+/// The start of a file whose tensors' elements follow in the order given.
+std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
+                                    const Metadata &Notes);
 
 } // namespace ingot::runtime
 

@@ -4,7 +4,7 @@
 #ifndef INGOT_RUNTIME_CHECKPOINT_WEIGHTS_H
 #define INGOT_RUNTIME_CHECKPOINT_WEIGHTS_H
 
-#include "runtime/checkpoint/Safetensors.h"
+#include "runtime/checkpoint/Transfer.h"
 #include "runtime/core/Executor.h"
 
 #include <filesystem>
