@@ -1,10 +1,10 @@
 #include "tools/Report.h"
 
-#include "compiler/budget/Wording.h"
 #include "compiler/report/Curves.h"
 #include "compiler/report/Json.h"
 #include "compiler/report/Model.h"
 #include "compiler/report/Page.h"
+#include "compiler/support/Wording.h"
 #include "frontend/Redaction.h"
 #include "runtime/checkpoint/RunFolder.h"
 #include "llvm/Support/FileSystem.h"

@@ -4,7 +4,7 @@
 
 #include "compiler/autodiff/Passes.h"
 #include "compiler/autodiff/Rules.h"
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Labels.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "compiler/budget/Footprint.h"
 
 #include "compiler/analysis/Launches.h"
-#include "compiler/budget/Wording.h"
+#include "compiler/support/Wording.h"
 #include "runtime/abi/Collectives.h"
 #include "runtime/abi/Kernel.h"
 #include "llvm/ADT/MapVector.h"

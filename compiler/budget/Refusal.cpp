@@ -1,6 +1,6 @@
 #include "compiler/budget/Refusal.h"
 
-#include "compiler/budget/Wording.h"
+#include "compiler/support/Wording.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"

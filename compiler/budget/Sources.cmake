@@ -5,5 +5,4 @@ list(APPEND sources
   budget/Refusal.cpp
   budget/Search.cpp
   budget/Speed.cpp
-  budget/Wording.cpp
   budget/Work.cpp)

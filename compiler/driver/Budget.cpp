@@ -1,9 +1,9 @@
 #include "compiler/driver/Budget.h"
 
 #include "compiler/budget/Refusal.h"
-#include "compiler/budget/Wording.h"
 #include "compiler/driver/Commands.h"
 #include "compiler/driver/Pipeline.h"
+#include "compiler/support/Wording.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Threading.h"
 

@@ -1,9 +1,9 @@
 #include "compiler/driver/Program.h"
 
-#include "compiler/budget/Wording.h"
 #include "compiler/codegen/Functions.h"
-#include "compiler/driver/Encoding.h"
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Encoding.h"
+#include "compiler/support/Labels.h"
+#include "compiler/support/Wording.h"
 #include "runtime/abi/Kernel.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -5,7 +5,6 @@ list(APPEND sources
   driver/Compile.cpp
   driver/Diff.cpp
   driver/Emit.cpp
-  driver/Encoding.cpp
   driver/Explain.cpp
   driver/Link.cpp
   driver/Pipeline.cpp

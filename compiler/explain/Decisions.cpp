@@ -1,7 +1,7 @@
 #include "compiler/explain/Decisions.h"
 
 #include "compiler/analysis/Cohorts.h"
-#include "compiler/budget/Wording.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -2,8 +2,8 @@
 
 #include "compiler/analysis/Cohorts.h"
 #include "compiler/budget/Footprint.h"
-#include "compiler/budget/Wording.h"
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Labels.h"
+#include "compiler/support/Wording.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;

@@ -2,9 +2,9 @@
 /// An explanation for people.
 
 #include "compiler/budget/Refusal.h"
-#include "compiler/budget/Wording.h"
 #include "compiler/explain/Explanation.h"
 #include "compiler/explain/Scaling.h"
+#include "compiler/support/Wording.h"
 #include "llvm/Support/FormatAdapters.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -5,7 +5,7 @@
 #include "compiler/analysis/Merges.h"
 #include "compiler/planning/Passes.h"
 #include "compiler/planning/VerifyPlan.h"
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Labels.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;

@@ -1,9 +1,9 @@
 #include "compiler/probe/Prober.h"
 
 #include "compiler/analysis/Launches.h"
-#include "compiler/budget/Wording.h"
-#include "compiler/driver/Encoding.h"
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Encoding.h"
+#include "compiler/support/Labels.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"

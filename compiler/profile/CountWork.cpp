@@ -2,8 +2,8 @@
 /// Copies the work of each routine to the launches that run it.
 
 #include "compiler/budget/Work.h"
-#include "compiler/profile/Labels.h"
 #include "compiler/profile/Passes.h"
+#include "compiler/support/Labels.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
 

@@ -1,4 +1,3 @@
 ingot_tablegen(profile/Passes.td profile/Passes.h.inc -gen-pass-decls -name=Profile)
 list(APPEND sources
-  profile/CountWork.cpp
-  profile/Labels.cpp)
+  profile/CountWork.cpp)

@@ -1,7 +1,7 @@
 #include "compiler/report/Graph.h"
 
-#include "compiler/budget/Wording.h"
 #include "compiler/explain/Layers.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Ops.h"
 #include "llvm/ADT/SetVector.h"

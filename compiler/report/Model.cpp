@@ -1,11 +1,11 @@
 #include "compiler/report/Model.h"
 
-#include "compiler/budget/Wording.h"
 #include "compiler/driver/Diff.h"
 #include "compiler/driver/Explain.h"
 #include "compiler/driver/Stages.h"
 #include "compiler/report/Graph.h"
 #include "compiler/report/Timeline.h"
+#include "compiler/support/Wording.h"
 #include "runtime/abi/Credentials.h"
 #include "llvm/ADT/StringExtras.h"
 

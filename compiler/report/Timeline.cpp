@@ -6,10 +6,10 @@
 
 #include "compiler/analysis/Launches.h"
 #include "compiler/budget/Footprint.h"
-#include "compiler/budget/Wording.h"
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
 #include "compiler/explain/Layers.h"
+#include "compiler/support/Wording.h"
 
 using namespace mlir;
 using namespace ingot::nn;

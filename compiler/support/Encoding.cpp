@@ -1,6 +1,6 @@
-#include "compiler/driver/Encoding.h"
+#include "compiler/support/Encoding.h"
 
-#include "compiler/budget/Wording.h"
+#include "compiler/support/Wording.h"
 
 using namespace mlir;
 

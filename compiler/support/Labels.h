@@ -1,8 +1,8 @@
 /// \file
 /// What a profile says of a command: its phase, its layer and its work.
 
-#ifndef INGOT_COMPILER_PROFILE_LABELS_H
-#define INGOT_COMPILER_PROFILE_LABELS_H
+#ifndef INGOT_COMPILER_SUPPORT_LABELS_H
+#define INGOT_COMPILER_SUPPORT_LABELS_H
 
 #include "mlir/IR/Location.h"
 
@@ -28,4 +28,4 @@ inline constexpr llvm::StringLiteral BytesAttribute = "bytes";
 
 } // namespace ingot
 
-#endif // INGOT_COMPILER_PROFILE_LABELS_H
+#endif // INGOT_COMPILER_SUPPORT_LABELS_H

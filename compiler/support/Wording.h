@@ -1,8 +1,8 @@
 /// \file
 /// How reports spell amounts and places.
 
-#ifndef INGOT_COMPILER_BUDGET_WORDING_H
-#define INGOT_COMPILER_BUDGET_WORDING_H
+#ifndef INGOT_COMPILER_SUPPORT_WORDING_H
+#define INGOT_COMPILER_SUPPORT_WORDING_H
 
 #include "mlir/IR/Location.h"
 
@@ -34,4 +34,4 @@ std::string lineOf(mlir::Location Loc);
 
 } // namespace ingot
 
-#endif // INGOT_COMPILER_BUDGET_WORDING_H
+#endif // INGOT_COMPILER_SUPPORT_WORDING_H

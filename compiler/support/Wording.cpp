@@ -1,4 +1,4 @@
-#include "compiler/budget/Wording.h"
+#include "compiler/support/Wording.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,8 +1,8 @@
 /// \file
 /// Types, slices and places, as the runtime's messages hold them.
 
-#ifndef INGOT_COMPILER_DRIVER_ENCODING_H
-#define INGOT_COMPILER_DRIVER_ENCODING_H
+#ifndef INGOT_COMPILER_SUPPORT_ENCODING_H
+#define INGOT_COMPILER_SUPPORT_ENCODING_H
 
 #include "dialects/exec/Ops.h"
 #include "runtime/abi/program.pb.h"
@@ -16,4 +16,4 @@ void encode(exec::SliceAttr Slice, abi::Slice &Out);
 
 } // namespace ingot
 
-#endif // INGOT_COMPILER_DRIVER_ENCODING_H
+#endif // INGOT_COMPILER_SUPPORT_ENCODING_H

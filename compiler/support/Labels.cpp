@@ -1,4 +1,4 @@
-#include "compiler/profile/Labels.h"
+#include "compiler/support/Labels.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 

@@ -1,0 +1,4 @@
+list(APPEND sources
+  support/Encoding.cpp
+  support/Labels.cpp
+  support/Wording.cpp)
