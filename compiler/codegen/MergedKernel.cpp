@@ -103,7 +103,7 @@ void buildMergedKernel(exec::MergedOp Merged, TypeRange Pointers,
       C.createBlock(&Func.getCode(), {}, Pointers,
                     SmallVector<Location>(Pointers.size(), C.getLoc()));
   Reg Group = resize(C.make<kernel::GroupIdOp>(),
-                     C.getIntegerType(llvm::isInt<32>(Groups) ? 32 : 64));
+                     nn::getIndexTypeFor(Groups, C.getContext()));
   search(
       Group, 0, Sections.size(),
       [&](size_t Number) { return Sections[Number].FirstGroup; },

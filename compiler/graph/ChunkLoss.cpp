@@ -84,8 +84,7 @@ Value Chunk::take(Value Whole) {
   Shape Sizes = narrow(Whole);
   Value Part;
   if (auto Constant = dyn_cast<ConstantOp>(Op)) {
-    Part = B.make<ConstantOp>(cast<DenseElementsAttr>(Constant.getValue())
-                                  .resizeSplat(typeOf(Whole).clone(Sizes)));
+    Part = B.resize(Constant, Sizes);
   } else if (isa<BroadcastOp>(Op) &&
              countOf(shapeOf(Op->getOperand(0)).drop_back(Sizes.size() - 1)) ==
                  1) {
@@ -133,11 +132,8 @@ Value Chunk::copyRowWise(Operation *Op) {
   for (Value &Operand :
        MutableArrayRef(Operands).drop_back(isa<MatmulOp>(Op) ? 1 : 0))
     Operand = take(Operand);
-  Operation *Copy = B.clone(*Op);
-  Copy->setOperands(Operands);
-  Value Result = Copy->getResult(0);
-  Result.setType(typeOf(Result).clone(narrow(Op->getResult(0))));
-  return Result;
+  Value Whole = Op->getResult(0);
+  return B.cloneOn(Op, Operands, typeOf(Whole).clone(narrow(Whole)));
 }
 
 Value Chunk::copy(Operation *Op) {
@@ -152,9 +148,7 @@ Value Chunk::copy(Operation *Op) {
     return B.reshape(copyShape(Op), shapeOf(Whole));
   Value Lhs = B.transpose(take(B.transpose(Op->getOperand(0))));
   Value Rhs = take(Op->getOperand(1));
-  Operation *Copy = B.clone(*Op);
-  Copy->setOperands({Lhs, Rhs});
-  return Copy->getResult(0);
+  return B.cloneOn(Op, {Lhs, Rhs}, Whole.getType());
 }
 
 /// The transpose that is all that the product \p Op is for.

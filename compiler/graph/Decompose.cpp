@@ -62,7 +62,7 @@ static Values spell(nn::Builder &B, ArgmaxOp Op) {
   Expr Wins = B.compare(Predicate::Eq, X, B.reduceRows(Reduction::Max, X));
   if (isa<FloatType>(elementOf(X)))
     Wins = B.binary<OrOp>(Wins, B.compare(Predicate::Ne, X, X));
-  Type Narrow = llvm::isInt<32>(Size) ? B.getI32Type() : B.getI64Type();
+  Type Narrow = getIndexTypeFor(Size, B.getContext());
   Expr Places = B.select(Wins, B.iota(Size, Narrow), B.integer(Size, Narrow));
   return {B.convert(B.reduce(Reduction::Min, Places, rankOf(X) - 1),
                     B.getI64Type())};

@@ -86,8 +86,7 @@ Value Padder::stretchResult(Operation *Op, int64_t Axis) {
   Value V = Op->getResult(0);
   Shape Sizes = padShape(V, Axis);
   if (auto Constant = dyn_cast<ConstantOp>(Op))
-    return B.make<ConstantOp>(cast<DenseElementsAttr>(Constant.getValue())
-                                  .resizeSplat(typeOf(V).clone(Sizes)));
+    return B.resize(Constant, Sizes);
   if (isa<IotaOp>(Op) && countOf(V) == shapeOf(V)[Axis])
     return B.iota(Sizes, elementOf(V));
   if (isa<BroadcastOp>(Op)) {
@@ -108,10 +107,7 @@ Value Padder::stretchResult(Operation *Op, int64_t Axis) {
   for (Value Operand : Op->getOperands())
     if (!Operands.emplace_back(stretch(Operand, Axis)))
       return {};
-  Operation *Copy = B.clone(*Op);
-  Copy->setOperands(Operands);
-  Copy->getResult(0).setType(typeOf(V).clone(Sizes));
-  return Copy->getResult(0);
+  return B.cloneOn(Op, Operands, typeOf(V).clone(Sizes));
 }
 
 Value Padder::stretch(Value V, int64_t Axis) {
@@ -126,7 +122,7 @@ Value Padder::stretch(Value V, int64_t Axis) {
 Value Padder::fill(Value V, int64_t Axis, double Filler) {
   Shape Sizes = padShape(V, Axis), Line(Sizes.size(), 1);
   Line[Axis] = Sizes[Axis];
-  Type Index = B.getIntegerType(llvm::isInt<32>(Line[Axis]) ? 32 : 64);
+  Type Index = getIndexTypeFor(Line[Axis], B.getContext());
   Value &IsOwn = Masks[{getBoolsLike(V.getType()), Axis}];
   if (!IsOwn)
     IsOwn = B.compare(Predicate::Lt, B.broadcast(B.iota(Line, Index), Sizes),

@@ -106,11 +106,10 @@ static Value joinPadded(nn::Builder &B, AddOp Op) {
 
 /// A copy of \p Op that rearranges \p Elements in place of its first operand.
 static Value rearrange(nn::Builder &B, Operation *Op, Value Elements) {
-  Operation *Copy = B.clone(*Op);
-  Copy->setOperand(0, Elements);
-  Value Result = Copy->getResult(0);
-  Result.setType(typeOf(Result).clone(elementOf(Elements)));
-  return Result;
+  SmallVector<Value> Operands(Op->getOperands());
+  Operands.front() = Elements;
+  return B.cloneOn(Op, Operands,
+                   typeOf(Op->getResult(0)).clone(elementOf(Elements)));
 }
 
 /// Widening comes last, where it may meet a narrowing cast and fold.

@@ -5,7 +5,7 @@
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
-#include "mlir/IR/Builders.h"
+#include "dialects/nn/Builder.h"
 #include "mlir/IR/IRMapping.h"
 #include "runtime/abi/Kernel.h"
 #include "llvm/Support/SourceMgr.h"
@@ -79,9 +79,7 @@ static Value getTelling(OpBuilder &B, Value V) {
   if (!isa<FloatType>(elementOf(V)))
     return {};
   if (auto Constant = dyn_cast<ConstantOp>(Op))
-    return ConstantOp::create(B, Op->getLoc(),
-                              cast<DenseElementsAttr>(Constant.getValue())
-                                  .resizeSplat(typeOf(V).clone({1})));
+    return nn::Builder(Op->getLoc(), B).resize(Constant, 1);
   int64_t Read = 0;
   for (Value Operand : Op->getOperands())
     Read += countOf(Operand);

@@ -96,8 +96,7 @@ Value Sharder::getShare(Value Whole) {
     return Share;
   int64_t Count = countOf(Whole), Size = getShareType(Whole).getNumElements();
   if (auto Constant = Whole.getDefiningOp<ConstantOp>())
-    return B.make<ConstantOp>(cast<DenseElementsAttr>(Constant.getValue())
-                                  .resizeSplat(getShareType(Whole)));
+    return B.resize(Constant, getShareType(Whole).getShape());
   if (auto Spread = Whole.getDefiningOp<BroadcastOp>();
       Spread && countOf(Spread.getInput()) == 1)
     return B.broadcast(B.reshape(Spread.getInput(), 1), Size);
@@ -157,11 +156,9 @@ void Sharder::rewrite(Operation &Op) {
     } else if (isa<ReshapeOp>(Op)) {
       Share = getShare(Op.getOperand(0));
     } else {
-      IRMapping Operands;
-      for (Value Operand : Op.getOperands())
-        Operands.map(Operand, getShare(Operand));
-      Share = B.clone(Op, Operands)->getResult(0);
-      Share.setType(getShareType(Result));
+      auto Operands = llvm::map_to_vector(
+          Op.getOperands(), [&](Value Whole) { return getShare(Whole); });
+      Share = B.cloneOn(&Op, Operands, getShareType(Result));
     }
     Shares[Result] = Share;
     return;

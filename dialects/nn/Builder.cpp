@@ -30,6 +30,13 @@ static Shape getAllAxes(Value V) {
   return llvm::to_vector<4>(llvm::seq(rankOf(V)));
 }
 
+Expr Builder::cloneOn(Operation *Op, ValueRange Operands, Type Result) {
+  Operation *Copy = clone(*Op);
+  Copy->setOperands(Operands);
+  Copy->getResult(0).setType(Result);
+  return (*this)(Copy->getResult(0));
+}
+
 Expr Builder::constant(double Number, Type Element, ArrayRef<int64_t> Sizes) {
   if (isa<FloatType>(Element))
     return make<ConstantOp>(DenseElementsAttr::get(
@@ -56,6 +63,11 @@ Expr Builder::integer(int64_t Number, Type Element, ArrayRef<int64_t> Sizes) {
 
 Expr Builder::constantLike(double Number, Value Like) {
   return constant(Number, elementOf(Like), shapeOf(Like));
+}
+
+Expr Builder::resize(ConstantOp Constant, ArrayRef<int64_t> Sizes) {
+  return make<ConstantOp>(cast<DenseElementsAttr>(Constant.getValue())
+                              .resizeSplat(typeOf(Constant).clone(Sizes)));
 }
 
 Expr Builder::iota(ArrayRef<int64_t> Sizes, Type Element) {
@@ -193,7 +205,7 @@ Expr Builder::activate(Activation Kind, Value V) {
 Expr Builder::oneHot(Value Labels, int64_t Classes) {
   Value Clamped = binary<MinimumOp>(binary<MaximumOp>(Labels, 0.0),
                                     static_cast<double>(Classes - 1));
-  Type Narrow = llvm::isInt<32>(Classes) ? getI32Type() : getI64Type();
+  Type Narrow = getIndexTypeFor(Classes, getContext());
   return compare(Predicate::Eq,
                  unsqueeze(convert(Clamped, Narrow), rankOf(Labels)),
                  iota(Classes, Narrow));

@@ -42,8 +42,9 @@ struct Operand {
   double Number = 0;
 };
 
-/// Every method folds what it builds. Operands broadcast as in NumPy, but must
-/// already agree in element type. Invalid operands are the caller's fault.
+/// Every method but cloneOn() folds what it builds. Operands broadcast as in
+/// NumPy, but must already agree in element type. Invalid operands are the
+/// caller's fault.
 class Builder : public mlir::ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
@@ -56,6 +57,10 @@ public:
     return {*this, createOrFold<OpT>(std::forward<ArgTs>(Args)...)};
   }
 
+  /// An op like \p Op, which has one result, on other operands.
+  Expr cloneOn(mlir::Operation *Op, mlir::ValueRange Operands,
+               mlir::Type Result);
+
   /// \p Number, converted as by nn.cast, in every element.
   Expr constant(double Number, mlir::Type Element,
                 llvm::ArrayRef<int64_t> Sizes = {});
@@ -63,6 +68,8 @@ public:
   Expr integer(int64_t Number, mlir::Type Element,
                llvm::ArrayRef<int64_t> Sizes = {});
   Expr constantLike(double Number, mlir::Value Like);
+  /// The value of \p Constant, in every element of another shape.
+  Expr resize(ConstantOp Constant, llvm::ArrayRef<int64_t> Sizes);
   Expr iota(llvm::ArrayRef<int64_t> Sizes, mlir::Type Element);
 
   template <typename OpT>

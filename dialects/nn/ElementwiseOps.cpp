@@ -12,6 +12,10 @@ Type ingot::nn::getBoolsLike(Type Tensor) {
   return Tensor;
 }
 
+Type ingot::nn::getIndexTypeFor(int64_t Count, MLIRContext *Context) {
+  return IntegerType::get(Context, llvm::isInt<32>(Count) ? 32 : 64);
+}
+
 Type ingot::nn::getHalfType(Precision Format, MLIRContext *Context) {
   if (Format == Precision::BF16)
     return BFloat16Type::get(Context);

@@ -64,6 +64,9 @@ inline bool isHalf(mlir::Type Element) {
 /// The 16-bit type that \p Format names, or null.
 mlir::Type getHalfType(Precision Format, mlir::MLIRContext *Context);
 
+/// The narrower of i32 and i64 that holds \p Count.
+mlir::Type getIndexTypeFor(int64_t Count, mlir::MLIRContext *Context);
+
 /// The input of \p V, if that is a cast from 16-bit floats to f32.
 mlir::Value getWidened(mlir::Value V);
 /// The input of \p V, if that is a cast from f32 to 16-bit floats.

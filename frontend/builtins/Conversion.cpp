@@ -216,10 +216,6 @@ bool broadcastsTo(ArrayRef<int64_t> From, ArrayRef<int64_t> To) {
   return broadcastShapes(From, To) == Shape(To);
 }
 
-Type getIndexType(mlir::Builder &B, int64_t Count) {
-  return llvm::isInt<32>(Count) ? B.getI32Type() : B.getI64Type();
-}
-
 Value moveAxis(nn::Builder &B, Value V, int64_t From, int64_t To) {
   Shape Axes = llvm::to_vector<4>(llvm::seq(rankOf(V)));
   Axes.erase(Axes.begin() + From);

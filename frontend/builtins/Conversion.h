@@ -39,9 +39,6 @@ bool broadcastsTo(llvm::ArrayRef<int64_t> From, llvm::ArrayRef<int64_t> To);
 [[noreturn]] void failMismatch(Span Where, std::string Message,
                                const Argument &First, const Argument &Second);
 
-/// The narrower of i32 and i64 that holds \p Count.
-mlir::Type getIndexType(mlir::Builder &B, int64_t Count);
-
 /// Moves one axis to another place, and keeps the others in order.
 mlir::Value moveAxis(nn::Builder &B, mlir::Value V, int64_t From, int64_t To);
 

@@ -84,8 +84,9 @@ static Object resolveList(Elaborator &E, const Argument &Given, int64_t Size) {
 static Argument convertIndices(Elaborator &E, const Argument &Given,
                                int64_t Size) {
   if (Given.Value.list())
-    return Given.with(toTensor(E, Given.with(resolveList(E, Given, Size)),
-                               getIndexType(E.builder(), Size)));
+    return Given.with(
+        toTensor(E, Given.with(resolveList(E, Given, Size)),
+                 getIndexTypeFor(Size, E.builder().getContext())));
   if (elementOf(Given.Value.tensor()).isInteger(1))
     fail(Given.Where, "booleans cannot index, since the result's shape would "
                       "depend on data; use where(mask, x, 0)");
@@ -165,7 +166,7 @@ static Value combineIndices(nn::Builder &B, const Selection &Chosen,
   Value First = Chosen.Lookups.front().Indices.Value.tensor();
   if (Chosen.Lookups.size() == 1)
     return First;
-  Type Index = getIndexType(B, Rows);
+  Type Index = getIndexTypeFor(Rows, B.getContext());
   Expr Flat = B.convert(First, Index);
   for (const TensorIndex &Next : llvm::drop_begin(Chosen.Lookups))
     Flat = Flat * B.integer(shapeOf(Chosen.Table)[Next.Axis], Index) +

@@ -40,7 +40,9 @@ static Object arange(BuiltinCall &C) {
                 Step.Value.is<double>();
   Type Element = IsReal ? Type(C.B.getF32Type()) : C.B.getI64Type();
   Expr Places = C.B.convert(
-      C.B.iota(Size, IsReal ? getIndexType(C.B, Size) : Element), Element);
+      C.B.iota(Size,
+               IsReal ? getIndexTypeFor(Size, C.B.getContext()) : Element),
+      Element);
   Expr Scaled = Places * toTensor(C.E, Step, Element);
   return C.B.convert(Scaled + toTensor(C.E, Start, Element),
                      getTypeOr(C[3], Element));

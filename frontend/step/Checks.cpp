@@ -117,7 +117,7 @@ Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
       IsBad = B.transpose(B.reshape(IsBad, View), {1, 0, 2});
     }
   }
-  Type Place = getIndexType(B, Count);
+  Type Place = getIndexTypeFor(Count, B.getContext());
   Expr End = B.integer(Count, Place);
   Expr First = B.reduceAll(Reduction::Min, B.select(B.reshape(IsBad, Count),
                                                     B.iota(Count, Place), End));

@@ -17,7 +17,7 @@ Value countKept(nn::Builder &B, ArrayRef<int64_t> Sizes, Value Mask) {
   Type I64 = B.getI64Type();
   if (!Mask)
     return B.integer(countOf(Sizes), I64);
-  Expr Ones = B.convert(Mask, getIndexType(B, countOf(Mask)));
+  Expr Ones = B.convert(Mask, getIndexTypeFor(countOf(Mask), B.getContext()));
   return B.convert(B.reduceAll(Reduction::Sum, Ones), I64) *
          B.integer(countOf(Sizes) / countOf(Mask), I64);
 }

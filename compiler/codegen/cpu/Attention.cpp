@@ -94,8 +94,7 @@ public:
              : Yes;
     if (!Causal)
       return Result;
-    Type Narrow =
-        llvm::isInt<32>(std::max(T, S)) ? C.getI32Type() : C.getI64Type();
+    Type Narrow = nn::getIndexTypeFor(std::max(T, S), C.getContext());
     return Result & compare(Indices.compute(Key.Global, Narrow), Predicate::Le,
                             Indices.compute(Query.Global, Narrow));
   }
