@@ -61,7 +61,10 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
     Passes.push_back(createCheckAttentionPass());
     Passes.push_back(createSelectConvolutionsPass());
   }
+  Passes.push_back(createLowerGuardsPass());
   Passes.push_back(createDecomposePass());
+  // A convolution has only now become products.
+  Passes.push_back(createNarrowProductsPass());
   Passes.push_back(createSplitReductionsPass());
   // The last to merge equal ops: fusion repeats cheap ones on purpose.
   Passes.push_back(createSimplifyPass());
@@ -69,6 +72,7 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
     // It looks for the concatenation that simplify makes of slices' gradients.
     Passes.push_back(createPackAttentionPass());
     Passes.push_back(createPadProductsPass());
+    Passes.push_back(createSettleConvolutionsPass());
     // The workspaces that NVIDIA advises for cuBLASLt.
     unsigned Mebibytes = *llvm::max_element(Options.Chips) >= 90 ? 32 : 4;
     Passes.push_back(

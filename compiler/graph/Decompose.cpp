@@ -106,16 +106,6 @@ static Values spell(nn::Builder &B, OpT Op) {
 
 static Values spell(nn::Builder &, DetachOp Op) { return {Op.getInput()}; }
 
-/// Until now they were f32, so that their gradients would be.
-static void narrowOperands(MatmulOp Op) {
-  Type Half = getHalfType(Op.getPrecision(), Op.getContext());
-  if (!Half)
-    return;
-  nn::Builder B(Op.getLoc(), Op.getOperation());
-  for (OpOperand &Use : Op->getOpOperands())
-    Use.set(B.convert(Use.get(), Half));
-}
-
 namespace {
 
 template <typename OpT>
@@ -131,18 +121,6 @@ struct Decompose : impl::DecomposePassBase<Decompose> {
       nn::Builder B(Op.getLoc(), Op.getOperation());
       Op->replaceAllUsesWith(Op.decompose(B));
       Op.erase();
-    });
-    getOperation().walk(&narrowOperands);
-    getOperation().walk([](CastOp Op) { Op->removeAttr(StoredAttribute); });
-    // Writing the old value back costs nothing more: an update reads it anyway.
-    getOperation().walk([](WriteOp Write) {
-      if (!Write.getGuard())
-        return;
-      nn::Builder B(Write.getLoc(), Write.getOperation());
-      Value New = Write.getValue();
-      Value Old = B.make<ReadOp>(New.getType(), Write.getGlobalAttr());
-      Write.getValueMutable().assign(B.select(Write.getGuard(), New, Old));
-      Write.getGuardMutable().clear();
     });
   }
 };

@@ -1,11 +1,24 @@
 include "mlir/Pass/PassBase.td"
 
+def LowerGuardsPass : Pass<"ingot-lower-guards", "::mlir::ModuleOp"> {
+  let summary = "Spell each guarded write as a choice between the new value and the old";
+  let description = "Afterwards no write has a guard.";
+}
+
 def DecomposePass : Pass<"ingot-decompose", "::mlir::ModuleOp"> {
-  let summary = "Spell composites and guarded writes in primitives";
+  let summary = "Spell composites in primitives";
   let description = [{
-    Afterwards every tensor op is inlinable or anchors a kernel, and no write has
-    a guard. It runs after autodiff, whose rules for composites are shorter and
-    better rounded than the derivatives of their parts.
+    Afterwards every tensor op is inlinable or anchors a kernel. It runs after
+    autodiff, whose rules for composites are shorter and better rounded than the
+    derivatives of their parts.
+  }];
+}
+
+def NarrowProductsPass : Pass<"ingot-narrow-products", "::mlir::ModuleOp"> {
+  let summary = "Cast the operands of 16-bit products";
+  let description = [{
+    Mixed precision leaves them in f32, so that their gradients are. Afterwards
+    they have their product's precision, and no cast is marked `stored`.
   }];
 }
 
@@ -62,7 +75,7 @@ def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp
   let summary = "Turn convolutions and their gradients into library calls";
   let description = [{
     Those with a size that does not fit in 32 bits are left to the generic
-    lowering. The calls have f32 results, until `select-gemms` settles their types.
+    lowering. The calls have f32 results, until `settle-convolutions`.
   }];
 }
 
@@ -91,14 +104,21 @@ def ShareSlicesPass : Pass<"ingot-share-slices", "::mlir::ModuleOp"> {
   ];
 }
 
+def SettleConvolutionsPass : Pass<"ingot-settle-convolutions", "::mlir::ModuleOp"> {
+  let summary = "Give each library convolution one type for its operands and its result";
+  let description = [{
+    It adds no rounding that the graph does not state. A result that is only
+    narrowed makes a 16-bit call; any other call widens its operands and allows
+    TensorFloat-32. It finds more of the first kind after `simplify`.
+  }];
+}
+
 def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn products into library calls, with what those can absorb";
   let description = [{
     Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
     operands have become strides where a library allows. In f32 a bias, a tensor
     that is added, and a ReLU or tanh-GELU have joined the call.
-
-    Each `nn.library_conv` has one type for its operands and its result.
   }];
   let options = [
     Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",

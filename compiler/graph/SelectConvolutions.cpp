@@ -1,8 +1,6 @@
 /// \file
 /// Turns convolutions and their gradients into nn.library_conv.
 
-#include "compiler/graph/SelectConvolutions.h"
-
 #include "compiler/graph/Passes.h"
 #include "dialects/nn/Builder.h"
 #include "dialects/nn/Windows.h"
@@ -79,26 +77,6 @@ static void select(OpT Op, ConvPart Part, DenseSet<Location> &Declined) {
     Result = B.transpose(Result, {0, 3, 1, 2});
   Op.getResult().replaceAllUsesWith(Result);
   Op.erase();
-}
-
-void settleTypes(LibraryConvOp Call) {
-  Type Element = elementOf(Call.getLhs());
-  Value Sums = Call.getResult();
-  if (Element == elementOf(Sums))
-    return;
-  auto Narrowed =
-      Sums.hasOneUse() ? dyn_cast<CastOp>(*Sums.user_begin()) : CastOp();
-  if (Narrowed && elementOf(Narrowed) == Element) {
-    Sums.setType(Narrowed.getType());
-    Narrowed.getResult().replaceAllUsesWith(Sums);
-    return Narrowed.erase();
-  }
-  // TensorFloat-32 holds every f16 and bf16 exactly, so these are the same
-  // products, and still on tensor cores.
-  nn::Builder B(Call.getLoc(), Call.getOperation());
-  for (OpOperand &Use : Call->getOpOperands())
-    Use.set(B.toF32(Use.get()));
-  Call.setTf32(true);
 }
 
 namespace {

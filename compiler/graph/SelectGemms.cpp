@@ -4,7 +4,6 @@
 #include "compiler/analysis/Views.h"
 #include "compiler/graph/Gelu.h"
 #include "compiler/graph/Passes.h"
-#include "compiler/graph/SelectConvolutions.h"
 #include "dialects/nn/Builder.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -158,10 +157,6 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
   using Base::Base;
 
   void runOnOperation() override {
-    SmallVector<LibraryConvOp> Convolutions;
-    getOperation().walk(
-        [&](LibraryConvOp Call) { Convolutions.push_back(Call); });
-    llvm::for_each(Convolutions, settleTypes);
     SmallVector<MatmulOp> Products;
     getOperation().walk([&](MatmulOp Product) { Products.push_back(Product); });
     for (MatmulOp Product : Products)

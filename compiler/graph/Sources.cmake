@@ -6,11 +6,14 @@ list(APPEND sources
   graph/Decompose.cpp
   graph/ExpandAttention.cpp
   graph/Gelu.cpp
+  graph/LowerGuards.cpp
+  graph/NarrowProducts.cpp
   graph/PackAttention.cpp
   graph/PadProducts.cpp
   graph/RowRegion.cpp
   graph/SelectConvolutions.cpp
   graph/SelectGemms.cpp
+  graph/SettleConvolutions.cpp
   graph/ShareSlices.cpp
   graph/Simplify.cpp
   graph/SplitReductions.cpp)

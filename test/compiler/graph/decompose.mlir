@@ -23,17 +23,3 @@ func.func @normalize(%x: tensor<2x5xf32>) -> tensor<2x5xf32> {
   %0:2 = nn.normalize %x {center = true, epsilon = 1.0e-5} : (tensor<2x5xf32>) -> (tensor<2x5xf32>, tensor<2xf32>)
   return %0#0 : tensor<2x5xf32>
 }
-
-// CHECK-LABEL: nn.entry
-// CHECK: %[[OK:.*]] = nn.read @ok
-// CHECK: %[[NEW:.*]] = nn.constant
-// CHECK: %[[OLD:.*]] = nn.read @w
-// CHECK: %[[KEPT:.*]] = nn.select %[[OK]], %[[NEW]], %[[OLD]]
-// CHECK: nn.write @w = %[[KEPT]] : tensor<f32>{{$}}
-nn.global parameter @w : tensor<f32>
-nn.global state @ok : tensor<i1>
-nn.entry train {
-  %ok = nn.read @ok : tensor<i1>
-  %new = nn.constant dense<1.0> : tensor<f32>
-  nn.write @w = %new if %ok : tensor<f32>, tensor<i1>
-}

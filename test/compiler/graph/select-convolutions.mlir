@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --split-input-file --ingot-select-convolutions --ingot-simplify --ingot-select-gemms \
+// RUN: ingot-opt %s --split-input-file --ingot-select-convolutions --ingot-simplify \
 // RUN:   --verify-diagnostics | FileCheck %s
 
 // The library has a weight's input channels last, and plain f32 allows no TF32.
@@ -21,29 +21,6 @@ nn.entry train {
   %dx = nn.conv_input_grad %y, %w in tf32 {stride = array<i64: 2, 1>, padding = array<i64: 1, 1>, dilation = array<i64: 1, 1>, groups = 2} : (!y, !w) -> !x
   %dw = nn.conv_weight_grad %x, %y {stride = array<i64: 2, 1>, padding = array<i64: 1, 1>, dilation = array<i64: 1, 1>, groups = 2} : (!x, !y) -> !w
   nn.write @plain = %dx : !x
-  nn.write @w = %dw : !w
-}
-
-// -----
-
-// A result that is only rounded takes a 16-bit call. A weight's gradient stays
-// in f32, with its operands rounded and then widened.
-// CHECK-LABEL: @half
-// CHECK: nn.library_conv forward {{.*}}1>} : (tensor<2x4x4x8xbf16>, tensor<8x3x3x8xbf16>) -> (tensor<2x4x4x8xbf16>,
-// CHECK: %[[WIDE:.*]] = nn.cast {{.*}}xbf16>{{.*}}xf32>
-// CHECK: nn.library_conv filter %[[WIDE]], {{.*}}, tf32} : (tensor<2x4x4x8xf32>, tensor<2x4x4x8xf32>) -> (tensor<8x3x3x8xf32>,
-!x = tensor<2x4x4x8xf32>
-!w = tensor<8x8x3x3xf32>
-nn.global state @half : tensor<2x4x4x8xbf16>
-nn.global state @x : !x
-nn.global parameter @w : !w
-nn.entry train {
-  %x = nn.read @x : !x
-  %w = nn.read @w : !w
-  %y = nn.conv %x, %w in bf16 {stride = array<i64: 1, 1>, padding = array<i64: 1, 1>, dilation = array<i64: 1, 1>, groups = 1} : (!x, !w) -> !x
-  %narrow = nn.cast %y : (!x) -> tensor<2x4x4x8xbf16>
-  %dw = nn.conv_weight_grad %x, %x in bf16 {stride = array<i64: 1, 1>, padding = array<i64: 1, 1>, dilation = array<i64: 1, 1>, groups = 1} : (!x, !x) -> !w
-  nn.write @half = %narrow : tensor<2x4x4x8xbf16>
   nn.write @w = %dw : !w
 }
 

@@ -1,5 +1,5 @@
-// RUN: ingot-opt %s --split-input-file --ingot-decompose --ingot-fuse | FileCheck %s
-// RUN: ingot-opt %s --split-input-file --ingot-decompose --ingot-fuse=enable=false | FileCheck %s --check-prefix=OFF
+// RUN: ingot-opt %s --split-input-file --ingot-lower-guards --ingot-decompose --ingot-fuse | FileCheck %s
+// RUN: ingot-opt %s --split-input-file --ingot-lower-guards --ingot-decompose --ingot-fuse=enable=false | FileCheck %s --check-prefix=OFF
 // RUN: not ingot-opt %s --split-input-file --ingot-fuse 2>&1 | FileCheck %s --check-prefix=EARLY
 
 // A transposed operand, a bias and an activation all join the product.
