@@ -4,6 +4,7 @@ list(APPEND sources
   analysis/Dag.cpp
   analysis/FusionGroups.cpp
   analysis/Launches.cpp
+  analysis/Lifetimes.cpp
   analysis/Merges.cpp
   analysis/Placement.cpp
   analysis/Saved.cpp

@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/Cohorts.h"
 #include "compiler/analysis/Homes.h"
+#include "compiler/analysis/Lifetimes.h"
 #include "compiler/analysis/Rows.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/nn/Ops.h"
@@ -71,6 +72,9 @@ private:
 
 Calls::Calls(EntryOp Entry, SymbolTable &Symbols)
     : Entry(Entry), Homes(findHomes(Entry)) {
+  Lifetimes Live = findLifetimes(Entry, Symbols);
+  List.Buffers = std::move(Live.Buffers);
+  BufferOf = std::move(Live.BufferOf);
   for (auto Exchange : Entry.getOps<ExchangeOp>())
     if (Exchange.getKind() != Collective::AllGather)
       Awaited.insert(Exchange.getSource());
@@ -86,22 +90,16 @@ void Calls::add(CallOp Call, RoutineOp Routine) {
   for (Value Input : Call.getInputs()) {
     if (auto Producer = Producers.find(Input); Producer != Producers.end())
       New.Follows.push_back(Producer->second);
-    if (auto Found = BufferOf.find(Input); Found != BufferOf.end()) {
+    if (auto Found = BufferOf.find(Input); Found != BufferOf.end())
       New.Reads.push_back(Found->second);
-      List.Buffers[Found->second].Last = Id;
-    }
   }
   for (OpResult Result : Call.getResults()) {
     Producers[Result] = Id;
     if (auto Home = Homes.find(Result); Home != Homes.end()) {
       llvm::append_range(New.Follows, OldReaders[Home->second]);
       New.IsAwaited |= Awaited.contains(Home->second);
-    } else if (auto Input = Routine.getOverwritten(Result.getResultNumber())) {
-      unsigned Taken = BufferOf.at(Call.getInputs()[*Input]);
-      BufferOf[Result] = Taken;
-    } else {
-      New.Creates.push_back(BufferOf[Result] = List.Buffers.size());
-      List.Buffers.push_back({bytesOf(Result), Id, Id});
+    } else if (!Routine.getOverwritten(Result.getResultNumber())) {
+      New.Creates.push_back(BufferOf.at(Result));
     }
   }
   for (Value Input : Call.getInputs())

@@ -1,8 +1,8 @@
 /// \file
 /// Places every tensor in an arena, and turns calls into launches.
 
-#include "compiler/analysis/ArenaPacking.h"
 #include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Lifetimes.h"
 #include "compiler/planning/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
@@ -158,40 +158,18 @@ void Planner::placeResults(EntryOp Entry) {
       Start = llvm::alignTo(Home.getBytes(), abi::ArenaAlignment);
   }
 
-  SmallVector<Value> Results;
-  SmallVector<Buffer> Buffers;
-  DenseMap<Value, size_t> BufferOf;
-  unsigned Time = 0;
-  for (auto Call : Entry.getOps<CallOp>()) {
-    for (Value Input : Call.getInputs())
-      if (auto Found = BufferOf.find(Input); Found != BufferOf.end())
-        Buffers[Found->second].Last = Time;
-    auto Routine = Symbols.lookup<RoutineOp>(Call.getRoutine());
-    for (OpResult Result : Call.getResults()) {
-      Results.push_back(Result);
-      if (Homes.contains(Result))
-        continue;
-      if (auto Input = Routine.getOverwritten(Result.getResultNumber())) {
-        size_t Taken = BufferOf.at(Call.getInputs()[*Input]);
-        BufferOf[Result] = Taken;
-        continue;
-      }
-      BufferOf[Result] = Buffers.size();
-      Buffers.push_back({bytesOf(Result), Time, Time});
-    }
-    if (!continuesCohort(Call->getNextNode()))
-      ++Time;
-  }
+  auto [Buffers, BufferOf] = findLifetimes(Entry, Symbols);
   sizeOf(Own) = std::max(sizeOf(Own), Start + packBuffers(Buffers));
 
   int64_t Contents = 0;
-  for (Value Result : Results) {
-    SliceAttr Home = Homes.lookup(Result);
-    Slices[Result] = B.getAttr<SliceAttr>(
-        Home ? Home.getArena() : Own,
-        Home ? Home.getOffset() : Start + Buffers[BufferOf[Result]].Offset,
-        bytesOf(Result), ++Contents);
-  }
+  for (auto Call : Entry.getOps<CallOp>())
+    for (Value Result : Call.getResults()) {
+      SliceAttr Home = Homes.lookup(Result);
+      Slices[Result] = B.getAttr<SliceAttr>(
+          Home ? Home.getArena() : Own,
+          Home ? Home.getOffset() : Start + Buffers[BufferOf[Result]].Offset,
+          bytesOf(Result), ++Contents);
+    }
 }
 
 void Planner::lower(CallOp Call) {
