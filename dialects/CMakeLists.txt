@@ -19,6 +19,7 @@ add_custom_target(IngotDialectHeaders DEPENDS ${INGOT_GENERATED})
 add_library(IngotDialects STATIC
   exec/Ops.cpp
   kernel/Ops.cpp
+  nn/Axes.cpp
   nn/Builder.cpp
   nn/CompositeOps.cpp
   nn/Dialect.cpp

@@ -98,6 +98,24 @@ def NN_Anchor : OpInterface<"Anchor"> {
   ];
 }
 
+def NN_Separable : OpInterface<"Separable"> {
+  let cppNamespace = "::ingot::nn";
+  let description = [{
+    Along some axes of an operand the op keeps places apart, so it does not mix
+    the samples of a batch that lies along one. Elementwise ops and reshapes
+    need not say so. Any other op without this interface is taken to mix them.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+      The axis of the first result that `Axis` of an operand becomes, unless
+      places along it meet or shift. Places a multiple of `Period` apart count
+      as the same.
+    }], "std::optional<int64_t>", "followAxis",
+    (ins "unsigned":$Operand, "int64_t":$Axis, "int64_t":$Period)>
+  ];
+}
+defvar NN_FollowsAxes = DeclareOpInterfaceMethods<NN_Separable>;
+
 def NN_Differentiable : OpInterface<"Differentiable"> {
   let cppNamespace = "::ingot::nn";
   let description = "The op has a reverse-mode rule, attached by autodiff.";

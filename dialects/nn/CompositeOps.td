@@ -3,7 +3,7 @@
 include "dialects/nn/Base.td"
 
 class NN_SoftmaxLikeOp<string mnemonic, string text>
-    : NN_TensorOp<mnemonic, text, [SameOperandsAndResultType]> {
+    : NN_TensorOp<mnemonic, text, [NN_FollowsAxes, SameOperandsAndResultType]> {
   let arguments = (ins NN_Floats:$input);
   let results = (outs NN_Floats:$result);
   let assemblyFormat = "$input attr-dict `:` type($result)";
@@ -15,13 +15,13 @@ def NN_LogSoftmaxOp : NN_SoftmaxLikeOp<"log_softmax", "Its logarithm">;
 
 def NN_ArgmaxOp : NN_TensorOp<"argmax",
     "The place of the first greatest element, or first NaN, along the last axis",
-    [InferTypeOpAdaptor]> {
+    [NN_FollowsAxes, InferTypeOpAdaptor]> {
   let arguments = (ins NN_Numbers:$input);
   let results = (outs NN_TensorOf<[I64]>:$result);
 }
 
 def NN_NormalizeOp : NN_TensorOp<"normalize", "Scales the last axis to unit power",
-    [InferTypeOpAdaptor]> {
+    [NN_FollowsAxes, InferTypeOpAdaptor]> {
   let description = [{
     With `c` the input, less its mean if `center` is set, `scale` is
     `1 / sqrt(mean(c * c) + epsilon)` and the result is `c * scale`. The scale
@@ -32,7 +32,7 @@ def NN_NormalizeOp : NN_TensorOp<"normalize", "Scales the last axis to unit powe
 }
 
 def NN_CrossEntropyOp : NN_TensorOp<"cross_entropy",
-    "`-log_softmax(logits)` at each label", [InferTypeOpAdaptor]> {
+    "`-log_softmax(logits)` at each label", [NN_FollowsAxes, InferTypeOpAdaptor]> {
   let description = "A label out of range is clamped.";
   let arguments = (ins NN_Floats:$logits, NN_Indices:$labels);
   let results = (outs NN_TensorOf<[F32]>:$result);
@@ -46,7 +46,8 @@ class NN_AttentionLikeOp<string mnemonic, string text, list<Trait> traits = []>
   }];
 }
 
-def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attention"> {
+def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attention",
+    [NN_FollowsAxes]> {
   let description = [{
     The query is `[batch, T, heads, D]`, the key `[batch, S, heads, D]`, the
     value `[batch, S, heads, E]` and the result `[batch, T, heads, E]`. Query `t`

@@ -3,7 +3,7 @@
 include "dialects/nn/Base.td"
 
 def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
-    [InferTypeOpAdaptor, DeclareOpInterfaceMethods<NN_Anchor>]> {
+    [NN_FollowsAxes, InferTypeOpAdaptor, DeclareOpInterfaceMethods<NN_Anchor>]> {
   let description = [{
     The axes ascend. `max` and `min` give NaN if any element is. 16-bit floats
     are summed in f32.
@@ -18,7 +18,7 @@ def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
 }
 
 def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
-    [InferTypeOpAdaptor, NN_Anchor]> {
+    [NN_FollowsAxes, InferTypeOpAdaptor, NN_Anchor]> {
   let description = [{
     The leading axes are equal. Products are summed in f32.
 

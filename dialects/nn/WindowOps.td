@@ -6,7 +6,7 @@ include "dialects/nn/Base.td"
 def NN_Pair : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
 
 def NN_PatchesOp : NN_TensorOp<"patches", "The window at each place of an image",
-    [NN_Inlinable, SameOperandsAndResultElementType]> {
+    [NN_FollowsAxes, NN_Inlinable, SameOperandsAndResultElementType]> {
   let description = [{
     The result is `[batch, rows, columns, window rows, window columns, channels]`.
     Along each axis, tap `i` of window `y` is the image's place
@@ -36,7 +36,7 @@ def NN_OverlapAddOp : NN_TensorOp<"overlap_add", "The transpose of `patches`",
 }
 
 def NN_FirstMaxOp : NN_TensorOp<"first_max",
-    "The greatest element along the last axis but one", [InferTypeOpAdaptor]> {
+    "The greatest element along the last axis but one", [NN_FollowsAxes, InferTypeOpAdaptor]> {
   let description = [{
     It is NaN if any element is. `place` is that of the first greatest element,
     or the last place for a NaN, and only that element gets a gradient. Places
@@ -46,8 +46,8 @@ def NN_FirstMaxOp : NN_TensorOp<"first_max",
   let results = (outs NN_Floats:$result, NN_TensorOf<[UI8, I32]>:$place);
 }
 
-class NN_ConvLikeOp<string mnemonic, string text, dag factors>
-    : NN_TensorOp<mnemonic, text, [SameOperandsElementType]> {
+class NN_ConvLikeOp<string mnemonic, string text, dag factors, list<Trait> traits = []>
+    : NN_TensorOp<mnemonic, text, traits # [SameOperandsElementType]> {
   let arguments = !con(factors, (ins NN_Pair:$stride, NN_Pair:$padding, NN_Pair:$dilation,
                                      I64Attr:$groups, NN_ProductPrecision:$precision));
   let results = (outs NN_TensorOf<[F32]>:$result);
@@ -58,7 +58,7 @@ class NN_ConvLikeOp<string mnemonic, string text, dag factors>
 }
 
 def NN_ConvOp : NN_ConvLikeOp<"conv", "PyTorch's `conv2d`, with the channels last",
-    (ins NN_Floats:$input, NN_Floats:$weight)> {
+    (ins NN_Floats:$input, NN_Floats:$weight), [NN_FollowsAxes]> {
   let description = [{
     The weight is `[result channels, input channels / groups, rows, columns]`.
     Both ends of an axis are padded with zeros. As in `matmul`, the operands are
@@ -68,7 +68,7 @@ def NN_ConvOp : NN_ConvLikeOp<"conv", "PyTorch's `conv2d`, with the channels las
 
 def NN_ConvInputGradOp : NN_ConvLikeOp<"conv_input_grad",
     "The gradient of a `conv`'s input, which is also a transposed convolution",
-    (ins NN_Floats:$gradient, NN_Floats:$weight)>;
+    (ins NN_Floats:$gradient, NN_Floats:$weight), [NN_FollowsAxes]>;
 
 def NN_ConvWeightGradOp : NN_ConvLikeOp<"conv_weight_grad",
     "The gradient of a `conv`'s weight", (ins NN_Floats:$input, NN_Floats:$gradient)>;

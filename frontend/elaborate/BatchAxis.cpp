@@ -1,53 +1,9 @@
 #include "frontend/elaborate/BatchAxis.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot::frontend {
-
-/// Where the batch's axis of an operand lands in the result, unless the op lets
-/// rows meet. The rows repeat every \p Period places along that axis.
-static std::optional<int64_t> mapAxis(OpOperand &Use, int64_t Axis,
-                                      int64_t Period) {
-  int64_t Last = rankOf(Use.get()) - 1;
-  bool IsFirst = Use.getOperandNumber() == 0;
-  auto KeepIf = [&](bool Kept) {
-    return Kept ? std::optional(Axis) : std::nullopt;
-  };
-  return llvm::TypeSwitch<Operation *, std::optional<int64_t>>(Use.getOwner())
-      .Case<BroadcastOp, ConcatOp>([&](auto) { return Axis; })
-      .Case([&](TransposeOp Op) {
-        return llvm::find(Op.getPermutation(), Axis) -
-               Op.getPermutation().begin();
-      })
-      .Case([&](SliceOp Op) {
-        return KeepIf(Op.getAxis() != Axis ||
-                      (Op.getStride() == 1 && Op.getStart() % Period == 0 &&
-                       Op.getSize() % Period == 0));
-      })
-      .Case([&](ReduceOp Op) -> std::optional<int64_t> {
-        if (llvm::is_contained(Op.getAxes(), Axis))
-          return std::nullopt;
-        return Axis - llvm::count_if(Op.getAxes(),
-                                     [&](int64_t A) { return A < Axis; });
-      })
-      .Case([&](GatherOp Op) -> std::optional<int64_t> {
-        if (IsFirst && Axis > 0)
-          return Axis - 1 + rankOf(Op.getIndices());
-        return KeepIf(!IsFirst);
-      })
-      .Case(
-          [&](MatmulOp) { return KeepIf(Axis != (IsFirst ? Last : Last - 1)); })
-      .Case<SoftmaxOp, LogSoftmaxOp, ArgmaxOp, NormalizeOp, CrossEntropyOp>(
-          [&](auto) { return KeepIf(!IsFirst || Axis != Last); })
-      .Case([&](AttentionOp) { return KeepIf(Axis == 0); })
-      .Case<PatchesOp, ConvOp, ConvInputGradOp>(
-          [&](auto) { return KeepIf(IsFirst && Axis == 0); })
-      .Case([&](FirstMaxOp) { return KeepIf(Axis < Last - 1); })
-      .Default([](Operation *) { return std::nullopt; });
-}
 
 std::optional<BatchAxis::Place> BatchAxis::findPlace(ArrayRef<int64_t> Sizes,
                                                      int64_t Stride) const {
@@ -73,9 +29,11 @@ int64_t BatchAxis::follow(OpOperand &Use, int64_t Stride) const {
   if (isa<ReshapeOp>(Op) || Op->hasTrait<OpTrait::Elementwise>())
     return Stride;
   std::optional<Place> From = findPlace(shapeOf(Use.get()), Stride);
-  if (!From)
+  auto Apart = dyn_cast<Separable>(Op);
+  if (!From || !Apart)
     return 0;
-  std::optional<int64_t> To = mapAxis(Use, From->Axis, From->Stride * Rows);
+  std::optional<int64_t> To =
+      Apart.followAxis(Use.getOperandNumber(), From->Axis, From->Stride * Rows);
   return To ? From->Stride * countOf(shapeOf(Result).drop_front(*To + 1)) : 0;
 }
 
