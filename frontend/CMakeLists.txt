@@ -18,6 +18,7 @@ add_library(IngotFrontend STATIC
   builtins/Sources.cpp
   builtins/TensorOperators.cpp
   builtins/Windows.cpp
+  elaborate/Argument.cpp
   elaborate/BatchAxis.cpp
   elaborate/Calls.cpp
   elaborate/Elaborator.cpp
@@ -27,11 +28,13 @@ add_library(IngotFrontend STATIC
   elaborate/Object.cpp
   elaborate/Persistents.cpp
   elaborate/Scopes.cpp
+  elaborate/Spelling.cpp
   elaborate/Statements.cpp
   step/Checks.cpp
   step/Data.cpp
   step/Evaluation.cpp
   step/Fingerprint.cpp
+  step/Globs.cpp
   step/Gradients.cpp
   step/Graph.cpp
   step/Host.cpp

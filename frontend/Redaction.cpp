@@ -1,6 +1,7 @@
 #include "frontend/Redaction.h"
 
 #include "frontend/Limits.h"
+#include "frontend/elaborate/Spelling.h"
 #include "frontend/syntax/Program.h"
 #include "runtime/abi/Credentials.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,6 +3,7 @@
 
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 using namespace ingot::nn;

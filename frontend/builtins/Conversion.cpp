@@ -1,6 +1,7 @@
 #include "frontend/builtins/Conversion.h"
 
 #include "frontend/elaborate/IntegerRange.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 using namespace ingot::nn;

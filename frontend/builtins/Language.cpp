@@ -3,6 +3,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 

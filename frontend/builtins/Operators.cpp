@@ -5,6 +5,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/elaborate/Spelling.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 #include <cmath>

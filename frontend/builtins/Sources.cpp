@@ -5,6 +5,7 @@
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Operators.h"
+#include "frontend/elaborate/Spelling.h"
 #include "runtime/abi/Names.h"
 #include "llvm/Support/xxhash.h"
 

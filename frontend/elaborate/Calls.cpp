@@ -4,6 +4,7 @@
 #include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/elaborate/Spelling.h"
 #include "frontend/syntax/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 

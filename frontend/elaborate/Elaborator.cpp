@@ -5,6 +5,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/elaborate/IntegerRange.h"
+#include "frontend/elaborate/Spelling.h"
 #include "runtime/abi/Names.h"
 
 using namespace mlir;

@@ -5,8 +5,8 @@
 #define INGOT_FRONTEND_ELABORATE_ELABORATOR_H
 
 #include "dialects/nn/Builder.h"
+#include "frontend/elaborate/Argument.h"
 #include "frontend/elaborate/BatchAxis.h"
-#include "frontend/elaborate/Object.h"
 #include "frontend/elaborate/Scopes.h"
 #include "frontend/syntax/Program.h"
 #include "llvm/Support/SaveAndRestore.h"

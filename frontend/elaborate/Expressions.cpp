@@ -5,6 +5,7 @@
 #include "frontend/builtins/Indexing.h"
 #include "frontend/builtins/Operators.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 

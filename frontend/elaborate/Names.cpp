@@ -5,6 +5,7 @@
 #include "runtime/abi/Names.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/elaborate/Spelling.h"
 #include "frontend/syntax/Parser.h"
 
 using namespace mlir;

@@ -3,6 +3,7 @@
 
 #include "frontend/builtins/Conversion.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 

@@ -4,6 +4,7 @@
 #include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/elaborate/Elaborator.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 

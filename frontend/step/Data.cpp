@@ -1,6 +1,7 @@
 #include "frontend/step/Data.h"
 
 #include "dialects/exec/Ops.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 

@@ -1,6 +1,7 @@
 #include "frontend/step/Host.h"
 
 #include "dialects/exec/Ops.h"
+#include "frontend/elaborate/Spelling.h"
 #include "frontend/step/Data.h"
 #include "frontend/step/Graph.h"
 

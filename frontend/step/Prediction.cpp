@@ -3,6 +3,7 @@
 
 #include "dialects/exec/Ops.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/elaborate/Spelling.h"
 #include "frontend/step/Entries.h"
 
 using namespace mlir;

@@ -2,70 +2,12 @@
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/elaborate/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace ingot::frontend {
-namespace {
-
-/// `*` matches any text, dots included, and a leading `!` excludes.
-class Glob {
-public:
-  /// Refuses a pattern that matches no parameter.
-  Glob(const Argument &Given, const Registry &Known);
-
-  bool excludes() const { return Excludes; }
-  /// Leaves the `!` to the caller.
-  bool matches(StringRef Path) const;
-
-private:
-  std::string Pattern;
-  bool Excludes;
-};
-
-} // namespace
-
-static bool isParameter(const Persistent &Tensor) {
-  return Tensor.Role == nn::Role::Parameter || Tensor.Role == nn::Role::Frozen;
-}
-
-Glob::Glob(const Argument &Given, const Registry &Known)
-    : Pattern(Given.asString()), Excludes(Pattern.starts_with('!')) {
-  Pattern.erase(0, Excludes ? 1 : 0);
-  SmallVector<StringRef> Paths;
-  for (const Persistent &Tensor :
-       llvm::make_filter_range(Known.Tensors, isParameter))
-    Paths.push_back(Tensor.Path);
-  if (Pattern == "*" ||
-      llvm::any_of(Paths, [&](StringRef Path) { return matches(Path); }))
-    return;
-  std::string Hint = suggest(Pattern, Paths);
-  if (llvm::any_of(Paths, [&](StringRef Path) {
-        return Path.starts_with(Pattern + ".");
-      }))
-    Hint = "; did you mean '" + Pattern + ".*'?";
-  if (Hint.empty() && !Paths.empty())
-    Hint = llvm::formatv("; their paths look like '{0}'", Paths.front());
-  fail(Given.Where, "'{0}' matches no parameter{1}", Pattern, Hint);
-}
-
-bool Glob::matches(StringRef Path) const {
-  SmallVector<StringRef> Pieces;
-  StringRef(Pattern).split(Pieces, '*');
-  if (Pieces.size() == 1)
-    return Path == Pattern;
-  if (!Path.consume_front(Pieces.front()) || !Path.consume_back(Pieces.back()))
-    return false;
-  for (StringRef Piece : ArrayRef(Pieces).drop_front().drop_back()) {
-    size_t Found = Path.find(Piece);
-    if (Found == StringRef::npos)
-      return false;
-    Path = Path.drop_front(Found + Piece.size());
-  }
-  return true;
-}
-
 const ast::Expr *Settings::find(StringRef Name) const {
   const Setting *Line = Source.setting(Name);
   return Line ? Line->Value : nullptr;
@@ -154,30 +96,6 @@ Value Settings::readAveragingRate() {
                 : B.constant(1 - Given.asNumber(), B.getF32Type());
 }
 
-void Settings::applyFreeze(Registry &Known) {
-  Argument Given = read("freeze");
-  if (Given.isNone())
-    return;
-  ArrayRef<Object> Patterns =
-      Given.Value.list() ? Given.asList() : ArrayRef(Given.Value);
-  if (Patterns.size() > limits::Globs)
-    fail(Given.Where, "'freeze' takes at most {0} globs", limits::Globs);
-  std::vector<Glob> Included, Excluded;
-  for (const Object &Pattern : Patterns) {
-    Glob New(Given.with(Pattern), Known);
-    (New.excludes() ? Excluded : Included).push_back(std::move(New));
-  }
-  for (Persistent &Tensor :
-       llvm::make_filter_range(Known.Tensors, isParameter)) {
-    auto Matches = [&](const Glob &Each) { return Each.matches(Tensor.Path); };
-    // Exclusions alone exclude from everything.
-    bool IsIncluded =
-        Included.empty() ? !Excluded.empty() : llvm::any_of(Included, Matches);
-    if (IsIncluded && llvm::none_of(Excluded, Matches))
-      Tensor.Role = nn::Role::Frozen;
-  }
-}
-
 OptimizerGroups Settings::readOptimizers() {
   Argument Given = require("optimizer");
   if (const auto *Groups = Given.Value.pointer<OptimizerGroups>())
@@ -186,25 +104,6 @@ OptimizerGroups Settings::readOptimizers() {
     Given.failExpected("a call of an optimizer, such as sgd(0.1)");
   return {{Given.with(E.makeText("*", Given.Where)),
            Given.Value.pointer<Optimizer>()}};
-}
-
-std::map<const Persistent *, const Optimizer *>
-assignOptimizers(const OptimizerGroups &Groups, const Registry &Known) {
-  std::map<const Persistent *, const Optimizer *> Chosen;
-  for (const OptimizerGroup &Group : Groups) {
-    Glob Pattern(Group.Glob, Known);
-    for (const Persistent &Tensor : Known.Tensors)
-      if (Tensor.Role == nn::Role::Parameter &&
-          Pattern.matches(Tensor.Path) != Pattern.excludes())
-        Chosen.try_emplace(&Tensor, Group.Chosen);
-  }
-  for (const Persistent &Tensor : Known.Tensors)
-    if (Tensor.Role == nn::Role::Parameter && !Chosen.contains(&Tensor))
-      fail(Groups.back().Glob.Where,
-           "no optimizer group matches '{0}'; add one for \"*\", or freeze the "
-           "parameter",
-           Tensor.Path);
-  return Chosen;
 }
 
 } // namespace ingot::frontend

@@ -26,8 +26,6 @@ public:
   mlir::Value readClip();
   /// 1 less the decay that `ema` gives: an f32 scalar, or null.
   mlir::Value readAveragingRate();
-  /// Changes the role of each parameter that `freeze` names.
-  void applyFreeze(Registry &Known);
   /// A lone optimizer is one group that matches all.
   OptimizerGroups readOptimizers();
 
@@ -49,10 +47,6 @@ private:
   const Program &Source;
   Elaborator &E;
 };
-
-/// The optimizer of each trained parameter: that of the first group to match.
-std::map<const Persistent *, const Optimizer *>
-assignOptimizers(const OptimizerGroups &Groups, const Registry &Known);
 
 } // namespace ingot::frontend
 

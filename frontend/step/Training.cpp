@@ -2,6 +2,7 @@
 /// The entries that set a model up and make one update.
 
 #include "frontend/builtins/Conversion.h"
+#include "frontend/step/Globs.h"
 #include "frontend/step/Gradients.h"
 #include "frontend/step/Mixing.h"
 #include "runtime/abi/Names.h"
@@ -211,7 +212,7 @@ void TrainingBuilder::commit(Value Norm) {
 void TrainingBuilder::build() {
   Model.runModel();
   writeInitialValues(Initialize, Model.findings().Slots);
-  Train.applyFreeze(Shared.Known);
+  applyFreeze(Train.read("freeze"), Shared.Known);
   Whole.Mixer = checkMixing(Shared, Model, Whole.Chosen);
   Step = differentiate(Whole, B, Model, Forward);
   Value Norm = clipGradients();

@@ -1,6 +1,7 @@
 #include "frontend/step/Tuning.h"
 
 #include "frontend/Limits.h"
+#include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
 
