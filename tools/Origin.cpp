@@ -26,8 +26,8 @@ std::string describeOrigin(const Prepared &Model) {
     for (const auto &[Name, Text] : Source->Files)
       Files[Name] = Text;
     json::Array Definitions;
-    for (const auto &[Name, Value] : Source->Definitions)
-      Definitions.push_back((Twine(Name) + "=" + Value).str());
+    for (const frontend::Definition &Each : Source->Definitions)
+      Definitions.push_back(Each.spell());
     Root["model"] = Source->Path;
     Root["files"] = std::move(Files);
     Root["definitions"] = std::move(Definitions);
@@ -101,8 +101,7 @@ Expected<Origin> restoreOrigin(mlir::MLIRContext &Context, StringRef Json) {
     return createStringError("it holds no sources, since they had too many "
                              "strings to check for secrets");
   for (StringRef Text : Definitions)
-    Found.Source.Definitions.push_back(
-        {Text.split('=').first.str(), Text.split('=').second.str()});
+    Found.Source.Definitions.push_back(frontend::Definition::parse(Text));
 
   if (Error Failure = parseTarget(Target).moveInto(Found.Options))
     return Failure;

@@ -22,8 +22,8 @@ static Error addModel(json::Object &Facts, const Prepared &Model,
     if (!Text.empty())
       Files.insert(Name == Shown.Path ? Files.begin() : Files.end(),
                    json::Object{{"name", Name}, {"text", Text}});
-  for (const auto &[Name, Value] : Shown.Definitions)
-    Definitions.push_back((Twine(Name) + "=" + Value).str());
+  for (const frontend::Definition &Each : Shown.Definitions)
+    Definitions.push_back(Each.spell());
   Expected<json::Object> Described =
       report::describeModel(Model.Module, Model.Options, Model.Budget);
   if (!Described)

@@ -126,8 +126,7 @@ int Invocation::runOnModel() {
   std::vector<frontend::Definition> Definitions;
   Definitions.reserve(Given.Definitions.size());
   for (llvm::StringRef Text : Given.Definitions)
-    Definitions.push_back(
-        {Text.split('=').first.str(), Text.split('=').second.str()});
+    Definitions.push_back(frontend::Definition::parse(Text));
   mlir::OwningOpRef<mlir::ModuleOp> Module = frontend::compileModel(
       Context, Given.Model, Definitions, llvm::errs(), &Source);
   if (!Module)

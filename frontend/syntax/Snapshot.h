@@ -4,6 +4,8 @@
 #ifndef INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
 #define INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
 
+#include "llvm/ADT/StringRef.h"
+
 #include <map>
 #include <string>
 #include <vector>
@@ -13,6 +15,13 @@ namespace ingot::frontend {
 /// `-D Name=Value`.
 struct Definition {
   std::string Name, Value;
+
+  /// From `NAME=VALUE`, which spell() gives back.
+  static Definition parse(llvm::StringRef Text) {
+    auto [Name, Value] = Text.split('=');
+    return {Name.str(), Value.str()};
+  }
+  std::string spell() const { return Name + "=" + Value; }
 };
 
 /// The text of each file, by the name that locations give it. A second name for

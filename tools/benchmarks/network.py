@@ -2,20 +2,14 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from benchmarks.environment import run
+
 SUBNET = "192.0.2"
 LINK = "eth0"
-
-
-def _run(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        raise SystemExit(f"error: `{' '.join(command)}` failed:\n{result.stderr}")
-    return result.stdout
 
 
 class Network:
@@ -45,11 +39,11 @@ class Network:
         words = ["mpirun", "--allow-run-as-root", "--bind-to", "none", "--host", addresses]
         for name, value in settings.items():
             words += ["--mca", name, value]
-        _run("ip", "netns", "exec", self.hosts[0], *words, "-n", str(len(self.hosts)), *command)
+        run(["ip", "netns", "exec", self.hosts[0], *words, "-n", str(len(self.hosts)), *command])
 
     def sent_bytes(self) -> list[int]:
         """Each host's interface counter, which includes headers."""
-        links = (_run("ip", "-n", host, "-s", "-j", "link", "show", LINK) for host in self.hosts)
+        links = (run(["ip", "-n", host, "-s", "-j", "link", "show", LINK]) for host in self.hosts)
         return [json.loads(link)[0]["stats64"]["tx"]["bytes"] for link in links]
 
     @contextmanager
@@ -57,10 +51,10 @@ class Network:
         """Limits what each host sends."""
         limit = ["rate", f"{bytes_per_second * 8:.0f}bit", "burst", "128kb", "limit", "16mb"]
         for host in self.hosts:
-            _run("tc", "-n", host, "qdisc", "add", "dev", LINK, "root", "tbf", *limit)
+            run(["tc", "-n", host, "qdisc", "add", "dev", LINK, "root", "tbf", *limit])
         yield
         for host in self.hosts:
-            _run("tc", "-n", host, "qdisc", "del", "dev", LINK, "root")
+            run(["tc", "-n", host, "qdisc", "del", "dev", LINK, "root"])
 
 
 @contextmanager
@@ -70,15 +64,15 @@ def make_network(count: int, folder: Path) -> Iterator[Network]:
     switch = f"{prefix}switch"
     with ExitStack() as cleanup:
         for name in [switch, *network.hosts]:
-            _run("ip", "netns", "add", name)
-            cleanup.callback(_run, "ip", "netns", "del", name)
-        _run("ip", "-n", switch, "link", "add", "bridge0", "up", "type", "bridge")
+            run(["ip", "netns", "add", name])
+            cleanup.callback(run, ["ip", "netns", "del", name])
+        run(["ip", "-n", switch, "link", "add", "bridge0", "up", "type", "bridge"])
         for number, host in enumerate(network.hosts, start=1):
             port = f"port{number}"
             peer = ["peer", LINK, "netns", host]
-            _run("ip", "-n", switch, "link", "add", port, "type", "veth", *peer)
-            _run("ip", "-n", switch, "link", "set", port, "master", "bridge0", "up")
-            _run("ip", "-n", host, "address", "add", f"{SUBNET}.{number}/24", "dev", LINK)
+            run(["ip", "-n", switch, "link", "add", port, "type", "veth", *peer])
+            run(["ip", "-n", switch, "link", "set", port, "master", "bridge0", "up"])
+            run(["ip", "-n", host, "address", "add", f"{SUBNET}.{number}/24", "dev", LINK])
             for link in ("lo", LINK):
-                _run("ip", "-n", host, "link", "set", link, "up")
+                run(["ip", "-n", host, "link", "set", link, "up"])
         yield network

@@ -90,8 +90,18 @@ class Cnn(Classifier):
         return 2 * self.batch * (2 * first + 3 * rest)
 
 
+class LanguageModel:
+    batch: int
+    context: int
+
+    @property
+    def corpus_length(self) -> int:
+        """Short, so that validating on a tenth of it takes little time."""
+        return 20 * self.batch * self.context
+
+
 @dataclass(frozen=True)
-class Gpt:
+class Gpt(LanguageModel):
     """The fields are constants and settings of the model file."""
 
     vocab: int = 65
@@ -103,11 +113,6 @@ class Gpt:
 
     file: ClassVar[Path] = ROOT / "models/gpt.ingot"
     recipe: ClassVar[Recipe] = Recipe(1e-3, 100, 1e-4, (0.9, 0.99), 0.1, False, clip=1.0)
-
-    @property
-    def corpus_length(self) -> int:
-        """Short, so that validating on a tenth of it takes little time."""
-        return 20 * self.batch * self.context
 
     def flops(self) -> int:
         """Three products for each forward one. Causal attention counts half."""
@@ -124,7 +129,7 @@ class Gpt:
 
 
 @dataclass(frozen=True)
-class Llama:
+class Llama(LanguageModel):
     """SmolLM2-135M. The fields are constants and settings of the model file."""
 
     vocab: int = 49152
@@ -140,10 +145,6 @@ class Llama:
     recipe: ClassVar[Recipe] = Recipe(1e-4, 20, betas=(0.9, 0.95), decay_vectors=False, clip=1.0)
     rope_base: ClassVar[int] = 100000
     norm_eps: ClassVar[float] = 1e-5
-
-    @property
-    def corpus_length(self) -> int:
-        return 20 * self.batch * self.context
 
     def projections(self) -> dict[str, tuple[int, int]]:
         """The shape of each matrix of a layer."""

@@ -67,6 +67,10 @@ private:
   void writeBlock(Reg Number, Reg FirstBand, Reg EndBand);
   void forTiles(const Span &Rows, const Span &Columns,
                 function_ref<void(const Span &, const Span &, Reg)> Visit);
+  Reg countTilesAcross(const Span &Columns) const {
+    return (Columns.Size.Actual + (Out.Tile.columns() - 1)) /
+           Out.Tile.columns();
+  }
   void prefetchEpilogue(const Patch &Tile);
   void writeEpilogue(const Matrix &Sums, const Patch &Tile);
   Index locate(const Index &Batch, const Index &Row, const Index &Column) {
@@ -124,7 +128,7 @@ void ProductWriter::forTiles(
     const Span &Rows, const Span &Columns,
     function_ref<void(const Span &, const Span &, Reg)> Visit) {
   int64_t Height = Out.Tile.Rows, Width = Out.Tile.columns();
-  Reg Across = (Columns.Size.Actual + (Width - 1)) / Width;
+  Reg Across = countTilesAcross(Columns);
   C.loop(C.index(0), (Rows.Size.Actual + (Height - 1)) / Height, 1,
          [&](Reg Row) {
            Span Strip(Rows.Begin / Height + Row, Height, M);
@@ -188,8 +192,7 @@ void ProductWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
                             : Rhs.inPlace({Here.Batch, Depth, Columns});
     if (PacksRhs)
       Rhs.pack(Right, {Here.Batch, Depth, Columns});
-    Reg Pieces = (Columns.Size.Actual + (Out.Tile.columns() - 1)) /
-                 Out.Tile.columns() * (BandRows / Out.Tile.Rows);
+    Reg Pieces = countTilesAcross(Columns) * (BandRows / Out.Tile.Rows);
 
     C.loop(FirstBand, EndBand, 1, [&](Reg Band) {
       Span Rows(Here.Top + Band, BandRows, M);
