@@ -4,11 +4,13 @@
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
 #include "compiler/driver/Explain.h"
+#include "compiler/driver/Program.h"
 #include "compiler/driver/Stages.h"
 #include "compiler/explain/Scaling.h"
 #include "frontend/Frontend.h"
 #include "mlir/Parser/Parser.h"
 #include "runtime/abi/Version.h"
+#include "runtime/cli/CommandLine.h"
 #include "tools/Help.h"
 #include "tools/New.h"
 #include "tools/Report.h"
@@ -63,6 +65,10 @@ public:
 private:
   int runOnModel();
   int runOnStage();
+  /// Only the commands that the executable carries out have flags to pass on.
+  bool runsExecutable() const { return Command.get_allow_extras(); }
+  std::vector<std::string> listArguments(mlir::ModuleOp Module) const;
+  int checkArguments(mlir::ModuleOp Module) const;
   llvm::Error inspect(mlir::ModuleOp Module);
   llvm::Error dispatch(mlir::ModuleOp Module,
                        const std::optional<Decision> &Budget);
@@ -76,6 +82,25 @@ private:
 };
 
 } // namespace
+
+std::vector<std::string>
+Invocation::listArguments(mlir::ModuleOp Module) const {
+  std::vector<std::string> Arguments{Module.getName().value_or("model").str(),
+                                     Command.get_name()};
+  llvm::append_range(Arguments, Command.remaining());
+  if (Options.Probes)
+    Arguments.emplace_back("--find-nan");
+  return Arguments;
+}
+
+/// So that a slip does not cost the wait for a compile.
+int Invocation::checkArguments(mlir::ModuleOp Module) const {
+  std::vector<std::string> Arguments = listArguments(Module);
+  return runtime::checkCommandLine(
+      buildProgram(Module),
+      llvm::map_to_vector(
+          Arguments, [](const std::string &Word) { return Word.c_str(); }));
+}
 
 llvm::Error Invocation::inspect(mlir::ModuleOp Module) {
   if (Given.Timings)
@@ -108,12 +133,10 @@ llvm::Error Invocation::dispatch(mlir::ModuleOp Module,
     return llvm::Error::success();
   if (Name == "report")
     return reportModel({Module, Source, Budget, Options}, Given.Output);
-  // Only the commands that the executable carries out have flags to pass on.
-  bool Runs = Command.get_allow_extras();
-  if ((Runs || Name == "build") && !Given.isStage())
+  if ((runsExecutable() || Name == "build") && !Given.isStage())
     Options.Origin = describeOrigin({Module, Source, Budget, Options});
-  if (Runs)
-    return buildAndRun(Module, Options, Name, Command.remaining());
+  if (runsExecutable())
+    return buildAndRun(Module, Options, listArguments(Module));
   if (Name == "ir")
     return inspect(Module);
   if (llvm::sys::fs::equivalent(Given.Model, Given.Output))
@@ -131,6 +154,8 @@ int Invocation::runOnModel() {
       Context, Given.Model, Definitions, llvm::errs(), &Source);
   if (!Module)
     return Failed;
+  if (int Status = runsExecutable() ? checkArguments(*Module) : Done)
+    return Status;
   auto Again = [&](int64_t MicroBatch) {
     std::vector<frontend::Definition> Extended = Definitions;
     std::erase_if(Extended,

@@ -78,7 +78,7 @@ Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
 }
 
 Error buildAndRun(ModuleOp Module, const CompileOptions &Options,
-                  StringRef Command, std::vector<std::string> Flags) {
+                  std::vector<std::string> Arguments) {
   if (chooseProcessor(Options).isForeign())
     return createStringError(
         "this machine cannot run code for '" + Options.Cpu +
@@ -86,21 +86,17 @@ Error buildAndRun(ModuleOp Module, const CompileOptions &Options,
   Expected<std::string> Path = findCachePath(Module, Options);
   if (!Path)
     return Path.takeError();
-  StringRef Name = Module.getName().value_or("model");
-  Flags.insert(Flags.begin(), {Name.str(), Command.str()});
-  if (Options.Probes)
-    Flags.emplace_back("--find-nan");
   if (!sys::fs::can_execute(*Path)) {
     if (errs().is_displayed())
-      errs() << "compiling " << Name << "\n";
+      errs() << "compiling " << Arguments.front() << "\n";
     if (Error Failed = buildExecutable(Module, Options, *Path))
       return Failed;
   }
 
-  auto Arguments =
-      map_to_vector(Flags, [](std::string &Flag) { return Flag.data(); });
-  Arguments.push_back(nullptr);
-  execv(Path->c_str(), Arguments.data());
+  auto Words =
+      map_to_vector(Arguments, [](std::string &Word) { return Word.data(); });
+  Words.push_back(nullptr);
+  execv(Path->c_str(), Words.data());
   return createStringError("cannot run '" + *Path +
                            "': " + errnoAsErrorCode().message());
 }

@@ -24,11 +24,10 @@ llvm::Error buildExecutable(mlir::ModuleOp Module,
                             const CompileOptions &Options,
                             llvm::StringRef Path);
 
-/// Builds through the cache, and becomes the executable's \p Command. It
-/// returns only on failure.
+/// Builds through the cache, and becomes the executable, with \p Arguments from
+/// its name on. It returns only on failure.
 llvm::Error buildAndRun(mlir::ModuleOp Module, const CompileOptions &Options,
-                        llvm::StringRef Command,
-                        std::vector<std::string> Flags);
+                        std::vector<std::string> Arguments);
 
 } // namespace ingot
 

@@ -9,7 +9,8 @@
 
 namespace ingot {
 
-/// All but the target. Each kernel has the name of its symbol.
+/// All but the target. Each kernel has the name of its symbol. A module that is
+/// fresh from the front end gives an outline, with its options and readers.
 abi::Program buildProgram(mlir::ModuleOp Module);
 
 } // namespace ingot

@@ -6,6 +6,7 @@
 #include "runtime/cpu/CpuDevice.h"
 #include "runtime/cpu/Footprint.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/data/Readers.h"
 #include "runtime/job/Agreement.h"
 #include "runtime/job/CoreShare.h"
 #include "runtime/job/Launcher.h"
@@ -119,9 +120,8 @@ static int dispatch(const abi::Image &Image,
   return 0;
 }
 
-int runCommandLine(const abi::Image &Image,
-                   std::span<const char *const> Arguments) {
-  std::unique_ptr<MpiJob> Job;
+/// The status of \p Run, which may set \p Job.
+static int reportFailure(const std::unique_ptr<MpiJob> &Job, const auto &Run) {
   auto Fail = [&](int Status, const char *Message) {
     if (Job)
       Job->fail(Status, Message);
@@ -131,7 +131,7 @@ int runCommandLine(const abi::Image &Image,
     return Status;
   };
   try {
-    return dispatch(Image, Arguments, Job);
+    return Run();
   } catch (const UsageError &Failure) {
     return Fail(2, Failure.what());
   } catch (const std::bad_alloc &) {
@@ -139,6 +139,26 @@ int runCommandLine(const abi::Image &Image,
   } catch (const std::exception &Failure) {
     return Fail(1, Failure.what());
   }
+}
+
+int runCommandLine(const abi::Image &Image,
+                   std::span<const char *const> Arguments) {
+  std::unique_ptr<MpiJob> Job;
+  return reportFailure(Job, [&] { return dispatch(Image, Arguments, Job); });
+}
+
+int checkCommandLine(const abi::Program &Outline,
+                     std::span<const char *const> Arguments) {
+  return reportFailure(nullptr, [&] {
+    Request Asked = parseFlags(Outline, Arguments);
+    Options Values(Outline, Asked.Model.Assignments);
+    // A run that goes on inherits its options, and a finished one reads
+    // nothing.
+    if (Asked.Command == Request::Kind::Train && !Asked.Train.Resume &&
+        !Asked.Train.FindNan)
+      Readers(Outline, Values, {}).checkLocalPaths();
+    return 0;
+  });
 }
 
 } // namespace ingot::runtime

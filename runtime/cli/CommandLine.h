@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_CLI_COMMANDLINE_H
 
 #include "runtime/abi/Kernel.h"
+#include "runtime/abi/program.pb.h"
 
 #include <span>
 
@@ -15,6 +16,12 @@ namespace ingot::runtime {
 /// the executable's name.
 int runCommandLine(const abi::Image &Image,
                    std::span<const char *const> Arguments);
+
+/// Reports the faults in \p Arguments that \p Outline, a program with no
+/// commands yet, is enough to find: wrong flags, and missing local data. Gives
+/// the status that runCommandLine() would, or 0 if it finds none.
+int checkCommandLine(const abi::Program &Outline,
+                     std::span<const char *const> Arguments);
 
 } // namespace ingot::runtime
 

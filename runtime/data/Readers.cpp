@@ -1,5 +1,6 @@
 #include "runtime/data/Readers.h"
 
+#include "runtime/abi/Credentials.h"
 #include "runtime/core/Program.h"
 #include "runtime/data/ArraySource.h"
 #include "runtime/data/ImageSource.h"
@@ -153,6 +154,27 @@ static void checkFilesAgree(const Column &A, const Column &B) {
               *Other - Theirs[File]);
 }
 
+[[noreturn]] static void failIn(const abi::Reader &Reader,
+                                const Error &Failure) {
+  throw Error("{}\n  in the reader at {}", Failure.what(), Reader.location());
+}
+
+void Readers::checkLocalPaths() const {
+  for (const Block *List : {&Program.train_data(), &Program.validation_data()})
+    for (const abi::Reader &Reader : *List) {
+      Location Where = locate(Reader);
+      std::error_code Ignored;
+      if (!abi::UrlParts(Where.Pattern).Scheme.empty() ||
+          std::filesystem::exists(Where.Pattern, Ignored))
+        continue;
+      try {
+        findObjects(Where.Pattern, Where.Hint);
+      } catch (const Error &Failure) {
+        failIn(Reader, Failure);
+      }
+    }
+}
+
 std::vector<Column> Readers::readBlock(const Block &List, Purpose For) {
   std::vector<Column> Columns;
   std::set<std::string> Tables;
@@ -165,8 +187,7 @@ std::vector<Column> Readers::readBlock(const Block &List, Purpose For) {
         More = readTables(List, Reader, For);
       Columns.insert(Columns.end(), More.begin(), More.end());
     } catch (const Error &Failure) {
-      throw Error("{}\n  in the reader at {}", Failure.what(),
-                  Reader.location());
+      failIn(Reader, Failure);
     }
   }
   for (const Column &Next : Columns) {

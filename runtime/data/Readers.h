@@ -33,6 +33,10 @@ public:
   /// give windows that do not overlap. Learns nothing, and drops no row.
   Column readInput(std::string_view Input, const std::string &Path);
 
+  /// Throws as reading would if a local path of the training or validation data
+  /// names nothing. It opens no file and asks no server.
+  void checkLocalPaths() const;
+
   const Learned &learned() const { return Known; }
 
 private:
