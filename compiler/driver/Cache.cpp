@@ -40,20 +40,35 @@ static std::string computeKey(mlir::ModuleOp Module,
                /*LowerCase=*/true);
 }
 
-Expected<std::string> findCachePath(mlir::ModuleOp Module,
-                                    const CompileOptions &Options) {
+static std::string getFolder() {
   SmallString<128> Path(sys::Process::GetEnv("INGOT_CACHE").value_or(""));
   if (Path.empty() && sys::path::cache_directory(Path))
     sys::path::append(Path, "ingot");
   sys::path::append(Path, "executables");
-  if (std::error_code Failed = sys::fs::create_directories(Path))
-    return createStringError(
-        "cannot create the cache '" + Path + "': " + Failed.message() +
-        "; set INGOT_CACHE to a folder that you can write");
-  // It removes only files whose names start with this prefix.
-  pruneCache(Path, CachePruningPolicy());
-  sys::path::append(Path, "llvmcache-" + computeKey(Module, Options));
   return std::string(Path);
+}
+
+static std::string getPath(mlir::ModuleOp Module,
+                           const CompileOptions &Options) {
+  // pruneCache() removes only files whose names start with this prefix.
+  return getFolder() + "/llvmcache-" + computeKey(Module, Options);
+}
+
+Expected<std::string> findCachePath(mlir::ModuleOp Module,
+                                    const CompileOptions &Options) {
+  std::string Folder = getFolder();
+  if (std::error_code Failed = sys::fs::create_directories(Folder))
+    return createStringError(
+        "cannot create the cache '" + Folder + "': " + Failed.message() +
+        "; set INGOT_CACHE to a folder that you can write");
+  pruneCache(Folder, CachePruningPolicy());
+  return getPath(Module, Options);
+}
+
+std::optional<std::string> findCached(mlir::ModuleOp Module,
+                                      const CompileOptions &Options) {
+  std::string Path = getPath(Module, Options);
+  return sys::fs::can_execute(Path) ? std::optional(Path) : std::nullopt;
 }
 
 } // namespace ingot

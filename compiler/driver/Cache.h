@@ -7,6 +7,8 @@
 #include "compiler/driver/Compile.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
+
 namespace ingot {
 
 /// Where the executable of \p Module, fresh from the front end and fitted to
@@ -15,6 +17,10 @@ namespace ingot {
 /// week are removed.
 llvm::Expected<std::string> findCachePath(mlir::ModuleOp Module,
                                           const CompileOptions &Options);
+
+/// That path, if the executable is there. It changes nothing in the cache.
+std::optional<std::string> findCached(mlir::ModuleOp Module,
+                                      const CompileOptions &Options);
 
 } // namespace ingot
 

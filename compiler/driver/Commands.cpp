@@ -55,8 +55,8 @@ Expected<CompileOptions> parseTarget(StringRef Target) {
   return Options;
 }
 
-Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
-                      StringRef Path) {
+static Error compileAndLink(ModuleOp Module, const CompileOptions &Options,
+                            StringRef Path) {
   std::optional<Prober> Watcher;
   if (Options.Probes)
     Watcher.emplace(Module, /*ProbesAttention=*/Options.Chips.empty());
@@ -77,6 +77,13 @@ Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
   return linkExecutable(Objects, Path);
 }
 
+Error buildExecutable(ModuleOp Module, const CompileOptions &Options,
+                      StringRef Path) {
+  if (std::optional<std::string> Cached = findCached(Module, Options))
+    return copyExecutable(*Cached, Path);
+  return compileAndLink(Module, Options, Path);
+}
+
 Error buildAndRun(ModuleOp Module, const CompileOptions &Options,
                   std::vector<std::string> Arguments) {
   if (chooseProcessor(Options).isForeign())
@@ -89,7 +96,7 @@ Error buildAndRun(ModuleOp Module, const CompileOptions &Options,
   if (!sys::fs::can_execute(*Path)) {
     if (errs().is_displayed())
       errs() << "compiling " << Arguments.front() << "\n";
-    if (Error Failed = buildExecutable(Module, Options, *Path))
+    if (Error Failed = compileAndLink(Module, Options, *Path))
       return Failed;
   }
 

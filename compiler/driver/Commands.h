@@ -20,6 +20,7 @@ llvm::Error makePipelineError(const CompileOptions &Options);
 /// The options for a `--target`: `cpu`, `cuda`, or as in `cuda:sm_80,sm_90`.
 llvm::Expected<CompileOptions> parseTarget(llvm::StringRef Target);
 
+/// Copies the executable from the cache if it is there, and adds nothing to it.
 llvm::Error buildExecutable(mlir::ModuleOp Module,
                             const CompileOptions &Options,
                             llvm::StringRef Path);

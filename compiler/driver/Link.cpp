@@ -10,6 +10,7 @@
 #include "llvm/TargetParser/Host.h"
 
 #include <filesystem>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -102,9 +103,40 @@ static Error runLinker(ArrayRef<StringRef> Objects, const std::string &Runtime,
                            (Failure.empty() ? "" : ": " + Failure));
 }
 
-Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
+/// Has \p Write fill a new file beside \p Path, which then takes its place.
+static Error replaceExecutable(StringRef Path,
+                               function_ref<Error(StringRef Draft)> Write) {
   if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return cannotWrite(Path, "it exists and is not a regular file");
+  // createUniqueFile() would also replace a '%' in the folder's name.
+  SmallString<128> Name, Draft(Path);
+  sys::fs::createUniquePath(".ingot-%%%%%%%%%%%%", Name,
+                            /*MakeAbsolute=*/false);
+  sys::path::remove_filename(Draft);
+  sys::path::append(Draft, Name);
+  int Descriptor = -1;
+  if (std::error_code Failed =
+          sys::fs::openFileForWrite(Draft, Descriptor, sys::fs::CD_CreateNew,
+                                    sys::fs::OF_None, sys::fs::all_all))
+    return cannotWrite(Path, Failed.message());
+  ::close(Descriptor);
+  FileRemover RemoveDraft(Draft);
+  sys::RemoveFileOnSignal(Draft);
+  if (Error Failed = Write(Draft))
+    return Failed;
+  if (std::error_code Failed = sys::fs::rename(Draft, Path))
+    return cannotWrite(Path, Failed.message());
+  return Error::success();
+}
+
+Error copyExecutable(StringRef From, StringRef Path) {
+  return replaceExecutable(Path, [&](StringRef Draft) {
+    std::error_code Failed = sys::fs::copy_file(From, Draft);
+    return Failed ? cannotWrite(Path, Failed.message()) : Error::success();
+  });
+}
+
+Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
   Expected<std::string> Runtime = findRuntime(Objects.front());
   if (!Runtime)
     return Runtime.takeError();
@@ -116,21 +148,9 @@ Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
       return Failed;
     Inputs.push_back(File.path());
   }
-
-  // The object's name is unique already.
-  SmallString<128> Draft(Path);
-  sys::path::remove_filename(Draft);
-  sys::path::append(Draft, "." + sys::path::stem(Inputs.front()));
-  if (std::error_code Failed;
-      raw_fd_ostream(Draft, Failed).has_error() || Failed)
-    return cannotWrite(Path, Failed.message());
-  FileRemover RemoveDraft(Draft);
-  sys::RemoveFileOnSignal(Draft);
-  if (Error Failed = runLinker(Inputs, *Runtime, Draft))
-    return Failed;
-  if (std::error_code Failed = sys::fs::rename(Draft, Path))
-    return cannotWrite(Path, Failed.message());
-  return Error::success();
+  return replaceExecutable(Path, [&](StringRef Draft) {
+    return runLinker(Inputs, *Runtime, Draft);
+  });
 }
 
 } // namespace ingot

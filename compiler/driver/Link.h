@@ -22,6 +22,9 @@ std::vector<std::string> getRuntimeArchives();
 llvm::Error linkExecutable(llvm::ArrayRef<std::string> Objects,
                            llvm::StringRef Path);
 
+/// Likewise.
+llvm::Error copyExecutable(llvm::StringRef From, llvm::StringRef Path);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_DRIVER_LINK_H
