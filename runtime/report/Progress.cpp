@@ -20,6 +20,9 @@ static constexpr std::chrono::milliseconds BarInterval = 100ms;
 static constexpr std::chrono::milliseconds LineInterval = 5s;
 static constexpr std::string_view EraseLine = "\r\x1b[K";
 
+/// Without metrics. It allows for growth, so that the bar keeps its length.
+static constexpr size_t UsualStatusWidth = 58;
+
 static constexpr const char *WidthVariable = "INGOT_TERMINAL_WIDTH";
 
 static bool canRedraw(int Descriptor) {
@@ -50,12 +53,12 @@ static void addDuration(std::string &Text, double Seconds) {
 }
 
 Progress::Progress(int Descriptor, uint64_t Done, uint64_t Steps,
-                   uint64_t BatchSize, Clock::time_point Now)
+                   uint64_t BatchSize, size_t Metrics, Clock::time_point Now)
     : Descriptor(Descriptor), OnTerminal(canRedraw(Descriptor)),
       FirstStep(Done + 1), Steps(Steps), BatchSize(BatchSize), Started(Now),
-      LastShown(Now), NextSkipLine(Now) {
-  Status.reserve(1024);
-  Line.reserve(1024);
+      LastShown(Now), NextSkipLine(Now), MetricSums(Metrics) {
+  Status.reserve(1024 + 64 * Metrics);
+  Line.reserve(1024 + 64 * Metrics);
 }
 
 Progress::~Progress() {
@@ -75,9 +78,13 @@ void Progress::put(std::string_view Text) const {
 }
 
 void Progress::step(const StepRecord &Record, Clock::time_point Now) {
+  if (Record.Step == FirstStep)
+    FirstEnded = Now;
   ++Count;
   if (!Record.Skipped || std::isfinite(Record.Means->Loss)) {
     LossSum += Record.Means->Loss;
+    for (size_t I = 0; I < MetricSums.size(); ++I)
+      MetricSums[I] += Record.Means->Metrics[I].Value;
     ++LossCount;
   }
   if (Record.Skipped) {
@@ -90,7 +97,7 @@ void Progress::step(const StepRecord &Record, Clock::time_point Now) {
   if (Now - LastShown < (OnTerminal ? BarInterval : LineInterval) &&
       Record.Step != FirstStep && Record.Step != Steps)
     return;
-  describe(Record.Step, Now);
+  describe(Record, Now);
   if (OnTerminal) {
     drawBar(Record.Step);
   } else {
@@ -100,6 +107,7 @@ void Progress::step(const StepRecord &Record, Clock::time_point Now) {
   LastShown = Now;
   Count = LossCount = 0;
   LossSum = MillisecondSum = 0;
+  std::ranges::fill(MetricSums, 0);
 }
 
 void Progress::saySkipped(Clock::time_point Now) {
@@ -119,28 +127,51 @@ void Progress::saySkipped(Clock::time_point Now) {
   NextSkipLine = Now + LineInterval;
 }
 
-void Progress::describe(uint64_t Step, Clock::time_point Now) {
-  double Milliseconds = MillisecondSum / static_cast<double>(Count);
+static double meanOf(double Sum, uint64_t Count) {
+  return Count == 0 ? NAN : Sum / static_cast<double>(Count);
+}
+
+/// On a terminal, only those that leave room for a bar.
+void Progress::addMetrics(const Scores &Means) {
+  constexpr size_t ShortBar = 14;
+  size_t Room = OnTerminal ? terminalWidth(Descriptor) : SIZE_MAX;
+  MetricsWidth = 0;
+  for (size_t I = 0; I < MetricSums.size(); ++I) {
+    const std::string &Name = Means.Metrics[I].Name;
+    size_t Width = Name.size() + std::string_view("   0.1234").size();
+    if (UsualStatusWidth + MetricsWidth + Width + ShortBar > Room)
+      return;
+    MetricsWidth += Width;
+    fmt::format_to(std::back_inserter(Status), "  {} {:#.4g}", Name,
+                   meanOf(MetricSums[I], LossCount));
+  }
+}
+
+void Progress::describe(const StepRecord &Record, Clock::time_point Now) {
+  using Seconds = std::chrono::duration<double>;
+  uint64_t Step = Record.Step;
   Status.clear();
-  fmt::format_to(std::back_inserter(Status),
-                 "step {}/{}  loss {:#.4g}  {:.0f} samples/s  ", Step, Steps,
-                 LossCount == 0 ? NAN
-                                : LossSum / static_cast<double>(LossCount),
-                 static_cast<double>(BatchSize) * 1e3 / Milliseconds);
-  // The whole time so far, so that validating and saving count too.
-  double Elapsed = std::chrono::duration<double>(Now - Started).count();
-  addDuration(Status, Step == Steps
-                          ? Elapsed
-                          : Elapsed * static_cast<double>(Steps - Step) /
-                                static_cast<double>(Step - FirstStep + 1));
+  auto Out = std::back_inserter(Status);
+  fmt::format_to(Out, "step {}/{}  loss {:#.4g}", Step, Steps,
+                 meanOf(LossSum, LossCount));
+  addMetrics(*Record.Means);
+  if (Step == FirstStep && Step != Steps)
+    return;
+  fmt::format_to(Out, "  {:.0f} samples/s  ",
+                 static_cast<double>(BatchSize) * 1e3 /
+                     meanOf(MillisecondSum, Count));
+  // Wall time, so that validating and saving count too.
+  addDuration(Status, Step == Steps ? Seconds(Now - Started).count()
+                                    : meanOf(Seconds(Now - FirstEnded).count(),
+                                             Step - FirstStep) *
+                                          static_cast<double>(Steps - Step));
   Status += Step == Steps ? " in all" : " left";
 }
 
 void Progress::drawBar(uint64_t Step) {
   // The last column stays free: some terminals wrap on reaching it.
   size_t Width = terminalWidth(Descriptor) - 1;
-  // Allows for the status to grow, so that the bar keeps its length.
-  size_t Taken = std::max<size_t>(Status.size(), 58) + 3;
+  size_t Taken = std::max(Status.size(), UsualStatusWidth + MetricsWidth) + 3;
   Line = EraseLine;
   if (Width >= Taken + 5) {
     size_t Cells = std::min<size_t>(Width - Taken, 40);

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ingot::runtime {
 
@@ -19,9 +20,9 @@ class Progress {
 public:
   using Clock = std::chrono::steady_clock;
 
-  /// The run is at step \p Done of \p Steps.
+  /// The run is at step \p Done of \p Steps, and has so many \p Metrics.
   Progress(int Descriptor, uint64_t Done, uint64_t Steps, uint64_t BatchSize,
-           Clock::time_point Now);
+           size_t Metrics, Clock::time_point Now);
   Progress(const Progress &) = delete;
   Progress &operator=(const Progress &) = delete;
   /// Ends the bar's line, so that an error starts on its own.
@@ -40,7 +41,8 @@ public:
   void say(std::string_view Message);
 
 private:
-  void describe(uint64_t Step, Clock::time_point Now);
+  void describe(const StepRecord &Record, Clock::time_point Now);
+  void addMetrics(const Scores &Means);
   void drawBar(uint64_t Step);
   void put(std::string_view Text) const;
 
@@ -51,6 +53,8 @@ private:
   uint64_t Steps;
   uint64_t BatchSize;
   Clock::time_point Started;
+  /// The first step is slow, and says little about the rest.
+  Clock::time_point FirstEnded;
   Clock::time_point LastShown;
 
   /// The skipped steps that the user has not been told of.
@@ -62,9 +66,12 @@ private:
   uint64_t Count = 0;
   uint64_t LossCount = 0;
   double LossSum = 0;
+  std::vector<double> MetricSums;
   double MillisecondSum = 0;
 
   std::string Status;
+  /// What the metrics in it usually take.
+  size_t MetricsWidth = 0;
   std::string Line;
 };
 

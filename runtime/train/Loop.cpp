@@ -3,6 +3,7 @@
 #include "runtime/abi/Names.h"
 #include "runtime/checkpoint/History.h"
 #include "runtime/checkpoint/Weights.h"
+#include "runtime/core/Program.h"
 #include "runtime/job/Agreement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
@@ -33,7 +34,8 @@ Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
       Facts(std::move(Start)), Queued(Facts.Batches), Notes(std::move(Notes)),
       Best(Exec.program(), Facts.Best),
       Display(Exec.job().isFirst() ? STDERR_FILENO : -1, Facts.Batches,
-              Facts.Steps, Facts.BatchSize, Progress::Clock::now()) {
+              Facts.Steps, Facts.BatchSize, metricNames(Exec.program()).size(),
+              Progress::Clock::now()) {
   bool Writes = Exec.job().isFirst();
   if (Writes) {
     // None may be ahead of the log, which is about to be cut.
