@@ -37,15 +37,16 @@ private:
   std::vector<Span> parseTargets();
 
   bool atUpdate() const;
-  bool atStatementEnd() const;
+  bool atStatementEnd(size_t Ahead = 0) const;
   void skipSeparators();
   void expectStatementEnd();
 };
 
 } // namespace
 
-bool Parser::atStatementEnd() const {
-  return at(Token::Kind::Newline) || at(Token::Kind::End) || at(";") || at("}");
+bool Parser::atStatementEnd(size_t Ahead) const {
+  return at(Token::Kind::Newline, Ahead) || at(Token::Kind::End, Ahead) ||
+         at(";", Ahead) || at("}", Ahead);
 }
 
 void Parser::skipSeparators() {
@@ -268,8 +269,13 @@ ast::Declare Parser::parseDeclare() {
 ast::Term Parser::parseTerm() {
   std::optional<Span> Name;
   if (take().text() == "metric") {
-    Name = expectName();
-    expect("=");
+    // `metric kl` is short for `metric kl = kl`.
+    if (at(Token::Kind::Name) && (atStatementEnd(1) || at("where", 1))) {
+      Name = peek().Where;
+    } else {
+      Name = expectName();
+      expect("=");
+    }
   }
   const ast::Expr *Value = parseExpression();
   return {Name, Value, takeIf("where") ? parseExpression() : nullptr};
