@@ -17,7 +17,7 @@ void printKinds(const Footprint &Memory, raw_ostream &Out) {
       Out << formatv("  {0,10}  {1}\n", formatBytes(Bytes),
                      nameOf(static_cast<Holding>(Kind)));
   if (Memory.Shared != 0)
-    Out << formatv("  {0,10}  where temporaries of two kinds take turns\n",
+    Out << formatv("  {0,10}  shared by kinds that are never live together\n",
                    "-" + formatBytes(Memory.Shared));
 }
 
