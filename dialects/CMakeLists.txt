@@ -15,6 +15,7 @@ ingot_tablegen(exec/Enums.td exec/Enums.cpp.inc -gen-enum-defs)
 ingot_tablegen(exec/Ops.td exec/Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect=exec)
 ingot_tablegen(exec/Ops.td exec/Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=exec)
 add_custom_target(IngotDialectHeaders DEPENDS ${INGOT_GENERATED})
+add_dependencies(IngotPrecompiled IngotDialectHeaders)
 
 add_library(IngotDialects STATIC
   exec/Ops.cpp

@@ -49,4 +49,7 @@ target_precompile_headers(IngotPrecompiled PRIVATE
   <mlir/IR/DialectImplementation.h> <mlir/IR/IRMapping.h> <mlir/IR/Matchers.h>
   <mlir/IR/OpImplementation.h> <mlir/IR/PatternMatch.h> <mlir/IR/SymbolTable.h>
   <mlir/Interfaces/InferTypeOpInterface.h> <mlir/Interfaces/SideEffectInterfaces.h>
-  <mlir/Pass/Pass.h> <llvm/ADT/MapVector.h> <llvm/ADT/TypeSwitch.h>)
+  <mlir/Pass/Pass.h> <llvm/ADT/MapVector.h> <llvm/ADT/TypeSwitch.h>
+  <llvm/Support/FormatVariadic.h>
+  # Most files include these, which take seconds to parse.
+  [["dialects/exec/Ops.h"]] [["dialects/kernel/Ops.h"]] [["dialects/nn/Builder.h"]])
