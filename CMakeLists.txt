@@ -32,6 +32,10 @@ if(INGOT_SANITIZE)
   # their inline halves in Ingot would poison: run with allow_user_poisoning=0.
   add_compile_options(${INGOT_SANITIZER_FLAGS} -fno-sanitize=vptr,function -gline-tables-only)
   add_link_options(${INGOT_SANITIZER_FLAGS})
+else()
+  # For executables that travel. The sanitizer would route the exceptions of the
+  # libraries that they load to this copy of the unwinder, which then aborts.
+  set(INGOT_STATIC_CXX_FLAGS -static-libstdc++ -static-libgcc)
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})

@@ -28,7 +28,7 @@ endblock()
 # The compiler links by running this script, so that a package can bring its own linker.
 block()
   # Only the C library stays shared, so an executable can go where Ingot is not.
-  set(flags -fuse-ld=lld -static-libstdc++ -static-libgcc -pthread -Wl,--gc-sections
+  set(flags -fuse-ld=lld ${INGOT_STATIC_CXX_FLAGS} -pthread -Wl,--gc-sections
             ${INGOT_SANITIZER_FLAGS})
   if(CMAKE_CROSSCOMPILING)
     list(APPEND flags --target=${CMAKE_CXX_COMPILER_TARGET} [[--sysroot="${0%/*}/sysroot"]])

@@ -18,7 +18,8 @@ add_subdirectory(store)
 
 set(lit ${INGOT_PYTHON} ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
         -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
-        -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR})
+        -Dpython=${INGOT_PYTHON} -Dcuda_tools=${CUDAToolkit_BIN_DIR}
+        -Dsanitize=${INGOT_SANITIZE})
 # Every folder that holds lit tests is a suite, so that none can be left out.
 file(GLOB_RECURSE suites RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.test *.mlir)
 list(TRANSFORM suites REPLACE "/.*" "")

@@ -27,6 +27,9 @@ root = os.path.dirname(config.test_source_root)
 config.substitutions.append(("%models", os.path.join(root, "models")))
 config.substitutions.append(("%python", lit_config.params["python"]))
 
+if lit_config.params.get("sanitize") == "ON":
+    config.available_features.add("sanitizer")
+
 # tools/setup installs both.
 board = os.path.join(root, "build", "tensorboard-venv")
 if os.path.exists(os.path.join(board, "requirements.txt")):

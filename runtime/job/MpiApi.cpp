@@ -2,6 +2,18 @@
 
 #include "runtime/support/SharedObject.h"
 
+#include <dlfcn.h>
+
+static constexpr const char *MpiLibrary = "libmpi.so.40";
+
+#ifdef __SANITIZE_ADDRESS__
+/// Open MPI leaks, on threads of its own and in plug-ins that it then unloads,
+/// where no suppression can name them. So replicas are not checked for leaks.
+extern "C" int __lsan_is_turned_off() {
+  return ::dlopen(MpiLibrary, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+#endif
+
 namespace ingot::runtime {
 
 static constexpr std::string_view Missing =
@@ -10,9 +22,9 @@ static constexpr std::string_view Missing =
 
 MpiApi::MpiApi() {
   // Its plug-ins look for its symbols in the global scope.
-  SharedObject Library(SharedObject::require("libmpi.so.40", Missing,
-                                             SharedObject::Scope::Global),
-                       "Open MPI");
+  SharedObject Library(
+      SharedObject::require(MpiLibrary, Missing, SharedObject::Scope::Global),
+      "Open MPI");
 #define INGOT_LOAD(Member, Name) Library.bind(Member, "MPI_" #Name);
   INGOT_MPI_CALLS(INGOT_LOAD)
 #undef INGOT_LOAD

@@ -52,7 +52,7 @@ target_link_libraries(conformance-cuda PRIVATE IngotConformance GTest::gtest_mai
 add_executable(conformance-replay Replay.cpp)
 target_link_libraries(conformance-replay PRIVATE IngotConformanceJudge)
 target_link_options(conformance-replay PRIVATE
-  -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed)
+  ${INGOT_STATIC_CXX_FLAGS} -Wl,--gc-sections,--as-needed)
 
 # The derivative rules are only interpreted, so one target is enough for them.
 set(suite $<TARGET_FILE:conformance-cuda>)
