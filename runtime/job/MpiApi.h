@@ -4,54 +4,49 @@
 #ifndef INGOT_RUNTIME_JOB_MPIAPI_H
 #define INGOT_RUNTIME_JOB_MPIAPI_H
 
+#include "runtime/support/SharedObject.h"
+
 #define OMPI_SKIP_MPICXX
 #include <mpi.h>
-
-#define INGOT_MPI_CALLS(X)                                                     \
-  X(Abort, Abort)                                                              \
-  X(CommDup, Comm_dup)                                                         \
-  X(CommRank, Comm_rank)                                                       \
-  X(CommSize, Comm_size)                                                       \
-  X(CommSplitType, Comm_split_type)                                            \
-  X(Finalize, Finalize)                                                        \
-  X(Iallgather, Iallgather)                                                    \
-  X(Iallreduce, Iallreduce)                                                    \
-  X(Ialltoall, Ialltoall)                                                      \
-  X(Ibcast, Ibcast)                                                            \
-  X(InitThread, Init_thread)                                                   \
-  X(Iprobe, Iprobe)                                                            \
-  X(Irecv, Irecv)                                                              \
-  X(Ireduce, Ireduce)                                                          \
-  X(Isend, Isend)                                                              \
-  X(Issend, Issend)                                                            \
-  X(Recv, Recv)                                                                \
-  X(RequestFree, Request_free)                                                 \
-  X(Test, Test)                                                                \
-  X(TypeCommit, Type_commit)                                                   \
-  X(TypeContiguous, Type_contiguous)                                           \
-  X(TypeCreateResized, Type_create_resized)                                    \
-  X(TypeFree, Type_free)
 
 namespace ingot::runtime {
 
 /// A call that fails ends the job with Open MPI's own message, so none returns
 /// an error.
-struct MpiApi {
-  /// Throws, saying what to install, if the library is missing. It stays
-  /// loaded.
+struct MpiApi : SharedObject {
+  /// Throws, saying what to install, if the library is missing.
   MpiApi();
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
-#define INGOT_DECLARE(Member, Name) decltype(&MPI_##Name) Member = nullptr;
-  INGOT_MPI_CALLS(INGOT_DECLARE)
-#undef INGOT_DECLARE
+  INGOT_IMPORT(Abort, MPI_Abort);
+  INGOT_IMPORT(CommDup, MPI_Comm_dup);
+  INGOT_IMPORT(CommRank, MPI_Comm_rank);
+  INGOT_IMPORT(CommSize, MPI_Comm_size);
+  INGOT_IMPORT(CommSplitType, MPI_Comm_split_type);
+  INGOT_IMPORT(Finalize, MPI_Finalize);
+  INGOT_IMPORT(Iallgather, MPI_Iallgather);
+  INGOT_IMPORT(Iallreduce, MPI_Iallreduce);
+  INGOT_IMPORT(Ialltoall, MPI_Ialltoall);
+  INGOT_IMPORT(Ibcast, MPI_Ibcast);
+  INGOT_IMPORT(InitThread, MPI_Init_thread);
+  INGOT_IMPORT(Iprobe, MPI_Iprobe);
+  INGOT_IMPORT(Irecv, MPI_Irecv);
+  INGOT_IMPORT(Ireduce, MPI_Ireduce);
+  INGOT_IMPORT(Isend, MPI_Isend);
+  INGOT_IMPORT(Issend, MPI_Issend);
+  INGOT_IMPORT(Recv, MPI_Recv);
+  INGOT_IMPORT(RequestFree, MPI_Request_free);
+  INGOT_IMPORT(Test, MPI_Test);
+  INGOT_IMPORT(TypeCommit, MPI_Type_commit);
+  INGOT_IMPORT(TypeContiguous, MPI_Type_contiguous);
+  INGOT_IMPORT(TypeCreateResized, MPI_Type_create_resized);
+  INGOT_IMPORT(TypeFree, MPI_Type_free);
 
-  MPI_Comm World = nullptr;
-  MPI_Info NoInfo = nullptr;
-  MPI_Datatype Byte = nullptr;
-  MPI_Datatype Float = nullptr;
-  MPI_Datatype Int64 = nullptr;
-  MPI_Op Sum = nullptr;
+  MPI_Comm World = resolveAs<MPI_Comm>("ompi_mpi_comm_world");
+  MPI_Info NoInfo = resolveAs<MPI_Info>("ompi_mpi_info_null");
+  MPI_Datatype Byte = resolveAs<MPI_Datatype>("ompi_mpi_byte");
+  MPI_Datatype Float = resolveAs<MPI_Datatype>("ompi_mpi_float");
+  MPI_Datatype Int64 = resolveAs<MPI_Datatype>("ompi_mpi_int64_t");
+  MPI_Op Sum = resolveAs<MPI_Op>("ompi_mpi_op_sum");
 
   /// Also moves all other requests along.
   bool isDone(MPI_Request &Request) const {

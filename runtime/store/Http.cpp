@@ -16,27 +16,21 @@
 
 using namespace std::chrono;
 
-#define INGOT_CURL_CALLS(X)                                                    \
-  X(Cleanup, easy_cleanup)                                                     \
-  X(Init, easy_init)                                                           \
-  X(Perform, easy_perform)                                                     \
-  X(Reset, easy_reset)                                                         \
-  X(SetOption, easy_setopt)                                                    \
-  X(Describe, easy_strerror)                                                   \
-  X(GlobalInit, global_init)                                                   \
-  X(Append, slist_append)                                                      \
-  X(FreeList, slist_free_all)
-
 namespace ingot::runtime {
 namespace {
 
-struct Curl {
+struct Curl : SharedObject {
   Curl();
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define INGOT_DECLARE(Member, Name) decltype(&curl_##Name) Member = nullptr;
-  INGOT_CURL_CALLS(INGOT_DECLARE)
-#undef INGOT_DECLARE
+  INGOT_IMPORT(Cleanup, curl_easy_cleanup);
+  INGOT_IMPORT(Init, curl_easy_init);
+  INGOT_IMPORT(Perform, curl_easy_perform);
+  INGOT_IMPORT(Reset, curl_easy_reset);
+  INGOT_IMPORT(SetOption, curl_easy_setopt);
+  INGOT_IMPORT(Describe, curl_easy_strerror);
+  INGOT_IMPORT(GlobalInit, curl_global_init);
+  INGOT_IMPORT(Append, curl_slist_append);
+  INGOT_IMPORT(FreeList, curl_slist_free_all);
 
   /// Handles that no request is using, kept for their open connections.
   std::vector<CURL *> Idle;
@@ -92,11 +86,7 @@ static void *openCurl() {
               Reasons);
 }
 
-Curl::Curl() {
-  SharedObject Library(openCurl(), "libcurl");
-#define INGOT_LOAD(Member, Name) Library.bind(Member, "curl_" #Name);
-  INGOT_CURL_CALLS(INGOT_LOAD)
-#undef INGOT_LOAD
+Curl::Curl() : SharedObject(openCurl(), "libcurl") {
   if (CURLcode Outcome = GlobalInit(CURL_GLOBAL_DEFAULT); Outcome != CURLE_OK)
     throw Error("libcurl does not start: {}", Describe(Outcome));
 }

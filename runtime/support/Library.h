@@ -43,7 +43,7 @@ class Entry<Code(Parameters...)> {
 public:
   Entry(const Library &Owner, const char *Symbol)
       : Owner(Owner), Symbol(Symbol),
-        Pointer(reinterpret_cast<decltype(Pointer)>(Owner.resolve(Symbol))) {}
+        Pointer(Owner.resolveAs<decltype(Pointer)>(Symbol)) {}
 
   /// Throws unless the call succeeds.
   void operator()(Parameters... Arguments) const {

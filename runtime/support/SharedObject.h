@@ -31,9 +31,9 @@ public:
 
   /// Throws if the library lacks \p Symbol.
   void *resolve(const char *Symbol) const;
-  template <typename T>
-  void bind(T *&Pointer, const char *Symbol) const {
-    Pointer = reinterpret_cast<T *>(resolve(Symbol));
+  template <typename Pointer>
+  Pointer resolveAs(const char *Symbol) const {
+    return reinterpret_cast<Pointer>(resolve(Symbol));
   }
 
   const char *title() const { return Title; }
@@ -42,6 +42,13 @@ private:
   void *Handle;
   const char *Title;
 };
+
+/// In a class that derives from SharedObject, declares \p Member as the
+/// library's \p Function, with the type that the library's header gives it.
+// NOLINTBEGIN(bugprone-macro-parentheses): Member is a declarator.
+#define INGOT_IMPORT(Member, Function)                                         \
+  decltype(&Function) Member = resolveAs<decltype(&Function)>(#Function)
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace ingot::runtime
 

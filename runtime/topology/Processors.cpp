@@ -45,16 +45,12 @@ public:
     return Found;
   }
 
-#define INGOT_HWLOC(Name, Function)                                            \
-  decltype(Function) *const Name =                                             \
-      reinterpret_cast<decltype(Function) *>(resolve(#Function))
-  INGOT_HWLOC(Init, hwloc_topology_init);
-  INGOT_HWLOC(Load, hwloc_topology_load);
-  INGOT_HWLOC(Destroy, hwloc_topology_destroy);
-  INGOT_HWLOC(Depth, hwloc_get_type_depth);
-  INGOT_HWLOC(Object, hwloc_get_obj_by_depth);
-  INGOT_HWLOC(NextBit, hwloc_bitmap_next);
-#undef INGOT_HWLOC
+  INGOT_IMPORT(Init, hwloc_topology_init);
+  INGOT_IMPORT(Load, hwloc_topology_load);
+  INGOT_IMPORT(Destroy, hwloc_topology_destroy);
+  INGOT_IMPORT(Depth, hwloc_get_type_depth);
+  INGOT_IMPORT(Object, hwloc_get_obj_by_depth);
+  INGOT_IMPORT(NextBit, hwloc_bitmap_next);
 };
 
 } // namespace
