@@ -108,16 +108,15 @@ private:
 
   /// Frames are reused, so threads that never wait all share one.
   void start(Thread &T) {
-    if (Free.empty()) {
-      Frame &F = Frames.emplace_back(
-          Frame{Body.Registers, std::vector<std::byte>(Body.LocalBytes),
-                std::vector<uint8_t>(Body.LocalBytes)});
-      setSlots(&F.Registers[BlockSizeSlots], Block);
-      setSlots(&F.Registers[GridSizeSlots], Grid);
-      Free.push_back(&F);
-    }
+    if (Free.empty())
+      Free.push_back(
+          &Frames.emplace_back(Frame{{},
+                                     std::vector<std::byte>(Body.LocalBytes),
+                                     std::vector<uint8_t>(Body.LocalBytes)}));
     T.Storage = Free.back();
     Free.pop_back();
+    // What an earlier thread left could pass for a value that this one lacks.
+    T.Storage->Registers = Body.Registers;
     std::ranges::fill(T.Storage->LocalWritten, 0);
     T.Storage->Copies.clear();
     uint64_t *R = T.Storage->Registers.data();
@@ -125,6 +124,8 @@ private:
     R[WarpSlot] = T.Index / WarpSize;
     setSlots(R + ThreadSlots, T.Position);
     setSlots(R + BlockSlots, Position);
+    setSlots(R + BlockSizeSlots, Block);
+    setSlots(R + GridSizeSlots, Grid);
   }
 
   void runThread(Thread &T) {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <set>
 
 using namespace ingot::ptx;
@@ -55,6 +57,13 @@ TEST(Launch, OrderFollowsTheSeed) {
   }
   EXPECT_GT(Threads.size(), 4);
   EXPECT_GT(Blocks.size(), 4);
+}
+
+TEST(Launch, NoThreadInheritsARegister) {
+  TestDevice D;
+  D.run("st.global.b32 [%mine], %r1; mov.b32 %r1, 0;", 64);
+  for (uint32_t N = 0; N < 64; ++N)
+    EXPECT_TRUE(std::isnan(std::bit_cast<float>(D.Words[N]))) << N;
 }
 
 TEST(Launch, BarriersOrderSharedAndGlobalMemory) {
