@@ -13,57 +13,122 @@ namespace ingot {
 static constexpr size_t ContextLines = 3;
 
 namespace {
+
 struct Edit {
   char Mark;
   StringRef Line;
   /// How many lines of each text come before it.
   size_t Old, New;
 };
+
+/// Where a value gets its name: a line, and which of that line's names.
+struct Definition {
+  size_t Line, Place;
+};
+
+struct Line {
+  StringRef Text;
+  /// Without indentation, and with no numbers on values or locations.
+  std::string Key;
+  /// Of each value that it names, in order.
+  SmallVector<Definition> Values;
+  /// The line of the other text that it is taken for.
+  std::optional<size_t> Partner;
+};
+
 } // namespace
 
-static std::string dropNumbering(StringRef Line) {
-  std::string Key;
-  for (Line = Line.ltrim(); !Line.empty();) {
-    Key += Line.front();
-    bool Numbered = Line.front() == '%' || Line.starts_with("#loc");
-    Line = Line.drop_front();
-    if (Numbered)
-      Line = Line.drop_while([](char C) { return isAlnum(C) || C == '_'; });
-  }
-  return Key;
+/// Whether the name in \p Text that \p Rest follows is of a result or an
+/// argument.
+static bool isDefined(StringRef Text, StringRef Rest) {
+  bool IsResult = Text.ltrim().starts_with('%') &&
+                  Text.size() - Rest.size() <= Text.find(" = ");
+  return IsResult || Rest.starts_with(": ") || Rest.starts_with(" = ");
 }
 
-static SmallVector<StringRef> splitLines(StringRef Text) {
-  SmallVector<StringRef> Lines;
+static std::vector<Line> readLines(StringRef Text) {
+  SmallVector<StringRef> Pieces;
   if (Text = Text.rtrim('\n'); !Text.empty())
-    Text.split(Lines, '\n');
+    Text.split(Pieces, '\n');
+  std::vector<Line> Lines(Pieces.size());
+  // Regions reuse names, so the latest definition counts.
+  StringMap<Definition> Latest;
+  for (auto [Number, Each, Piece] : enumerate(Lines, Pieces)) {
+    Each.Text = Piece;
+    for (StringRef Rest = Piece.ltrim(); !Rest.empty();) {
+      bool IsValue = Rest.front() == '%';
+      bool Numbered = IsValue || Rest.starts_with("#loc");
+      Each.Key += Rest.front();
+      Rest = Rest.drop_front();
+      if (!Numbered)
+        continue;
+      StringRef Name =
+          Rest.take_while([](char C) { return isAlnum(C) || C == '_'; });
+      Rest = Rest.drop_front(Name.size());
+      if (!IsValue)
+        continue;
+      if (isDefined(Piece, Rest) || !Latest.contains(Name))
+        Latest[Name] = {Number, Each.Values.size()};
+      Each.Values.push_back(Latest[Name]);
+    }
+  }
   return Lines;
 }
 
-static std::vector<Edit> findEdits(ArrayRef<StringRef> Before,
-                                   ArrayRef<StringRef> After) {
+/// Gives partners to as many lines with equal keys as keep their order.
+static void pairLines(MutableArrayRef<Line> Before,
+                      MutableArrayRef<Line> After) {
   StringMap<unsigned> Keys;
-  auto Number = [&](ArrayRef<StringRef> Lines) {
+  auto Number = [&](ArrayRef<Line> Lines) {
     std::vector<unsigned> Numbers;
-    for (StringRef Line : Lines)
-      Numbers.push_back(
-          Keys.try_emplace(dropNumbering(Line), Keys.size()).first->second);
+    for (const Line &Each : Lines)
+      Numbers.push_back(Keys.try_emplace(Each.Key, Keys.size()).first->second);
     return Numbers;
   };
   std::vector<unsigned> OldKeys = Number(Before), NewKeys = Number(After);
   dtl::Diff<unsigned> Search(OldKeys, NewKeys);
   Search.compose();
 
-  std::vector<Edit> Edits;
   size_t Old = 0, New = 0;
   for (const auto &Step : Search.getSes().getSequence()) {
-    bool InOld = Step.second.type != dtl::SES_ADD;
-    bool InNew = Step.second.type != dtl::SES_DELETE;
-    Edits.push_back({InOld ? (InNew ? ' ' : '-') : '+',
-                     InNew ? After[New] : Before[Old], Old, New});
-    Old += InOld;
-    New += InNew;
+    if (Step.second.type == dtl::SES_COMMON) {
+      Before[Old].Partner = New;
+      After[New].Partner = Old;
+    }
+    Old += Step.second.type != dtl::SES_ADD;
+    New += Step.second.type != dtl::SES_DELETE;
   }
+}
+
+static std::vector<Edit> findEdits(ArrayRef<Line> Before,
+                                   ArrayRef<Line> After) {
+  // A value whose line was rewritten passes for any that is new.
+  auto IsSame = [&](Definition Old, Definition New) {
+    if (!Before[Old.Line].Partner)
+      return !After[New.Line].Partner;
+    return Before[Old.Line].Partner == New.Line && Old.Place == New.Place;
+  };
+  std::vector<Edit> Edits;
+  size_t Old = 0, New = 0;
+  auto Add = [&](char Mark) {
+    Edits.push_back(
+        {Mark, Mark == '-' ? Before[Old].Text : After[New].Text, Old, New});
+    Old += Mark != '+';
+    New += Mark != '-';
+  };
+  auto AddChangesUpTo = [&](size_t OldEnd, size_t NewEnd) {
+    while (Old < OldEnd)
+      Add('-');
+    while (New < NewEnd)
+      Add('+');
+  };
+  for (auto [Number, Each] : enumerate(Before))
+    if (Each.Partner &&
+        std::ranges::equal(Each.Values, After[*Each.Partner].Values, IsSame)) {
+      AddChangesUpTo(Number, *Each.Partner);
+      Add(' ');
+    }
+  AddChangesUpTo(Before.size(), After.size());
   return Edits;
 }
 
@@ -79,7 +144,9 @@ static void printHunk(ArrayRef<Edit> Hunk, raw_ostream &Out) {
 }
 
 std::string diffStages(StringRef Before, StringRef After) {
-  std::vector<Edit> Edits = findEdits(splitLines(Before), splitLines(After));
+  std::vector<Line> Old = readLines(Before), New = readLines(After);
+  pairLines(Old, New);
+  std::vector<Edit> Edits = findEdits(Old, New);
   std::vector<std::pair<size_t, size_t>> Hunks;
   for (auto [Place, Each] : enumerate(Edits)) {
     if (Each.Mark == ' ')

@@ -12,7 +12,7 @@ namespace ingot {
 
 /// The hunks of a unified diff, or nothing if the texts are the same. One new
 /// op renumbers all after it, so lines that differ only in their indentation or
-/// in the numbers of their values count as equal.
+/// in the numbers of their values count as equal, if those values do.
 std::string diffStages(llvm::StringRef Before, llvm::StringRef After);
 
 } // namespace ingot
