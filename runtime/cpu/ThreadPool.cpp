@@ -20,7 +20,8 @@ static constexpr Patience CrowdedWorker = {0us, 200us};
 static constexpr Patience CrowdedCaller = {10us, 0us};
 
 ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes)
-    : WorkerPatience(Worker), CallerPatience(Caller), Parts(Threads) {
+    : WorkerPatience(Worker), CallerPatience(Caller), Parts(Threads),
+      Running(Threads) {
   if (Threads > usableCores()) {
     WorkerPatience = CrowdedWorker;
     CallerPatience = CrowdedCaller;
@@ -37,6 +38,7 @@ ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes)
                 Threads, Failure.what());
   }
   Seats = Seating(Workers);
+  Running.arrive_and_wait();
 }
 
 ThreadPool::~ThreadPool() { stop(); }
@@ -77,6 +79,7 @@ void ThreadPool::run(const Launch &Work) {
 
 void ThreadPool::serve(size_t Thread) {
   KernelFloatMode Mode;
+  Running.count_down();
   for (uint64_t Seen = 0;;) {
     ForLaunch.waitUntil(WorkerPatience, [&] { return Launches != Seen; });
     Seen = Launches;

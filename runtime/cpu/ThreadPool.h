@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <latch>
 #include <thread>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Launch {
 class ThreadPool {
 public:
   /// \p Threads counts the caller of run(). Each has its own scratch memory.
+  /// Returns once all are running, so that none starts up during a step.
   ThreadPool(unsigned Threads, size_t ScratchBytes);
   ThreadPool(const ThreadPool &) = delete;
   ThreadPool &operator=(const ThreadPool &) = delete;
@@ -67,6 +69,7 @@ private:
   Patience CallerPatience;
   std::vector<Part> Parts;
   std::vector<Pages> Scratch;
+  std::latch Running;
   std::vector<std::thread> Workers;
   Seating Seats;
 };

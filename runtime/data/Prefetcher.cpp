@@ -37,10 +37,17 @@ Prefetcher::Prefetcher(Dataset Samples, const Stream &Rows)
       Start += Rows.Share * Part.sampleBytes();
     }
   }
+  // A thread allocates as it starts up, which must not fall within a step.
+  std::latch &Arrivals = Running.emplace(Count);
   Threads.reserve(Count);
   for (unsigned Thread = 0; Thread < Count; ++Thread)
     Threads.emplace_back(
-        [this, Thread](const std::stop_token &Stop) { work(Thread, Stop); });
+        [this, Thread, &Arrivals](const std::stop_token &Stop) {
+          obey(Stop);
+          Arrivals.count_down();
+          work(Thread, Stop);
+        });
+  Arrivals.wait();
 }
 
 Prefetcher::~Prefetcher() {
@@ -58,7 +65,6 @@ bool Prefetcher::hasWork() const {
 }
 
 void Prefetcher::work(unsigned Thread, const std::stop_token &Stop) {
-  obey(Stop);
   std::optional<Cursor> Way;
   std::unique_lock Lock(Mutex);
   while (RoomMade.wait(Lock, Stop, [&] { return hasWork(); }) &&

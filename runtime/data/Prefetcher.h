@@ -11,7 +11,9 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <latch>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace ingot::runtime {
@@ -95,6 +97,7 @@ private:
   uint64_t NextRow = 0;
   size_t MostReads = 0;
   std::deque<Read> Reads;
+  std::optional<std::latch> Running;
   std::vector<std::jthread> Threads;
 };
 
