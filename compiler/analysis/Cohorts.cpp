@@ -10,8 +10,9 @@
 
 using namespace ingot;
 
-/// The arena may grow by one part in this many.
-static constexpr int64_t SlackParts = 64;
+/// The arena may grow by one part in this many, and what it holds beside a
+/// library's workspace by one in the second number.
+static constexpr int64_t SlackParts = 64, SlackPartsOfTensors = 16;
 /// A collective should run beside the products that follow, so what it waits
 /// for sinks by no more than one part in this many of the list.
 static constexpr unsigned DelayParts = 12;
@@ -29,11 +30,15 @@ int64_t ingot::measureArena(llvm::ArrayRef<Buffer> Buffers) {
 
 namespace {
 
+/// Any move may add Slack to what is live. More is allowed where it does not
+/// keep activations from the backward pass: up to the room for its direction.
+struct Limits {
+  int64_t RoomToRise, RoomToSink, Slack;
+};
+
 class Mover {
 public:
-  /// Any move may add \p Slack to what is live. Up to \p Room, more is allowed
-  /// where it does not keep activations from the backward pass.
-  Mover(const TaskList &List, int64_t Room, int64_t Slack);
+  Mover(const TaskList &List, Limits Allowed);
 
   void riseAll();
   void sinkAll();
@@ -52,7 +57,7 @@ private:
   }
 
   llvm::ArrayRef<Task> Tasks;
-  int64_t Room, Slack;
+  Limits Allowed;
   /// The bytes that are live at each place, now and before any task sank.
   std::vector<int64_t> Live, Unsunk;
   /// For each temporary, the tasks that read it.
@@ -65,8 +70,8 @@ private:
 
 } // namespace
 
-Mover::Mover(const TaskList &List, int64_t Room, int64_t Slack)
-    : Buffers(List.Buffers), Tasks(List.Tasks), Room(Room), Slack(Slack),
+Mover::Mover(const TaskList &List, Limits Allowed)
+    : Buffers(List.Buffers), Tasks(List.Tasks), Allowed(Allowed),
       Live(Tasks.size()), Readers(Buffers.size()), Joined(Tasks.size()) {
   for (const Buffer &Span : Buffers)
     count(Span, 1);
@@ -114,7 +119,8 @@ void Mover::rise(unsigned Id, unsigned Earliest) {
   int64_t Created = countCreated(Id);
   unsigned Best = Id;
   for (unsigned Place = Id; Place-- > Earliest;) {
-    if (Live[Place] + Created > std::max(Room, Unsunk[Place] + Slack))
+    if (Live[Place] + Created >
+        std::max(Allowed.RoomToRise, Unsunk[Place] + Allowed.Slack))
       break;
     if (canJoin(Id, Place))
       Best = Place;
@@ -146,7 +152,8 @@ void Mover::sink(unsigned Id, unsigned Deadline) {
   llvm::sort(Living,
              [](const Buffer &L, const Buffer &R) { return L.Last > R.Last; });
 
-  int64_t Created = countCreated(Id), Kept = 0, Ceiling = Id < Tail ? 0 : Room;
+  int64_t Created = countCreated(Id), Kept = 0, Slack = Allowed.Slack;
+  int64_t Ceiling = Id < Tail ? 0 : Allowed.RoomToSink;
   unsigned Best = Id;
   for (unsigned Place = Id + 1; Place < Deadline; ++Place) {
     while (!Living.empty() && Living.back().Last < Place)
@@ -182,17 +189,26 @@ void Mover::sinkAll() {
 /// is nearly full. So only packing it shows how much room there is.
 std::vector<unsigned> ingot::findCohorts(const TaskList &List,
                                          int64_t ArenaBytes) {
-  int64_t Slack = ArenaBytes / SlackParts;
-  for (auto [Room, Added] : {std::pair(ArenaBytes, Slack),
-                             {ArenaBytes / 4 * 3, Slack},
-                             {0, Slack},
-                             {0, Slack / 4},
-                             {0, 0}}) {
-    Mover Plan(List, Room, Added);
+  // Nothing reads a workspace.
+  int64_t Workspace = 0;
+  for (const Buffer &Each : List.Buffers)
+    if (Each.First == Each.Last)
+      Workspace = std::max(Workspace, Each.Bytes);
+  int64_t Slack = std::min(ArenaBytes / SlackParts,
+                           (ArenaBytes - Workspace) / SlackPartsOfTensors);
+  int64_t Most = ArenaBytes / 4 * 3;
+  for (Limits Allowed : {Limits{ArenaBytes, ArenaBytes, Slack},
+                         {Most, Most, Slack},
+                         {0, Most, Slack},
+                         {0, Most, Slack / 4},
+                         {0, 0, Slack / 4},
+                         {0, 0, Slack / 16},
+                         {0, 0, 0}}) {
+    Mover Plan(List, Allowed);
     Plan.riseAll();
     Plan.sinkAll();
     if (packBuffers(Plan.Buffers) <= ArenaBytes + Slack)
       return std::move(Plan.Places);
   }
-  return Mover(List, 0, 0).Places;
+  return Mover(List, {}).Places;
 }

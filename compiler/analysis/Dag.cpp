@@ -34,26 +34,21 @@ bool Dag::anyWaitsFor(llvm::ArrayRef<unsigned> Nodes, unsigned Node) const {
   return false;
 }
 
-std::vector<unsigned>
-Dag::sort(llvm::function_ref<bool(unsigned)> Urgent) const {
+std::vector<unsigned> Dag::sort() const {
   std::vector<unsigned> Waits(Successors.size()), Order;
   for (const auto &Nodes : Successors)
     for (unsigned Node : Nodes)
       ++Waits[Node];
 
-  std::set<std::pair<bool, unsigned>> Ready;
-  auto MarkIfReady = [&](unsigned Node) {
-    if (Waits[Node] == 0)
-      Ready.emplace(!Urgent || !Urgent(Node), Node);
-  };
+  std::set<unsigned> Ready;
   for (unsigned Node = 0; Node < Successors.size(); ++Node)
-    MarkIfReady(Node);
+    if (Waits[Node] == 0)
+      Ready.insert(Node);
   while (!Ready.empty()) {
-    Order.push_back(Ready.extract(Ready.begin()).value().second);
-    for (unsigned Next : Successors[Order.back()]) {
-      --Waits[Next];
-      MarkIfReady(Next);
-    }
+    Order.push_back(Ready.extract(Ready.begin()).value());
+    for (unsigned Next : Successors[Order.back()])
+      if (--Waits[Next] == 0)
+        Ready.insert(Next);
   }
   assert(Order.size() == Successors.size() && "the graph has a cycle");
   return Order;

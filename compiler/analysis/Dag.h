@@ -5,7 +5,6 @@
 #define INGOT_COMPILER_ANALYSIS_DAG_H
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <vector>
@@ -23,10 +22,9 @@ public:
   /// directly or not. If so, \p Node cannot be made to wait for them.
   bool anyWaitsFor(llvm::ArrayRef<unsigned> Nodes, unsigned Node) const;
 
-  /// An order that obeys the edges. Among the nodes that are ready it takes
-  /// those that are \p Urgent first, and then the lowest number.
-  std::vector<unsigned>
-  sort(llvm::function_ref<bool(unsigned)> Urgent = nullptr) const;
+  /// An order that obeys the edges. Among the nodes that are ready it takes the
+  /// lowest number.
+  std::vector<unsigned> sort() const;
 
 private:
   std::vector<llvm::SmallVector<unsigned>> Successors;

@@ -7,6 +7,7 @@
 
 #include "compiler/analysis/Dag.h"
 #include "compiler/analysis/Placement.h"
+#include "runtime/abi/Cuda.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -33,6 +34,15 @@ struct Bundle : FusionGroup {
   llvm::SetVector<Access> Reads;
   /// Whether the root is a global's next value, made from its old one.
   bool Updates = false;
+
+  /// At most: one for each value that it reads, and for each that it may store.
+  size_t countPointers() const {
+    size_t Count =
+        DenseSet<Value>(llvm::from_range, llvm::make_first_range(Reads)).size();
+    for (Operation *Member : Members)
+      Count += Member->getNumResults();
+    return Count;
+  }
 };
 
 class Grouper {
@@ -45,6 +55,7 @@ public:
 private:
   void place(Operation *Root);
   Bundle gather(Operation *Root, Operation *&Misaligned) const;
+  void cut(const Bundle &New);
   SmallVector<unsigned> findCandidates(const Bundle &New) const;
   bool canJoin(const Bundle &New, unsigned Id) const;
   bool canFinish(unsigned Id, ArrayRef<unsigned> Needed) const;
@@ -60,6 +71,8 @@ private:
   /// The groups that read each value element by element.
   DenseMap<Value, SmallVector<unsigned>> Readers;
   DenseSet<Value> Stored;
+  /// For each group, no fewer than its kernel takes.
+  std::vector<size_t> Pointers;
   /// The groups that update a global.
   DenseSet<unsigned> Updaters;
   std::optional<unsigned> LastScalarGroup;
@@ -125,6 +138,36 @@ Bundle Grouper::gather(Operation *Root, Operation *&Misaligned) const {
   return New;
 }
 
+/// Gives kernels of their own to the operands of the first op of \p New that
+/// needs too many pointers.
+void Grouper::cut(const Bundle &New) {
+  SmallVector<Operation *> Ops(New.Ops.getArrayRef());
+  llvm::sort(Ops, std::mem_fn(&Operation::isBeforeInBlock));
+  DenseMap<Operation *, DenseSet<Value>> Reach;
+  for (Operation *Op : Ops) {
+    DenseSet<Value> Own;
+    if (Places[Op] != Placement::Inline)
+      Own.insert_range(Op->getResults());
+    for (Value Operand : Op->getOperands()) {
+      if (auto Part = Reach.find(Operand.getDefiningOp()); Part != Reach.end())
+        Own.insert_range(Part->second);
+      else
+        Own.insert(Operand);
+    }
+    if (Own.size() <= abi::MostPointers) {
+      Reach[Op] = std::move(Own);
+      continue;
+    }
+    for (Value Operand : Op->getOperands())
+      if (Operation *Part = Operand.getDefiningOp();
+          Reach.lookup(Part).size() > 1) {
+        Places.store(Part);
+        place(Part);
+      }
+    return;
+  }
+}
+
 /// Producers come first, since joining one saves a store as well as a load.
 SmallVector<unsigned> Grouper::findCandidates(const Bundle &New) const {
   SmallVector<unsigned> Producers, Siblings;
@@ -183,7 +226,8 @@ bool Grouper::canFinish(unsigned Id, ArrayRef<unsigned> Needed) const {
 bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
   if (Id < FirstOpen || !fitsLoops(New, Group) ||
-      Group.Ops.size() + New.Ops.size() > MostOpsInGroup)
+      Group.Ops.size() + New.Ops.size() > MostOpsInGroup ||
+      Pointers[Id] + New.countPointers() > abi::MostPointers)
     return false;
   // A reduction cannot work in place, so the update would need a copy.
   if ((New.Updates && reduces(Group)) ||
@@ -214,6 +258,7 @@ void Grouper::join(const Bundle &New, unsigned Id) {
     LastScalarGroup = Id;
   if (New.Updates)
     Updaters.insert(Id);
+  Pointers[Id] += New.countPointers();
   Group.Members.append(New.Members);
   Group.Ops.insert_range(New.Ops);
   for (Operation *Member : New.Members)
@@ -237,11 +282,16 @@ void Grouper::place(Operation *Root) {
       place(Misaligned);
       continue;
     }
+    if (New.countPointers() > abi::MostPointers) {
+      cut(New);
+      continue;
+    }
     if (Fuse)
       for (unsigned Id : findCandidates(New))
         if (canJoin(New, Id))
           return join(New, Id);
     Groups.emplace_back();
+    Pointers.push_back(0);
     join(New, Order.addNode());
   }
 }
@@ -261,14 +311,8 @@ std::vector<FusionGroup> Grouper::run() {
         if (Stored.contains(Result) || Member->getNumResults() > 1)
           Group.Outputs.push_back(Result);
 
-  // A kernel that only shrinks its input runs while that is still in the cache.
-  auto OnlyShrinks = [&](unsigned Id) {
-    return llvm::all_of(Groups[Id].Outputs, [&](Value Output) {
-      return countOf(Output) < countOf(Groups[Id].Space);
-    });
-  };
   std::vector<FusionGroup> Sorted;
-  for (unsigned Id : Order.sort(OnlyShrinks))
+  for (unsigned Id : Order.sort())
     Sorted.push_back(std::move(Groups[Id]));
   return Sorted;
 }

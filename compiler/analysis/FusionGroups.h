@@ -28,7 +28,8 @@ struct FusionGroup {
 };
 
 /// Groups the ops of \p Entry, which holds live primitives and writes each
-/// global from an op of its own. The groups come in an order that can run.
+/// global from an op of its own. The groups come in an order that can run,
+/// and none needs more than abi::MostPointers if no single op does.
 /// Unless \p Fuse, each holds one op and its constants.
 std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry, bool Fuse);
 

@@ -5,12 +5,10 @@
 #define INGOT_COMPILER_ANALYSIS_MERGES_H
 
 #include "dialects/exec/Ops.h"
+#include "runtime/abi/Cuda.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ingot {
-
-/// CUDA allows a kernel 4 KiB of parameters.
-inline constexpr unsigned MostCudaPointers = 4096 / 8;
 
 /// Launches that become one. They share the pointers of what they read.
 struct MergedLaunch {
@@ -20,10 +18,10 @@ struct MergedLaunch {
   llvm::SmallVector<mlir::Attribute> Writes, Updates;
 };
 
-/// Divides the cohort that \p First begins, which may be just that launch. Only
-/// a lone part can have more than \p MostPointers.
+/// Divides the cohort that \p First begins, which may be just that launch. A
+/// lone part is never divided, and fusion has kept it to CUDA's limit.
 llvm::SmallVector<MergedLaunch, 1>
-divideCohort(exec::LaunchOp First, unsigned MostPointers = MostCudaPointers);
+divideCohort(exec::LaunchOp First, unsigned MostPointers = abi::MostPointers);
 
 } // namespace ingot
 

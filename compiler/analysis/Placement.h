@@ -26,6 +26,8 @@ public:
   Placements(mlir::Block &Entry, bool Fuse);
 
   Placement operator[](mlir::Operation *Op) const { return Decided.at(Op); }
+  /// Makes \p Op a root after all.
+  void store(mlir::Operation *Op) { Decided[Op] = Placement::Root; }
 
 private:
   void markRoots(mlir::Operation &User);

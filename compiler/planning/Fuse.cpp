@@ -4,7 +4,9 @@
 #include "compiler/analysis/FusionGroups.h"
 #include "compiler/planning/Fusions.h"
 #include "compiler/planning/Passes.h"
+#include "dialects/nn/Builder.h"
 #include "mlir/IR/IRMapping.h"
+#include "runtime/abi/Cuda.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -44,7 +46,23 @@ static bool isOwnLibraryResult(Value V) {
   return Kernel && Kernel.getSkeleton() == Skeleton::Library && V.hasOneUse();
 }
 
+/// concat(a, b, c, d) -> concat(concat(a, b), concat(c, d)), until no one op
+/// needs more pointers than a kernel may take.
+static void nestPieces(ConcatOp Concat) {
+  constexpr size_t MostPieces = abi::MostPointers / 2;
+  while (Concat.getInputs().size() >= abi::MostPointers) {
+    nn::Builder B(Concat.getLoc(), Concat.getOperation());
+    SmallVector<Value> Pieces(Concat.getInputs()), Runs;
+    for (size_t First = 0; First < Pieces.size(); First += MostPieces)
+      Runs.push_back(
+          B.concat(ArrayRef(Pieces).drop_front(First).take_front(MostPieces),
+                   Concat.getAxis()));
+    Concat.getInputsMutable().assign(Runs);
+  }
+}
+
 static void fuse(Block &Entry, bool Enable) {
+  llvm::for_each(Entry.getOps<ConcatOp>(), nestPieces);
   // A copy joins the kernel that computes its operand wherever it can, and then
   // costs nothing. Where it cannot, it is needed.
   OpBuilder B(Entry.getParentOp());

@@ -1,10 +1,11 @@
 include "mlir/Pass/PassBase.td"
 
 def SchedulePass : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
-  let summary = "Add each gradient to its sum as soon as it exists";
+  let summary = "Order the backward pass and the update by what is alive";
   let description = [{
-    In an entry with a backward pass, elementwise work that leads only to writes
-    moves up to its operands, which then need not wait in memory.
+    An op after the forward pass moves up to its operands if its results go into
+    globals, as a gradient's sum does; if it is a reduction; or if it is last to
+    read as many bytes as it stores. Later passes keep to this order.
   }];
 }
 

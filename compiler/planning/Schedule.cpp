@@ -1,8 +1,14 @@
 /// \file
-/// Finishes each write as soon as its operands allow.
+/// List scheduling by liveness. The order is the program's, but after the
+/// forward pass a step that leaves no more memory live than it found runs as
+/// soon as its operands exist. Being greedy, it does not start a chain that
+/// grows first and pays off later.
 
+#include "compiler/analysis/Placement.h"
 #include "compiler/planning/Passes.h"
-#include "dialects/nn/Ops.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <queue>
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -12,32 +18,145 @@ namespace ingot {
 #define GEN_PASS_DEF_SCHEDULEPASS
 #include "compiler/planning/Passes.h.inc"
 
-static void schedule(Block &Entry) {
-  // The elementwise work that leads to writes and nowhere else.
-  DenseSet<Operation *> Final;
-  for (Operation &Op : llvm::reverse(Entry))
-    if (isa<WriteOp>(Op) || (isa<Inlinable>(Op) &&
-                             llvm::all_of(Op.getUsers(), [&](Operation *User) {
-                               return Final.contains(User);
-                             })))
-      Final.insert(&Op);
+namespace {
 
-  // Each op that stays takes along, after it, the final work that it completes.
-  DenseMap<Operation *, std::pair<int64_t, int64_t>> Places;
-  auto Ops = llvm::to_vector(llvm::make_pointer_range(Entry));
-  for (auto [Number, Op] : llvm::enumerate(Ops)) {
-    auto Own = static_cast<int64_t>(Number);
-    bool Moves = Op->getNumResults() > 0 &&
-                 (Final.contains(Op) || Op->getNumOperands() == 0);
-    int64_t After = Moves ? -1 : Own;
-    for (Value Operand : Op->getOperands())
-      After = std::max(After, Places[Operand.getDefiningOp()].first);
-    Places[Op] = {After, Own};
+/// An op whose results are stored. Inlined ops are a part of each step that
+/// uses them.
+struct Step {
+  Operation *Op;
+  /// The stored values that it reads.
+  llvm::SmallSetVector<Value, 4> Reads;
+  /// How many of those do not exist yet.
+  size_t Missing = 0;
+  /// Whether its results go into globals, at once or through such steps alone.
+  bool IsSink = false;
+};
+
+class Scheduler {
+public:
+  explicit Scheduler(TurnOp Turn);
+
+  void run();
+
+private:
+  bool isSink(const Step &Each) const;
+  bool shouldRunEarly(const Step &Each) const;
+  void consider(size_t Number);
+  void emit(Operation *Op);
+  void finish(const Step &Done);
+
+  TurnOp Turn;
+  Block &Entry;
+  /// In the program's order.
+  std::vector<Step> Steps;
+  DenseMap<Operation *, size_t> NumberOf;
+  /// The steps that read each stored value, and how many have yet to run.
+  DenseMap<Value, SmallVector<size_t>> Readers;
+  DenseMap<Value, size_t> Unread;
+  llvm::SetVector<Operation *> Order;
+  /// In the order in which they qualified, so that none waits behind a chain.
+  std::queue<Operation *> Early;
+};
+
+} // namespace
+
+static bool isWritten(Value V) {
+  return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
+}
+
+Scheduler::Scheduler(TurnOp Turn) : Turn(Turn), Entry(*Turn->getBlock()) {
+  Placements Places(Entry, /*Fuse=*/true);
+  DenseMap<Operation *, llvm::SmallSetVector<Value, 4>> Inlined;
+  for (Operation &Op : Entry) {
+    if (Places[&Op] == Placement::Given)
+      continue;
+    llvm::SmallSetVector<Value, 4> Reads;
+    for (Value Operand : Op.getOperands()) {
+      if (NumberOf.contains(Operand.getDefiningOp()))
+        Reads.insert(Operand);
+      else if (auto Part = Inlined.find(Operand.getDefiningOp());
+               Part != Inlined.end())
+        Reads.insert_range(Part->second);
+    }
+    if (Places[&Op] == Placement::Inline) {
+      Inlined[&Op] = std::move(Reads);
+      continue;
+    }
+    for (Value Read : Reads) {
+      Readers[Read].push_back(Steps.size());
+      ++Unread[Read];
+    }
+    NumberOf[&Op] = Steps.size();
+    Steps.push_back({&Op, Reads, Reads.size()});
   }
-  llvm::sort(Ops, [&](Operation *L, Operation *R) {
-    return Places.at(L) < Places.at(R);
+  for (Step &Each : llvm::reverse(Steps))
+    Each.IsSink = isSink(Each);
+}
+
+bool Scheduler::isSink(const Step &Each) const {
+  return llvm::all_of(Each.Op->getResults(), [&](Value Result) {
+    return isWritten(Result) ||
+           llvm::all_of(Readers.lookup(Result), [&](size_t Reader) {
+             return Steps[Reader].IsSink && Steps[Reader].Reads.size() == 1;
+           });
   });
-  for (Operation *Op : Ops)
+}
+
+bool Scheduler::shouldRunEarly(const Step &Each) const {
+  if (Each.Op->isBeforeInBlock(Turn))
+    return false;
+  if (Each.IsSink)
+    return true;
+  // What the forward pass keeps is for `recompute` to decide.
+  if (!Order.contains(Turn))
+    return false;
+  // A reduction's result is small, and its input is still in the cache.
+  if (isa<ReduceOp>(Each.Op))
+    return true;
+  int64_t Growth = 0;
+  for (Value Result : Each.Op->getResults())
+    Growth += Result.use_empty() ? 0 : bytesOf(Result);
+  for (Value Read : Each.Reads)
+    Growth -= Unread.at(Read) == 1 && !isWritten(Read) ? bytesOf(Read) : 0;
+  return Growth <= 0;
+}
+
+void Scheduler::consider(size_t Number) {
+  const Step &Each = Steps[Number];
+  if (Each.Missing == 0 && !Order.contains(Each.Op) && shouldRunEarly(Each))
+    Early.push(Each.Op);
+}
+
+void Scheduler::finish(const Step &Done) {
+  for (Value Read : Done.Reads)
+    if (--Unread[Read] == 1)
+      for (size_t Reader : Readers[Read])
+        consider(Reader);
+  for (Value Result : Done.Op->getResults())
+    for (size_t Reader : Readers[Result]) {
+      --Steps[Reader].Missing;
+      consider(Reader);
+    }
+}
+
+/// With the inlined ops that it needs, whose depth the placements bound.
+void Scheduler::emit(Operation *Op) {
+  if (Order.contains(Op))
+    return;
+  for (Value Operand : Op->getOperands())
+    emit(Operand.getDefiningOp());
+  Order.insert(Op);
+  if (auto Found = NumberOf.find(Op); Found != NumberOf.end())
+    finish(Steps[Found->second]);
+}
+
+void Scheduler::run() {
+  for (Operation &Op : Entry) {
+    emit(&Op);
+    for (; !Early.empty(); Early.pop())
+      emit(Early.front());
+  }
+  for (Operation *Op : Order)
     Op->moveBefore(&Entry, Entry.end());
 }
 
@@ -45,8 +164,8 @@ namespace {
 struct Schedule : impl::SchedulePassBase<Schedule> {
   void runOnOperation() override {
     for (auto Entry : getOperation().getOps<EntryOp>())
-      if (!Entry.getOps<TurnOp>().empty())
-        schedule(*Entry.getBody());
+      if (auto Turns = Entry.getOps<TurnOp>(); !Turns.empty())
+        Scheduler(*Turns.begin()).run();
   }
 };
 } // namespace

@@ -36,6 +36,18 @@ TEST(Launches, SharingOneChangesNoBit) {
     EXPECT_EQ(Values.encode(), Unmerged.at(Symbol).encode()) << Symbol;
 }
 
+TEST(Launches, NoneTakesMorePointersThanCudaAllows) {
+  Graph G;
+  SmallVector<Value> Pieces, Products;
+  for (int Piece = 0; Piece < 520; ++Piece)
+    Pieces.push_back(G.coarse({1, 2}, G.F32));
+  G.output(G.concat(Pieces, 0));
+  for (size_t Piece = 0; Piece < Pieces.size(); Piece += 2)
+    Products.push_back(G(Pieces[Piece]) * G(Pieces[Piece + 1]));
+  G.output(G.concat(Products, 1) + 1.0);
+  expectConforms(G);
+}
+
 TEST(Rows, ManyShortOnes) {
   Graph G;
   for (int64_t Columns : {2, 13, 64, 65, 256}) {

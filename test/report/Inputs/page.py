@@ -46,7 +46,7 @@ def drawn_edges(browser):
 
 
 def check_model(browser):
-    ingot("report", RESIDUAL, "-D", "depth=6", "-D", "recompute=full", "-o", "model.html")
+    ingot("report", RESIDUAL, "-D", "depth=12", "-D", "recompute=full", "-o", "model.html")
     visit(browser, "model")
     assert browser.each("h2") == ["Layers", "Memory", "Passes", "Source"]
 
