@@ -87,6 +87,7 @@ add_library(IngotRuntime STATIC
   data/Tokens.cpp
   data/Utf8.cpp
   job/Agreement.cpp
+  job/Binding.cpp
   job/CoreShare.cpp
   job/Launcher.cpp
   job/MpiApi.cpp

@@ -28,4 +28,11 @@ list(REMOVE_ITEM suites cuda)
 foreach(suite ${suites})
   add_test(NAME lit-${suite} COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
+# tools/setup installs it. The suite's first run has Debian's version 4.
+set(open_mpi_5 ${PROJECT_SOURCE_DIR}/build/openmpi5)
+add_test(NAME lit-replicas-mpi5
+  COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$@\"" ${open_mpi_5}/bin/mpirun
+          ${lit} -Dopen_mpi_5=${open_mpi_5} ${CMAKE_CURRENT_SOURCE_DIR}/replicas)
+# The two runs share their tests' folders.
+set_tests_properties(lit-replicas-mpi5 PROPERTIES SKIP_RETURN_CODE 77 DEPENDS lit-replicas)
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)

@@ -8,6 +8,7 @@
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/data/Readers.h"
 #include "runtime/job/Agreement.h"
+#include "runtime/job/Binding.h"
 #include "runtime/job/CoreShare.h"
 #include "runtime/job/Launcher.h"
 #include "runtime/job/MpiJob.h"
@@ -103,12 +104,15 @@ static int dispatch(const abi::Image &Image,
   if (!Parent)
     return launchReplicas(Replicas, Arguments);
 
-  undoDefaultBinding();
   Job = joinJob(Asked.Timeout);
+  undoDefaultBinding();
   if (Job->place().Size != Replicas)
-    throw Error("{} started {} processes, but Open MPI joins {}; under Slurm, "
-                "use srun --mpi=pmix",
-                Parent->Name, Replicas, Job->place().Size);
+    throw Error("{} started {} processes, but Open MPI joins {}; {}",
+                Parent->Name, Replicas, Job->place().Size,
+                Parent->Name == "srun"
+                    ? "use srun --mpi=pmix"
+                    : "put the folder of that mpirun's own libmpi.so.40 first "
+                      "in LD_LIBRARY_PATH");
   if (!Job->isFirst())
     muteNotes();
   checkSameExecutable(*Job);

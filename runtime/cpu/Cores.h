@@ -8,6 +8,7 @@
 
 #include <span>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 namespace ingot::runtime {
@@ -20,6 +21,12 @@ std::vector<int> allowedCores(pid_t Thread = 0);
 void bindToCore(std::thread::native_handle_type Thread, int Core);
 void bindToCores(std::thread::native_handle_type Thread,
                  std::span<const int> Cores);
+/// The same for every thread that this process has.
+void bindProcessToCores(std::span<const int> Cores);
+
+/// Its socket, its physical core and itself, which sorts a socket's cores
+/// together, and a core's hardware threads.
+std::tuple<int, int, int> positionOf(int Core);
 
 /// The smaller of the affinity mask's size and the cgroup quota; at least 1.
 unsigned usableCores();

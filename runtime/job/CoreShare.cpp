@@ -11,35 +11,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdlib>
-#include <fstream>
 #include <tuple>
 
 namespace ingot::runtime {
-
-void undoDefaultBinding() {
-  if (!std::getenv("OMPI_MCA_orte_bound_at_launch"))
-    return;
-  for (const char *Choice :
-       {"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
-        "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_rmaps_base_mapping_policy",
-        "OMPI_MCA_orte_rankfile", "OMPI_MCA_rmaps_rank_file_path"})
-    if (std::getenv(Choice))
-      return;
-  bindToCores(::pthread_self(), allowedCores(::getppid()));
-}
-
-/// Sorts a socket's cores together, and a core's hardware threads.
-static std::tuple<int, int, int> position(int Core) {
-  auto Read = [&](const char *Name) {
-    int Number = 0;
-    std::ifstream(
-        fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", Core, Name)) >>
-        Number;
-    return Number;
-  };
-  return {Read("physical_package_id"), Read("core_id"), Core};
-}
 
 unsigned takeCoreShare(Communicator &Job, unsigned Wanted) {
   std::vector<int> Cores = allowedCores();
@@ -60,7 +34,7 @@ unsigned takeCoreShare(Communicator &Job, unsigned Wanted) {
     return std::max(1U, *Quota / Here.LocalSize);
   if (Share >= std::max(Wanted, 1U)) {
     std::vector<std::tuple<int, int, int>> Order(Cores.size());
-    std::ranges::transform(Cores, Order.begin(), position);
+    std::ranges::transform(Cores, Order.begin(), positionOf);
     std::ranges::sort(Order);
     Cores.clear();
     for (auto [Socket, Physical, Core] :

@@ -8,11 +8,6 @@
 
 namespace ingot::runtime {
 
-/// Unless told otherwise, mpirun binds each of a few processes to one core.
-/// This frees the calling thread from that, but from no binding that the user
-/// has asked for.
-void undoDefaultBinding();
-
 /// How many threads this replica should have. Replicas that may use the same
 /// cores split them. If this replica's are enough for \p Wanted threads, the
 /// calling thread and those that it starts keep to them. All replicas must call

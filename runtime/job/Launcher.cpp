@@ -28,20 +28,27 @@ static sigset_t signalSet(std::initializer_list<int> Signals) {
   return Set;
 }
 
-/// Each gives way to a value that the user has set.
+/// Each gives way to a value that the user has set. Open MPI 5 starts jobs
+/// through PRRTE, which takes its own names before those of version 4.
 static void chooseMpirunDefaults() {
   for (auto [Name, Value] : {
            // Stay on this host, even inside a scheduler's allocation.
-           std::pair("plm", "isolated"),
-           {"ras", "^slurm,gridengine"},
-           {"oob_tcp_if_include", "lo"},
-           {"pml", "ob1"},
-           {"btl", "self,vader"},
+           std::pair("OMPI_MCA_plm", "isolated"),
+           {"PRTE_MCA_plm", "ssh"},
+           {"OMPI_MCA_ras", "^slurm,gridengine"},
+           {"PRTE_MCA_ras", "^slurm,gridengine,pbs,lsf"},
+           // PRRTE refuses to keep to that interface.
+           {"OMPI_MCA_oob_tcp_if_include", "lo"},
+           // With no other host, it needs no ssh.
+           {"PRTE_MCA_plm_ssh_agent", "/bin/false"},
+           {"OMPI_MCA_pml", "ob1"},
+           {"OMPI_MCA_btl", "self,vader"},
            // mpirun kills only once the job has failed, so it need not wait.
-           {"odls_base_sigkill_timeout", "0"},
-           {"orte_execute_quiet", "1"},
+           {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
+           {"OMPI_MCA_orte_execute_quiet", "1"},
+           {"PRTE_MCA_prte_execute_quiet", "1"},
        })
-    ::setenv(fmt::format("OMPI_MCA_{}", Name).c_str(), Value, 0);
+    ::setenv(Name, Value, 0);
 }
 
 [[noreturn]] static void becomeMpirun(std::vector<std::string> Words,

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 static constexpr const char *MpiLibrary = "libmpi.so.40";
 
 #ifdef __SANITIZE_ADDRESS__
@@ -18,8 +21,19 @@ static constexpr std::string_view Missing =
     "several replicas need Open MPI, which cannot be loaded; install it (on "
     "Debian, openmpi-bin), or build with -D replicas=1";
 
+/// Both versions have one file name, and a process that another version's
+/// mpirun has started cannot join its job. That of version 5 says where its own
+/// is.
+static std::string findLibrary() {
+  if (const char *Folder = std::getenv("OMPI_LIBDIR_LOC"))
+    if (auto Own = std::filesystem::path(Folder) / MpiLibrary; exists(Own))
+      return Own;
+  return MpiLibrary;
+}
+
 // Its plug-ins look for its symbols in the global scope.
 MpiApi::MpiApi()
-    : SharedObject(require(MpiLibrary, Missing, Scope::Global), "Open MPI") {}
+    : SharedObject(require(findLibrary(), Missing, Scope::Global), "Open MPI") {
+}
 
 } // namespace ingot::runtime

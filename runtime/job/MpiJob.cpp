@@ -73,8 +73,10 @@ void chooseMpiDefaults() {
        {"OMPI_MCA_btl_tcp_eager_limit", "OMPI_MCA_btl_tcp_rndv_eager_limit",
         "OMPI_MCA_btl_tcp_max_send_size"})
     ::setenv(Limit, Message.c_str(), 0);
-  // Containers forbid reading another process's memory.
+  // Containers forbid reading another process's memory. Versions 4 and 5 each
+  // have a name for that.
   ::setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 0);
+  ::setenv("OMPI_MCA_smsc", "^cma", 0);
 }
 
 class Engine final : public MpiJob {

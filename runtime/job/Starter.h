@@ -17,7 +17,7 @@ struct Starter {
 };
 
 /// Reads the environment. A Slurm step of one task does not count, since it may
-/// be a shell or hold all of a host's GPUs.
+/// be a shell or hold all of a host's GPUs. Nor does an interactive shell's.
 std::optional<Starter> findStarter();
 
 /// Throws unless \p Found has started \p Replicas processes.

@@ -86,4 +86,5 @@ def main() -> None:
             send(handle, signal.SIGKILL)
 
 
-main()
+if __name__ == "__main__":
+    main()
