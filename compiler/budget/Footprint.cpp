@@ -1,6 +1,7 @@
 #include "compiler/budget/Footprint.h"
 
 #include "compiler/analysis/Launches.h"
+#include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
 #include "runtime/abi/Collectives.h"
 #include "runtime/abi/Kernel.h"
@@ -111,13 +112,14 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
     }
     auto Gemm = Result.getDefiningOp<GemmOp>();
     auto Conv = Result.getDefiningOp<LibraryConvOp>();
+    Location Origin = originOf(Launch.getLoc(), Number);
     Numbers[Slice.getContents()] = Found.size();
     Found.push_back({(Gemm && Result == Gemm.getWorkspace()) ||
                              (Conv && Result == Conv.getWorkspace())
                          ? Holding::Workspaces
                          : Holding::Activations,
-                     Slice.getBytes(), Result.getType(), Launch.getLoc(),
-                     layerOf(Launch.getLoc()), Time, Time});
+                     Slice.getBytes(), Result.getType(), Origin,
+                     layerOf(Origin), Time, Time});
   }
 }
 

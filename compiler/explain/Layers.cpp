@@ -1,6 +1,7 @@
 #include "compiler/explain/Layers.h"
 
 #include "compiler/analysis/Cohorts.h"
+#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
@@ -111,20 +112,67 @@ bool markBackwardPass(ModuleOp Module) {
   return Any;
 }
 
+static bool isWithin(Operation *Inner, Operation *Outer) {
+  StringRef Path = layerOf(Inner->getLoc()), Around = layerOf(Outer->getLoc());
+  return Path != Around && liesIn(Path, Around);
+}
+
+/// A value belongs to the layer of its op. But a view or a rounding stays with
+/// its operand, and so does what the kernel makes of an inner layer's result,
+/// as with an activation. Of several such layers it takes the last.
+static void markOrigins(FusionOp Fusion) {
+  DenseMap<Value, Operation *> Owners;
+  for (Operation &Op : Fusion.getBody()->without_terminator()) {
+    Operation *Owner = &Op;
+    for (Value Operand : Op.getOperands())
+      if (Operation *Source = Owners.lookup(Operand);
+          Source && Source->getNumOperands() != 0 &&
+          (isa<CastOp, CopyOp, ReshapeOp>(Op) ||
+           (isa<Inlinable>(Op) && isWithin(Source, &Op))) &&
+          (Owner == &Op || Owner->isBeforeInBlock(Source)))
+        Owner = Source;
+    for (Value Result : Op.getResults())
+      Owners[Result] = Owner;
+  }
+  Operation *Yield = Fusion.getBody()->getTerminator();
+  Fusion->setLoc(withOrigins(
+      Fusion.getLoc(), llvm::map_to_vector(Yield->getOperands(), [&](Value V) {
+        return Owners.at(V)->getLoc();
+      })));
+}
+
+void markOrigins(ModuleOp Module) {
+  Module.walk([](FusionOp Fusion) { markOrigins(Fusion); });
+}
+
+/// Some kernels of the backward pass run ahead of it: elementwise work that
+/// leaves only scalars or globals, and what joins a cohort since it needs no
+/// product.
 std::optional<unsigned> findTurn(exec::CommandsOp List,
                                  const WorkTable &Routines) {
-  unsigned Time = 0;
-  bool Multiplied = false;
-  for (auto Launch : List.getOps<exec::LaunchOp>()) {
-    RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
-    // A kernel of scalars may have been moved ahead of the forward pass.
+  // The contents that follow from a product.
+  DenseSet<int64_t> Multiplied;
+  for (auto [Time, Launch] : llvm::enumerate(List.getOps<exec::LaunchOp>())) {
+    const Work &Kernel = Routines.at(Launch.getKernel());
+    RoutineOp Routine = Kernel.Routine;
+    bool Follows =
+        Kernel.Flops > 0 ||
+        llvm::any_of(Launch.getReads().getAsRange<exec::SliceAttr>(),
+                     [&](exec::SliceAttr Read) {
+                       return Multiplied.contains(Read.getContents());
+                     });
+    bool Stores = false;
+    for (auto [Result, Slice] : llvm::zip_equal(
+             Routine.getYielded(), getResultSlices(Launch, Routine))) {
+      if (Follows)
+        Multiplied.insert(Slice.getContents());
+      Stores |=
+          Slice.getArena() == exec::Arena::Temporary && countOf(Result) > 1;
+    }
     if (phaseOf(Launch.getLoc()) == Phase::Backward &&
-        (!Launch->hasAttr(CohortAttribute) || Multiplied) &&
-        llvm::any_of(Routine.getYielded(),
-                     [](Value Result) { return countOf(Result) > 1; }))
+        (Stores || Kernel.Flops > 0) &&
+        (Follows || !Launch->hasAttr(CohortAttribute)))
       return Time;
-    Multiplied |= Routines.at(Launch.getKernel()).Flops > 0;
-    ++Time;
   }
   return std::nullopt;
 }
@@ -143,6 +191,8 @@ void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
   WorkTable Routines = countWork(Module);
   auto Replicas =
       static_cast<double>(exec::SettingsOp::of(Module).getReplicas());
+  // The last micro-batch may have a list of its own, which saves the same.
+  std::optional<unsigned> Turn;
   for (auto List : Module.getOps<exec::CommandsOp>()) {
     if (List.getKind() != EntryKind::Train)
       continue;
@@ -150,7 +200,9 @@ void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
       Add(Launch.getLoc(), &Layer::Flops,
           Replicas * static_cast<double>(List.getTimes()) *
               Routines.at(Launch.getKernel()).Flops);
-    std::optional<unsigned> Turn = findTurn(List, Routines);
+    if (Turn)
+      continue;
+    Turn = findTurn(List, Routines);
     if (!Turn)
       continue;
     for (const Allocation &Each : findTemporaries(List, Routines))
@@ -158,6 +210,19 @@ void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
           Each.Last >= *Turn)
         Add(Each.Loc, &Layer::SavedBytes, Each.Bytes);
   }
+}
+
+Layer findRemainder(ArrayRef<Layer> Layers) {
+  Layer Rest = Layers.front();
+  Rest.Path = "(no layer)";
+  Rest.Depth = 1;
+  for (const Layer &Each : Layers)
+    if (Each.Depth == 1) {
+      Rest.Parameters -= Each.Parameters;
+      Rest.Flops -= Each.Flops;
+      Rest.SavedBytes -= Each.SavedBytes;
+    }
+  return Rest;
 }
 
 } // namespace ingot

@@ -38,12 +38,20 @@ std::vector<Layer> findLayers(mlir::ModuleOp Module);
 /// one.
 bool markBackwardPass(mlir::ModuleOp Module);
 
-/// Which launch of \p List starts the backward pass, by those marks.
+/// Marks the location of each fusion with those of its results, which outlining
+/// drops, so that a buffer counts for the layer that computes it.
+void markOrigins(mlir::ModuleOp Module);
+
+/// Which launch of \p List starts the backward pass, by the marks of
+/// markBackwardPass().
 std::optional<unsigned> findTurn(exec::CommandsOp List,
                                  const WorkTable &Routines);
 
 /// Fills in the rest from the module as `plan-memory` leaves it.
 void addCosts(llvm::MutableArrayRef<Layer> Layers, mlir::ModuleOp Module);
+
+/// What the whole model has beyond its layers, as one more outermost layer.
+Layer findRemainder(llvm::ArrayRef<Layer> Layers);
 
 } // namespace ingot
 

@@ -4,7 +4,6 @@
 
 #include "compiler/report/Timeline.h"
 
-#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
@@ -17,24 +16,6 @@ namespace json = llvm::json;
 
 namespace ingot::report {
 
-static void mark(Operation *Op, Attribute Mark) {
-  Op->setLoc(FusedLoc::get(Op->getContext(), Op->getLoc(), Mark));
-}
-
-static bool isRecomputed(Value V) {
-  return V.getDefiningOp() &&
-         V.getLoc()->findInstanceOf<FusedLocWith<UnitAttr>>();
-}
-
-/// Marks each fusion with which of its results are recomputed.
-static void markFusions(ModuleOp Module) {
-  Module.walk([](FusionOp Fusion) {
-    SmallVector<bool> Results = llvm::map_to_vector(
-        Fusion.getBody()->getTerminator()->getOperands(), isRecomputed);
-    mark(Fusion, DenseBoolArrayAttr::get(Fusion.getContext(), Results));
-  });
-}
-
 static LogicalResult planWithMarks(ModuleOp Module,
                                    const CompileOptions &Options) {
   bool Turned = false;
@@ -45,35 +26,23 @@ static LogicalResult planWithMarks(ModuleOp Module,
     if (Pass == "recompute")
       Module.walk([&](Operation *Op) {
         if (!Earlier.contains(Op))
-          mark(Op, UnitAttr::get(Module.getContext()));
+          Op->setLoc(FusedLoc::get(Op->getContext(), Op->getLoc(),
+                                   UnitAttr::get(Op->getContext())));
       });
     Earlier.clear();
     Module.walk([&](Operation *Op) { Earlier.insert(Op); });
-    markFusions(Module);
+    if (Pass == "order-writes")
+      markOrigins(Module);
   });
 }
 
-/// Whether each temporary that \p Launch starts is recomputed, in the order in
-/// which findTemporaries gives them.
-static SmallVector<bool> findRecomputed(exec::LaunchOp Launch,
-                                        RoutineOp Routine) {
-  auto Marked =
-      Launch.getLoc()->findInstanceOf<FusedLocWith<DenseBoolArrayAttr>>();
-  SmallVector<bool> Found;
-  for (auto [Result, Slice] : llvm::enumerate(getResultSlices(Launch, Routine)))
-    if (!Routine.getOverwritten(Result) &&
-        Slice.getArena() == exec::Arena::Temporary)
-      Found.push_back(Marked && Marked.getMetadata()[Result]);
-  return Found;
-}
-
-static StringRef classify(const Allocation &Buffer, bool Recomputed,
+static StringRef classify(const Allocation &Buffer,
                           std::optional<unsigned> Turn) {
   if (Buffer.Kind == Holding::Gradients)
     return "gradient";
   if (Buffer.Kind == Holding::Workspaces)
     return "workspace";
-  if (Recomputed)
+  if (Buffer.Loc->findInstanceOf<FusedLocWith<UnitAttr>>())
     return "recomputed";
   return Turn && Buffer.First < *Turn && Buffer.Last >= *Turn ? "kept"
                                                               : "other";
@@ -110,19 +79,16 @@ private:
 
 void Recorder::add(exec::CommandsOp List) {
   size_t First = Kernels.size();
-  SmallVector<bool> Recomputed;
   for (auto Launch : List.getOps<exec::LaunchOp>()) {
     RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
     Kernels.push_back({intern(layerOf(Launch.getLoc())),
                        intern(lineOf(Launch.getLoc())),
                        intern(stringifySkeleton(Routine.getSkeleton()))});
-    Recomputed.append(findRecomputed(Launch, Routine));
   }
   std::optional<unsigned> Turn = findTurn(List, Routines);
-  std::vector<Allocation> Temporaries = findTemporaries(List, Routines);
-  for (auto [Each, Again] : llvm::zip_equal(Temporaries, Recomputed))
+  for (const Allocation &Each : findTemporaries(List, Routines))
     Buffers.push_back({First + Each.First, First + Each.Last, Each.Bytes,
-                       intern(classify(Each, Again, Turn)),
+                       intern(classify(Each, Turn)),
                        intern(formatType(Each.Type))});
   Lists.push_back(
       json::Object{{"first", First},

@@ -34,7 +34,20 @@ Phase phaseOf(Location Loc) {
   return Found;
 }
 
-static bool liesIn(StringRef Path, StringRef Outer) {
+Location withOrigins(Location Kernel, ArrayRef<Location> Origins) {
+  MLIRContext *Context = Kernel.getContext();
+  auto List = llvm::to_vector_of<Attribute>(Origins);
+  return FusedLoc::get(Context, Kernel, ArrayAttr::get(Context, List));
+}
+
+Location originOf(Location Kernel, unsigned Result) {
+  auto Marked = Kernel->findInstanceOf<FusedLocWith<ArrayAttr>>();
+  if (!Marked)
+    return Kernel;
+  return cast<LocationAttr>(Marked.getMetadata()[Result]);
+}
+
+bool liesIn(StringRef Path, StringRef Outer) {
   return Outer.empty() ||
          (Path.consume_front(Outer) && (Path.empty() || Path.front() == '.'));
 }

@@ -18,9 +18,18 @@ llvm::StringRef nameOf(Phase When);
 mlir::Location inPhase(mlir::Location Loc, Phase When);
 Phase phaseOf(mlir::Location Loc);
 
+/// Whether the layer \p Path is \p Outer, or within it.
+bool liesIn(llvm::StringRef Path, llvm::StringRef Outer);
+
 /// The innermost layer that holds all those that \p Loc names. It names several
 /// if it is fused from the locations of several kernels.
 llvm::StringRef commonLayerOf(mlir::Location Loc);
+
+/// \p Kernel, also holding the location of the op behind each of its results.
+mlir::Location withOrigins(mlir::Location Kernel,
+                           llvm::ArrayRef<mlir::Location> Origins);
+/// That of one result, or else the kernel's own.
+mlir::Location originOf(mlir::Location Kernel, unsigned Result);
 
 /// The integers that `count-work` leaves on a command.
 inline constexpr llvm::StringLiteral FlopsAttribute = "flops";
