@@ -1,6 +1,7 @@
 #include "tools/Origin.h"
 
 #include "compiler/driver/Commands.h"
+#include "compiler/driver/Target.h"
 #include "compiler/report/Json.h"
 #include "dialects/exec/Ops.h"
 #include "frontend/Redaction.h"
@@ -9,12 +10,6 @@
 using namespace llvm;
 
 namespace ingot {
-
-static std::string spellTarget(const CompileOptions &Options) {
-  if (Options.Chips.empty())
-    return "cpu";
-  return formatv("cuda:sm_{0:$[,sm_]}", iterator_range(Options.Chips));
-}
 
 std::string describeOrigin(const Prepared &Model) {
   const CompileOptions &Options = Model.Options;

@@ -1,8 +1,8 @@
 #include "tools/Request.h"
 
 #include "compiler/codegen/cpu/Processor.h"
-#include "compiler/driver/Commands.h"
 #include "compiler/driver/Stages.h"
+#include "compiler/driver/Target.h"
 #include "compiler/explain/Scaling.h"
 #include "tools/Help.h"
 #include "llvm/ADT/StringExtras.h"

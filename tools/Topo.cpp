@@ -2,8 +2,10 @@
 
 #include "compiler/codegen/TemporaryFile.h"
 #include "compiler/driver/Commands.h"
+#include "compiler/driver/Target.h"
 #include "frontend/Frontend.h"
-#include "runtime/topology/GpuMap.h"
+#include "runtime/cuda/Driver.h"
+#include "runtime/support/Error.h"
 #include "runtime/topology/Report.h"
 #include "tools/Help.h"
 #include "llvm/Support/Program.h"
@@ -63,21 +65,25 @@ static int report(llvm::Error Failure, int Status) {
   return Status;
 }
 
-/// CUDA_VISIBLE_DEVICES lists them, whether by number or by UUID.
-static size_t countVisibleGpus() {
-  size_t Installed = runtime::readGpuMap().size();
-  const char *Visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  return Visible ? std::min(Installed, llvm::StringRef(Visible).count(',') + 1)
-                 : Installed;
+/// None if there is no driver that works.
+static std::vector<unsigned> findCards() {
+  try {
+    return runtime::cuda::Driver().listChips();
+  } catch (const runtime::Error &) {
+    return {};
+  }
 }
 
 int TopoCommand::measure() const {
-  size_t Gpus = Target == "cpu" ? 0 : countVisibleGpus();
+  std::vector<unsigned> Cards =
+      Target == "cpu" ? std::vector<unsigned>() : findCards();
+  size_t Gpus = Cards.size();
   const char *Usual = Gpus > 1 ? "cuda" : "cpu";
   llvm::Expected<CompileOptions> Options =
       parseTarget(Target.empty() ? Usual : Target);
   if (!Options)
     return report(Options.takeError(), WrongUsage);
+  fitChipsTo(*Options, Cards.empty() ? Options->Chips : Cards);
   std::string Count =
       std::to_string(Replicas != 0 ? Replicas : std::max<size_t>(Gpus, 2));
 

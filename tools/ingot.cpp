@@ -6,11 +6,13 @@
 #include "compiler/driver/Explain.h"
 #include "compiler/driver/Program.h"
 #include "compiler/driver/Stages.h"
+#include "compiler/driver/Target.h"
 #include "compiler/explain/Scaling.h"
 #include "frontend/Frontend.h"
 #include "mlir/Parser/Parser.h"
 #include "runtime/abi/Version.h"
 #include "runtime/cli/CommandLine.h"
+#include "runtime/cuda/Driver.h"
 #include "tools/Help.h"
 #include "tools/New.h"
 #include "tools/Report.h"
@@ -69,6 +71,7 @@ private:
   bool runsExecutable() const { return Command.get_allow_extras(); }
   std::vector<std::string> listArguments(mlir::ModuleOp Module) const;
   int checkArguments(mlir::ModuleOp Module) const;
+  void chooseChips(mlir::ModuleOp Module);
   llvm::Error inspect(mlir::ModuleOp Module);
   llvm::Error dispatch(mlir::ModuleOp Module,
                        const std::optional<Decision> &Budget);
@@ -100,6 +103,22 @@ int Invocation::checkArguments(mlir::ModuleOp Module) const {
       buildProgram(Module),
       llvm::map_to_vector(
           Arguments, [](const std::string &Word) { return Word.c_str(); }));
+}
+
+/// An executable that runs here needs code only for the cards that it will
+/// take.
+void Invocation::chooseChips(mlir::ModuleOp Module) {
+  if (!Options.AnyChips)
+    return;
+  if (Command.get_name() == "build")
+    fitChipsTo(Options, Options.Chips);
+  if (!runsExecutable())
+    return;
+  auto Settings = exec::SettingsOp::of(Module);
+  std::vector<unsigned> Cards = runtime::cuda::Driver().listChips();
+  Cards.resize(
+      std::min<size_t>(Cards.size(), Settings ? Settings.getReplicas() : 1));
+  fitChipsTo(Options, std::move(Cards));
 }
 
 llvm::Error Invocation::inspect(mlir::ModuleOp Module) {
@@ -156,6 +175,7 @@ int Invocation::runOnModel() {
     return Failed;
   if (int Status = runsExecutable() ? checkArguments(*Module) : Done)
     return Status;
+  chooseChips(*Module);
   auto Again = [&](int64_t MicroBatch) {
     std::vector<frontend::Definition> Extended = Definitions;
     std::erase_if(Extended,
@@ -190,6 +210,7 @@ int Invocation::runOnStage() {
   auto Module = mlir::parseSourceFile<mlir::ModuleOp>(Sources, &Context);
   if (!Module)
     return Failed;
+  chooseChips(*Module);
 
   // A pass relies on what earlier ones promise, which no verifier checks in
   // full, and which an edit or a wrong --from can break.

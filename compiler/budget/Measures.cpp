@@ -41,7 +41,7 @@ static void addList(Measures &Step, exec::CommandsOp List,
       for (const Work &Kernel : findLaunched(Launch, Routines, Target.Merges)) {
         Step.Flops += Times * Kernel.Flops;
         Step.Bytes += Times * Kernel.Bytes;
-        Step.Launches += List.getTimes();
+        Step.Launches += List.getTimes() * Kernel.Launches;
         Once += estimateSeconds(Kernel, Target, Products);
       }
     } else if (auto Start = dyn_cast<exec::StartOp>(Op)) {

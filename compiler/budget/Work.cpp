@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/cpu/BlockSizes.h"
 #include "dialects/nn/Windows.h"
+#include "runtime/abi/Cuda.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -52,6 +53,8 @@ static void add(Work &Total, MatmulOp Op) {
 static void add(Work &Total, GemmOp Op) {
   Total.Flops =
       multiply({2, countOf(Op.getResult()), Op.getDepthAttr().getInt()});
+  Total.Launches =
+      llvm::divideCeilSigned(shapeOf(Op.getResult())[0], abi::MostMatrices);
   Total.Narrow = !elementOf(Op.getLhs()).isF32();
   Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
 }

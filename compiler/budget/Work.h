@@ -19,6 +19,8 @@ struct Work {
   double Instructions = 0;
   /// Loaded and stored.
   double Bytes = 0;
+  /// A library takes a very long batch in several.
+  int64_t Launches = 1;
   /// Whether it multiplies 16-bit numbers.
   bool Narrow = false;
   /// No less than `cpu-templates` reserves for each thread, on any processor.

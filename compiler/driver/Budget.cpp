@@ -50,6 +50,11 @@ fitToBudget(OwningOpRef<ModuleOp> &Module, const CompileOptions &Options,
   if (!Settings || !Settings.getMemory())
     return std::nullopt;
 
+  // In a small budget the advised workspace of a GPU's library would crowd out
+  // activations. In a large one it shrinks only if nothing else fits.
+  constexpr int64_t LeastRoomy = int64_t{2} << 30;
+  int64_t Budget = Settings.getMemoryAttr().getInt();
+  bool IsLean = !Options.Chips.empty() && Budget < LeastRoomy;
   auto Realize = [&](const Choice &Chosen) {
     OwningOpRef<ModuleOp> Made =
         std::cmp_equal(Chosen.MicroBatch, Settings.getMicroBatch())
@@ -59,23 +64,26 @@ fitToBudget(OwningOpRef<ModuleOp> &Module, const CompileOptions &Options,
       auto Own = exec::SettingsOp::of(*Made);
       Own.setRecompute(Chosen.Recompute);
       Own.setRecomputed(APFloat(Chosen.Recomputed));
+      Own.setLeanWorkspace(IsLean);
     }
     return Made;
   };
   Machine Target = describeMachine(Options);
   bool Broken = false;
-  std::optional<Outcome> Found =
-      search(Settings, [&](const Choice &Chosen) -> std::optional<Measures> {
-        OwningOpRef<ModuleOp> Made = Broken ? nullptr : Realize(Chosen);
-        if (!Made)
-          return std::nullopt;
-        Broken = failed(planMemory(*Made, Options));
-        return Broken ? std::nullopt : std::optional(measure(*Made, Target));
-      });
+  auto Measure = [&](const Choice &Chosen) -> std::optional<Measures> {
+    OwningOpRef<ModuleOp> Made = Broken ? nullptr : Realize(Chosen);
+    if (!Made)
+      return std::nullopt;
+    Broken = failed(planMemory(*Made, Options));
+    return Broken ? std::nullopt : std::optional(measure(*Made, Target));
+  };
+  std::optional<Outcome> Found = search(Settings, Measure);
+  if (Found && Found->Best.Costs.Memory.Peak > Budget && Target.Chip &&
+      !std::exchange(IsLean, true))
+    Found = search(Settings, Measure);
   if (Broken || !Found)
     return makeInternalError();
 
-  int64_t Budget = Settings.getMemoryAttr().getInt();
   if (Found->Best.Costs.Memory.Peak > Budget) {
     std::string Text;
     llvm::raw_string_ostream Out(Text);

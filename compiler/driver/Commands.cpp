@@ -6,9 +6,7 @@
 #include "compiler/driver/Pipeline.h"
 #include "compiler/probe/Prober.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
 
-#include <set>
 #include <unistd.h>
 
 using namespace llvm;
@@ -27,32 +25,6 @@ Error makePipelineError(const CompileOptions &Options) {
   return createStringError("the passes after '" + Options.From +
                            "' cannot take this program; check its edits, "
                            "--from and --target");
-}
-
-Expected<CompileOptions> parseTarget(StringRef Target) {
-  static constexpr std::array Known{75U, 80U,  86U,  87U,  88U,  89U,
-                                    90U, 100U, 103U, 110U, 120U, 121U};
-  CompileOptions Options;
-  if (Target == "cpu")
-    return Options;
-  StringRef Names = Target == "cuda" ? "cuda:sm_80" : Target;
-  if (!Names.consume_front("cuda:"))
-    return createStringError("there is no target '" + Target +
-                             "'; there are cpu and cuda");
-  SmallVector<StringRef> Named;
-  Names.split(Named, ',');
-  std::set<unsigned> Chips;
-  for (StringRef Name : Named) {
-    unsigned Chip = 0;
-    if (!Name.starts_with("sm_") || Name.drop_front(3).getAsInteger(10, Chip) ||
-        !is_contained(Known, Chip))
-      return createStringError(
-          formatv("there is no chip '{0}'; there are sm_{1:$[, sm_]}", Name,
-                  make_range(Known.begin(), Known.end())));
-    Chips.insert(Chip);
-  }
-  Options.Chips.assign(Chips.begin(), Chips.end());
-  return Options;
 }
 
 static Error compileAndLink(ModuleOp Module, const CompileOptions &Options,

@@ -17,9 +17,6 @@ llvm::Error makeInternalError();
 /// The same, unless the program came as a dumped stage.
 llvm::Error makePipelineError(const CompileOptions &Options);
 
-/// The options for a `--target`: `cpu`, `cuda`, or as in `cuda:sm_80,sm_90`.
-llvm::Expected<CompileOptions> parseTarget(llvm::StringRef Target);
-
 /// Copies the executable from the cache if it is there, and adds nothing to it.
 llvm::Error buildExecutable(mlir::ModuleOp Module,
                             const CompileOptions &Options,

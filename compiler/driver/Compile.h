@@ -22,6 +22,8 @@ struct CompileOptions {
   /// The CUDA chips to assemble for, 90 meaning sm_90. With none, the target is
   /// a CPU.
   std::vector<unsigned> Chips = {};
+  /// Whether the user has left the choice of those open.
+  bool AnyChips = false;
   /// Whether to run the verifier after every pass.
   bool Verify = true;
   /// The processor to build for: a name that cpu::Processor::named accepts.

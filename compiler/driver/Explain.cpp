@@ -2,6 +2,7 @@
 
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
+#include "compiler/driver/Target.h"
 #include "compiler/explain/Explanation.h"
 
 using namespace mlir;
@@ -15,6 +16,7 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
   exec::RecipeOp Recipe = *Module.getOps<exec::RecipeOp>().begin();
   nn::Recompute Recompute = Settings.getRecompute();
   Explanation Facts{.Model = Module.getName().value_or("model").str(),
+                    .TargetName = spellTarget(Options),
                     .Target = describeMachine(Options),
                     .Chosen = {static_cast<int64_t>(Settings.getMicroBatch()),
                                Recompute == nn::Recompute::Auto
@@ -35,11 +37,16 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
         Log.finish(Pass);
         if (Pass == "autodiff")
           Facts.Least = findLeastWork(Module);
+        if (Pass == "order-writes")
+          markOrigins(Module);
         Marked = Marked || markBackwardPass(Module);
       })))
     return makeInternalError();
   Facts.Step = measure(Module, Facts.Target);
   addCosts(Facts.Layers, Module);
+  if (Layer Rest = findRemainder(Facts.Layers);
+      Facts.Layers.size() > 1 && Rest.SavedBytes != 0)
+    Facts.Layers.push_back(std::move(Rest));
   Facts.Decisions = std::move(Log.Decisions);
   if (Budget)
     Facts.Decisions.insert(Facts.Decisions.begin(), *Budget);

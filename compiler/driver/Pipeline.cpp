@@ -55,10 +55,10 @@ static void addGraphPasses(Pipeline &Passes, const CompileOptions &Options) {
   // Tensor cores do more arithmetic in the time of one pass over a weight.
   Passes.push_back(
       createChunkLossPass({.RowsPerDepth = UsesLibrary ? 2 : 0.5}));
-  Passes.push_back(createExpandAttentionPass(
-      {.Chip = UsesLibrary ? *llvm::min_element(Options.Chips) : 0}));
+  unsigned Oldest = UsesLibrary ? *llvm::min_element(Options.Chips) : 0;
+  Passes.push_back(createExpandAttentionPass({.Chip = Oldest}));
   if (UsesLibrary) {
-    Passes.push_back(createCheckAttentionPass());
+    Passes.push_back(createCheckAttentionPass({.Chip = Oldest}));
     Passes.push_back(createSelectConvolutionsPass());
   }
   Passes.push_back(createLowerGuardsPass());
@@ -120,13 +120,15 @@ static void addCudaPasses(Pipeline &Passes, const CompileOptions &Options) {
     Passes.push_back(createMergeLaunchesPass());
   // It leaves routines for its fallbacks, which need kernels too.
   Passes.push_back(createCudaGemmsPass());
+  Passes.push_back(createCudaSubstitutesPass());
   // Four floats are the 16 bytes that a thread can load at once.
   Passes.push_back(createEmitKernelsPass({.Width = 4,
                                           .ColumnWidth = 4,
                                           .LeastLanes = 32,
                                           .Lanes = 256,
                                           .NarrowIndices = true}));
-  Passes.push_back(createCudaAttentionPass());
+  Passes.push_back(
+      createCudaAttentionPass({.Chip = *llvm::min_element(Options.Chips)}));
   Passes.push_back(createCudaToNVVMPass());
 }
 

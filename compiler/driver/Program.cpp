@@ -154,6 +154,17 @@ private:
         encode(Slice, *Out.add_arguments());
   }
 
+  /// Null slices are left out.
+  void fill(FlatSymbolRefAttr Kernel, ArrayRef<exec::SliceAttr> Arguments,
+            abi::Launch &Out) {
+    if (!Kernel)
+      return;
+    Out.set_kernel(KernelNumbers.at(Kernel.getValue()));
+    for (exec::SliceAttr Slice : Arguments)
+      if (Slice)
+        encode(Slice, *Out.add_arguments());
+  }
+
   void fill(exec::GemmOp Op, abi::Gemm &Out) {
     static_assert(nn::getMaxEnumValForActivation() == abi::Activation_MAX);
     ArrayRef<int64_t> Sizes = Op.getSizes();
@@ -178,9 +189,14 @@ private:
     Out.set_activation(static_cast<abi::Activation>(Op.getActivation()));
     for (auto Launch : Op.getFallback().getOps<exec::LaunchOp>())
       fill(Launch, *Out.mutable_fallback());
+    fill(Op.getSubstituteAttr(),
+         {Op.getLhs(), Op.getRhs(),
+          Op.hasAddendApart() ? Op.getAddendAttr() : nullptr,
+          Op.getResultAttr()},
+         *Out.mutable_substitute());
   }
 
-  static void fill(exec::ConvOp Op, abi::Convolution &Out) {
+  void fill(exec::ConvOp Op, abi::Convolution &Out) {
     static_assert(nn::getMaxEnumValForConvPart() == abi::Convolution::Part_MAX);
     auto Copy = [](ArrayRef<int64_t> From, auto *To) {
       To->Add(From.begin(), From.end());
@@ -200,6 +216,9 @@ private:
     Copy(Op.getPadding(), Out.mutable_padding());
     Copy(Op.getDilation(), Out.mutable_dilation());
     Out.set_tf32(Op.getTf32());
+    fill(Op.getSubstituteAttr(),
+         {Op.getImages(), Op.getFilter(), Op.getFeatures()},
+         *Out.mutable_substitute());
   }
 
   void add(exec::RecipeOp Op) {

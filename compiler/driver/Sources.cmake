@@ -9,7 +9,8 @@ list(APPEND sources
   driver/Link.cpp
   driver/Pipeline.cpp
   driver/Program.cpp
-  driver/Stages.cpp)
+  driver/Stages.cpp
+  driver/Target.cpp)
 
 # A member of dtl 1.20 that nothing calls is ill-formed, and Clang looks at it
 # unless told to wait for a use.

@@ -12,7 +12,7 @@
 namespace ingot {
 
 struct Explanation {
-  std::string Model;
+  std::string Model, TargetName;
   Machine Target;
   /// With every choice made, and so never `recompute = auto`.
   Choice Chosen;
@@ -27,10 +27,6 @@ struct Explanation {
   /// The first is the whole model.
   std::vector<Layer> Layers = {};
   std::vector<Decision> Decisions = {};
-
-  std::string targetName() const {
-    return Target.Chip ? "cuda:sm_" + std::to_string(Target.Chip) : "cpu";
-  }
 };
 
 /// The counts of replicas for which scaling is estimated.

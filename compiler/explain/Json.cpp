@@ -41,7 +41,7 @@ static void writeObjects(json::OStream &Out, StringRef Key, const Range &Items,
 static void writeSummary(json::OStream &Out, const Explanation &Facts) {
   const Layer &Whole = Facts.Layers.front();
   Out.attribute("model", toText(Facts.Model));
-  Out.attribute("target", Facts.targetName());
+  Out.attribute("target", Facts.TargetName);
   Out.attribute("precision", nn::stringifyPrecision(Facts.Precision));
   Out.attribute("batch", Facts.Batch);
   Out.attribute("replicas", Facts.Replicas);

@@ -15,7 +15,7 @@ namespace ingot {
 static void printSummary(const Explanation &Facts, raw_ostream &Out) {
   const Layer &Whole = Facts.Layers.front();
   Out << formatv("{0}, for {1} in {2}: batch = {3}", Facts.Model,
-                 Facts.targetName(), nn::stringifyPrecision(Facts.Precision),
+                 Facts.TargetName, nn::stringifyPrecision(Facts.Precision),
                  Facts.Batch);
   if (Facts.Replicas > 1)
     Out << " over " << Facts.Replicas << " replicas";

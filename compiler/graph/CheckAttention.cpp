@@ -139,16 +139,18 @@ static void addCheck(EntryOp Initialize,
 
 namespace {
 struct CheckAttention : impl::CheckAttentionPassBase<CheckAttention> {
+  using Base::Base;
+
   void runOnOperation() override {
     std::map<Variant, bool> Variants;
     getOperation().walk([&](Operation *Op) {
+      if (!isa<AttentionOp, AttentionGradOp>(Op) ||
+          whyNotOnTensorCores(Op, Chip))
+        return;
       if (auto Forward = dyn_cast<AttentionOp>(Op))
         Variants.try_emplace(variantOf(Forward), false);
-      else if (auto Backward = dyn_cast<AttentionGradOp>(Op))
-        Variants[variantOf(Backward)] = true;
-    });
-    std::erase_if(Variants, [&](const auto &Each) {
-      return !getHalfType(Each.first.Format, &getContext());
+      else
+        Variants[variantOf(cast<AttentionGradOp>(Op))] = true;
     });
     for (auto Entry : getOperation().getOps<EntryOp>())
       if (Entry.getKind() == EntryKind::Initialize && !Variants.empty() &&

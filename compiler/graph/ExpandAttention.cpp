@@ -5,7 +5,8 @@
 
 #include "compiler/graph/Passes.h"
 #include "dialects/exec/Ops.h"
-#include "llvm/ADT/MapVector.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -114,10 +115,22 @@ static std::optional<StringRef> findObstacle(OpT Op) {
   return std::nullopt;
 }
 
-std::optional<StringRef> whyNotOnTensorCores(Operation *Op) {
+std::optional<StringRef> whyNotOnTensorCores(Operation *Op, unsigned Chip) {
+  constexpr unsigned FirstWithTensorCores = 80;
+  if (Chip < FirstWithTensorCores)
+    return "the target has a chip before sm_80";
   if (auto Forward = dyn_cast<AttentionOp>(Op))
     return findObstacle(Forward);
   return findObstacle(cast<AttentionGradOp>(Op));
+}
+
+std::optional<StringRef> whyNotFused(Operation *Op) {
+  // A warp's registers hold one row of each tensor.
+  constexpr int64_t MostFeatures = 1024;
+  for (Value Each : Op->getOperands().take_front(3))
+    if (shapeOf(Each)[3] > MostFeatures)
+      return "the size of a head is over 1024";
+  return std::nullopt;
 }
 
 namespace {
@@ -125,34 +138,37 @@ struct ExpandAttention : impl::ExpandAttentionPassBase<ExpandAttention> {
   using Base::Base;
 
   std::optional<StringRef> whyPlain(Operation *Op) {
-    constexpr unsigned FirstWithTensorCores = 80;
     if (Settings && Settings.getPlainAttention())
       return "the model sets 'attention = plain'";
+    return Chip == 0 ? std::nullopt : whyNotFused(Op);
+  }
+
+  /// Empty on a CPU's one kernel.
+  std::string describePath(Operation *Op) {
+    if (std::optional<StringRef> Why = whyPlain(Op))
+      return "on the plain path, with scores in memory, since " + Why->str();
     if (Chip == 0)
-      return std::nullopt;
-    if (Chip < FirstWithTensorCores)
-      return "the target has a chip before sm_80";
-    return whyNotOnTensorCores(Op);
+      return "";
+    if (std::optional<StringRef> Why = whyNotOnTensorCores(Op, Chip))
+      return "fused in f32, with no scores in memory, and not on tensor cores "
+             "since " +
+             Why->str();
+    return "fused on tensor cores, with no scores in memory";
   }
 
   /// One remark for each path that the attentions of a step take.
   void explain() {
-    llvm::MapVector<StringRef, SmallVector<Location>> Paths;
+    std::map<std::string, SmallVector<Location>> Paths;
     for (auto Entry : getOperation().getOps<EntryOp>())
       if (Entry.getKind() == EntryKind::Train)
         for (auto Op : Entry.getOps<AttentionOp>())
-          Paths[whyPlain(Op).value_or("")].push_back(Op.getLoc());
-    for (const auto &[Why, Places] : Paths) {
-      if (Why.empty() && Chip == 0)
-        continue;
-      InFlightDiagnostic Remark = emitRemark(Places.front());
-      Remark << Places.size()
-             << (Places.size() == 1 ? " attention runs" : " attentions run");
-      if (Why.empty())
-        Remark << " fused on tensor cores, with no scores in memory";
-      else
-        Remark << " on the plain path, with scores in memory, since " << Why;
-    }
+          Paths[describePath(Op)].push_back(Op.getLoc());
+    Paths.erase("");
+    for (const auto &[Path, Places] : Paths)
+      emitRemark(Places.front())
+          << Places.size()
+          << (Places.size() == 1 ? " attention runs " : " attentions run ")
+          << Path;
   }
 
   template <typename OpT>

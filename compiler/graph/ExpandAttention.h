@@ -14,9 +14,11 @@ llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
 llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
                                                nn::AttentionGradOp Op);
 
-/// Why the tensor-core kernel cannot run \p Op, an attention or its gradient,
-/// or nothing if it can.
-std::optional<llvm::StringRef> whyNotOnTensorCores(mlir::Operation *Op);
+// These take an attention or its gradient, and give nothing if a GPU can run it
+// in that way.
+std::optional<llvm::StringRef> whyNotFused(mlir::Operation *Op);
+std::optional<llvm::StringRef> whyNotOnTensorCores(mlir::Operation *Op,
+                                                   unsigned Chip);
 
 } // namespace ingot
 

@@ -49,7 +49,7 @@ def ExpandAttentionPass : Pass<"ingot-expand-attention", "::mlir::ModuleOp"> {
     if the settings ask for the plain path.
   }];
   let options = [
-    Option<"Chip", "chip", "unsigned", "75",
+    Option<"Chip", "chip", "unsigned", "80",
            "The oldest CUDA chip of the target, or 0 for a CPU">
   ];
 }
@@ -57,10 +57,13 @@ def ExpandAttentionPass : Pass<"ingot-expand-attention", "::mlir::ModuleOp"> {
 def CheckAttentionPass : Pass<"ingot-check-attention", "::mlir::ModuleOp"> {
   let summary = "Compare the attention kernel with the plain path at each start";
   let description = [{
-    For each kind of 16-bit attention in the module, the `initialize` entry now
-    computes a small case in both ways, and reports a fault if they differ by
+    For each kind of attention that runs on tensor cores, the `initialize` entry
+    now computes a small case in both ways, and reports a fault if they differ by
     more than rounding.
   }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
 }
 
 def PackAttentionPass : Pass<"ingot-pack-attention", "::mlir::ModuleOp"> {
@@ -117,8 +120,9 @@ def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn products into library calls, with what those can absorb";
   let description = [{
     Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
-    operands have become strides where a library allows. In f32 a bias, a tensor
-    that is added, and a ReLU or tanh-GELU have joined the call.
+    operands have become strides where a library allows. A bias, a tensor that is
+    added and a ReLU have joined the call. In tf32 so has a tanh-GELU, whose
+    approximate `tanh` would be too coarse for f32.
   }];
   let options = [
     Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",

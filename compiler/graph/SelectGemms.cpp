@@ -4,8 +4,10 @@
 #include "compiler/analysis/Views.h"
 #include "compiler/graph/Gelu.h"
 #include "compiler/graph/Passes.h"
+#include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "runtime/abi/Cuda.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -14,6 +16,9 @@ namespace ingot {
 
 #define GEN_PASS_DEF_SELECTGEMMSPASS
 #include "compiler/graph/Passes.h.inc"
+
+/// What NVIDIA advises before sm_90. Later chips lose some algorithms with it.
+static constexpr int64_t LeanWorkspaceBytes = 4 << 20;
 
 static Shape asMatrices(Value V) {
   ArrayRef<int64_t> Sizes = shapeOf(V);
@@ -68,18 +73,22 @@ namespace {
 struct Epilogue {
   /// With \p Half, a 16-bit type, it looks for a result and an addend of that
   /// type. Only then may the result's own type differ from the product's.
-  Epilogue(MatmulOp Product, Type Half) : Half(Half), Sum(Product) {
+  Epilogue(MatmulOp Product, Type Half, bool TakesBias = true)
+      : Half(Half), Sum(Product), TakesBias(TakesBias),
+        IsOneCall(asMatrices(Product).front() <= abi::MostMatrices) {
     // In 16 bits the graph states a rounding that the library would skip.
     if (!elementOf(Sum).isF32())
       return;
     while (Sum.hasOneUse() &&
            absorb(**Sum.user_begin(), shapeOf(Product).back()))
       Sum = Sum.user_begin()->getResult(0);
+    // The library's tanh is as coarse as the operands of a tf32 product.
+    bool TakesGelu = Product.getPrecision() == Precision::TF32;
     if (Sum.hasOneUse() && isa<ReluOp>(*Sum.user_begin())) {
       Kind = Activation::Relu;
       Activated = Sum.user_begin()->getResult(0);
     } else if (std::optional<GeluMatch> Gelu =
-                   Half ? std::nullopt : findGeluOf(Sum)) {
+                   TakesGelu ? findGeluOf(Sum) : std::nullopt) {
       Kind = Activation::Gelu;
       Activated = Gelu->Result;
       KeepsSum = Gelu->InputIsNeeded;
@@ -99,12 +108,13 @@ struct Epilogue {
     Value Narrow = getWidened(Other);
     if (Narrow && elementOf(Narrow) != Half)
       Narrow = nullptr;
-    if (!Bias) {
+    if (!Bias && TakesBias) {
       Bias = findBias(Narrow ? Narrow : Other, Columns);
+      BiasUse = &Add->getOpOperand(Add.getLhs() == Sum ? 1 : 0);
       if (Bias)
         return true;
     }
-    if (Addend || (Half && !Narrow))
+    if (Addend || !IsOneCall || (Half && !Narrow))
       return false;
     Addend = findAddend(Narrow ? Narrow : Other);
     return static_cast<bool>(Addend);
@@ -121,6 +131,11 @@ struct Epilogue {
   /// that in 16 bits.
   Value Sum, Activated, Narrowed;
   Value Bias, Addend;
+  OpOperand *BiasUse = nullptr;
+  bool TakesBias;
+  /// If one of several calls is refused, all are made again in another way,
+  /// which would count a sum in place twice.
+  bool IsOneCall;
   Activation Kind = Activation::None;
   bool KeepsSum = false;
 };
@@ -131,6 +146,14 @@ static void select(MatmulOp Product, int64_t WorkspaceBytes) {
                  getHalfType(Product.getPrecision(), Product.getContext()));
   if (After.Half && !After.Narrowed)
     After = Epilogue(Product, Type());
+  // The library refuses a bias for one row or column, and the fallback would
+  // round twice. So a kernel does just what the library does for other shapes.
+  if (After.Half && After.Bias &&
+      llvm::is_contained(shapeOf(Product).take_back(2), 1)) {
+    nn::Builder B(Product.getLoc(), After.BiasUse->getOwner());
+    After.BiasUse->set(B.toF32(B.convert(After.BiasUse->get(), After.Half)));
+    After = Epilogue(Product, Type(), /*TakesBias=*/false);
+  }
   View Lhs = findMatrices(Product.getLhs()),
        Rhs = findMatrices(Product.getRhs());
   nn::Builder B(Product.getLoc(), After.Sum.getDefiningOp());
@@ -157,10 +180,14 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
   using Base::Base;
 
   void runOnOperation() override {
+    int64_t Workspace = WorkspaceBytes;
+    if (auto Settings = exec::SettingsOp::of(getOperation());
+        Settings && Settings.getLeanWorkspace())
+      Workspace = std::min(Workspace, LeanWorkspaceBytes);
     SmallVector<MatmulOp> Products;
     getOperation().walk([&](MatmulOp Product) { Products.push_back(Product); });
     for (MatmulOp Product : Products)
-      select(Product, WorkspaceBytes);
+      select(Product, Workspace);
     // An addend may be a product that became a call after its user did.
     getOperation().walk([](GemmOp Gemm) {
       if (Value Addend = Gemm.getAddend())

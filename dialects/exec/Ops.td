@@ -58,7 +58,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
 
     `recompute` applies to the leading `recomputed` share of the forward pass.
     `memory` is the budget of one replica, in bytes. With `plain_attention`, no
-    target uses its attention kernel.
+    target uses its attention kernel. With `lean_workspace`, a library gets less
+    memory than is advised.
   }];
   let arguments = (ins DefaultValuedAttr<NN_Precision, "nn::Precision::F32">:$precision,
                        DefaultValuedAttr<I64Attr, "1">:$micro_batch, UnitAttr:$splittable,
@@ -67,7 +68,7 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
                        DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
                        OptionalAttr<I64Attr>:$memory,
                        DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard,
-                       UnitAttr:$plain_attention);
+                       UnitAttr:$plain_attention, UnitAttr:$lean_workspace);
   let assemblyFormat = [{
     oilist(`precision` $precision | `recompute` $recompute) attr-dict
   }];
@@ -185,7 +186,9 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
   let description = [{
     `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
     first matrices. If the library lacks the bias or the activation, it leaves
-    both out, and the launch in `fallback` applies them.
+    both out, and the launch in `fallback` applies them. If it refuses the bare
+    product too, the kernel `substitute` computes that. It takes `lhs`, `rhs`, any
+    addend that is not in the result's place, and the result.
 
     `element` is the type of `lhs` and `rhs`, and `resultElement`, if it differs,
     that of the rest. The result may lie where the addend does.
@@ -196,22 +199,35 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
                        Exec_Slice:$result, Exec_Slice:$workspace,
                        OptionalAttr<Exec_Slice>:$addend, OptionalAttr<Exec_Slice>:$bias,
                        NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation,
-                       OptionalAttr<TypeAttr>:$resultElement, UnitAttr:$tf32);
+                       OptionalAttr<TypeAttr>:$resultElement, UnitAttr:$tf32,
+                       OptionalAttr<FlatSymbolRefAttr>:$substitute);
   let regions = (region MaxSizedRegion<1>:$fallback);
   let assemblyFormat = [{
     $element (`to` $resultElement^)? $sizes `then` $activation attr-dict (`fallback` $fallback^)?
+  }];
+  let extraClassDeclaration = [{
+    /// Whether there is an addend that does not lie where the result does.
+    bool hasAddendApart() {
+      SliceAttr Addend = getAddendAttr(), Result = getResultAttr();
+      return Addend && (Addend.getArena() != Result.getArena() ||
+                        Addend.getOffset() != Result.getOffset());
+    }
   }];
 }
 
 def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
     [HasParent<"CommandsOp">]> {
-  let description = "See `Convolution` in `runtime/abi/program.proto`.";
+  let description = [{
+    See `Convolution` in `runtime/abi/program.proto`. If the library refuses it,
+    the kernel `substitute` runs, on the images, the filter and the features.
+  }];
   let arguments = (ins NN_ConvPart:$part, TypeAttr:$element,
                        Exec_Slice:$images, DenseI64ArrayAttr:$imagesShape,
                        Exec_Slice:$filter, DenseI64ArrayAttr:$filterShape,
                        Exec_Slice:$features, DenseI64ArrayAttr:$featuresShape,
                        Exec_Slice:$workspace, DenseI64ArrayAttr:$stride,
-                       DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilation, UnitAttr:$tf32);
+                       DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilation, UnitAttr:$tf32,
+                       OptionalAttr<FlatSymbolRefAttr>:$substitute);
   let assemblyFormat = "$part $element $imagesShape `by` $filterShape `to` $featuresShape attr-dict";
 }
 

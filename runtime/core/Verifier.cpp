@@ -1,6 +1,7 @@
 /// \file
 /// verifyProgram(): what devices and libraries may then take for granted.
 
+#include "runtime/abi/Cuda.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
 
@@ -80,6 +81,10 @@ static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
     Require(Gemm.has_fallback(), "has an epilogue but no fallback");
     verifyLaunch(Program, Gemm.fallback(), Location);
   }
+  Require(Gemm.batch() <= abi::MostMatrices || !Gemm.has_addend(),
+          "has an addend, and a batch that takes several calls");
+  Require(Gemm.has_substitute(), "has no substitute");
+  verifyLaunch(Program, Gemm.substitute(), Location);
 }
 
 static void verifyConvolution(const abi::Program &Program,
@@ -112,6 +117,8 @@ static void verifyConvolution(const abi::Program &Program,
   RequireInts(Work.stride(), 2, 1);
   RequireInts(Work.padding(), 2, 0);
   RequireInts(Work.dilation(), 2, 1);
+  Require(Work.has_substitute(), "has no substitute");
+  verifyLaunch(Program, Work.substitute(), Location);
 }
 
 static void verifyCommand(const abi::Program &Program,

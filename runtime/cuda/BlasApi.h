@@ -20,6 +20,8 @@ using Preference = struct OpaquePreference *;
 enum class Status : unsigned {
   Success = 0,
   AllocFailed = 3,
+  InvalidValue = 7,
+  ArchMismatch = 8,
   NotSupported = 15
 };
 enum class ValueType : unsigned { F32 = 0, F16 = 2, BF16 = 14 };

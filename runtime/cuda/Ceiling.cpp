@@ -101,6 +101,8 @@ double measureFlops(const Driver &Cu, const Gpu &Card, const Blas &Lt,
     if (!Own)
       return 0;
     Product Square(Lt, *Own, Command);
+    if (Square.enqueue(Queue) == Taken::Nothing)
+      return Best;
     Time = leastMilliseconds(Cu, Queue, [&] { Square.enqueue(Queue); });
     Best = std::max(Best, 2e3 * std::pow(Size, 3) / Time);
   }

@@ -11,6 +11,12 @@ namespace ingot::runtime::cuda {
 Collectives::Collectives(const Driver &Cu, Communicator &Job, Watchdog &Guard)
     : Cu(Cu), Guard(Guard), Replicas(Job.place().Size), Side(Cu.makeStream()),
       Forked(Cu.makeEvent()), Joined(Cu.makeEvent()) {
+  // That works if only a variable hides them, and not if a cgroup does.
+  if (Cu.listChips().size() < Job.place().LocalSize)
+    Library.Advice =
+        "this replica cannot see its neighbours' GPUs, which NCCL needs to "
+        "reach them directly; under Slurm, ask for --gpus-per-node and "
+        "--gpu-bind=none in place of --gpus-per-task";
   nccl::UniqueId Id{};
   if (Job.isFirst())
     Library.GetUniqueId(&Id);
@@ -32,8 +38,11 @@ Collectives::Collectives(const Driver &Cu, Communicator &Job, Watchdog &Guard)
            Library.describe(static_cast<unsigned>(Now));
   };
   try {
-    Guard.start(Job.timeout(),
-                {Poll, [this] { Library.CommAbort.cleanUp(Handle); }});
+    Watchdog::Hooks Given{Poll, nullptr,
+                          [&Job](std::string_view Why) { Job.abort(Why); }};
+    if (Library.version() >= nccl::FirstWithSafeAbort)
+      Given.Abort = [this] { Library.CommAbort.cleanUp(Handle); };
+    Guard.start(Job.timeout(), std::move(Given));
     Guard.expectPeers();
     Guard.watchUntil(Guard.mark(),
                      [&] { settle("connecting the replicas", Outcome); });

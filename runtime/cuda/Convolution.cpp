@@ -7,127 +7,170 @@
 
 namespace ingot::runtime::cuda {
 
+/// In bytes: tensor cores load so many at once.
+static constexpr uint64_t Alignment = 16;
+
 static dnn::Element elementOf(abi::ElementType Type) {
   if (Type == abi::F32)
     return dnn::Element::F32;
   return Type == abi::F16 ? dnn::Element::F16 : dnn::Element::BF16;
 }
 
-static std::string describeWork(const abi::Command &Command) {
-  const abi::Convolution &Work = Command.convolution();
-  auto Shape = [](const abi::Convolution::Operand &Tensor) {
-    return formatShape({Tensor.shape().data(), 4});
-  };
-  static constexpr std::array Parts = {"", "the input's gradient of ",
-                                       "the weight's gradient of "};
-  return fmt::format("{}the convolution at {}, of {} by {} in {}",
-                     Parts.at(Work.part()), Command.location(),
-                     Shape(Work.images()), Shape(Work.filter()),
-                     abi::ElementType_Name(Work.type()));
+/// The program's verifier has seen that every number fits an `int`.
+static int at(const google::protobuf::RepeatedField<int64_t> &Numbers,
+              int Axis) {
+  return static_cast<int>(Numbers[Axis]);
+}
+
+static uint64_t sampleBytes(const abi::Convolution::Operand &Tensor) {
+  return Tensor.slice().bytes() / Tensor.shape(0);
 }
 
 Convolution::Convolution(const Dnn &Nn, const Memory &Arenas,
                          const abi::Command &Command)
-    : Nn(Nn), Part(Command.convolution().part()),
-      Images{asPointer(Arenas.locate(Command.convolution().images().slice())),
-             DnnResource<dnn::Tensor>(Nn.TensorDestroy)},
-      Features{
-          asPointer(Arenas.locate(Command.convolution().features().slice())),
-          DnnResource<dnn::Tensor>(Nn.TensorDestroy)},
-      Filter{asPointer(Arenas.locate(Command.convolution().filter().slice())),
-             DnnResource<dnn::Filter>(Nn.FilterDestroy)},
-      Window(Nn.WindowDestroy),
-      Workspace(Arenas.workspace(Command.convolution().workspace())) {
-  describe(Command.convolution());
-  std::optional<size_t> Needed = askWorkspace();
-  if (Part == abi::Convolution::FORWARD &&
-      (!Needed || *Needed > Workspace.Bytes)) {
-    // It is slower, but needs no tables.
-    Algorithm = dnn::ForwardAlgorithm::Implicit;
-    if (std::optional<size_t> Less = askWorkspace())
-      Needed = Less;
-  }
-  if (!Needed)
-    throw Error("cuDNN has no deterministic algorithm on this GPU for {}; try "
-                "a newer cuDNN or another precision, or build the model with "
-                "--target cpu",
-                describeWork(Command));
-  if (*Needed > Workspace.Bytes)
-    throw Error("cuDNN needs a workspace of {} bytes, and {} are planned, for "
-                "{}; try another cuDNN, precision or micro_batch",
-                *Needed, Workspace.Bytes, describeWork(Command));
+    : Nn(Nn), Work(Command.convolution()), Location(Command.location()),
+      Images(Arenas.locate(Work.images().slice())),
+      Filter(Arenas.locate(Work.filter().slice())),
+      Features(Arenas.locate(Work.features().slice())),
+      Workspace(Arenas.workspace(Work.workspace())),
+      ImagesShape(Nn.TensorDestroy), FeaturesShape(Nn.TensorDestroy),
+      FilterShape(Nn.FilterDestroy), Window(Nn.WindowDestroy) {
+  Nn.TensorCreate(ImagesShape.out());
+  Nn.TensorCreate(FeaturesShape.out());
+  Nn.FilterCreate(FilterShape.out());
+  Nn.WindowCreate(Window.out());
+
+  // The library takes sizes with the channels second, whatever the layout.
+  const auto &Taps = Work.filter().shape();
+  Nn.FilterSet(FilterShape.get(), elementOf(Work.type()),
+               dnn::Format::ChannelsLast, at(Taps, 0), at(Taps, 3), at(Taps, 1),
+               at(Taps, 2));
+  Nn.WindowSet(Window.get(), at(Work.padding(), 0), at(Work.padding(), 1),
+               at(Work.stride(), 0), at(Work.stride(), 1),
+               at(Work.dilation(), 0), at(Work.dilation(), 1),
+               dnn::Mode::CrossCorrelation, dnn::Element::F32);
+  Nn.WindowSetGroups(Window.get(), at(Work.images().shape(), 3) / at(Taps, 3));
+
+  using enum dnn::Math;
+  using enum dnn::ForwardAlgorithm;
+  // The two others would round f32 to TensorFloat-32.
+  bool IsExact = Work.type() == abi::F32 && !Work.tf32();
+  for (dnn::ForwardAlgorithm Algorithm : {Implicit, Precomputed})
+    for (dnn::Math Arithmetic : {Fma, Default, TensorCores})
+      if ((Algorithm == Implicit || Work.part() == abi::Convolution::FORWARD) &&
+          (Arithmetic == Fma || !IsExact))
+        Ways.push_back({Algorithm, Arithmetic});
+  findWay();
 }
 
-/// The library takes sizes with the channels second, whatever the layout. The
-/// program's verifier has seen that every number fits an `int`.
-void Convolution::describe(const abi::Convolution &Work) {
-  auto At = [](const auto &Numbers, int Axis) {
-    return static_cast<int>(Numbers[Axis]);
-  };
-  dnn::Element Type = elementOf(Work.type());
-  auto DescribeImages = [&](DnnResource<dnn::Tensor> &Shape,
-                            const auto &Sizes) {
-    Nn.TensorCreate(Shape.out());
-    Nn.TensorSet(Shape.get(), dnn::Format::ChannelsLast, Type, At(Sizes, 0),
-                 At(Sizes, 3), At(Sizes, 1), At(Sizes, 2));
-  };
-  DescribeImages(Images.Shape, Work.images().shape());
-  DescribeImages(Features.Shape, Work.features().shape());
+void Convolution::findWay() {
+  for (; !Ways.empty(); Ways.pop_back()) {
+    Nn.WindowSetMath(Window.get(), Ways.back().Arithmetic);
+    if (fitSamples())
+      return;
+  }
+}
 
-  const auto &Taps = Work.filter().shape();
-  Nn.FilterCreate(Filter.Shape.out());
-  Nn.FilterSet(Filter.Shape.get(), Type, dnn::Format::ChannelsLast, At(Taps, 0),
-               At(Taps, 3), At(Taps, 1), At(Taps, 2));
+/// The calls are all alike, so their size divides the batch.
+bool Convolution::fitSamples() {
+  int64_t Batch = Work.images().shape(0);
+  // Each call would round the sum of those before it.
+  bool Splits =
+      Work.part() != abi::Convolution::FILTER || Work.type() == abi::F32;
+  uint64_t Steps = sampleBytes(Work.images()) | sampleBytes(Work.features());
+  for (int64_t Calls = 1; Calls <= (Splits ? Batch : 1); ++Calls) {
+    if (Calls > 1 &&
+        (Batch % Calls != 0 || Batch / Calls * Steps % Alignment != 0))
+      continue;
+    describeSamples(Batch / Calls);
+    std::optional<size_t> Needed = askWorkspace();
+    if (!Needed || *Needed <= Workspace.Bytes)
+      return Needed.has_value();
+  }
+  return false;
+}
 
-  Nn.WindowCreate(Window.out());
-  Nn.WindowSet(Window.get(), At(Work.padding(), 0), At(Work.padding(), 1),
-               At(Work.stride(), 0), At(Work.stride(), 1),
-               At(Work.dilation(), 0), At(Work.dilation(), 1),
-               dnn::Mode::CrossCorrelation, dnn::Element::F32);
-  Nn.WindowSetGroups(Window.get(), At(Work.images().shape(), 3) / At(Taps, 3));
-  // The library's default would round f32 to TensorFloat-32.
-  bool Exact = Type == dnn::Element::F32 && !Work.tf32();
-  Nn.WindowSetMath(Window.get(),
-                   Exact ? dnn::Math::Fma : dnn::Math::TensorCores);
+void Convolution::describeSamples(int64_t Count) {
+  Samples = Count;
+  auto Describe = [&](dnn::Tensor Shape, const auto &Sizes) {
+    Nn.TensorSet(Shape, dnn::Format::ChannelsLast, elementOf(Work.type()),
+                 static_cast<int>(Count), at(Sizes, 3), at(Sizes, 1),
+                 at(Sizes, 2));
+  };
+  Describe(ImagesShape.get(), Work.images().shape());
+  Describe(FeaturesShape.get(), Work.features().shape());
 }
 
 std::optional<size_t> Convolution::askWorkspace() const {
   auto Ask = [&](const auto &Query, auto First, auto Second, auto Result,
                  auto Choice) -> std::optional<size_t> {
     size_t Bytes = 0;
-    dnn::Status Outcome = Query.attempt(Nn.handle(), First, Second,
-                                        Window.get(), Result, Choice, &Bytes);
-    if (dnn::categoryOf(Outcome) == dnn::Status::NotSupported)
+    if (Query.attempt(Nn.handle(), First, Second, Window.get(), Result, Choice,
+                      &Bytes) != dnn::Status::Success)
       return std::nullopt;
-    Query.check(Outcome);
     return Bytes;
   };
-  dnn::Tensor X = Images.Shape.get(), Y = Features.Shape.get();
-  dnn::Filter W = Filter.Shape.get();
-  if (Part == abi::Convolution::FORWARD)
-    return Ask(Nn.ForwardWorkspace, X, W, Y, Algorithm);
-  if (Part == abi::Convolution::DATA)
+  dnn::Tensor X = ImagesShape.get(), Y = FeaturesShape.get();
+  dnn::Filter W = FilterShape.get();
+  if (Work.part() == abi::Convolution::FORWARD)
+    return Ask(Nn.ForwardWorkspace, X, W, Y, Ways.back().Algorithm);
+  if (Work.part() == abi::Convolution::DATA)
     return Ask(Nn.DataWorkspace, W, Y, X, dnn::DataAlgorithm::Ordered);
   return Ask(Nn.FilterWorkspace, X, Y, W, dnn::FilterAlgorithm::Ordered);
 }
 
-void Convolution::enqueue(Stream Queue) const {
-  static constexpr float Alpha = 1, Beta = 0;
-  auto Run = [&](const auto &Call, const auto &First, const auto &Second,
-                 const auto &Result, auto Choice) {
-    Call(Nn.handle(), &Alpha, First.Shape.get(), First.Start,
-         Second.Shape.get(), Second.Start, Window.get(), Choice,
-         asPointer(Workspace.Start), Workspace.Bytes, &Beta, Result.Shape.get(),
-         Result.Start);
+/// Any failure is a refusal. The next way writes the whole result again, and a
+/// fault of the GPU would fail its last resort too.
+bool Convolution::call(int64_t FirstSample) const {
+  static constexpr float One = 1, Zero = 0;
+  auto Run = [&](const auto &Call, auto First, auto Second, auto Result,
+                 auto Choice, const float &Beta) {
+    return Call.attempt(Nn.handle(), &One, First.first, asPointer(First.second),
+                        Second.first, asPointer(Second.second), Window.get(),
+                        Choice, asPointer(Workspace.Start), Workspace.Bytes,
+                        &Beta, Result.first,
+                        asPointer(Result.second)) == dnn::Status::Success;
   };
+  std::pair X(ImagesShape.get(),
+              Images + FirstSample * sampleBytes(Work.images()));
+  std::pair Y(FeaturesShape.get(),
+              Features + FirstSample * sampleBytes(Work.features()));
+  std::pair W(FilterShape.get(), Filter);
+  if (Work.part() == abi::Convolution::FORWARD)
+    return Run(Nn.Forward, X, W, Y, Ways.back().Algorithm, Zero);
+  if (Work.part() == abi::Convolution::DATA)
+    return Run(Nn.BackwardData, W, Y, X, dnn::DataAlgorithm::Ordered, Zero);
+  return Run(Nn.BackwardFilter, X, Y, W, dnn::FilterAlgorithm::Ordered,
+             FirstSample == 0 ? Zero : One);
+}
+
+Taken Convolution::enqueue(Stream Queue) {
   Nn.SetStream(Nn.handle(), Queue);
-  if (Part == abi::Convolution::FORWARD)
-    Run(Nn.Forward, Images, Filter, Features, Algorithm);
-  else if (Part == abi::Convolution::DATA)
-    Run(Nn.BackwardData, Filter, Features, Images, dnn::DataAlgorithm::Ordered);
-  else
-    Run(Nn.BackwardFilter, Images, Features, Filter,
-        dnn::FilterAlgorithm::Ordered);
+  while (!Ways.empty()) {
+    int64_t Done = 0;
+    while (Done < Work.images().shape(0) && call(Done))
+      Done += Samples;
+    if (Done == Work.images().shape(0))
+      return Taken::All;
+    Ways.pop_back();
+    findWay();
+  }
+  return Taken::Nothing;
+}
+
+void Convolution::noteRefusal() const {
+  if (!Nn.isFirstNotice())
+    return;
+  auto Shape = [](const abi::Convolution::Operand &Tensor) {
+    return formatShape({Tensor.shape().data(), 4});
+  };
+  static constexpr std::array Parts = {"", "the input's gradient of ",
+                                       "the weight's gradient of "};
+  warn(fmt::format("cuDNN refuses {}the convolution at {}, of {} by {} in {}, "
+                   "so a much slower kernel runs it and any other that is "
+                   "refused; a newer cuDNN or another precision may take them",
+                   Parts.at(Work.part()), Location, Shape(Work.images()),
+                   Shape(Work.filter()), abi::ElementType_Name(Work.type())));
 }
 
 } // namespace ingot::runtime::cuda

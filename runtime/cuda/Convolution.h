@@ -1,44 +1,54 @@
 /// \file
-/// A Convolution command as a call to cuDNN.
+/// A Convolution command as calls to cuDNN.
 
 #ifndef INGOT_RUNTIME_CUDA_CONVOLUTION_H
 #define INGOT_RUNTIME_CUDA_CONVOLUTION_H
 
 #include "runtime/abi/program.pb.h"
 #include "runtime/cuda/Dnn.h"
-#include "runtime/cuda/Memory.h"
+#include "runtime/cuda/LibraryCall.h"
 
 #include <optional>
 
 namespace ingot::runtime::cuda {
 
+/// It tries each deterministic algorithm under each kind of arithmetic that is
+/// allowed. One that wants more workspace than is planned gets a few samples at
+/// a time.
 class Convolution {
 public:
-  /// Makes the descriptors and chooses the algorithm. Throws if the library has
-  /// no deterministic one that fits the planned workspace.
   Convolution(const Dnn &Nn, const Memory &Arenas, const abi::Command &Command);
 
-  void enqueue(Stream Queue) const;
+  Taken enqueue(Stream Queue);
+  void noteRefusal() const;
 
 private:
-  template <typename Handle>
-  struct Operand {
-    void *Start;
-    DnnResource<Handle> Shape;
+  struct Way {
+    /// A gradient has no choice.
+    dnn::ForwardAlgorithm Algorithm;
+    dnn::Math Arithmetic;
   };
 
-  void describe(const abi::Convolution &Work);
-  /// The workspace that the present algorithm needs, if the library has it.
+  /// Drops ways until the library offers one, and describes that.
+  void findWay();
+  bool fitSamples();
+  void describeSamples(int64_t Count);
+  /// Nothing if the library refuses.
   std::optional<size_t> askWorkspace() const;
+  bool call(int64_t FirstSample) const;
 
   const Dnn &Nn;
-  abi::Convolution::Part Part;
-  Operand<dnn::Tensor> Images, Features;
-  Operand<dnn::Filter> Filter;
-  DnnResource<dnn::Window> Window;
+  abi::Convolution Work;
+  std::string Location;
+  Address Images, Filter, Features;
   Region Workspace;
-  /// A gradient has no choice.
-  dnn::ForwardAlgorithm Algorithm = dnn::ForwardAlgorithm::Precomputed;
+  DnnResource<dnn::Tensor> ImagesShape, FeaturesShape;
+  DnnResource<dnn::Filter> FilterShape;
+  DnnResource<dnn::Window> Window;
+  /// The present one is last.
+  std::vector<Way> Ways;
+  /// In one call.
+  int64_t Samples = 0;
 };
 
 } // namespace ingot::runtime::cuda

@@ -99,7 +99,7 @@ public:
     std::vector<CudaList::Call> Calls;
     for (const abi::Command &Command : List.commands()) {
       if (Command.has_launch()) {
-        Calls.emplace_back(KernelCall(Cu, Code, Arenas, Command.launch()));
+        Calls.emplace_back(bind(Command.launch()));
       } else if (Command.has_collective()) {
         Calls.emplace_back(
             StartCall{team(), team().resolve(Arenas, Command.collective())});
@@ -111,12 +111,15 @@ public:
             MarkCall{Cu, Times.at(Mark.index()),
                      Mark.of_collective() ? team().stream() : nullptr});
       } else if (Command.has_convolution()) {
-        Calls.emplace_back(Convolution(Nn.value(), Arenas, Command));
+        Calls.emplace_back(LibraryCall{Convolution(Nn.value(), Arenas, Command),
+                                       bind(Command.convolution().substitute()),
+                                       std::nullopt});
       } else {
-        Calls.emplace_back(Product(Lt.value(), Arenas, Command));
-        if (std::get<Product>(Calls.back()).needsFallback())
-          Calls.emplace_back(
-              KernelCall(Cu, Code, Arenas, Command.gemm().fallback()));
+        const abi::Gemm &Gemm = Command.gemm();
+        Calls.emplace_back(LibraryCall{
+            Product(Lt.value(), Arenas, Command), bind(Gemm.substitute()),
+            Gemm.has_fallback() ? std::optional(bind(Gemm.fallback()))
+                                : std::nullopt});
       }
     }
     return std::make_unique<CudaList>(Cu, Work.get(), Guard, std::move(Calls));
@@ -190,6 +193,10 @@ private:
     if (Job.place().Size == 1)
       return std::nullopt;
     return std::optional<Collectives>(std::in_place, Cu, Job, Guard);
+  }
+
+  KernelCall bind(const abi::Launch &Launch) const {
+    return {Cu, Code, Arenas, Launch};
   }
 
   Collectives &team() {

@@ -22,8 +22,9 @@ namespace ingot::runtime::cuda {
 /// later runs launch. A list with marks is a graph from its first run on.
 class CudaList final : public PreparedList {
 public:
-  using Call = std::variant<KernelCall, Product, Convolution, StartCall,
-                            WaitCall, MarkCall>;
+  using Call =
+      std::variant<KernelCall, LibraryCall<Product>, LibraryCall<Convolution>,
+                   StartCall, WaitCall, MarkCall>;
 
   CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
            std::vector<Call> Calls);

@@ -15,20 +15,12 @@ using Tensor = struct OpaqueTensor *;
 using Filter = struct OpaqueFilter *;
 using Window = struct OpaqueWindow *;
 
-/// The thousands give a category, and the rest a finer reason.
-enum class Status : unsigned {
-  Success = 0,
-  NotSupported = 3000,
-  DeviceAllocationFailed = 4004
-};
-constexpr Status categoryOf(Status Code) {
-  return static_cast<Status>(static_cast<unsigned>(Code) / 1000 * 1000);
-}
-
+enum class Status : unsigned { Success = 0, DeviceAllocationFailed = 4004 };
 enum class Element : unsigned { F32 = 0, F16 = 2, BF16 = 9 };
 enum class Format : unsigned { ChannelsLast = 1 };
 enum class Mode : unsigned { CrossCorrelation = 1 };
 enum class Math : unsigned {
+  Default = 0,     ///< As the next, but only where the library prefers it.
   TensorCores = 1, ///< F32 may be rounded to TensorFloat-32, and no further.
   Fma = 3          ///< Nothing is rounded.
 };

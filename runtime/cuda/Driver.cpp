@@ -52,6 +52,25 @@ std::string Driver::describe(unsigned Code) const {
   return fmt::format("{} ({})", Text, Name);
 }
 
+uint32_t Driver::chipOf(int Device) const {
+  int Major = 0;
+  int Minor = 0;
+  DeviceGetAttribute(&Major, DeviceAttribute::ChipMajor, Device);
+  DeviceGetAttribute(&Minor, DeviceAttribute::ChipMinor, Device);
+  return Major * 10 + Minor;
+}
+
+std::vector<uint32_t> Driver::listChips() const {
+  int Count = 0;
+  DeviceGetCount(&Count);
+  std::vector<uint32_t> Chips;
+  for (int Ordinal = 0, Device = 0; Ordinal < Count; ++Ordinal) {
+    DeviceGet(&Device, Ordinal);
+    Chips.push_back(chipOf(Device));
+  }
+  return Chips;
+}
+
 Resource<Stream> Driver::makeStream() const {
   Resource<Stream> Made(StreamDestroy);
   StreamCreate(Made.out(), StreamNonBlocking);
@@ -78,11 +97,7 @@ double Driver::millisecondsBetween(Event Start, Event End) const {
 
 Gpu::Gpu(const Driver &Cu, int Ordinal) : Cu(Cu) {
   Cu.DeviceGet(&Handle, Ordinal);
-  int Major = 0;
-  int Minor = 0;
-  Cu.DeviceGetAttribute(&Major, DeviceAttribute::ChipMajor, Handle);
-  Cu.DeviceGetAttribute(&Minor, DeviceAttribute::ChipMinor, Handle);
-  Chip = Major * 10 + Minor;
+  Chip = Cu.chipOf(Handle);
   std::array<char, 256> Name{};
   Cu.DeviceGetName(Name.data(), Name.size() - 1, Handle);
   Title = fmt::format("{} (sm_{})", Name.data(), Chip);

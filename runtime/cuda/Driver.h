@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace ingot::runtime::cuda {
 
@@ -27,6 +28,11 @@ public:
   std::string versionText() const;
 
   std::string describe(unsigned Code) const override;
+
+  /// 90 for sm_90.
+  uint32_t chipOf(int Device) const;
+  /// Of each visible GPU. It makes no context.
+  std::vector<uint32_t> listChips() const;
 
   /// It is not ordered with the legacy stream.
   Resource<Stream> makeStream() const;

@@ -1,13 +1,12 @@
 #include "runtime/cuda/Kernels.h"
 
+#include "runtime/abi/Cuda.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
 #include <climits>
 
 namespace ingot::runtime::cuda {
-
-static constexpr uint32_t OldestChip = 75;
 
 const abi::Cubin *chooseCubin(const abi::CudaTarget &Target, uint32_t Chip) {
   const abi::Cubin *Best = nullptr;
@@ -20,11 +19,11 @@ const abi::Cubin *chooseCubin(const abi::CudaTarget &Target, uint32_t Chip) {
 
 static Resource<Module> loadModule(const Driver &Cu, const Gpu &Card,
                                    const abi::CudaTarget &Target) {
-  if (Card.chip() < OldestChip)
+  if (Card.chip() < abi::OldestChip)
     throw Error("{} is too old: Ingot needs sm_{} or later; choose another GPU "
                 "with CUDA_VISIBLE_DEVICES, or build the model with --target "
                 "cpu",
-                Card.title(), OldestChip);
+                Card.title(), abi::OldestChip);
 
   std::string Refusal;
   if (const abi::Cubin *Cubin = chooseCubin(Target, Card.chip())) {

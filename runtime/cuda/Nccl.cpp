@@ -8,12 +8,20 @@ static constexpr std::string_view Missing =
 
 Nccl::Nccl(const std::string &File) : Library(require(File, Missing), "NCCL") {}
 
+int Nccl::version() const {
+  int Version = 0;
+  GetVersion(&Version);
+  return Version;
+}
+
 std::string Nccl::describe(unsigned Code) const {
   std::string Text = GetErrorString.attempt(static_cast<nccl::Result>(Code));
   // Some of the library's own texts give this advice.
   if (Text.find("NCCL_DEBUG") == std::string::npos)
     Text += "; NCCL_DEBUG=WARN shows more";
-  return Text;
+  if (const char *Cause = GetLastError.attempt(nullptr); Cause && *Cause)
+    Text += std::string("\n  NCCL's last warning: ") + Cause;
+  return Advice.empty() ? Text : Text + "\n  " + Advice;
 }
 
 } // namespace ingot::runtime::cuda

@@ -16,7 +16,14 @@ public:
   /// Throws, saying what to do, if \p File cannot be loaded.
   explicit Nccl(const std::string &File = "libnccl.so.2");
 
+  /// 22809 for 2.28.9.
+  int version() const;
+
+  /// With the cause that the library last logged, and then Advice.
   std::string describe(unsigned Code) const override;
+
+  /// What the caller knows of a likely cause of any failure.
+  std::string Advice;
 
   INGOT_NCCL_FUNCTIONS(INGOT_LIBRARY_ENTRY)
 };

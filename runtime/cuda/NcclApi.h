@@ -34,6 +34,8 @@ struct UniqueId {
 
 /// The first version that has calls that do not block: 2.14.0.
 inline constexpr int OldestVersion = 21400;
+/// The first in which one thread may abort while another waits for the GPU.
+inline constexpr int FirstWithSafeAbort = 22300;
 
 /// The start of ncclConfig_t. The library reads no more than \c Size bytes.
 struct Config {
@@ -48,6 +50,8 @@ struct Config {
 // clang-format off
 #define INGOT_NCCL_FUNCTIONS(X) \
   X(GetErrorString, ncclGetErrorString, "ncclGetErrorString", const char *(nccl::Result)) \
+  X(GetLastError, ncclGetLastError, "ncclGetLastError", const char *(nccl::Comm)) \
+  X(GetVersion, ncclGetVersion, "ncclGetVersion", nccl::Result(int *)) \
   X(GetUniqueId, ncclGetUniqueId, "ncclGetUniqueId", nccl::Result(nccl::UniqueId *)) \
   X(CommInitRankConfig, ncclCommInitRankConfig, "ncclCommInitRankConfig", nccl::Result(nccl::Comm *, int, nccl::UniqueId, int, nccl::Config *)) \
   X(CommGetAsyncError, ncclCommGetAsyncError, "ncclCommGetAsyncError", nccl::Result(nccl::Comm, nccl::Result *)) \

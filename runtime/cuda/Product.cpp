@@ -1,7 +1,9 @@
 #include "runtime/cuda/Product.h"
 
+#include "runtime/abi/Cuda.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/Text.h"
 
 #include <algorithm>
 #include <bit>
@@ -38,66 +40,24 @@ static Epilogue epilogueOf(const abi::Gemm &Gemm) {
   return Bias ? Epilogue::GeluBias : Epilogue::Gelu;
 }
 
-Product::Product(const Blas &Lt, const Memory &Arenas,
-                 const abi::Command &Command)
-    : Product(Lt, Arenas, Command.gemm()) {
-  const abi::Gemm &Gemm = Command.gemm();
-  if (epilogueOf(Gemm) != Epilogue::None) {
-    describeOperation(Gemm);
-    if (addEpilogue(Arenas, Gemm) && chooseAlgorithm())
-      return;
-    NeedsFallback = true;
-  }
-  describeOperation(Gemm);
-  if (!chooseAlgorithm())
-    throw Error("cuBLASLt has no algorithm on this GPU for the product at {}: "
-                "{} of [{}, {}] by [{}, {}] in {}; try a newer cuBLAS, or "
-                "build the model with --target cpu",
-                Command.location(), Gemm.batch(), Gemm.m(), Gemm.k(), Gemm.k(),
-                Gemm.n(), nameOf(typeOf(Gemm)));
-}
-
-Product::Product(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm)
-    : Lt(Lt),
-      A(describe(Arenas, Gemm, typeOf(Gemm), Gemm.rhs(), Gemm.k(), Gemm.n())),
-      B(describe(Arenas, Gemm, typeOf(Gemm), Gemm.lhs(), Gemm.m(), Gemm.k())),
+MatmulCall::MatmulCall(const Blas &Lt, const Memory &Arenas,
+                       const abi::Gemm &Gemm, int64_t First, int64_t Count,
+                       bool WithEpilogue)
+    : Lt(Lt), First(First), Count(Count),
+      A(describe(Arenas, typeOf(Gemm), Gemm.rhs(), Gemm.k(), Gemm.n())),
+      B(describe(Arenas, typeOf(Gemm), Gemm.lhs(), Gemm.m(), Gemm.k())),
       C(describe(
-          Arenas, Gemm, resultTypeOf(Gemm),
+          Arenas, resultTypeOf(Gemm),
           resultLike(Gemm, Gemm.has_addend() ? Gemm.addend() : Gemm.result()),
           Gemm.m(), Gemm.n())),
-      D(describe(Arenas, Gemm, resultTypeOf(Gemm),
-                 resultLike(Gemm, Gemm.result()), Gemm.m(), Gemm.n())),
+      D(describe(Arenas, resultTypeOf(Gemm), resultLike(Gemm, Gemm.result()),
+                 Gemm.m(), Gemm.n())),
       Beta(Gemm.has_addend() ? 1 : 0),
       Workspace(Arenas.workspace(Gemm.workspace())),
-      Description(Lt.MatmulDestroy) {}
-
-Product::Operand Product::describe(const Memory &Arenas, const abi::Gemm &Gemm,
-                                   DataType Type, const abi::Matrix &Source,
-                                   int64_t Rows, int64_t Columns) const {
-  auto [Lines, Length] =
-      Source.transposed() ? std::pair(Columns, Rows) : std::pair(Rows, Columns);
-  // A single line may state any distance to the next; the library is stricter.
-  int64_t Leading = std::max(Source.leading(), Length);
-  int64_t Stride = Gemm.batch() > 1 ? Source.batch_stride() : 0;
-
-  BlasResource<Layout> Shape(Lt.LayoutDestroy);
-  Lt.LayoutCreate(Shape.out(), valueTypeOf(Type), Length, Lines, Leading);
-  if (Gemm.batch() > 1) {
-    set(Lt.LayoutSet, Shape, LayoutAttribute::BatchCount,
-        static_cast<int32_t>(Gemm.batch()));
-    set(Lt.LayoutSet, Shape, LayoutAttribute::BatchStride, Stride);
-  }
-  Address Start = Arenas.locate(Source.slice());
-  uint64_t Size = sizeOf(Type);
-  uint64_t Bits = FullAlignment | Start | (Leading * Size) | (Stride * Size);
-  return {Start, std::move(Shape), 1U << std::countr_zero(Bits)};
-}
-
-void Product::describeOperation(const abi::Gemm &Gemm) {
+      Description(Lt.MatmulDestroy) {
   auto OperationFor = [](const abi::Matrix &Source) {
     return Source.transposed() ? Operation::Transpose : Operation::Plain;
   };
-  Description = BlasResource<Matmul>(Lt.MatmulDestroy);
   Lt.MatmulCreate(Description.out(),
                   Gemm.tf32() ? ComputeType::FastTF32 : ComputeType::F32,
                   ValueType::F32);
@@ -105,9 +65,34 @@ void Product::describeOperation(const abi::Gemm &Gemm) {
       OperationFor(Gemm.rhs()));
   set(Lt.MatmulSet, Description, MatmulAttribute::TransposeB,
       OperationFor(Gemm.lhs()));
+  if (!WithEpilogue || addEpilogue(Arenas, Gemm))
+    rankAlgorithms();
 }
 
-bool Product::addEpilogue(const Memory &Arenas, const abi::Gemm &Gemm) {
+MatmulCall::Operand MatmulCall::describe(const Memory &Arenas, DataType Type,
+                                         const abi::Matrix &Source,
+                                         int64_t Rows, int64_t Columns) const {
+  auto [Lines, Length] =
+      Source.transposed() ? std::pair(Columns, Rows) : std::pair(Rows, Columns);
+  // A single line may state any distance to the next; the library is stricter.
+  int64_t Leading = std::max(Source.leading(), Length);
+  int64_t Stride = Count > 1 ? Source.batch_stride() : 0;
+
+  BlasResource<Layout> Shape(Lt.LayoutDestroy);
+  Lt.LayoutCreate(Shape.out(), valueTypeOf(Type), Length, Lines, Leading);
+  if (Count > 1) {
+    set(Lt.LayoutSet, Shape, LayoutAttribute::BatchCount,
+        static_cast<int32_t>(Count));
+    set(Lt.LayoutSet, Shape, LayoutAttribute::BatchStride, Stride);
+  }
+  uint64_t Size = sizeOf(Type);
+  Address Start =
+      Arenas.locate(Source.slice()) + First * Source.batch_stride() * Size;
+  uint64_t Bits = FullAlignment | Start | (Leading * Size) | (Stride * Size);
+  return {Start, std::move(Shape), 1U << std::countr_zero(Bits)};
+}
+
+bool MatmulCall::addEpilogue(const Memory &Arenas, const abi::Gemm &Gemm) {
   set(Lt.MatmulSet, Description, MatmulAttribute::Epilogue, epilogueOf(Gemm));
   if (Gemm.has_bias()) {
     Address Bias = Arenas.locate(Gemm.bias());
@@ -116,19 +101,22 @@ bool Product::addEpilogue(const Memory &Arenas, const abi::Gemm &Gemm) {
     set(Lt.MatmulSet, Description, MatmulAttribute::BiasPointer, Bias);
   }
   if (Gemm.has_preactivation()) {
-    Address Aux = Arenas.locate(Gemm.preactivation());
+    int64_t Stride = Gemm.m() * Gemm.n();
+    Address Aux = Arenas.locate(Gemm.preactivation()) +
+                  First * Stride * sizeOf(resultTypeOf(Gemm));
     if (Aux % EpilogueAlignment != 0 || Gemm.n() % AuxAlignment != 0)
       return false;
     set(Lt.MatmulSet, Description, MatmulAttribute::AuxPointer, Aux);
     set(Lt.MatmulSet, Description, MatmulAttribute::AuxLeading, Gemm.n());
-    if (Gemm.batch() > 1)
-      set(Lt.MatmulSet, Description, MatmulAttribute::AuxBatchStride,
-          Gemm.m() * Gemm.n());
+    if (Count > 1)
+      set(Lt.MatmulSet, Description, MatmulAttribute::AuxBatchStride, Stride);
   }
   return true;
 }
 
-bool Product::chooseAlgorithm() {
+/// The library has many words for no, and asking changes nothing on the GPU. So
+/// any failure here is a refusal.
+void MatmulCall::rankAlgorithms() {
   BlasResource<Preference> Wishes(Lt.PreferenceDestroy);
   Lt.PreferenceCreate(Wishes.out());
   using enum PreferenceAttribute;
@@ -139,31 +127,69 @@ bool Product::chooseAlgorithm() {
   set(Lt.PreferenceSet, Wishes, AlignmentC, C.Alignment);
   set(Lt.PreferenceSet, Wishes, AlignmentD, D.Alignment);
 
-  std::array<Heuristic, 4> Ranked{};
-  int Count = 0;
-  Status Outcome = Lt.GetHeuristic.attempt(
-      Lt.handle(), Description.get(), A.Shape.get(), B.Shape.get(),
-      C.Shape.get(), D.Shape.get(), Wishes.get(), Ranked.size(), Ranked.data(),
-      &Count);
-  if (Outcome == Status::NotSupported)
-    return false;
-  Lt.GetHeuristic.check(Outcome);
-  for (const Heuristic &Next : std::span(Ranked).first(Count))
-    if (Next.State == Status::Success &&
-        Next.WorkspaceBytes <= Workspace.Bytes) {
-      Choice = Next.Choice;
+  std::array<Heuristic, 4> Results{};
+  int Found = 0;
+  if (Lt.GetHeuristic.attempt(Lt.handle(), Description.get(), A.Shape.get(),
+                              B.Shape.get(), C.Shape.get(), D.Shape.get(),
+                              Wishes.get(), Results.size(), Results.data(),
+                              &Found) != Status::Success)
+    return;
+  for (const Heuristic &Next : std::span(Results).first(Found))
+    if (Next.State == Status::Success && Next.WorkspaceBytes <= Workspace.Bytes)
+      Ranked.push_back(Next.Choice);
+  std::ranges::reverse(Ranked);
+}
+
+bool MatmulCall::enqueue(Stream Queue) {
+  static constexpr float Alpha = 1;
+  for (; !Ranked.empty(); Ranked.pop_back()) {
+    Status Outcome = Lt.Multiply.attempt(
+        Lt.handle(), Description.get(), &Alpha, asPointer(A.Start),
+        A.Shape.get(), asPointer(B.Start), B.Shape.get(), &Beta,
+        asPointer(C.Start), C.Shape.get(), asPointer(D.Start), D.Shape.get(),
+        &Ranked.back(), asPointer(Workspace.Start), Workspace.Bytes, Queue);
+    // After any other failure, some of a sum in place may have been added.
+    if (Outcome != Status::NotSupported && Outcome != Status::InvalidValue &&
+        Outcome != Status::ArchMismatch) {
+      Lt.Multiply.check(Outcome);
       return true;
     }
+  }
   return false;
 }
 
-void Product::enqueue(Stream Queue) const {
-  static constexpr float Alpha = 1;
-  Lt.Multiply(Lt.handle(), Description.get(), &Alpha, asPointer(A.Start),
-              A.Shape.get(), asPointer(B.Start), B.Shape.get(), &Beta,
-              asPointer(C.Start), C.Shape.get(), asPointer(D.Start),
-              D.Shape.get(), &Choice, asPointer(Workspace.Start),
-              Workspace.Bytes, Queue);
+Product::Product(const Blas &Lt, const Memory &Arenas,
+                 const abi::Command &Command)
+    : Lt(Lt), Arenas(Arenas), Gemm(Command.gemm()),
+      Location(Command.location()) {
+  prepare(epilogueOf(Gemm) == Epilogue::None ? Taken::AllButEpilogue
+                                             : Taken::All);
+}
+
+void Product::prepare(Taken Next) {
+  Way = Next;
+  Calls.clear();
+  for (int64_t First = 0; Way != Taken::Nothing && First < Gemm.batch();
+       First += abi::MostMatrices)
+    Calls.emplace_back(Lt, Arenas, Gemm, First,
+                       std::min(abi::MostMatrices, Gemm.batch() - First),
+                       Way == Taken::All);
+}
+
+Taken Product::enqueue(Stream Queue) {
+  while (!std::ranges::all_of(
+      Calls, [&](MatmulCall &Call) { return Call.enqueue(Queue); }))
+    prepare(Way == Taken::All ? Taken::AllButEpilogue : Taken::Nothing);
+  return Way;
+}
+
+void Product::noteRefusal() const {
+  if (Lt.isFirstNotice())
+    warn(fmt::format("cuBLASLt refuses the product at {}, {} of [{}, {}] by "
+                     "[{}, {}] in {}, so a much slower kernel runs it and any "
+                     "other that is refused; a newer cuBLAS may take them",
+                     Location, Gemm.batch(), Gemm.m(), Gemm.k(), Gemm.k(),
+                     Gemm.n(), nameOf(typeOf(Gemm))));
 }
 
 } // namespace ingot::runtime::cuda

@@ -1,28 +1,28 @@
 /// \file
-/// A Gemm command as a call to cuBLASLt.
+/// A Gemm command as calls to cuBLASLt.
 
 #ifndef INGOT_RUNTIME_CUDA_PRODUCT_H
 #define INGOT_RUNTIME_CUDA_PRODUCT_H
 
 #include "runtime/abi/program.pb.h"
 #include "runtime/cuda/Blas.h"
-#include "runtime/cuda/Memory.h"
+#include "runtime/cuda/LibraryCall.h"
 #include "runtime/support/DataType.h"
 
 namespace ingot::runtime::cuda {
 
-/// The library is column-major, and a row-major matrix read that way is its own
-/// transpose. So it is asked for D = A * B + C with A = rhs and B = lhs.
-class Product {
+/// One call. The library is column-major, and a row-major matrix read that way
+/// is its own transpose. So it is asked for D = A * B + C with A = rhs and
+/// B = lhs.
+class MatmulCall {
 public:
-  /// Makes the descriptors and takes the algorithm that the library's heuristic
-  /// ranks first. Throws if there is none even without the epilogue.
-  Product(const Blas &Lt, const Memory &Arenas, const abi::Command &Command);
+  /// For \p Count matrices of the batch, from \p First on.
+  MatmulCall(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm,
+             int64_t First, int64_t Count, bool WithEpilogue);
 
-  /// Whether the bias and the activation are left to the command's fallback.
-  bool needsFallback() const { return NeedsFallback; }
-
-  void enqueue(Stream Queue) const;
+  /// Takes the algorithms in the order of the library's heuristic. False if it
+  /// refuses them all.
+  bool enqueue(Stream Queue);
 
 private:
   struct Operand {
@@ -32,26 +32,41 @@ private:
     uint32_t Alignment;
   };
 
-  /// Describes the operands only.
-  Product(const Blas &Lt, const Memory &Arenas, const abi::Gemm &Gemm);
-
   /// \p Source holds \p Rows x \p Columns matrices of \p Type.
-  Operand describe(const Memory &Arenas, const abi::Gemm &Gemm, DataType Type,
+  Operand describe(const Memory &Arenas, DataType Type,
                    const abi::Matrix &Source, int64_t Rows,
                    int64_t Columns) const;
-  void describeOperation(const abi::Gemm &Gemm);
-  /// False if the epilogue's operands break the library's layout rules.
+  /// False if the epilogue's operands break the library's rules.
   bool addEpilogue(const Memory &Arenas, const abi::Gemm &Gemm);
-  /// False if the library has none.
-  bool chooseAlgorithm();
+  void rankAlgorithms();
 
   const Blas &Lt;
+  int64_t First, Count;
   Operand A, B, C, D;
   float Beta;
   Region Workspace;
   BlasResource<Matmul> Description;
-  Algorithm Choice{};
-  bool NeedsFallback = false;
+  /// The best is last.
+  std::vector<Algorithm> Ranked;
+};
+
+/// It tries the library with the epilogue, and then without.
+class Product {
+public:
+  Product(const Blas &Lt, const Memory &Arenas, const abi::Command &Command);
+
+  Taken enqueue(Stream Queue);
+  void noteRefusal() const;
+
+private:
+  void prepare(Taken Next);
+
+  const Blas &Lt;
+  const Memory &Arenas;
+  abi::Gemm Gemm;
+  std::string Location;
+  Taken Way = Taken::Nothing;
+  std::vector<MatmulCall> Calls;
 };
 
 } // namespace ingot::runtime::cuda

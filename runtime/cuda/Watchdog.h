@@ -27,15 +27,17 @@ public:
   struct Hooks {
     /// What has gone wrong, if anything. It never overlaps exclusively().
     std::function<std::string()> Poll;
-    /// Frees the device's thread. It is called at most once, and no
-    /// exclusively() runs its body afterwards.
+    /// Frees the device's thread, or is null if no other thread may. It is
+    /// called at most once, and overlaps or precedes no exclusively().
     std::function<void()> Abort;
+    /// Ends the process, if the device's thread is not freed.
+    std::function<void(std::string_view Failure)> End;
   };
 
   ~Watchdog() { stop(); }
 
   void start(Seconds Timeout, Hooks Given);
-  /// Returns whether it has aborted.
+  /// Returns whether it has called Abort.
   bool stop();
 
   /// Notes that work which depends on the peers is about to be queued.
@@ -43,7 +45,7 @@ public:
   /// A mark for all that has been queued.
   uint64_t mark() const { return Queued; }
 
-  /// Runs \p Body, and then throws if the collectives have been aborted.
+  /// Runs \p Body, and then throws if the collectives have failed.
   template <typename Callable>
   void watch(const Callable &Body) {
     Scope Watched(*this);
@@ -68,12 +70,12 @@ public:
     Body();
   }
 
-  /// Runs \p Body, which must not block, unless the collectives have been
-  /// aborted: then it throws.
+  /// Runs \p Body, a call on the communicator, unless the collectives have
+  /// failed: then it throws. The clock runs on if the call blocks.
   template <typename Callable>
   auto exclusively(const Callable &Body) {
-    std::scoped_lock Guard(Lock);
-    checkLocked();
+    std::scoped_lock Guard(CallLock);
+    check();
     return Body();
   }
 
@@ -92,12 +94,20 @@ private:
   };
 
   void check();
-  void checkLocked() const;
+  /// Waits a moment, and counts it if the device's thread was \p Waiting.
+  void tick(std::unique_lock<std::mutex> &Guard, bool Waiting);
   void patrol(Seconds Timeout, const Hooks &Given);
+  void rescue(Seconds Grace, const Hooks &Given);
 
   /// Only the device's thread uses these two.
   uint64_t Queued = 0, Finished = 0;
 
+  /// Held for each call on the communicator.
+  std::mutex CallLock;
+  /// Only the patrol's thread writes this, before it ends.
+  bool Aborted = false;
+
+  /// For all below. It is never held during a call that may block.
   std::mutex Lock;
   std::condition_variable Stopping;
   bool Stopped = false;

@@ -25,13 +25,17 @@ public:
   /// so only a first one is worth a warning.
   void warn(std::string_view Action, unsigned Code) const noexcept;
 
+  /// Whether this is the first time that it is asked, so that what would be
+  /// said of each call is said once.
+  bool isFirstNotice() const { return !std::exchange(Noticed, true); }
+
   virtual std::string describe(unsigned Code) const = 0;
 
 protected:
   using SharedObject::SharedObject;
 
 private:
-  mutable bool Failed = false;
+  mutable bool Failed = false, Noticed = false;
 };
 
 template <typename Signature>

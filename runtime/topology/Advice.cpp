@@ -66,6 +66,8 @@ static std::string describeSlowPath(const GpuMap &Map, const Group &Job) {
       Job.From, Job.To, Map[Job.From].Paths[Job.To].label());
   Gpus All(Map.size());
   std::iota(All.begin(), All.end(), 0);
+  // One that the driver does not name is not this container's to use.
+  std::erase_if(All, [&](size_t Gpu) { return Map[Gpu].Uuid.empty(); });
   Group Best = Job;
   for (size_t First : All)
     if (Group Other = grow(Map, First, All, Job.Members.size());

@@ -45,10 +45,11 @@ private:
   bool Started = false;
 };
 
-/// A GPU, and where its active NVLinks lead.
+/// A GPU, and where its active NVLinks lead. A container may be refused any
+/// answer, even the handle of a GPU that is not its own.
 struct Wiring {
   nvml::Handle Device = nullptr;
-  nvml::PciInfo Address{};
+  std::optional<nvml::PciInfo> Address;
   unsigned ToSwitches = 0;
   std::vector<nvml::PciInfo> ToOthers;
 };
@@ -100,8 +101,11 @@ static std::vector<int> membersOf(const Mask &Words) {
 /// A GPU without some link refuses to tell of it, in one of several ways.
 static Wiring readWiring(const Nvml &Lib, unsigned Index) {
   Wiring Found;
-  Lib.GetHandle(Index, &Found.Device);
-  Lib.GetPciInfo(Found.Device, &Found.Address);
+  if (Lib.GetHandle.attempt(Index, &Found.Device) != Result::Success)
+    return {};
+  if (nvml::PciInfo Own{};
+      Lib.GetPciInfo.attempt(Found.Device, &Own) == Result::Success)
+    Found.Address = Own;
   for (unsigned Link = 0; Link < nvml::MaxLinks; ++Link) {
     nvml::State State{};
     nvml::FarEnd End{};
@@ -120,14 +124,20 @@ static Wiring readWiring(const Nvml &Lib, unsigned Index) {
   return Found;
 }
 
+static unsigned countLinks(const Wiring &From, const Wiring &To) {
+  return std::ranges::count_if(From.ToOthers, [&](const nvml::PciInfo &Far) {
+    return To.Address && Far.Domain == To.Address->Domain &&
+           Far.Bus == To.Address->Bus && Far.Device == To.Address->Device;
+  });
+}
+
 static GpuPath readPath(const Nvml &Lib, const Wiring &From, const Wiring &To) {
   GpuPath Path;
-  Path.NvLinks =
-      std::min(From.ToSwitches, To.ToSwitches) +
-      std::ranges::count_if(From.ToOthers, [&](const nvml::PciInfo &Far) {
-        return Far.Domain == To.Address.Domain && Far.Bus == To.Address.Bus &&
-               Far.Device == To.Address.Device;
-      });
+  if (!To.Device)
+    return Path;
+  // Either end may be the one whose address is known.
+  Path.NvLinks = std::min(From.ToSwitches, To.ToSwitches) +
+                 std::max(countLinks(From, To), countLinks(To, From));
   if (nvml::Level Level{};
       Lib.GetCommonAncestor.attempt(From.Device, To.Device, &Level) ==
       Result::Success)
@@ -138,12 +148,19 @@ static GpuPath readPath(const Nvml &Lib, const Wiring &From, const Wiring &To) {
 static MappedGpu readGpu(const Nvml &Lib, const Wiring &Own,
                          std::span<const Wiring> All) {
   MappedGpu Gpu;
+  if (!Own.Device) {
+    Gpu.Paths.resize(All.size());
+    return Gpu;
+  }
   std::array<char, nvml::TextBytes> Text{};
-  Lib.GetName(Own.Device, Text.data(), Text.size());
-  Gpu.Name = Text.data();
-  Lib.GetUuid(Own.Device, Text.data(), Text.size());
-  Gpu.Uuid = Text.data();
-  Gpu.BusId = Own.Address.BusId.data();
+  if (Lib.GetName.attempt(Own.Device, Text.data(), Text.size()) ==
+      Result::Success)
+    Gpu.Name = Text.data();
+  if (Lib.GetUuid.attempt(Own.Device, Text.data(), Text.size()) ==
+      Result::Success)
+    Gpu.Uuid = Text.data();
+  if (Own.Address)
+    Gpu.BusId = Own.Address->BusId.data();
   if (Mask Cpus{}; Lib.GetCpuAffinity.attempt(Own.Device, Cpus.size(),
                                               Cpus.data()) == Result::Success)
     Gpu.Cpus = membersOf(Cpus);

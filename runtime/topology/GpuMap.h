@@ -29,6 +29,7 @@ struct GpuPath {
 };
 
 struct MappedGpu {
+  /// Each is empty if the driver does not tell.
   std::string Name, Uuid, BusId;
   /// Those nearest to it; empty if that is unknown.
   std::vector<int> Cpus, Nodes;

@@ -17,6 +17,7 @@ enum class Result : unsigned {
   Uninitialized = 1,
   InvalidArgument = 2,
   NotSupported = 3,
+  NoPermission = 4,
   InsufficientSize = 7,
   DriverNotLoaded = 9
 };

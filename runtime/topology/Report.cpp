@@ -59,7 +59,9 @@ static std::string describeGpus() {
   std::string List, Heading, Rows;
   for (size_t I = 0; I < Map.size(); ++I) {
     const MappedGpu &Gpu = Map[I];
-    List += fmt::format("GPU{}: {}, at {}\n", I, Gpu.Name, Gpu.BusId);
+    List += fmt::format("GPU{}: {}, at {}\n", I,
+                        Gpu.Name.empty() ? "N/A" : Gpu.Name,
+                        Gpu.BusId.empty() ? "N/A" : Gpu.BusId);
     Heading += fmt::format("\tGPU{}", I);
     Rows += fmt::format("GPU{}", I);
     for (size_t J = 0; J < Map.size(); ++J)

@@ -60,5 +60,8 @@ add_simulated_test(conformance-cuda-ops all ${suite} --gtest_filter=-Seeds/*:Rul
 add_simulated_test(conformance-cuda-graphs all ${suite} --gtest_filter=Seeds/*)
 add_simulated_test(conformance-cuda-plain plain ${suite}
   --gtest_filter=Matmul.*-Matmul.SizesAroundTiles)
+add_simulated_test(conformance-cuda-hungry hungry ${suite} --gtest_filter=Conv.*)
+add_simulated_test(conformance-cuda-refused late ${suite}
+  --gtest_filter=Matmul.*:Conv.*-Matmul.SizesAroundTiles)
 add_simulated_test(conformance-replay all
   ${CMAKE_CURRENT_SOURCE_DIR}/replay-test.sh ${suite} $<TARGET_FILE:conformance-replay>)

@@ -79,6 +79,33 @@ TEST(Matmul, WithGelu) {
   expectConforms(G);
 }
 
+TEST(Matmul, WithGeluInTF32) {
+  // A library may take a tanh that is only as fine as the product's operands.
+  constexpr Tolerance Coarse = {.OfLargest = 0x1p-11 / Epsilon};
+  Graph G;
+  for (Extents E : LayerSizes) {
+    auto Linear = [&] {
+      Expr X = G.coarse({E.M, E.K}, G.F32), W = G.coarse({E.K, E.N}, G.F32);
+      Expr Product = G.matmul(X, W, Precision::TF32);
+      return Product + G.coarse({E.N}, G.F32);
+    };
+    G.output(gelu(Linear()), Coarse);
+    Expr Kept = Linear();
+    G.output(gelu(Kept), Coarse);
+    G.output(Kept);
+  }
+  expectConforms(G);
+}
+
+TEST(Matmul, ABatchLongerThanAGrid) {
+  Graph G;
+  Expr Lhs = G.coarse({65537, 1, 2}, G.F32),
+       Rhs = G.coarse({65537, 2, 2}, G.F32);
+  Expr Product = G.matmul(Lhs, Rhs);
+  G.output(Product + G.coarse({65537, 1, 2}, G.F32));
+  expectConforms(G);
+}
+
 TEST(Matmul, GradientsOfALayer) {
   Graph G;
   for (bool Smooth : {false, true}) {

@@ -184,6 +184,17 @@ TEST(Attention, AwkwardSizes) {
   expectConforms(G);
 }
 
+TEST(Attention, WideHeads) {
+  Graph G;
+  for (const AttentionCase &C : std::initializer_list<AttentionCase>{
+           {.T = 70, .S = 70, .D = 64, .E = 64, .Causal = true},
+           {.Heads = 2, .T = 37, .S = 21, .D = 80, .E = 132},
+           {.T = 9, .S = 11, .D = 1024, .E = 1024, .Causal = true},
+           {.T = 3, .S = 5, .D = 1025, .E = 2}})
+    addAttention(G, C, G.F32);
+  expectConforms(G);
+}
+
 TEST(Attention, MasksWithEmptyRows) {
   Graph G;
   addAttention(G,

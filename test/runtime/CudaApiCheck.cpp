@@ -82,6 +82,8 @@ static_assert(same(EventRecordExternal, CU_EVENT_RECORD_EXTERNAL));
 
 static_assert(same(Status::Success, CUBLAS_STATUS_SUCCESS));
 static_assert(same(Status::AllocFailed, CUBLAS_STATUS_ALLOC_FAILED));
+static_assert(same(Status::InvalidValue, CUBLAS_STATUS_INVALID_VALUE));
+static_assert(same(Status::ArchMismatch, CUBLAS_STATUS_ARCH_MISMATCH));
 static_assert(same(Status::NotSupported, CUBLAS_STATUS_NOT_SUPPORTED));
 static_assert(same(ValueType::F32, CUDA_R_32F));
 static_assert(same(ValueType::F16, CUDA_R_16F));

@@ -186,6 +186,29 @@ TEST_F(CudaCollectives, AFrozenPeerEndsTheWaitAtTheTimeout) {
   });
 }
 
+TEST_F(CudaCollectives, AnOldNcclIsNotAbortedFromAnotherThread) {
+  sumTotal();
+  Timeout = std::chrono::seconds(1);
+  simulateJob(2, {{"NCCL", "22203"}}, [&](Communicator &Job) {
+    Executor Exec = load(Job);
+    Job.barrier();
+    if (Job.place().Rank == 1)
+      ::_exit(0);
+    failureOf(Exec);
+  });
+  EXPECT_THAT(slurp("ended-0"), mentions("NCCL failed", "remote process"));
+}
+
+TEST_F(CudaCollectives, ACallThatNeverReturnsEndsTheJobAtTheTimeout) {
+  sumTotal();
+  Timeout = std::chrono::milliseconds(500);
+  simulateJob(2, {{"NCCL_STICKS", "1"}}, [&](Communicator &Job) {
+    Executor Exec = load(Job);
+    failureOf(Exec);
+  });
+  EXPECT_THAT(slurp("ended-1"), mentions("timed out after 0.5 s"));
+}
+
 TEST_F(CudaCollectives, TheHostsOwnSlowWorkDoesNotTimeOut) {
   sumTotal();
   Timeout = std::chrono::seconds(1);
@@ -198,7 +221,7 @@ TEST_F(CudaCollectives, TheHostsOwnSlowWorkDoesNotTimeOut) {
   });
 }
 
-TEST_F(CudaCollectives, NeedAGpuForEachReplicaButNotToSeeTheOthers) {
+TEST_F(CudaCollectives, NeedAGpuForEachReplicaAndSayIfNcclMissesTheOthers) {
   sumTotal();
   simulateJob(3, {{"DEVICES", "2"}}, [&](Communicator &Job) {
     EXPECT_THAT(
@@ -207,6 +230,9 @@ TEST_F(CudaCollectives, NeedAGpuForEachReplicaButNotToSeeTheOthers) {
   });
   simulateJob(2, {}, [&](Communicator &Job) {
     ::setenv("CUDA_VISIBLE_DEVICES", Job.isFirst() ? "1" : "0", 1);
+    EXPECT_THAT(errorOf([&] { load(Job); }),
+                mentions("invalid device ordinal", "--gpus-per-node"));
+    ::setenv("NCCL_P2P_DISABLE", "1", 1);
     Executor Exec = load(Job);
     Exec.set(Total, Row{3});
     Exec.run(Program.train());

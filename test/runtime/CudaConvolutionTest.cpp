@@ -25,9 +25,9 @@ abi::Program oneConvolution(int64_t WorkspaceFloats) {
   };
   for (auto *Tensor : {Work.mutable_images(), Work.mutable_filter(),
                        Work.mutable_features()}) {
-    for (int64_t Size : {2, 1, 1, 2})
+    for (int64_t Size : {4, 1, 1, 4})
       Tensor->add_shape(Size);
-    Allot(*Tensor->mutable_slice(), 4);
+    Allot(*Tensor->mutable_slice(), 16);
   }
   Allot(*Work.mutable_workspace(), WorkspaceFloats);
   for (int Axis = 0; Axis < 2; ++Axis) {
@@ -35,16 +35,44 @@ abi::Program oneConvolution(int64_t WorkspaceFloats) {
     Work.add_padding(0);
     Work.add_dilation(1);
   }
+  *Work.mutable_substitute() = launchOfNothing(Program);
   return Program;
 }
 
-TEST_F(CudaConvolution, IsNamedIfItsWorkspaceIsShort) {
-  simulate({}, [] {
-    onCuda(oneConvolution(12));
-    EXPECT_THAT(errorOf([] { onCuda(oneConvolution(11)); }),
-                mentions("48 bytes, and 44 are planned", "weight's gradient",
-                         "toy.ingot:4:7"));
+std::string run(const abi::Program &Program) {
+  return printedBy([&] { onCuda(Program).run(Program.train()); });
+}
+
+// The stand-in wants 16 floats for the filter, and 12 for each sample.
+TEST_F(CudaConvolution, TakesFewerSamplesAtATimeIfItsWorkspaceIsShort) {
+  for (auto [Floats, Calls] : {std::pair(64, 1), {63, 2}, {39, 4}}) {
+    simulate({},
+             [Floats = Floats] { EXPECT_EQ(run(oneConvolution(Floats)), ""); });
+    EXPECT_EQ(counted("/convolutions"), Calls);
+  }
+}
+
+TEST_F(CudaConvolution, IsNamedAndSubstitutedIfNoWayIsLeft) {
+  for (auto [When, Floats] :
+       {std::pair("all", 27), {"none", 64}, {"late", 64}}) {
+    simulate({{"ALGORITHMS", When}}, [Floats = Floats] {
+      EXPECT_THAT(run(oneConvolution(Floats)),
+                  mentions("refuses the weight's gradient", "toy.ingot:4:7"));
+    });
+    EXPECT_EQ(counted("/kernel_launches"), 1);
+  }
+}
+
+TEST_F(CudaConvolution, TriesAnotherMathType) {
+  simulate({{"ALGORITHMS", "plain"}}, [] {
+    abi::Program Program = oneConvolution(64);
+    Program.mutable_train()
+        ->mutable_commands(0)
+        ->mutable_convolution()
+        ->set_tf32(true);
+    EXPECT_EQ(run(Program), "");
   });
+  EXPECT_EQ(counted("/convolutions_by_kind/filter_tf32"), 1);
 }
 
 TEST(ConvolutionCommand, MustFitItsSlicesAndThirtyTwoBits) {

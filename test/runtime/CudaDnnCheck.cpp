@@ -30,16 +30,14 @@ SAME_TYPE(DataAlgorithm, cudnnConvolutionBwdDataAlgo_t);
 SAME_TYPE(FilterAlgorithm, cudnnConvolutionBwdFilterAlgo_t);
 
 static_assert(same(Status::Success, CUDNN_STATUS_SUCCESS));
-static_assert(same(Status::NotSupported, CUDNN_STATUS_NOT_SUPPORTED));
 static_assert(same(Status::DeviceAllocationFailed,
                    CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED));
-static_assert(categoryOf(static_cast<Status>(
-                  CUDNN_STATUS_NOT_SUPPORTED_SHAPE)) == Status::NotSupported);
 static_assert(same(Element::F32, CUDNN_DATA_FLOAT));
 static_assert(same(Element::F16, CUDNN_DATA_HALF));
 static_assert(same(Element::BF16, CUDNN_DATA_BFLOAT16));
 static_assert(same(Format::ChannelsLast, CUDNN_TENSOR_NHWC));
 static_assert(same(Mode::CrossCorrelation, CUDNN_CROSS_CORRELATION));
+static_assert(same(Math::Default, CUDNN_DEFAULT_MATH));
 static_assert(same(Math::TensorCores, CUDNN_TENSOR_OP_MATH));
 static_assert(same(Math::Fma, CUDNN_FMA_MATH));
 static_assert(same(ForwardAlgorithm::Implicit,

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <stdexcept>
 
 namespace ingot::runtime::test {
@@ -41,7 +42,10 @@ public:
   void start(const HostCollective &) override { refuse(); }
   void progress() override { refuse(); }
   void wait() override { refuse(); }
-  void abort(std::string_view) override { refuse(); }
+  void abort(std::string_view Message) override {
+    std::ofstream(fmt::format("ended-{}", Own.Rank)) << Message;
+    ::_exit(0);
+  }
 
 private:
   [[noreturn]] static void refuse() {

@@ -12,7 +12,8 @@ namespace ingot::runtime::test {
 class SimulatedJob : public Simulated {
 protected:
   /// Runs \p Body in each of \p Size processes on one host. That has as many
-  /// GPUs, unless \p Values says otherwise.
+  /// GPUs, unless \p Values says otherwise. A replica that ends the job leaves
+  /// its message in the file `ended-RANK`.
   void simulateJob(unsigned Size, Settings Values,
                    const std::function<void(Communicator &)> &Body) const;
 

@@ -35,6 +35,7 @@ static_assert(Config().Magic == Defaults.magic);
 static_assert(Config().Blocking == Defaults.blocking);
 static_assert(Config().ClusterSize == Defaults.cgaClusterSize);
 static_assert(OldestVersion == NCCL_VERSION(2, 14, 0));
+static_assert(FirstWithSafeAbort == NCCL_VERSION(2, 23, 0));
 
 static_assert(same(Result::Success, ncclSuccess));
 static_assert(same(Result::UnhandledCudaError, ncclUnhandledCudaError));

@@ -31,6 +31,7 @@ static_assert(same(Result::Success, NVML_SUCCESS));
 static_assert(same(Result::Uninitialized, NVML_ERROR_UNINITIALIZED));
 static_assert(same(Result::InvalidArgument, NVML_ERROR_INVALID_ARGUMENT));
 static_assert(same(Result::NotSupported, NVML_ERROR_NOT_SUPPORTED));
+static_assert(same(Result::NoPermission, NVML_ERROR_NO_PERMISSION));
 static_assert(same(Result::InsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE));
 static_assert(same(Result::DriverNotLoaded, NVML_ERROR_DRIVER_NOT_LOADED));
 static_assert(same(Level::Board, NVML_TOPOLOGY_INTERNAL));

@@ -47,6 +47,7 @@ public:
       *Gemm.mutable_addend() = add("addend", Size);
     if (Shape.Bias || Shape.Activation != abi::ACTIVATION_NONE)
       addEpilogue(Size);
+    *Gemm.mutable_substitute() = launchOfNothing(Program);
   }
 
   abi::Gemm &gemm() {
@@ -62,9 +63,14 @@ public:
       std::vector<float> Expected = preactivation();
       if (Shape.Preactivation)
         EXPECT_EQ(read(Exec, "preactivation"), Expected);
+      // The library's tanh errs by 2^-11, and GELU multiplies that by x / 2.
+      float Bound = 1e-5;
+      for (float Value : Expected)
+        if (Shape.Activation == abi::ACTIVATION_GELU)
+          Bound = std::max(Bound, std::abs(Value) * 0x1p-12F);
       for (float &Value : Expected)
         Value = activate(Value);
-      EXPECT_THAT(read(Exec, "result"), Pointwise(FloatNear(1e-5), Expected));
+      EXPECT_THAT(read(Exec, "result"), Pointwise(FloatNear(Bound), Expected));
     }
   }
 
@@ -239,11 +245,37 @@ TEST_F(CudaProduct, FallsBackWhereTheLayoutRulesDoNotHold) {
   EXPECT_EQ(counted("/kernel_launches"), 5 * Runs);
 }
 
-TEST_F(CudaProduct, NamesAProductThatHasNoAlgorithm) {
-  simulate({{"ALGORITHMS", "none"}}, [] {
-    EXPECT_THAT(errorOf([] { OneProduct({.Bias = true}).check(); }),
-                mentions("no algorithm", "toy.ingot:4:7", "[3, 5] by [5, 8]"));
+TEST_F(CudaProduct, FallsBackForABiasOfOneRowOrColumn) {
+  simulate({}, [] {
+    OneProduct({.N = 1, .Bias = true}).check();
+    OneProduct({.M = 1, .Bias = true}).check();
   });
+  EXPECT_EQ(counted("/kernel_launches"), 4);
+}
+
+TEST_F(CudaProduct, TakesALongBatchInSeveralCalls) {
+  simulate({}, [] {
+    OneProduct({.Batch = 65537, .M = 2, .N = 8, .K = 1, .Bias = true}).check();
+  });
+  EXPECT_EQ(counted("/gemms_by_epilogue/BIAS"), 4);
+}
+
+TEST_F(CudaProduct, LeavesWhatIsRefusedToItsSubstituteAndSaysSoOnce) {
+  for (const char *When : {"none", "late"}) {
+    simulate({{"ALGORITHMS", When}}, [] {
+      OneProduct Product({});
+      std::string Said = printedBy([&] {
+        Executor Exec = onCuda(Product.Program);
+        for (int Run = 0; Run < 3; ++Run)
+          Exec.run(Product.Program.train());
+      });
+      EXPECT_THAT(Said,
+                  mentions("refuses", "toy.ingot:4:7", "[3, 5] by [5, 8]"));
+      EXPECT_EQ(std::ranges::count(Said, '\n'), 1);
+    });
+    EXPECT_EQ(counted("/kernel_launches"), 3);
+    EXPECT_EQ(counted("/gemms"), 0);
+  }
 }
 
 TEST(GemmCommand, MustFitItsSlicesAndHaveItsFallback) {
@@ -262,6 +294,8 @@ TEST(GemmCommand, MustFitItsSlicesAndHaveItsFallback) {
   EXPECT_THAT(ErrorAfter([](auto &G) { G.set_k(0); }), mentions("size"));
   EXPECT_THAT(ErrorAfter([](auto &G) { G.clear_fallback(); }),
               mentions("no fallback"));
+  EXPECT_THAT(ErrorAfter([](auto &G) { G.clear_substitute(); }),
+              mentions("no substitute"));
 }
 
 } // namespace

@@ -43,6 +43,11 @@ static constexpr const char *Ptx = R"(
   ret;
 }
 
+.visible .entry nothing()
+{
+  ret;
+}
+
 .visible .entry finish(.param .u64 result, .param .u64 bias,
                        .param .u64 preactivation, .param .u64 activation)
 {
@@ -103,6 +108,10 @@ abi::Launch launchOf(abi::Program &Program, const std::string &Kernel,
   Added.set_groups(Groups);
   Added.set_lanes(Lanes);
   return Launch;
+}
+
+abi::Launch launchOfNothing(abi::Program &Program) {
+  return launchOf(Program, "nothing", 1, 1, {});
 }
 
 Executor onCuda(const abi::Program &Program) {

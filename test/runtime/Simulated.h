@@ -27,6 +27,9 @@ abi::Launch launchOf(abi::Program &Program, const std::string &Kernel,
                      uint64_t Groups, uint32_t Lanes,
                      const std::vector<abi::Slice> &Arguments);
 
+/// A substitute that can be counted.
+abi::Launch launchOfNothing(abi::Program &Program);
+
 /// Verifies \p Program, and loads it onto the CUDA device.
 Executor onCuda(const abi::Program &Program);
 

@@ -4,6 +4,7 @@
 /// weights from the log-sum-exp. Exponents count in powers of two.
 
 #include "compiler/codegen/Dialects.h"
+#include "compiler/codegen/cuda/FmaAttention.h"
 #include "compiler/codegen/cuda/Passes.h"
 #include "compiler/codegen/cuda/Sweep.h"
 #include "compiler/graph/ExpandAttention.h"
@@ -85,18 +86,10 @@ static void emitForward(Code &C, Sweep &Block, AttentionOp Op) {
 static void storeGradient(Emitter &Elements, Sweep &Block, AttentionGradOp Op,
                           unsigned Which, Fragment Sums, double Factor) {
   Sums.update([&](Reg X, int64_t, int64_t) { return X * Factor; });
-  auto Rows = static_cast<int64_t>(Op.getPacked());
-  if (Rows == 0)
-    return Block.store(Op->getResult(Which), Sums);
-  int64_t Start = 0;
-  for (Value Earlier : Op->getOperands().take_front(Which))
-    Start += countOf(Earlier) / Rows;
-  Value Packed = Op->getResult(0);
-  Block.store(Packed, Sums, [&](const Index &At) {
-    auto [Row, Column] =
-        Elements.indices().divide(At, countOf(Op->getOperand(Which)) / Rows);
-    return Row * shapeOf(Packed)[1] + Column + Start;
-  });
+  Block.store(Op->getResult(Op.getPacked() ? 0 : Which), Sums,
+              [&](const Index &At) {
+                return placeGradient(Elements.indices(), Op, Which, At).second;
+              });
 }
 
 static Regs toShifts(Regs LogSumExps) {
@@ -152,11 +145,7 @@ static void emitByKeys(Emitter &Elements, Sweep &Block, AttentionGradOp Op) {
 
 static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
   Code &C = Elements.code();
-  SweepPlan Plan{.OwnsQueries = true,
-                 .Causal = Op.getCausal(),
-                 .Mask = Op.getMask(),
-                 .Owned = {Op.getQuery()},
-                 .Swept = {Op.getKey(), Op.getValue()}};
+  SweepPlan Plan = SweepPlan::forQueries(Op);
   // Each of a row's four lanes also keeps a running softmax, and its updates.
   constexpr int64_t OfSoftmax = 32;
   Plan.chooseRows(sizeOf(Op.getValue()) + OfSoftmax, 1);
@@ -168,46 +157,26 @@ static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
   return Plan.blocks();
 }
 
-/// Some blocks own keys and the others queries. Both compute the weights, and
-/// in return each gradient has one owner, with no atomics and no second launch.
 static int64_t emit(Emitter &Elements, kernel::FuncOp Func,
                     AttentionGradOp Op) {
   Code &C = Elements.code();
-  SweepPlan ByQueries{.OwnsQueries = true,
-                      .Causal = Op.getCausal(),
-                      .Mask = Op.getMask(),
-                      .Owned = {Op.getQuery(), Op.getGradient()},
-                      .Swept = {Op.getKey(), Op.getValue()}};
-  SweepPlan ByKeys = ByQueries;
-  ByKeys.OwnsQueries = false;
-  std::swap(ByKeys.Owned, ByKeys.Swept);
-  ByKeys.Statistics = {Op.getLogSumExp(), Op.getDelta()};
+  SweepPlan ByQueries = SweepPlan::forQueries(Op),
+            ByKeys = SweepPlan::forKeys(Op);
   ByQueries.chooseRows(sizeOf(Op.getQuery()), 2);
   ByKeys.chooseRows(sizeOf(Op.getKey()) + sizeOf(Op.getValue()), 2);
-
   SharedAddress Shared = SharedAddress::allocate(
       C, Func, std::max(ByQueries.sharedBytes(), ByKeys.sharedBytes()));
-  int64_t Blocks = ByKeys.blocks() + ByQueries.blocks();
-  Reg Group = C.make<kernel::GroupIdOp>();
-  Reg Head = Group / Blocks, Rank = Group % Blocks;
-  C.branch(
-      compare(Rank, Predicate::Lt, ByKeys.blocks()),
-      [&] {
-        Sweep Block(Elements, ByKeys, Shared, Head, Rank);
-        emitByKeys(Elements, Block, Op);
-        return Regs();
-      },
-      [&] {
-        Sweep Block(Elements, ByQueries, Shared, Head, Rank - ByKeys.blocks());
-        emitByQueries(Elements, Block, Op);
-        return Regs();
+  return emitBothSides(
+      C, ByKeys, ByQueries, [&](bool OwnsQueries, Reg Head, Reg Rank) {
+        Sweep Block(Elements, OwnsQueries ? ByQueries : ByKeys, Shared, Head,
+                    Rank);
+        (OwnsQueries ? emitByQueries : emitByKeys)(Elements, Block, Op);
       });
-  return Blocks;
 }
 
-static LogicalResult emitKernel(RoutineOp Routine) {
+static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip) {
   Operation *Op = *Routine.getOps<Anchor>().begin();
-  if (std::optional<StringRef> Why = whyNotOnTensorCores(Op))
+  if (std::optional<StringRef> Why = whyNotFused(Op))
     return Op->emitOpError("has no kernel, since ") << *Why;
   Code C(Routine.getLoc(), Routine.getOperation());
   auto Func = kernel::FuncOp::create(C, Routine.getSymName(), 1, SweepLanes, 1);
@@ -215,9 +184,14 @@ static LogicalResult emitKernel(RoutineOp Routine) {
   Block *Body = C.createBlock(&Func.getCode(), {}, Types,
                               SmallVector<Location>(Types.size(), C.getLoc()));
   Emitter Elements(C, Routine, Body->getArguments());
+  auto Emit = [&](auto Typed) {
+    if (!whyNotOnTensorCores(Op, Chip))
+      return emit(Elements, Func, Typed);
+    Elements.indices().preferNarrow();
+    return emitWithFmas(Elements, Func, Typed);
+  };
   auto Forward = dyn_cast<AttentionOp>(Op);
-  int64_t Blocks = Forward ? emit(Elements, Func, Forward)
-                           : emit(Elements, Func, cast<AttentionGradOp>(Op));
+  int64_t Blocks = Forward ? Emit(Forward) : Emit(cast<AttentionGradOp>(Op));
   ArrayRef<int64_t> Sizes = shapeOf(Op->getOperand(0));
   Func.setGroups(Sizes[0] * Sizes[2] * Blocks);
   Routine.erase();
@@ -226,10 +200,12 @@ static LogicalResult emitKernel(RoutineOp Routine) {
 
 namespace {
 struct CudaAttention : impl::CudaAttentionPassBase<CudaAttention> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (auto Routine : llvm::to_vector(getOperation().getOps<RoutineOp>()))
       if (Routine.getSkeleton() == Skeleton::Attention &&
-          failed(emitKernel(Routine)))
+          failed(emitKernel(Routine, Chip)))
         return signalPassFailure();
   }
 };

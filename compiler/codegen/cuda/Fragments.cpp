@@ -13,6 +13,28 @@ void Fragment::update(function_ref<Reg(Reg, int64_t, int64_t)> Change) {
       at(Row, Column) = Change(at(Row, Column), Row, Column);
 }
 
+void loopCarrying(ArrayRef<Fragment *> State, Reg Begin, Reg End, int64_t Step,
+                  function_ref<void(Reg)> Body) {
+  auto Gather = [&] {
+    Regs All;
+    for (Fragment *Each : State)
+      All.append(Each->Values);
+    return All;
+  };
+  auto Scatter = [&](const Regs &All) {
+    const Reg *Next = All.begin();
+    for (Fragment *Each : State)
+      for (Reg &Element : Each->Values)
+        Element = *Next++;
+  };
+  Scatter(Begin.code().loop(Begin, End, Step, Gather(),
+                            [&](Reg Number, const Regs &All) {
+                              Scatter(All);
+                              Body(Number);
+                              return Gather();
+                            }));
+}
+
 Warp::Warp(Reg Lane, int64_t Rows, Type Half)
     : C(Lane.code()), Lane(Lane % WarpLanes), Top(Lane / WarpLanes * Rows),
       Rows(Rows), Half(Half) {}

@@ -55,6 +55,10 @@ struct Fragment {
   Regs Values;
 };
 
+/// A loop whose \p Body may change the elements of \p State.
+void loopCarrying(llvm::ArrayRef<Fragment *> State, Reg Begin, Reg End,
+                  int64_t Step, llvm::function_ref<void(Reg)> Body);
+
 /// A warp that owns some adjacent rows of its block's matrices.
 class Warp {
 public:

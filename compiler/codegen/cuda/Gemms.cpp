@@ -64,7 +64,8 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library,
   auto Command = exec::ConvOp::create(
       B, Conv.getPart(), elementOf(X), At(X), shapeOf(X), At(W), shapeOf(W),
       At(Y), shapeOf(Y), At(Conv.getWorkspace()), Conv.getStride(),
-      Conv.getPadding(), Conv.getDilation(), Conv.getTf32());
+      Conv.getPadding(), Conv.getDilation(), Conv.getTf32(),
+      FlatSymbolRefAttr());
   Command->setDiscardableAttrs(Launch->getDiscardableAttrDictionary());
   Launch.erase();
 }
@@ -101,7 +102,8 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
       Read(Gemm.getRhs(), Gemm.getRhsOffsetAttr().getInt()),
       Gemm.getRhsStrides(), Result, Written.lookup(Gemm.getWorkspace()),
       Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation,
-      Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32());
+      Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32(),
+      FlatSymbolRefAttr());
   if (hasEpilogue(Gemm)) {
     auto Present = [&](SmallVector<Attribute> Slices) {
       llvm::erase(Slices, Attribute());

@@ -8,13 +8,28 @@ def CudaGemmsPass : Pass<"ingot-cuda-gemms", "::mlir::ModuleOp"> {
   }];
 }
 
+def CudaSubstitutesPass : Pass<"ingot-cuda-substitutes", "::mlir::ModuleOp"> {
+  let summary = "Give each library call a kernel to run if the library refuses it";
+  let description = [{
+    Afterwards each `exec.gemm` and `exec.conv` names its `substitute`, a slow
+    kernel that sums in f32 and in a fixed order. Equal calls share one.
+  }];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
 def CudaAttentionPass : Pass<"ingot-cuda-attention", "::mlir::ModuleOp"> {
-  let summary = "Turn attention routines into tensor-core kernels";
+  let summary = "Turn attention routines into kernels that store no scores";
   let description = [{
     Afterwards there is no attention routine. Each has become one kernel, which
-    uses shared memory and NVVM's intrinsics. The gradient's has blocks of two
-    kinds, so that every element of a result has one owner.
+    multiplies on tensor cores where it can, and otherwise in f32. The gradient's
+    has blocks of two kinds, so that every element of a result has one owner.
   }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
   let dependentDialects = [
     "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",

@@ -23,6 +23,30 @@ static int64_t sumPitches(ArrayRef<Value> Tensors) {
   return Bytes;
 }
 
+SweepPlan SweepPlan::forQueries(AttentionOp Op) {
+  return {.OwnsQueries = true,
+          .Causal = Op.getCausal(),
+          .Mask = Op.getMask(),
+          .Owned = {Op.getQuery()},
+          .Swept = {Op.getKey(), Op.getValue()}};
+}
+
+SweepPlan SweepPlan::forQueries(AttentionGradOp Op) {
+  return {.OwnsQueries = true,
+          .Causal = Op.getCausal(),
+          .Mask = Op.getMask(),
+          .Owned = {Op.getQuery(), Op.getGradient()},
+          .Swept = {Op.getKey(), Op.getValue()}};
+}
+
+SweepPlan SweepPlan::forKeys(AttentionGradOp Op) {
+  SweepPlan Plan = forQueries(Op);
+  Plan.OwnsQueries = false;
+  std::swap(Plan.Owned, Plan.Swept);
+  Plan.Statistics = {Op.getLogSumExp(), Op.getDelta()};
+  return Plan;
+}
+
 int64_t SweepPlan::bufferBytes() const {
   return TileRows * (sumPitches(Swept) + FloatBytes * std::ssize(Statistics));
 }
@@ -58,6 +82,39 @@ void SweepPlan::chooseRows(int64_t Sums, int64_t Scores) {
     if (!IsIdle && Registers <= MostRegisters && sharedBytes() <= MostShared)
       return;
   }
+}
+
+int64_t emitBothSides(Code &C, const SweepPlan &ByKeys,
+                      const SweepPlan &ByQueries,
+                      function_ref<void(bool, Reg, Reg)> Emit) {
+  int64_t Blocks = ByKeys.blocks() + ByQueries.blocks();
+  Reg Group = C.make<kernel::GroupIdOp>();
+  Reg Head = Group / Blocks, Rank = Group % Blocks;
+  C.branch(
+      compare(Rank, Predicate::Lt, ByKeys.blocks()),
+      [&] {
+        Emit(false, Head, Rank);
+        return Regs();
+      },
+      [&] {
+        Emit(true, Head, Rank - ByKeys.blocks());
+        return Regs();
+      });
+  return Blocks;
+}
+
+std::pair<Value, Index> placeGradient(IndexTable &Indices, AttentionGradOp Op,
+                                      unsigned Which, const Index &At) {
+  auto Rows = static_cast<int64_t>(Op.getPacked());
+  if (Rows == 0)
+    return {Op->getResult(Which), At};
+  int64_t Start = 0;
+  for (Value Earlier : Op->getOperands().take_front(Which))
+    Start += countOf(Earlier) / Rows;
+  Value Packed = Op->getResult(0);
+  auto [Row, Column] =
+      Indices.divide(At, countOf(Op->getOperand(Which)) / Rows);
+  return {Packed, Row * shapeOf(Packed)[1] + Column + Start};
 }
 
 Sweep::Sweep(Emitter &Elements, const SweepPlan &Plan, SharedAddress Shared,
@@ -189,28 +246,14 @@ Sweep::Step Sweep::getStep(Reg Number) const {
 
 void Sweep::run(ArrayRef<Fragment *> State,
                 function_ref<void(const Step &)> Body) {
-  auto Gather = [&] {
-    Regs All;
-    for (Fragment *Each : State)
-      All.append(Each->Values);
-    return All;
-  };
-  auto Scatter = [&](const Regs &All) {
-    const Reg *Next = All.begin();
-    for (Fragment *Each : State)
-      for (Reg &Element : Each->Values)
-        Element = *Next++;
-  };
-  Scatter(C.loop(Begin, End, 1, Gather(), [&](Reg Number, const Regs &All) {
+  loopCarrying(State, Begin, End, 1, [&](Reg Number) {
     // After this one barrier the tile is whole, and the other buffer is free.
     finishCopies(C);
     synchronize(C);
     C.when(compare(Number + 1, Predicate::Lt, End),
            [&] { fetch(getStep(Number + 1)); });
-    Scatter(All);
     Body(getStep(Number));
-    return Gather();
-  }));
+  });
 }
 
 /// Whether a tile meets the diagonal, or the end of its side.

@@ -16,6 +16,11 @@ inline constexpr int64_t SweepWarps = 4, SweepLanes = SweepWarps * WarpLanes;
 
 /// Which tensors a sweep reads, and in how large pieces.
 struct SweepPlan {
+  /// These leave the rows to be chosen.
+  static SweepPlan forQueries(nn::AttentionOp Op);
+  static SweepPlan forQueries(nn::AttentionGradOp Op);
+  static SweepPlan forKeys(nn::AttentionGradOp Op);
+
   /// Takes the largest pieces that fit in registers and shared memory. For each
   /// of its rows, a block keeps \p Sums sums, and \p Scores numbers for each
   /// row of a tile.
@@ -42,6 +47,19 @@ struct SweepPlan {
   llvm::SmallVector<mlir::Value> Statistics = {};
   int64_t OwnRows = 0, TileRows = 0;
 };
+
+/// Some blocks of a gradient own keys and the others queries. Both compute the
+/// weights, and in return each element has one owner, with no atomics and no
+/// second launch. Gives the number of blocks for one head.
+int64_t emitBothSides(
+    Code &C, const SweepPlan &ByKeys, const SweepPlan &ByQueries,
+    llvm::function_ref<void(bool OwnsQueries, Reg Head, Reg Rank)> Emit);
+
+/// Where element \p At of the gradient of operand \p Which goes: a result of
+/// \p Op, and the place in it.
+std::pair<mlir::Value, Index> placeGradient(IndexTable &Indices,
+                                            nn::AttentionGradOp Op,
+                                            unsigned Which, const Index &At);
 
 /// Writes the code of one block.
 class Sweep {

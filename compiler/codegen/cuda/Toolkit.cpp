@@ -43,6 +43,17 @@ Expected<Toolkit> Toolkit::find() {
       "'; install the CUDA toolkit, or set CUDA_HOME to it");
 }
 
+/// It checks its flags before it prints its version.
+std::vector<unsigned> Toolkit::keepKnown(ArrayRef<unsigned> Chips) const {
+  std::vector<unsigned> Kept;
+  for (unsigned Chip : Chips)
+    if (sys::ExecuteAndWait(
+            Ptxas, {Ptxas, "--gpu-name", "sm_" + utostr(Chip), "--version"},
+            std::nullopt, {"", "", ""}) == 0)
+      Kept.push_back(Chip);
+  return Kept;
+}
+
 Expected<std::string> Toolkit::assemble(StringRef Ptx, unsigned Chip) const {
   TemporaryFile Input, Output;
   if (Error Failed =

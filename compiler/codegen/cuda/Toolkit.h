@@ -4,9 +4,11 @@
 #ifndef INGOT_COMPILER_CODEGEN_CUDA_TOOLKIT_H
 #define INGOT_COMPILER_CODEGEN_CUDA_TOOLKIT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
+#include <vector>
 
 namespace ingot::cuda {
 
@@ -14,6 +16,9 @@ struct Toolkit {
   /// Takes CUDA_HOME or CUDA_PATH if one is set. Otherwise looks beside the
   /// `ptxas` on the PATH, and then in /usr/local/cuda.
   static llvm::Expected<Toolkit> find();
+
+  /// Those of \p Chips that this `ptxas` can assemble for.
+  std::vector<unsigned> keepKnown(llvm::ArrayRef<unsigned> Chips) const;
 
   /// The cubin of \p Ptx for \p Chip, 90 meaning sm_90.
   llvm::Expected<std::string> assemble(llvm::StringRef Ptx,

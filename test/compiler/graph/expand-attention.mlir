@@ -1,5 +1,7 @@
 // RUN: ingot-opt %s --ingot-expand-attention | FileCheck %s --implicit-check-not=nn.attention
 
+exec.settings {plain_attention}
+
 // CHECK-LABEL: @forward
 // CHECK: nn.matmul {{.*}} -> tensor<1x2x5x5xf32>
 // CHECK: nn.compare le

@@ -27,6 +27,28 @@ func.func @batches(%x: tensor<3x4x4xf32>, %w: tensor<1x4x4xf32>) -> tensor<3x4x4
   return %2 : tensor<3x4x4xf32>
 }
 
+// The library's tanh is too coarse for f32.
+// CHECK-LABEL: @exact_gelu
+// CHECK: then none
+// CHECK: nn.tanh
+func.func @exact_gelu(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  %half = nn.constant dense<0.5> : tensor<4x4xf32>
+  %one = nn.constant dense<1.0> : tensor<4x4xf32>
+  %slope = nn.constant dense<0.7978846> : tensor<4x4xf32>
+  %cubic = nn.constant dense<0.044715> : tensor<4x4xf32>
+  %h = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %0 = nn.mul %h, %h : tensor<4x4xf32>
+  %1 = nn.mul %0, %h : tensor<4x4xf32>
+  %2 = nn.mul %1, %cubic : tensor<4x4xf32>
+  %3 = nn.add %2, %h : tensor<4x4xf32>
+  %4 = nn.mul %slope, %3 : tensor<4x4xf32>
+  %t = nn.tanh %4 : tensor<4x4xf32>
+  %5 = nn.add %t, %one : tensor<4x4xf32>
+  %6 = nn.mul %5, %half : tensor<4x4xf32>
+  %y = nn.mul %h, %6 : tensor<4x4xf32>
+  return %y : tensor<4x4xf32>
+}
+
 // CHECK-LABEL: @gelu
 // CHECK-NEXT: then gelu {{.*}} -> (tensor<1x4x4xf32>, tensor<64xui8>)
 // CHECK-NOT: nn.tanh
@@ -35,7 +57,7 @@ func.func @gelu(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %one = nn.constant dense<1.0> : tensor<4x4xf32>
   %slope = nn.constant dense<0.7978846> : tensor<4x4xf32>
   %cubic = nn.constant dense<0.044715> : tensor<4x4xf32>
-  %h = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %h = nn.matmul %x, %x in tf32 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %0 = nn.mul %h, %h : tensor<4x4xf32>
   %1 = nn.mul %0, %h : tensor<4x4xf32>
   %2 = nn.mul %1, %cubic : tensor<4x4xf32>
@@ -57,7 +79,7 @@ func.func @gelu_in_training(%x: tensor<4x4xf32>) -> (tensor<4x4xf32>, tensor<4x4
   %one = nn.constant dense<1.0> : tensor<4x4xf32>
   %slope = nn.constant dense<0.7978846> : tensor<4x4xf32>
   %cubic = nn.constant dense<0.044715> : tensor<4x4xf32>
-  %h = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %h = nn.matmul %x, %x in tf32 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %0 = nn.mul %h, %h : tensor<4x4xf32>
   %1 = nn.mul %0, %h : tensor<4x4xf32>
   %2 = nn.mul %1, %cubic : tensor<4x4xf32>
@@ -77,7 +99,7 @@ func.func @nearly_gelu(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
   %one = nn.constant dense<1.0> : tensor<4x4xf32>
   %slope = nn.constant dense<0.7978846> : tensor<4x4xf32>
   %cubic = nn.constant dense<0.0447> : tensor<4x4xf32>
-  %h = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %h = nn.matmul %x, %x in tf32 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   %0 = nn.mul %h, %h : tensor<4x4xf32>
   %1 = nn.mul %0, %h : tensor<4x4xf32>
   %2 = nn.mul %1, %cubic : tensor<4x4xf32>

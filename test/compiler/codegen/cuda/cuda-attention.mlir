@@ -29,11 +29,27 @@ nn.routine attention @backward {
 
 // -----
 
-!heads = tensor<1x4x1x8xf16>
+!heads = tensor<3x256x2x64xf32>
 
-nn.routine attention @reversed {
+// In f32 four lanes share two queries, and a tile has 32 keys and 32 values.
+// CHECK: llvm.mlir.global internal @exact_shared{{.*}}array<16384 x i8>
+// CHECK: kernel.func @exact groups 24 lanes 128
+// CHECK-NOT: mma
+// CHECK: llvm.intr.fma
+// CHECK: nvvm.shfl.sync
+nn.routine attention @exact {
 ^bb0(%q: !heads):
-  // expected-error@+1 {{has no kernel, since its scale is not between 1e-30 and 1e30}}
-  %0:2 = nn.attention %q, %q, %q in f16 {causal = true, scale = -1.0} : (!heads, !heads, !heads) -> (!heads, tensor<1x1x4xf32>)
+  %0:2 = nn.attention %q, %q, %q {causal = true, scale = -1.0} : (!heads, !heads, !heads) -> (!heads, tensor<3x2x256xf32>)
+  nn.yield %0#0, %0#1 : !heads, tensor<3x2x256xf32>
+}
+
+// -----
+
+!heads = tensor<1x4x1x1032xf16>
+
+nn.routine attention @wide {
+^bb0(%q: !heads):
+  // expected-error@+1 {{has no kernel, since the size of a head is over 1024}}
+  %0:2 = nn.attention %q, %q, %q in f16 {causal = true, scale = 1.0} : (!heads, !heads, !heads) -> (!heads, tensor<1x1x4xf32>)
   nn.yield %0#0, %0#1 : !heads, tensor<1x1x4xf32>
 }

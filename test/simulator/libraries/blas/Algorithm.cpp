@@ -30,6 +30,10 @@ std::optional<Algorithm> Algorithm::choose(const Problem &P,
       Wish.Reductions & ~CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE)
     refuse(Invalid, "the reduction scheme mask allows sums in 16 bits");
 
+  // As PyTorch records of the real library.
+  if (P.Op.has(CUBLASLT_EPILOGUE_BIAS) && (P.D.Rows == 1 || P.D.Columns == 1))
+    refuse(Invalid);
+
   bool Plain = P.Op.Epilogue == CUBLASLT_EPILOGUE_DEFAULT;
   if (Offered == Algorithms::None || (Offered == Algorithms::Plain && !Plain) ||
       !hasAlignedEpilogue(P.Op))
@@ -50,6 +54,11 @@ void Algorithm::checkFits(const Product &Call) const {
   const Problem &P = Call.Shape;
   if (withoutPointers(P) != ChosenFor)
     refuse(Invalid, "the algorithm was chosen for another problem");
+
+  // The batch runs along an axis of the grid.
+  if (P.D.Batch > UINT16_MAX)
+    refuse(CUBLAS_STATUS_EXECUTION_FAILED, "a batch of ", P.D.Batch,
+           " is over 65535");
 
   checkAlignment("A", P.A, Call.A, Promised.Alignments[0]);
   checkAlignment("B", P.B, Call.B, Promised.Alignments[1]);

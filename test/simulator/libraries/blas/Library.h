@@ -46,7 +46,7 @@ template <typename Body>
 cublasStatus_t blasCall(const char *Name, Body Run) {
   Library &L = Library::get();
   std::scoped_lock Guard(L.Lock);
-  return statusOf<cublasStatus_t>(Name, [&] { Run(L); });
+  return statusOf<cublasStatus_t>(Name, [&] { Run(L); }, stopAtFinding);
 }
 
 template <typename T>

@@ -105,7 +105,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t Handle, cublasLtMatmulDesc_t Op,
                               void *Workspace, size_t WorkspaceBytes,
                               cudaStream_t Stream) {
   return blasCall(__func__, [&](Library &L) {
-    use(L, Handle);
+    Algorithms Offered = use(L, Handle).Offered;
     checkNotNull(Alpha, "alpha");
     checkNotNull(Beta, "beta");
     Product Call{gather(L, Op, LayoutA, LayoutB, LayoutC, LayoutD),
@@ -119,6 +119,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t Handle, cublasLtMatmulDesc_t Op,
                  WorkspaceBytes};
     lookUp(L, Choice).checkFits(Call);
     Call.checkAliasing();
+    if (Offered == Algorithms::Late)
+      refuse(CUBLAS_STATUS_NOT_SUPPORTED);
     enqueue(Call, Stream);
   });
 }

@@ -81,9 +81,11 @@ static std::vector<float> multiply(const std::vector<float> &A,
   return Sums;
 }
 
+/// The real one takes `tanh.approx`, which may err by 2^-11 of its result.
 static float gelu(double X) {
   double Inner = std::sqrt(2 / std::numbers::pi) * (X + 0.044715 * X * X * X);
-  return static_cast<float>(0.5 * X * (1 + std::tanh(Inner)));
+  auto Coarse = static_cast<_Float16>(std::tanh(Inner));
+  return static_cast<float>(0.5 * X * (1 + static_cast<double>(Coarse)));
 }
 
 static void runOne(const Product &Call, DeviceView &Memory, int32_t Index) {

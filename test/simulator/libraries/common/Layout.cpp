@@ -43,6 +43,9 @@ static bool readLine(std::istream &Words, std::vector<PlacedGpu> &Gpus) {
   if (Keyword == "gpu")
     return readGpu(Words, Gpus.emplace_back());
   uint16_t From = 0, To = 0, Links = 0;
+  if (Keyword == "deny")
+    return Words >> From && From < Gpus.size() &&
+           Words >> Gpus[From].Denied.emplace_back();
   if (Keyword == "nvlink")
     return Words >> From >> To >> Links && Wire(From, To, Links) &&
            Wire(To, From, Links);

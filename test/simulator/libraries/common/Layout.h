@@ -25,6 +25,8 @@ struct PlacedGpu {
   std::vector<std::string> Bridges;
   /// The far end of each link.
   std::vector<int> NvLinks;
+  /// The functions of NVML that may not tell of it.
+  std::vector<std::string> Denied = {};
 };
 
 /// Reads a machine file, whose format docs/simulator.md gives. Ends the process

@@ -42,13 +42,15 @@ template <typename Status, typename... Parts>
 
 /// Runs the body of the entry point \p Name. Every library calls success 0.
 template <typename Status, typename Body>
-Status statusOf(const char *Name, Body Run) {
+Status statusOf(const char *Name, Body Run, void (*AfterFinding)() = nullptr) {
   try {
     Run();
     return Status{};
   } catch (const Refusal<Status> &R) {
     if (!R.Message.empty())
       std::fprintf(stderr, "cuda-sim: %s: %s\n", Name, R.Message.c_str());
+    if (!R.Message.empty() && AfterFinding)
+      AfterFinding();
     return R.Code;
   }
 }

@@ -29,6 +29,17 @@ static void readNumber(const char *Name, Integer &Value) {
     reject(Name, "a whole number");
 }
 
+static bool readFlag(const char *Name) {
+  unsigned Number = 0;
+  readNumber(Name, Number);
+  return Number != 0;
+}
+
+void stopAtFinding() {
+  if (!readFlag("INGOT_SIM_PLANTED"))
+    std::_Exit(70);
+}
+
 static Algorithms readAlgorithms() {
   const char *Name = "INGOT_SIM_ALGORITHMS";
   std::string_view Text = variable(Name);
@@ -36,9 +47,13 @@ static Algorithms readAlgorithms() {
     return Algorithms::All;
   if (Text == "plain")
     return Algorithms::Plain;
+  if (Text == "hungry")
+    return Algorithms::Hungry;
+  if (Text == "late")
+    return Algorithms::Late;
   if (Text == "none")
     return Algorithms::None;
-  reject(Name, "all, plain or none");
+  reject(Name, "all, plain, hungry, late or none");
 }
 
 static ptx::Permuted readPermuted() {
@@ -83,9 +98,9 @@ Settings Settings::fromEnvironment() {
   std::string MachineFile(variable("INGOT_SIM_MACHINE"));
   S.Gpus = MachineFile.empty() ? plainLayout(Devices) : readLayout(MachineFile);
   S.Visible = readVisible(S.Gpus.size());
-  unsigned Real = 0;
-  readNumber("INGOT_SIM_REAL_DESCRIPTORS", Real);
-  S.RealDescriptors = Real != 0;
+  readNumber("INGOT_SIM_NCCL", S.NcclVersion);
+  S.NcclSticks = readFlag("INGOT_SIM_NCCL_STICKS");
+  S.RealDescriptors = readFlag("INGOT_SIM_REAL_DESCRIPTORS");
   S.Offered = readAlgorithms();
   S.Fragment = readPermuted();
   S.StatsFile = variable("INGOT_SIM_STATS");

@@ -14,7 +14,7 @@
 namespace ingot::sim {
 
 /// Which algorithms cuBLASLt and cuDNN have.
-enum class Algorithms { All, Plain, None };
+enum class Algorithms { All, Plain, Hungry, Late, None };
 
 /// docs/simulator.md lists the variables.
 struct Settings {
@@ -30,10 +30,16 @@ struct Settings {
   /// For each of the driver's devices, its place among the GPUs.
   std::vector<int> Visible;
   Algorithms Offered = Algorithms::All;
+  int NcclVersion = 22809;
+  bool NcclSticks = false;
   bool RealDescriptors = false;
   ptx::Permuted Fragment = ptx::Permuted::None;
   std::string StatsFile;
 };
+
+/// Ends the process with status 70, unless a test has planted the fault. It is
+/// for a misuse that its caller would take for a refusal, and go around.
+void stopAtFinding();
 
 } // namespace ingot::sim
 

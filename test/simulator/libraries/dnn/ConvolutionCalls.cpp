@@ -42,12 +42,16 @@ static void enqueue(const Instance &Session, const Problem &P,
                     std::array<const void *, 3> Data, const void *Alpha,
                     const void *Beta, const void *Workspace,
                     size_t WorkspaceBytes) {
+  float Kept = pointee(static_cast<const float *>(Beta), "beta");
   if (pointee(static_cast<const float *>(Alpha), "alpha") != 1 ||
-      pointee(static_cast<const float *>(Beta), "beta") != 0)
+      (Kept != 0 && Kept != 1))
     refuse(CUDNN_STATUS_NOT_SUPPORTED, "scaling is not simulated");
-  Call Job{P, std::bit_cast<std::array<uint64_t, 3>>(Data),
-           std::bit_cast<uint64_t>(Workspace), WorkspaceBytes,
-           Session.Machine.Chip >= 80};
+  Call Job{P,
+           std::bit_cast<std::array<uint64_t, 3>>(Data),
+           std::bit_cast<uint64_t>(Workspace),
+           WorkspaceBytes,
+           Session.Machine.Chip >= 80,
+           Kept == 1};
   Job.checkMemory(Session.Machine);
 
   static constexpr std::array Parts = {"forward", "data", "filter"};

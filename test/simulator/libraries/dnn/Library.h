@@ -49,7 +49,7 @@ template <typename Body>
 cudnnStatus_t dnnCall(const char *Name, Body Run) {
   Library &L = Library::get();
   std::scoped_lock Guard(L.Lock);
-  return statusOf<cudnnStatus_t>(Name, [&] { Run(L); });
+  return statusOf<cudnnStatus_t>(Name, [&] { Run(L); }, stopAtFinding);
 }
 
 template <typename T>

@@ -43,14 +43,26 @@ uint64_t Problem::workspaceBytes(const Settings &Machine) const {
            " is invalid or not simulated");
   if (Tensors[Result].Type == CUDNN_DATA_BFLOAT16 && Machine.Chip < 80)
     refuse(CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH);
+  bool IsPlain = Machine.Offered == Algorithms::Plain;
   if (Machine.Offered == Algorithms::None ||
-      (Machine.Offered == Algorithms::Plain && Result == Features &&
+      (IsPlain && Result == Features &&
        Algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM))
     refuse(CUDNN_STATUS_NOT_SUPPORTED);
-  // As if it worked on copies in another layout.
-  return Algorithm == 0
-             ? 0
-             : Tensors[0].bytes() + Tensors[1].bytes() + Tensors[2].bytes();
+  // The real library lacks some pairs of an algorithm and a math type, and has
+  // more than one word for that.
+  if (Result != Features && Slide.Math == CUDNN_TENSOR_OP_MATH &&
+      (IsPlain || Slide.Dilation != Pair{1, 1}))
+    refuse(Result == Images ? CUDNN_STATUS_NOT_SUPPORTED
+                            : CUDNN_STATUS_BAD_PARAM);
+  if (Algorithm == 0)
+    return 0;
+  // As if it worked on copies in another layout, and a gradient on patches.
+  const auto &[Y, X, W] = Tensors;
+  uint64_t Patches = Y.elements() / Y.Channels * X.Channels * W.Extent[0] *
+                     W.Extent[1] * sizeof(float);
+  uint64_t Hunger = Machine.Offered == Algorithms::Hungry ? 2 << 20 : 0;
+  return Y.bytes() + X.bytes() + W.bytes() +
+         (Result == Features ? 0 : Patches) + Hunger * X.Count;
 }
 
 void Call::checkMemory(const Settings &Machine) const {
@@ -69,6 +81,8 @@ void Call::checkMemory(const Settings &Machine) const {
       refuse(CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER, Each.Name,
              " is misaligned");
   checkApart(All, CUDNN_STATUS_BAD_PARAM);
+  if (Machine.Offered == Algorithms::Late)
+    refuse(CUDNN_STATUS_EXECUTION_FAILED);
 }
 
 template <typename Visitor>
@@ -134,14 +148,14 @@ void Call::run(DeviceView &Memory) const {
     std::array<std::vector<float>, 3> Values;
     for (Part Each : {Features, Images, Filter}) {
       Values[Each].resize(Shape.Tensors[Each].elements());
-      if (Each == Shape.Result)
+      if (Each == Shape.Result && !Adds)
         continue;
       const auto *From = reinterpret_cast<const T *>(Memory.read(
           Addresses[Each], Shape.Tensors[Each].bytes(), Names[Each]));
       std::transform(From, From + Values[Each].size(), Values[Each].begin(),
                      [](T X) { return static_cast<float>(X); });
       // The default allows this too.
-      if (HasTF32 && Shape.Slide.Math != CUDNN_FMA_MATH)
+      if (Each != Shape.Result && HasTF32 && Shape.Slide.Math != CUDNN_FMA_MATH)
         roundToTF32(Values[Each]);
     }
     accumulate(Shape, Values);

@@ -60,6 +60,8 @@ struct Call {
   uint64_t Workspace, WorkspaceBytes;
   /// Whether the chip has TensorFloat-32.
   bool HasTF32;
+  /// Whether the result is added to what is there.
+  bool Adds;
 };
 
 } // namespace ingot::sim::dnn

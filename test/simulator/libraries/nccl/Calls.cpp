@@ -4,8 +4,12 @@
 
 #include "test/simulator/libraries/common/Declare.h"
 #include "test/simulator/libraries/common/Handles.h"
+#include "test/simulator/libraries/common/Settings.h"
 #include "test/simulator/libraries/nccl/Collective.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -35,6 +39,7 @@ struct Communicator {
   std::optional<Pending> Busy = {};
   Result Failure = Result::Success;
   bool Finalized = false;
+  std::thread::id Owner = std::this_thread::get_id();
 
   void checkUsable() const {
     if (Busy)
@@ -58,6 +63,26 @@ static Result call(const char *Name, const std::function<void(Table &)> &Run) {
   return statusOf<Result>(Name, [&] { Run(All); });
 }
 
+/// What the real library would have logged last.
+static std::atomic<const char *> LastWarning = "";
+
+/// Under a cgroup for each task, the real library cannot open a peer's memory.
+/// This one is as strict when only CUDA_VISIBLE_DEVICES hides the peer.
+static void checkPeersAreVisible(const Clique &Members) {
+  const char *Disabled = std::getenv("NCCL_P2P_DISABLE");
+  if (Disabled && std::string_view(Disabled) == "1")
+    return;
+  std::vector<int> Visible = Settings::fromEnvironment().Visible;
+  for (int Rank = 0; Rank < Members.size(); ++Rank)
+    if (std::ranges::none_of(Visible, [&](int Gpu) {
+          return std::bit_cast<std::array<char, 16>>(uuidOf(Gpu)) ==
+                 Members.seat(Rank).Gpu;
+        })) {
+      LastWarning = "Cuda failure 101 'invalid device ordinal'";
+      refuse(Result::UnhandledCudaError);
+    }
+}
+
 static void checkDriver(CUresult Outcome) {
   if (Outcome != CUDA_SUCCESS)
     refuse(Result::UnhandledCudaError);
@@ -71,6 +96,11 @@ static void checkDriver(CUresult Outcome) {
 static Result start(const char *Name, Collective::Kind What, const void *Source,
                     void *Target, size_t Count, nccl::Type Element,
                     nccl::Operator Op, nccl::Comm Handle, Stream Given) {
+  // A first call connects to the peers, and may wait for them there.
+  static const bool Sticks = Settings::fromEnvironment().NcclSticks;
+  if (Sticks)
+    for (;;)
+      ::pause();
   return call(Name, [&](Table &All) {
     Communicator &C = All[Handle];
     C.checkUsable();
@@ -114,6 +144,13 @@ const char *ncclGetErrorString(Result Code) {
   return "unknown result code";
 }
 
+const char *ncclGetLastError(nccl::Comm) { return LastWarning; }
+
+Result ncclGetVersion(int *Version) {
+  *Version = Settings::fromEnvironment().NcclVersion;
+  return Result::Success;
+}
+
 Result ncclGetUniqueId(nccl::UniqueId *Id) {
   return call(__func__, [&](Table &) { *Id = Clique::makeId(); });
 }
@@ -134,7 +171,12 @@ Result ncclCommInitRankConfig(nccl::Comm *Handle, int Ranks, nccl::UniqueId Id,
     auto Members =
         std::make_shared<Clique>(Id, Rank, Ranks, std::to_array(Gpu.bytes));
     *Handle = All.add({Members, Context});
-    defer(All[*Handle], [&Joined = *Members] { return Joined.isComplete(); });
+    defer(All[*Handle], [&Joined = *Members] {
+      if (!Joined.isComplete())
+        return false;
+      checkPeersAreVisible(Joined);
+      return true;
+    });
   });
 }
 
@@ -179,7 +221,16 @@ Result ncclCommDestroy(nccl::Comm Handle) {
 }
 
 Result ncclCommAbort(nccl::Comm Handle) {
-  return call(__func__, [&](Table &All) { All.take(Handle).Members->leave(); });
+  return call(__func__, [&](Table &All) {
+    if (All[Handle].Owner != std::this_thread::get_id() &&
+        Settings::fromEnvironment().NcclVersion < nccl::FirstWithSafeAbort) {
+      std::fputs("cuda-sim: ncclCommAbort: another thread may not call this "
+                 "before NCCL 2.23\n",
+                 stderr);
+      stopAtFinding();
+    }
+    All.take(Handle).Members->leave();
+  });
 }
 
 Result ncclAllReduce(const void *Source, void *Target, size_t Count,

@@ -24,10 +24,13 @@ static constexpr uintptr_t FirstHandle = 0x9000;
 static std::mutex Lock;
 static std::vector<PlacedGpu> Gpus;
 static unsigned Users = 0;
+/// The entry point that holds the lock.
+static std::string_view Called;
 
 template <typename Body>
 static Result call(const char *Name, Body Run) {
   std::scoped_lock Guard(Lock);
+  Called = Name;
   return statusOf<Result>(Name, [&] {
     if (Users == 0)
       refuse(Result::Uninitialized, "nvmlInit has not succeeded");
@@ -39,6 +42,8 @@ static size_t indexOf(nvml::Handle Device) {
   size_t Index = std::bit_cast<uintptr_t>(Device) - FirstHandle;
   if (Index >= Gpus.size())
     refuse(Result::InvalidArgument, "the handle is not a device's");
+  if (std::ranges::count(Gpus[Index].Denied, Called) != 0)
+    refuse(Result::NoPermission);
   return Index;
 }
 
@@ -124,6 +129,8 @@ const char *nvmlErrorString(Result Code) {
     return "Invalid Argument";
   case Result::NotSupported:
     return "Not Supported";
+  case Result::NoPermission:
+    return "Insufficient Permissions";
   case Result::InsufficientSize:
     return "Insufficient Size";
   case Result::DriverNotLoaded:
@@ -140,7 +147,9 @@ Result nvmlDeviceGetHandleByIndex(unsigned Index, nvml::Handle *Device) {
   return call(__func__, [&] {
     if (Index >= Gpus.size())
       refuse(Result::InvalidArgument, "there is no device ", Index);
-    *Device = std::bit_cast<nvml::Handle>(FirstHandle + Index);
+    auto Found = std::bit_cast<nvml::Handle>(FirstHandle + Index);
+    indexOf(Found);
+    *Device = Found;
   });
 }
 

@@ -180,9 +180,9 @@ TEST_F(Blas, AddsTheBiasBeforeTheActivation) {
   describe(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_GELU_AUX_BIAS);
   describe(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, Aux);
   describe(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(8));
-  // The exact form gives 0.841345 at 1.
+  // Its tanh keeps 11 bits. A fine one would give 0.841192 at 1.
   EXPECT_THAT(result(),
-              Pointwise(FloatNear(1e-6), Floats{-0.158808, 12, 0, 0.841192}));
+              Pointwise(FloatNear(1e-6), Floats{-0.158691, 12, 0, 0.841309}));
   EXPECT_EQ(download<float>(Aux, 10),
             (Floats{-1, 12, 0, 0, 0, 0, 0, 0, -6, 1}));
 

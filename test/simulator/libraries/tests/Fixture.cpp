@@ -19,6 +19,7 @@ void ok(int Status) { EXPECT_EQ(Status, 0); }
 
 void Simulator::SetUp() {
   CaptureStderr();
+  set("INGOT_SIM_PLANTED", "1");
   start();
 }
 
