@@ -118,7 +118,7 @@ void Invocation::chooseChips(mlir::ModuleOp Module) {
   std::vector<unsigned> Cards = runtime::cuda::Driver().listChips();
   Cards.resize(
       std::min<size_t>(Cards.size(), Settings ? Settings.getReplicas() : 1));
-  fitChipsTo(Options, std::move(Cards));
+  fitChipsTo(Options, Cards);
 }
 
 llvm::Error Invocation::inspect(mlir::ModuleOp Module) {

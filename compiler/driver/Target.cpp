@@ -43,7 +43,7 @@ std::string spellTarget(const CompileOptions &Options) {
   return formatv("cuda:sm_{0:$[,sm_]}", iterator_range(Options.Chips));
 }
 
-void fitChipsTo(CompileOptions &Options, std::vector<unsigned> Cards) {
+void fitChipsTo(CompileOptions &Options, ArrayRef<unsigned> Cards) {
   if (!Options.AnyChips)
     return;
   // A missing toolkit is reported when the kernels are assembled.

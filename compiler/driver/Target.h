@@ -16,7 +16,7 @@ std::string spellTarget(const CompileOptions &Options);
 
 /// Unless the user has named the chips, replaces them with those that serve
 /// \p Cards best, of all that the toolkit can assemble for.
-void fitChipsTo(CompileOptions &Options, std::vector<unsigned> Cards);
+void fitChipsTo(CompileOptions &Options, llvm::ArrayRef<unsigned> Cards);
 
 } // namespace ingot
 

@@ -1,7 +1,7 @@
 """Properties of the memory plan, which must hold on both targets.
 
-    liveness.py MODEL BATCH [NAME=VALUE...]    for one model
-    liveness.py SEEDS                          for that many random stacks of layers
+liveness.py MODEL BATCH [NAME=VALUE...]    for one model
+liveness.py SEEDS                          for that many random stacks of layers
 """
 
 import json

@@ -147,7 +147,7 @@ Result nvmlDeviceGetHandleByIndex(unsigned Index, nvml::Handle *Device) {
   return call(__func__, [&] {
     if (Index >= Gpus.size())
       refuse(Result::InvalidArgument, "there is no device ", Index);
-    auto Found = std::bit_cast<nvml::Handle>(FirstHandle + Index);
+    auto *Found = std::bit_cast<nvml::Handle>(FirstHandle + Index);
     indexOf(Found);
     *Device = Found;
   });
