@@ -12,7 +12,7 @@ from benchmarks.worker import Worker
 PEERS = {"eager": "PyTorch eager", "compile": "torch.compile", "jax": "JAX"}
 
 
-def find_torch_version(python: Path) -> str:
+def find_torch_version(python: Path | str) -> str:
     command: environment.Command = [python, "-c", "import torch; print(torch.__version__)"]
     return environment.run(command, environment.module_variables()).strip()
 

@@ -3,11 +3,12 @@
 import math
 import random
 import re
+from array import array
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from benchmarks.data_files import write_idx, write_npy, write_png
+from benchmarks.data_files import npy_header, write_idx, write_npy, write_png
 from benchmarks.environment import ROOT
 
 
@@ -91,6 +92,7 @@ class Cnn(Classifier):
 
 
 class LanguageModel:
+    vocab: int
     batch: int
     context: int
 
@@ -98,6 +100,17 @@ class LanguageModel:
     def corpus_length(self) -> int:
         """Short, so that validating on a tenth of it takes little time."""
         return 20 * self.batch * self.context
+
+    def write_tokens(self, folder: Path) -> str:
+        """As in real text, the token of rank r is 1 / r times as frequent as the commonest.
+
+        Gives the argument of `--set` that names the file.
+        """
+        weights = [1 / rank for rank in range(1, self.vocab + 1)]
+        tokens = random.Random(0).choices(range(self.vocab), weights, k=self.corpus_length)
+        path = folder / "tokens.npy"
+        path.write_bytes(npy_header("<i4", (len(tokens),)) + array("i", tokens).tobytes())
+        return f"corpus={path}"
 
 
 @dataclass(frozen=True)
@@ -126,6 +139,17 @@ class Gpt(LanguageModel):
         path = folder / "corpus.txt"
         path.write_text("".join(map(chr, codes)), encoding="utf-8")
         return f"corpus={path}"
+
+
+@dataclass(frozen=True)
+class Gpt2(Gpt):
+    """The same network as the published model has it, on tokens."""
+
+    file: ClassVar[Path] = ROOT / "models/gpt2.ingot"
+    recipe: ClassVar[Recipe] = Recipe(5e-5, 20, decay_vectors=False, clip=1.0)
+
+    def write_data(self, folder: Path) -> str:
+        return self.write_tokens(folder)
 
 
 @dataclass(frozen=True)
@@ -285,11 +309,18 @@ SPECIMENS: dict[str, Model] = {
     "llama": Llama(vocab=50, context=8, width=24, hidden=40, heads=6, kv_heads=2, depth=2),
 }
 
-# A GPU's steps are short, and its clocks take a while to rise.
+# These run in bf16. A GPU's clocks take a while to rise.
 GPU_WORKLOADS = {
-    name: Workload(each.model, max(each.warm_up_steps, 20), max(each.timed_steps, 100))
-    for name, each in WORKLOADS.items()
+    "gpt2": Workload(Gpt2(50257, context=1024, width=768, heads=12, depth=12, batch=16), 15, 40),
+    "llama": Workload(
+        Llama(128256, 2048, width=2048, hidden=8192, heads=32, kv_heads=8, depth=16, batch=8), 5, 15
+    ),
+    "resnet18": Workload(ResNet(batch=128), 15, 40),
 }
 
-# Small enough for the simulator. They exercise the scripts, and their times mean nothing.
-TINY_WORKLOADS = {"mlp-tiny": Workload(TINY_MLP, 1, 2), "gpt-tiny": Workload(TINY_GPT, 1, 2)}
+# The same for the simulator. They exercise the scripts, and their times mean nothing.
+TINY_WORKLOADS = {
+    "gpt2": Workload(Gpt2(50, context=8, width=16, heads=2, depth=1, batch=2), 1, 2),
+    "llama": Workload(Llama(50, 8, width=16, hidden=24, heads=2, kv_heads=1, depth=1), 1, 2),
+    "resnet18": Workload(ResNet(classes=5, size=8, width=2, batch=2), 1, 2),
+}

@@ -1,62 +1,30 @@
-"""Builds one file that checks Ingot on a machine with a GPU, its driver and PyTorch."""
+"""Builds one file that checks Ingot on a machine with a GPU."""
 
 import argparse
+import lzma
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache
 from pathlib import Path
+from typing import IO
 
 from benchmarks import environment
 from benchmarks.environment import BUILD, ROOT, run, run_aloud
-from benchmarks.trainer import Compiler
-from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS
-from gpucheck import layout, settings
-from gpucheck.unpack import PAYLOAD
+from gpucheck import carried, layout, rehearsal
+from gpucheck.contents import Builder
+from gpucheck.parts import PARTS
 
 MIB = 1 << 20
 SIZE_LIMIT = 50 * MIB
 
-Job = Callable[[], object]
-
 
 def say(text: str) -> None:
     print(f"tools/gpu-check: {text}", file=sys.stderr, flush=True)
-
-
-def recording_jobs(programs: Path, chips: str, stage: Path) -> list[Job]:
-    """The tests that are left out compile nothing, or miss on purpose."""
-    command = [str(programs / "conformance-cuda"), "--gtest_filter=-Tolerance.*:Rules/*"]
-    shards = 8
-    variables = {
-        "INGOT_TEST_RECORD": str(stage / layout.RECORDINGS),
-        "INGOT_TEST_CHIPS": chips,
-        "GTEST_TOTAL_SHARDS": str(shards),
-    }
-    return [partial(run, command, variables | {"GTEST_SHARD_INDEX": str(i)}) for i in range(shards)]
-
-
-def building_jobs(compiler: Compiler, python: Path, stage: Path) -> list[Job]:
-    comparisons, workloads = stage / layout.COMPARISONS, stage / layout.WORKLOADS
-    comparisons.mkdir()
-    workloads.mkdir()
-    flags = [f"--ingot={compiler.ingot}", f"--target={compiler.target}"]
-    command = [str(python), "-m", "benchmarks.torch_compare", *flags, f"--build-into={comparisons}"]
-    jobs: list[Job] = [partial(run, command, environment.module_variables())]
-    for name, workload in (GPU_WORKLOADS | TINY_WORKLOADS).items():
-        jobs.append(
-            partial(compiler.build, workload.model.file, workload.defines(), workloads / name)
-        )
-    (stage / layout.SETTINGS).mkdir()
-    for name, (model, defines) in settings.list_builds().items():
-        jobs.append(partial(compiler.build, model, defines, stage / layout.SETTINGS / name))
-    return jobs
 
 
 def describe_origin(target: str) -> str:
@@ -67,59 +35,51 @@ def describe_origin(target: str) -> str:
     return f"commit {commit}, built for {target}"
 
 
-def fill(stage: Path, programs: Path, python: Path, chips: str) -> None:
-    target = "cuda:" + ",".join(f"sm_{chip}" for chip in chips.split(","))
-    jobs = building_jobs(Compiler(programs / "ingot", target), python, stage)
-    jobs += recording_jobs(programs, chips, stage)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(lambda job: job(), jobs))
-
-    shutil.copy(programs / layout.REPLAY, stage)
-    folders = [layout.COMPARISONS, layout.SETTINGS, layout.WORKLOADS]
-    trainers = [file for folder in folders for file in (stage / folder).iterdir()]
-    run(["llvm-strip-22", stage / layout.REPLAY, *trainers])
-    for folder in ("tools/benchmarks", "tools/gpucheck", "models"):
-        shutil.copytree(ROOT / folder, stage / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    (stage / layout.ORIGIN).write_text(describe_origin(target))
-
-
-def pack(stage: Path, bundle: Path) -> None:
-    """The files are one stream, so each executable's runtime is stored as a repeat of the last."""
+def compress(folders: list[Path], target: IO[bytes]) -> None:
+    """The window spans an executable, so each one's runtime is stored as a repeat of the last."""
+    files = [file for folder in folders for file in folder.iterdir() if file.is_file()]
+    run(["llvm-strip-22", *(file for file in files if os.access(file, os.X_OK))])
+    filters = [{"id": lzma.FILTER_LZMA2, "preset": 3, "dict_size": 32 * MIB}]
     with (
-        zipfile.ZipFile(bundle, "w") as archive,
-        tempfile.NamedTemporaryFile() as payload,
+        lzma.open(target, "w", filters=filters) as stream,
+        tarfile.open(fileobj=stream, mode="w|") as archive,
     ):
-        with tarfile.open(payload.name, "w:xz", preset=3) as files:
-            files.add(stage, ".")
-        archive.write(payload.name, PAYLOAD)
-        archive.write(Path(__file__).with_name("unpack.py"), "__main__.py")
+        # Those with no runtime go last, so that they push none out of the window.
+        for folder in sorted(folders, key=lambda f: f.name in (layout.MPI, layout.RECORDINGS)):
+            archive.add(folder, folder.name)
 
 
-def build_bundle(bundle: Path, programs: Path, python: Path, chips: str) -> None:
+def write_bundle(path: Path, folders: list[Path], origin: str) -> None:
+    path.write_bytes(carried.make_launcher())
+    path.chmod(0o755)
+    with zipfile.ZipFile(path, "a") as bundle:
+        bundle.write(Path(__file__).with_name("unpack.py"), "__main__.py")
+        bundle.writestr(layout.ORIGIN, origin)
+        bundle.writestr(layout.FOLDERS, "\n".join(folder.name for folder in folders))
+        for pattern in ("tools/benchmarks/*.py", "tools/gpucheck/*.py", "models/*.ingot"):
+            for file in sorted(ROOT.glob(pattern)):
+                bundle.write(file, file.relative_to(ROOT))
+        with bundle.open(layout.ARCHIVE, "w") as archive:
+            compress(folders, archive)
+
+
+def build_bundle(bundle: Path, builder: Builder, names: list[str]) -> None:
     bundle.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="gpu-check-", dir=bundle.parent) as folder:
-        stage, draft = Path(folder, "stage"), Path(folder, "draft")
-        stage.mkdir()
-        say("compiling the conformance suite and the models")
-        fill(stage, programs, python, chips)
+    with (
+        tempfile.TemporaryDirectory(prefix="gpu-check-", dir=bundle.parent) as stage,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+    ):
+        folders = [Path(stage, name) for name in names]
+        say(f"compiling {', '.join(names)}")
+        list(pool.map(lambda job: job(), [job for f in folders for job in builder.list_jobs(f)]))
         say("compressing")
-        pack(stage, draft)
+        draft = Path(stage, "draft")
+        write_bundle(draft, folders, describe_origin(builder.compiler.target))
         size = draft.stat().st_size
         if size >= SIZE_LIMIT:
             sys.exit(f"the bundle takes {size / MIB:.1f} MiB, over its {SIZE_LIMIT // MIB} MiB")
         draft.replace(bundle)
-    say(f"wrote {bundle} ({size / MIB:.1f} MiB); beside a GPU, run: python3 {bundle.name}")
-
-
-def rehearse(bundle: Path, python: Path, flags: list[str]) -> int:
-    """From a copy in an empty folder, so that the bundle can lean on nothing here."""
-    report = bundle.with_name("gpu-rehearsal.md")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copy(bundle, folder)
-        command = [ROOT / "test/cuda-sim", python, "-I", copy, "--report", report, *flags]
-        machine = {"INGOT_SIM_MACHINE": str(ROOT / "test/simulator/machines/nvswitch.txt")}
-        words = [str(word) for word in command]
-        return subprocess.run(words, cwd=folder, env=machine | dict(os.environ)).returncode
+    say(f"wrote {bundle} ({size / MIB:.1f} MiB); beside a GPU, run: sh {bundle.name}")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -127,7 +87,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "-o", type=Path, default=BUILD / "gpu-check.pyz", help="default: build/gpu-check.pyz"
     )
-    parser.add_argument("--chips", default="80,90,100", help="default: %(default)s")
+    parser.add_argument("--chips", default="80,90,100,120", help="default: %(default)s")
+    parser.add_argument(
+        "--part",
+        action="append",
+        choices=PARTS,
+        help="build only what this part needs; repeatable (default: all)",
+    )
     parser.add_argument(
         "--rehearse",
         nargs=argparse.REMAINDER,
@@ -143,13 +109,22 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     rehearsing = arguments.rehearse is not None
-    programs = environment.find_ingot(arguments.ingot).parent
+    parts = arguments.part or list(PARTS)
+    folders = list(dict.fromkeys(name for part in parts for name in PARTS[part].folders))
+    ingot = environment.find_ingot(arguments.ingot)
     if not arguments.ingot:
-        simulator = ["cuda-simulator"] if rehearsing else []
-        run_aloud([ROOT / "tools/build", "conformance-cuda", layout.REPLAY, *simulator])
-    given = environment.find_torch_python(arguments.python)
-    python = Path(shutil.which(given) or given).absolute()
+        targets = ["conformance-cuda", layout.REPLAY] if layout.RECORDINGS in folders else []
+        run_aloud([ROOT / "tools/build", "ingot", *targets, *["cuda-simulator"] * rehearsing])
+
+    @cache
+    def find_python() -> Path:
+        given = environment.find_torch_python(arguments.python)
+        return Path(shutil.which(given) or given).absolute()
+
     bundle = arguments.o.absolute()
-    build_bundle(bundle, programs, python, arguments.chips)
+    build_bundle(bundle, Builder(ingot, arguments.chips.split(","), find_python), folders)
     if rehearsing:
-        sys.exit(rehearse(bundle, python, arguments.rehearse))
+        python = find_python() if {"speed", "compare"} & set(parts) else Path(sys.executable)
+        flags = arguments.rehearse or [f"--part={part}" for part in parts]
+        plants = not arguments.rehearse and rehearsal.PLANTED.keys() <= set(parts)
+        sys.exit(rehearsal.rehearse(bundle, python, flags, plants))

@@ -1,15 +1,11 @@
-"""Finds out what the check is running on."""
+"""Finds out what the check is running on. As a program, it prints the card as JSON."""
 
 import ctypes
-import os
-import shutil
+import json
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-
-from benchmarks import environment
-from benchmarks.peers import find_torch_version
 
 # CUdevice_attribute, in cuda.h.
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
@@ -24,59 +20,63 @@ class Card:
     simulated: bool
     count: int
     """Of the visible GPUs."""
+    free_bytes: int
 
 
-def find_card() -> Card:
-    """The first visible one, which is the one that Ingot takes."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError as error:
-        sys.exit(f"error: this machine has no NVIDIA driver: {error}")
+class Driver:
+    """With a context on the first visible GPU, which is the one that Ingot takes."""
 
-    def call(function: str, *arguments: object) -> None:
-        if status := getattr(driver, function)(*arguments):
-            sys.exit(f"error: no GPU is usable: {function} gives CUDA error {status}")
+    def __init__(self) -> None:
+        try:
+            self._library = ctypes.CDLL("libcuda.so.1")
+        except OSError as error:
+            sys.exit(f"this machine has no NVIDIA driver: {error}")
+        self._call("cuInit", 0)
+        self._device = self._ask("cuDeviceGet", 0)
+        context = ctypes.c_void_p()
+        self._call("cuDevicePrimaryCtxRetain", ctypes.byref(context), self._device)
+        self._call("cuCtxSetCurrent", context)
 
-    def ask(function: str, *arguments: object) -> int:
+    def _call(self, function: str, *arguments: object) -> None:
+        if status := getattr(self._library, function)(*arguments):
+            sys.exit(f"no GPU is usable: {function} gives CUDA error {status}")
+
+    def _ask(self, function: str, *arguments: object) -> int:
         answer = ctypes.c_int()
-        call(function, ctypes.byref(answer), *arguments)
+        self._call(function, ctypes.byref(answer), *arguments)
         return answer.value
 
-    call("cuInit", 0)
-    device, version = ask("cuDeviceGet", 0), ask("cuDriverGetVersion")
-    buffer = ctypes.create_string_buffer(256)
-    call("cuDeviceGetName", buffer, len(buffer), device)
-    name = buffer.value.decode()
-    major = ask("cuDeviceGetAttribute", CAPABILITY_MAJOR, device)
-    minor = ask("cuDeviceGetAttribute", CAPABILITY_MINOR, device)
-    return Card(
-        name=name,
-        chip=f"sm_{major}{minor}",
-        driver=f"{version // 1000}.{version % 1000 // 10}",
-        simulated="simulat" in name.lower(),
-        count=ask("cuDeviceGetCount"),
-    )
+    def count_free_bytes(self) -> int:
+        free, total = ctypes.c_size_t(), ctypes.c_size_t()
+        self._call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
+        return free.value
+
+    def describe(self) -> Card:
+        buffer = ctypes.create_string_buffer(256)
+        self._call("cuDeviceGetName", buffer, len(buffer), self._device)
+        name, version = buffer.value.decode(), self._ask("cuDriverGetVersion")
+        major = self._ask("cuDeviceGetAttribute", CAPABILITY_MAJOR, self._device)
+        minor = self._ask("cuDeviceGetAttribute", CAPABILITY_MINOR, self._device)
+        return Card(
+            name=name,
+            chip=f"sm_{major}{minor}",
+            driver=f"{version // 1000}.{version % 1000 // 10}",
+            simulated="simulat" in name.lower(),
+            count=self._ask("cuDeviceGetCount"),
+            free_bytes=self.count_free_bytes(),
+        )
 
 
-def find_obstacle(card: Card, replicas: int) -> str | None:
-    """What keeps this machine from running a job of that size."""
-    if replicas > card.count:
-        return f"it needs {replicas} GPUs"
-    if replicas > 1 and not shutil.which("mpirun"):
-        return "it needs Open MPI"
-    return None
+def find_wheel_libraries() -> list[str]:
+    """The folders of the cuBLASLt, cuDNN and NCCL that come with PyTorch."""
+    found = []
+    for name, where in (("nvidia", "*/lib"), ("torch", "lib")):
+        package = find_spec(name)
+        for root in (package and package.submodule_search_locations) or []:
+            for library in ("cublasLt", "cudnn", "nccl"):
+                found += [str(file.parent) for file in Path(root).glob(f"{where}/lib{library}.*")]
+    return list(dict.fromkeys(found))
 
 
-def use_pytorchs_libraries() -> None:
-    """Lets trainers find the cuBLASLt, cuDNN and NCCL that come with PyTorch."""
-    package = find_spec("nvidia")
-    roots = (package and package.submodule_search_locations) or []
-    patterns = ["*/lib/libcublasLt.*", "*/lib/libcudnn.*", "*/lib/libnccl.*"]
-    found = [str(file.parent) for root in roots for p in patterns for file in Path(root).glob(p)]
-    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(environment.library_folders() + found)
-
-
-def find_pytorch_version() -> str:
-    if not find_spec("torch"):
-        sys.exit(f"error: {sys.executable} has no PyTorch; `compare` and `speed` need it")
-    return find_torch_version(Path(sys.executable))
+if __name__ == "__main__":
+    print(json.dumps(asdict(Driver().describe())))

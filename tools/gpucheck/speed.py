@@ -1,73 +1,83 @@
-"""The part of the check that times training steps."""
+"""The parts of the check that time training steps."""
 
+import json
 import statistics
 import sys
-import tempfile
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from importlib.util import find_spec
 
-from benchmarks.environment import ROOT, CommandError
-from benchmarks.peers import time_torch_steps
-from benchmarks.trainer import Trainer
-from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS, Workload
-from gpucheck import layout
-from gpucheck.report import Report
-
-PYTORCH_COLUMNS = {
-    "PyTorch eager": [],
-    "torch.compile": ["--compile=default"],
-    "torch.compile, CUDA graphs": ["--compile=reduce-overhead"],
-}
-
-ON_HARDWARE = (
-    "Mean milliseconds for a step after warming up, in f32 without TF32. Ingot reads each batch "
-    "from the host, while PyTorch's data is already on the GPU. torch.compile covers the forward "
-    "and backward passes, and PyTorch's optimizer is its fused AdamW."
-)
-REHEARSED = (
-    "Nothing was timed. Tiny workloads ran under the simulator, and in PyTorch on the CPU, where "
-    "torch.compile only traces."
-)
+from benchmarks import environment
+from benchmarks.environment import CommandError
+from benchmarks.peers import find_torch_version
+from benchmarks.workloads import LanguageModel
+from gpucheck.large import Job, Record
+from gpucheck.session import ObstacleError, Session, print_header, print_row, print_verbatim
 
 
-def choose_workloads(simulated: bool) -> dict[str, Workload]:
-    return TINY_WORKLOADS if simulated else GPU_WORKLOADS
+def measure(job: Job) -> list[Record]:
+    """The steps after those that warm up."""
+    steps = job.train(steps=job.workload.steps)
+    job.clear()
+    return steps[job.workload.warm_up_steps : job.workload.steps]
 
 
-def time_ingot(name: str, workload: Workload) -> list[float]:
-    with tempfile.TemporaryDirectory() as folder:
-        data = workload.model.write_data(Path(folder))
-        trainer = Trainer(ROOT / layout.WORKLOADS / name, Path(folder))
-        return [step["step_ms"] for step in trainer.train(workload.steps, ["--set", data]).steps]
+def average(steps: list[Record], key: str = "step_ms") -> float:
+    """The mean, since the host sees the ends of steps in flight unevenly."""
+    return statistics.fmean(step[key] for step in steps)
 
 
-def time_pytorch(name: str, flags: list[str]) -> list[float]:
-    return time_torch_steps(Path(sys.executable), name, flags, {})
+def time_steps(name: str, session: Session) -> bool:
+    session.choose([name])
+    job = Job(session, name)
+    model, steps = job.workload.model, measure(job)
+    size = f"a batch of {model.batch}"
+    count, unit = model.batch, "Samples/s"
+    if isinstance(model, LanguageModel):
+        size = f"{model.batch} x {model.context} Zipf-distributed tokens"
+        count, unit = model.batch * model.context, "Tokens/s"
+    print(f"\n{name}: {job.plan['parameters']:,} parameters in bf16, on {size}, with AdamW.")
+    print_header("ms a step", "Of that, reading", unit, "TFLOP/s", "First and last loss")
+    ms = average(steps)
+    times = [
+        f"{ms:.2f}",
+        f"{average(steps, 'wait_ms'):.2f}",
+        f"{1000 * count / ms:,.0f}",
+        f"{job.plan['flops_per_step'] / ms / 1e9:.0f}",
+    ]
+    losses = f"{steps[0]['loss']:.3f}, {steps[-1]['loss']:.3f}"
+    print_row(*(["-"] * len(times) if session.card.simulated else times), losses)
+    return True
 
 
-def time_workloads(names: list[str], report: Report, simulated: bool) -> bool:
-    """Tells whether every run finished."""
-    report.add_heading("Speed")
-    report.add(REHEARSED if simulated else ON_HARDWARE, "")
-    report.add_row("Workload", "Ingot", *PYTORCH_COLUMNS)
-    report.add_row(*["---"] * (2 + len(PYTORCH_COLUMNS)))
-    device = "--device=cpu" if simulated else "--device=cuda"
-    errors = []
+def time_pytorch(session: Session) -> bool:
+    """Passes if PyTorch ran in some way: a card may lack one kind of attention."""
+    session.choose(["gpt2"])
+    if not find_spec("torch"):
+        raise ObstacleError(f"{sys.executable} has no PyTorch")
+    job, simulated = Job(session, "gpt2"), session.card.simulated
+    ours = average(measure(job))
+    print(f"PyTorch {find_torch_version(sys.executable)} in bf16, with its fused AdamW. Its data")
+    print("is on the GPU already, while Ingot reads each batch from the host.")
+    print_header("Way", "ms a step", "Over Ingot's")
 
-    def make_cell(workload: Workload, measure: Callable[[], list[float]]) -> str:
+    def show(way: str, ms: float) -> None:
+        print_row(way, *(["-", "-"] if simulated else [f"{ms:.2f}", f"{ms / ours:.2f}"]))
+
+    show("Ingot", ours)
+    times: dict[str, float] = {}
+
+    def attempt(attention: str, mode: str) -> None:
+        words = ["gpucheck.torch_step", "cpu" if simulated else "cuda", attention, mode]
         try:
-            mean = statistics.mean(measure()[workload.warm_up_steps :])
+            output = environment.run([sys.executable, "-m", *words], environment.module_variables())
         except CommandError as error:
-            errors.append(str(error))
-            return "FAIL"
-        return "ran" if simulated else f"{mean:.3f}"
+            print_verbatim("\n".join([f"{attention}, {mode}:", *str(error).splitlines()[-12:]]))
+            return
+        steps = json.loads(output.splitlines()[-1])[job.workload.warm_up_steps :]
+        times[attention] = statistics.fmean(steps)
+        show(f"torch.compile, {mode}, {attention}", times[attention])
 
-    for name in names:
-        workload = choose_workloads(simulated)[name]
-        sides = [partial(time_ingot, name, workload)]
-        sides += [partial(time_pytorch, name, [device, *f]) for f in PYTORCH_COLUMNS.values()]
-        report.add_row(name, *(make_cell(workload, side) for side in sides))
-    for error in errors:
-        report.add_verbatim(f"\n{error}")
-    return not errors
+    for attention in ("MATH" if simulated else "CUDNN_ATTENTION", "FLASH_ATTENTION"):
+        attempt(attention, "default")
+    if times:
+        attempt(min(times, key=times.__getitem__), "reduce-overhead")
+    return bool(times)

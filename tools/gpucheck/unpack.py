@@ -1,23 +1,20 @@
-"""The bundle's `__main__`: unpacks the rest into a temporary folder, and runs the check."""
+"""The bundle's `__main__`: copies the scripts into a temporary folder, and runs the check."""
 
+import signal
 import sys
-import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
 
-PAYLOAD = "payload.tar.xz"
-
 if __name__ == "__main__":
+    # So that the folder goes, and the part that is running with it.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.dont_write_bytecode = True
+    path = Path(sys.argv[0]).absolute()
     with tempfile.TemporaryDirectory(prefix="gpu-check-") as folder:
-        with (
-            zipfile.ZipFile(sys.argv[0]) as bundle,
-            tarfile.open(fileobj=bundle.open(PAYLOAD), mode="r:xz") as payload,
-        ):
-            # Older Pythons have no filters, and newer ones warn unless one is chosen.
-            payload.extraction_filter = getattr(tarfile, "data_filter", None)
-            payload.extractall(folder)
+        with zipfile.ZipFile(path) as bundle:
+            bundle.extractall(folder, [name for name in bundle.namelist() if "/" in name])
         sys.path.insert(0, str(Path(folder, "tools")))
         from gpucheck.check import main
 
-        main()
+        main(path)
