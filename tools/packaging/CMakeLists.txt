@@ -13,7 +13,7 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 install(DIRECTORY ../editors DESTINATION share/ingot)
 # Side by side, as in the source, so that the manual's links hold.
 install(DIRECTORY ../../docs ../../models DESTINATION share/ingot)
-install(FILES ../../README.md ../../LICENSE DESTINATION share/ingot)
+install(FILES ../../README.md ../../CHANGELOG.md ../../LICENSE DESTINATION share/ingot)
 install(FILES ../../LICENSE DESTINATION share/doc/ingot RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
