@@ -164,8 +164,9 @@ std::string Profiler::gatherTrace(std::span<const Prefetcher::Read> Reads) {
   // Hosts share no clock, but they leave a barrier at nearly the same moment.
   Job.barrier();
   Instant Together = now();
-  Instant Origin =
-      Together - std::ranges::max(Job.gather(Together - Kept.front().Since));
+  // A GPU's batch is fetched while the step before it runs.
+  Instant First = std::min(Kept.front().Since, Kept.front().Host.Fetched.Start);
+  Instant Origin = Together - std::ranges::max(Job.gather(Together - First));
   return joinTraces(
       Job.gatherText(traceReplica(Job.place().Rank, Origin, Kept, Reads)));
 }
