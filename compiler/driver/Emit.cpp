@@ -10,8 +10,6 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include <future>
-
 using namespace llvm;
 using mlir::ModuleOp;
 
@@ -57,20 +55,15 @@ emitForCuda(ModuleOp Module, const CompileOptions &Options, Format Output) {
   abi::CudaTarget &Target = *Program.mutable_cuda();
   Target.set_ptx(*Ptx);
   Target.set_ptx_chip(PtxChip);
-  std::vector<std::future<Expected<std::string>>> Cubins;
-  Cubins.reserve(Options.Chips.size());
-  for (unsigned Chip : Options.Chips)
-    Cubins.push_back(std::async(std::launch::async, &cuda::Toolkit::assemble,
-                                &*Tools, StringRef(*Ptx), Chip));
-  Error Failed = Error::success();
-  for (auto [Chip, Code] : zip_equal(Options.Chips, Cubins)) {
+  Expected<std::vector<std::string>> Cubins =
+      Tools->assemble(*Ptx, Options.Chips);
+  if (!Cubins)
+    return Cubins.takeError();
+  for (auto [Chip, Code] : zip_equal(Options.Chips, *Cubins)) {
     abi::Cubin &Cubin = *Target.add_cubins();
     Cubin.set_chip(Chip);
-    Failed = joinErrors(std::move(Failed),
-                        Code.get().moveInto(*Cubin.mutable_code()));
+    Cubin.set_code(std::move(Code));
   }
-  if (Failed)
-    return Failed;
   // The host's object holds the program, and no code.
   mlir::OwningOpRef<ModuleOp> Empty = ModuleOp::create(Module.getLoc());
   return cpu::emitMachineCode(*Empty, chooseProcessor(Options), {},

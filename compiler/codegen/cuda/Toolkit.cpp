@@ -1,6 +1,7 @@
 #include "compiler/codegen/cuda/Toolkit.h"
 
 #include "compiler/codegen/TemporaryFile.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -54,21 +55,42 @@ std::vector<unsigned> Toolkit::keepKnown(ArrayRef<unsigned> Chips) const {
   return Kept;
 }
 
-Expected<std::string> Toolkit::assemble(StringRef Ptx, unsigned Chip) const {
-  TemporaryFile Input, Output;
-  if (Error Failed =
-          joinErrors(Input.create("ptx", Ptx), Output.create("cubin", "")))
+Expected<std::vector<std::string>>
+Toolkit::assemble(StringRef Ptx, ArrayRef<unsigned> Chips) const {
+  TemporaryFile Input;
+  std::vector<TemporaryFile> Outputs(Chips.size());
+  Error Failed = Input.create("ptx", Ptx);
+  for (TemporaryFile &Output : Outputs)
+    Failed = joinErrors(std::move(Failed), Output.create("cubin", ""));
+  if (Failed)
     return Failed;
-  std::string Name = "sm_" + utostr(Chip);
-  if (sys::ExecuteAndWait(Ptxas, {Ptxas, "--gpu-name", Name, Input.path(), "-o",
-                                  Output.path()}) != 0)
-    return createStringError("'" + Ptxas + "' cannot assemble for " + Name +
-                             "; it may be older than that chip");
-  ErrorOr<std::unique_ptr<MemoryBuffer>> Cubin =
-      MemoryBuffer::getFile(Output.path());
-  if (!Cubin)
-    return createFileError(Output.path(), Cubin.getError());
-  return (*Cubin)->getBuffer().str();
+
+  SmallVector<sys::ProcessInfo, 4> Runs;
+  for (auto [Chip, Output] : zip_equal(Chips, Outputs))
+    Runs.push_back(
+        sys::ExecuteNoWait(Ptxas,
+                           {Ptxas, "--gpu-name", "sm_" + utostr(Chip),
+                            Input.path(), "-o", Output.path()},
+                           std::nullopt));
+  // All must end before an error removes their files.
+  SmallVector<bool> Succeeded = map_to_vector(Runs, [](sys::ProcessInfo Run) {
+    return Run.Pid != sys::ProcessInfo::InvalidPid &&
+           sys::Wait(Run, std::nullopt).ReturnCode == 0;
+  });
+
+  std::vector<std::string> Cubins;
+  for (auto [Chip, Output, IsDone] : zip_equal(Chips, Outputs, Succeeded)) {
+    if (!IsDone)
+      return createStringError("'" + Ptxas + "' cannot assemble for sm_" +
+                               utostr(Chip) +
+                               "; it may be older than that chip");
+    ErrorOr<std::unique_ptr<MemoryBuffer>> Cubin =
+        MemoryBuffer::getFile(Output.path());
+    if (!Cubin)
+      return createFileError(Output.path(), Cubin.getError());
+    Cubins.push_back((*Cubin)->getBuffer().str());
+  }
+  return Cubins;
 }
 
 } // namespace ingot::cuda

@@ -20,9 +20,10 @@ struct Toolkit {
   /// Those of \p Chips that this `ptxas` can assemble for.
   std::vector<unsigned> keepKnown(llvm::ArrayRef<unsigned> Chips) const;
 
-  /// The cubin of \p Ptx for \p Chip, 90 meaning sm_90.
-  llvm::Expected<std::string> assemble(llvm::StringRef Ptx,
-                                       unsigned Chip) const;
+  /// The cubin of \p Ptx for each of \p Chips, 90 meaning sm_90. They are made
+  /// side by side.
+  llvm::Expected<std::vector<std::string>>
+  assemble(llvm::StringRef Ptx, llvm::ArrayRef<unsigned> Chips) const;
 
   std::string Ptxas, Libdevice;
 };
