@@ -8,6 +8,7 @@ result with `:=` for those that follow.
 
 import json
 import re
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -75,10 +76,14 @@ def copies(**defines):
 
 
 def resident(executable, *flags):
-    """The peak resident bytes of a training run, which is left in `EXECUTABLE.run`."""
-    command = [f"./{executable}", "train", "--out", f"{executable}.run", *flags]
-    subprocess.run(["time", "--format=%M", "--output=resident", *command], check=True)
-    return 1024 * int(Path("resident").read_text())
+    """The peak resident bytes of a training run. The kernel's count of them varies by half a MiB
+    from run to run, so this is the median of several."""
+    command = [f"./{executable}", "train", "--out", f"{executable}.run", "--overwrite", *flags]
+    peaks = []
+    for _ in range(7):
+        subprocess.run(["time", "--format=%M", "--output=resident", *command], check=True)
+        peaks.append(1024 * int(Path("resident").read_text()))
+    return statistics.median(peaks)
 
 
 def simulated(name):
