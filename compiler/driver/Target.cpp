@@ -51,12 +51,13 @@ void fitChipsTo(CompileOptions &Options, ArrayRef<unsigned> Cards) {
       expectedToOptional(cuda::Toolkit::find());
   if (!Tools)
     return;
-  std::vector<unsigned> Offered = Tools->keepKnown(Known);
   std::set<unsigned> Chips;
-  for (unsigned Card : Cards) {
+  for (unsigned Card : std::set(Cards.begin(), Cards.end())) {
     // The driver compiles the PTX for a card that is newer than the toolkit.
-    auto Later = upper_bound(Offered, Card);
-    Chips.insert(Later == Offered.begin() ? Known.front() : *std::prev(Later));
+    auto Newest = find_if(reverse(Known), [&](unsigned Chip) {
+      return Chip <= Card && Tools->knows(Chip);
+    });
+    Chips.insert(Newest == Known.rend() ? Known.front() : *Newest);
   }
   Options.Chips.assign(Chips.begin(), Chips.end());
 }

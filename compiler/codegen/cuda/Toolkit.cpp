@@ -45,14 +45,10 @@ Expected<Toolkit> Toolkit::find() {
 }
 
 /// It checks its flags before it prints its version.
-std::vector<unsigned> Toolkit::keepKnown(ArrayRef<unsigned> Chips) const {
-  std::vector<unsigned> Kept;
-  for (unsigned Chip : Chips)
-    if (sys::ExecuteAndWait(
-            Ptxas, {Ptxas, "--gpu-name", "sm_" + utostr(Chip), "--version"},
-            std::nullopt, {"", "", ""}) == 0)
-      Kept.push_back(Chip);
-  return Kept;
+bool Toolkit::knows(unsigned Chip) const {
+  return sys::ExecuteAndWait(
+             Ptxas, {Ptxas, "--gpu-name", "sm_" + utostr(Chip), "--version"},
+             std::nullopt, {"", "", ""}) == 0;
 }
 
 Expected<std::vector<std::string>>

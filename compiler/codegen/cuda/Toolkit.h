@@ -17,8 +17,8 @@ struct Toolkit {
   /// `ptxas` on the PATH, and then in /usr/local/cuda.
   static llvm::Expected<Toolkit> find();
 
-  /// Those of \p Chips that this `ptxas` can assemble for.
-  std::vector<unsigned> keepKnown(llvm::ArrayRef<unsigned> Chips) const;
+  /// Whether this `ptxas` can assemble for \p Chip.
+  bool knows(unsigned Chip) const;
 
   /// The cubin of \p Ptx for each of \p Chips, 90 meaning sm_90. They are made
   /// side by side.
