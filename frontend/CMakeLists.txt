@@ -20,6 +20,7 @@ add_library(IngotFrontend STATIC
   builtins/Windows.cpp
   elaborate/Argument.cpp
   elaborate/BatchAxis.cpp
+  elaborate/CallTrace.cpp
   elaborate/Calls.cpp
   elaborate/Elaborator.cpp
   elaborate/Expressions.cpp
@@ -30,6 +31,7 @@ add_library(IngotFrontend STATIC
   elaborate/Scopes.cpp
   elaborate/Spelling.cpp
   elaborate/Statements.cpp
+  elaborate/Tracing.cpp
   step/Checks.cpp
   step/Data.cpp
   step/Evaluation.cpp

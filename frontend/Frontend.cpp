@@ -3,6 +3,7 @@
 #include "dialects/exec/Ops.h"
 #include "frontend/Limits.h"
 #include "frontend/step/Entries.h"
+#include "frontend/step/Fingerprint.h"
 #include "frontend/step/Host.h"
 #include "frontend/step/Secrets.h"
 #include "runtime/abi/Names.h"
@@ -53,7 +54,7 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
   refuseCredentials(*Module);
   Operation *LastDeclaration = &Module->getBody()->back();
 
-  Assembly Whole{Shared, *Module, Chosen, {}, Checks(Shared), {}, {}, {}};
+  Assembly Whole{Shared, *Module, Chosen, {}, Checks(Shared), {}, {}};
   buildTraining(Whole);
   buildEvaluation(Whole);
   // Last, so that a model can be drafted and checked before it has data.
@@ -62,8 +63,7 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared) {
 
   OpBuilder B(&Shared.Context);
   B.setInsertionPointAfter(LastDeclaration);
-  addModel(Whole.Identity, Shared);
-  declareFingerprint(B, Module->getLoc(), Whole.Identity);
+  declareFingerprints(B, Module->getLoc(), Shared);
   declareSettings(B, Whole);
   Whole.AllChecks.declare(B);
   Whole.AllMeans.declare(B);

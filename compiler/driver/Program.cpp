@@ -56,7 +56,7 @@ public:
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
-                exec::SettingsOp, exec::FingerprintOp>(
+                exec::SettingsOp, exec::FingerprintOp, exec::WeightsOp>(
               [&](auto Known) { add(Known); });
     return std::move(Program);
   }
@@ -312,12 +312,29 @@ private:
       Predictions.push_back(Out.add_lists());
   }
 
-  void add(exec::FingerprintOp Op) {
-    for (NamedAttribute Part : Op.getParts()) {
-      abi::Fingerprint &Out = *Program.add_fingerprint();
+  static void
+  addParts(DictionaryAttr Parts,
+           google::protobuf::RepeatedPtrField<abi::Fingerprint> &To) {
+    for (NamedAttribute Part : Parts) {
+      abi::Fingerprint &Out = *To.Add();
       Out.set_part(toText(Part.getName()));
       Out.set_hash(cast<IntegerAttr>(Part.getValue()).getInt());
     }
+  }
+
+  void add(exec::FingerprintOp Op) {
+    addParts(Op.getParts(), *Program.mutable_fingerprint());
+  }
+
+  void add(exec::WeightsOp Op) {
+    addParts(Op.getForward(), *Program.mutable_forward());
+    for (NamedAttribute Given : Op.getDefinitions()) {
+      abi::Definition &Out = *Program.add_definitions();
+      Out.set_name(toText(Given.getName()));
+      Out.set_value(toText(cast<StringAttr>(Given.getValue())));
+    }
+    for (StringAttr Glob : Op.getUnused().getAsRange<StringAttr>())
+      Program.add_unused(toText(Glob));
   }
 
   abi::Program Program;

@@ -37,10 +37,12 @@ Origins::Origins(EntryOp Entry, const SymbolTable &Globals) {
       for (Value Parameter : Grad.getBody()->getArguments())
         Known[Parameter] = {.Learned = true};
     } else if (auto Read = dyn_cast<ReadOp>(Op)) {
-      Role Kind = Globals.lookup<GlobalOp>(Read.getGlobal()).getRole();
+      // An average is treated as what it is the average of.
+      StringRef Symbol = Read.getGlobal();
+      Symbol.consume_front(GlobalOp::getSymbolFor(Role::Average, ""));
+      Role Kind = Globals.lookup<GlobalOp>(Symbol).getRole();
       Known[Read] =
-          fitToType({.Learned = Kind == Role::Parameter ||
-                                Kind == Role::Frozen || Kind == Role::Average,
+          fitToType({.Learned = Kind == Role::Parameter || Kind == Role::Frozen,
                      .Varies = Kind == Role::Input},
                     Read);
     } else {

@@ -134,6 +134,14 @@ def Exec_FingerprintOp : Exec_ModuleOp<"fingerprint", "Hashes of all that decide
   let assemblyFormat = "$parts attr-dict-with-keyword";
 }
 
+def Exec_WeightsOp : Exec_ModuleOp<"weights", "What loaded weights are checked against"> {
+  let description = "See the fields of these names in `Program`, in `runtime/abi/program.proto`.";
+  let arguments = (ins DictionaryAttr:$forward, DictionaryAttr:$definitions, StrArrayAttr:$unused);
+  let assemblyFormat = [{
+    `forward` $forward `definitions` $definitions `unused` $unused attr-dict-with-keyword
+  }];
+}
+
 // What the device does.
 
 def Exec_ArenaOp : Exec_ModuleOp<"arena", "An arena's size and, if constant, its bytes"> {

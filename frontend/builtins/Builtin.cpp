@@ -18,6 +18,13 @@ static const std::map<StringRef, Builtin> &getTable() {
   return Table;
 }
 
+Object Builtin::getDefault(StringRef Parameter) const {
+  for (const auto &[Known, Value] : Defaults)
+    if (Known == Parameter)
+      return Value;
+  return {};
+}
+
 const Builtin *findBuiltin(StringRef Name) {
   auto Found = getTable().find(Name);
   return Found == getTable().end() ? nullptr : &Found->second;

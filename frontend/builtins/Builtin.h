@@ -13,7 +13,7 @@ struct BuiltinCall {
   nn::Builder &B;
   llvm::StringRef Name;
   Span Where;
-  /// One for each parameter. One that was left out is `none`.
+  /// One for each parameter. One that was left out is its default, or `none`.
   llvm::SmallVector<Argument, 4> Arguments;
 
   const Argument &operator[](size_t Position) const {
@@ -28,6 +28,10 @@ struct Builtin {
   /// How many of the first parameters must be given.
   size_t Required = 0;
   Object (*Run)(BuiltinCall &) = nullptr;
+  /// What stands in for `none`, and so makes the same model as leaving it out.
+  llvm::SmallVector<CallTrace::Operand, 2> Defaults = {};
+
+  Object getDefault(llvm::StringRef Parameter) const;
 };
 
 const Builtin *findBuiltin(llvm::StringRef Name);

@@ -13,8 +13,7 @@ namespace ingot::frontend {
 template <typename OpT>
 static Object alongAxis(BuiltinCall &C) {
   Value Input = requireAxis(toFloats(C.E, C[0]), C[0]);
-  int64_t Axis = C[1].valueOr(int64_t{-1}).asAxis(shapeOf(Input)),
-          Last = rankOf(Input) - 1;
+  int64_t Axis = C[1].asAxis(shapeOf(Input)), Last = rankOf(Input) - 1;
   return moveAxis(C.B, C.B.make<OpT>(moveAxis(C.B, Input, Axis, Last)), Last,
                   Axis);
 }
@@ -79,9 +78,13 @@ static Object attention(BuiltinCall &C) {
 std::vector<Builtin> getCompositeBuiltins() {
   return {
       /// (x, axis = -1): Exponentials that sum to 1 along the axis.
-      {"softmax", {"x", "axis"}, 1, alongAxis<SoftmaxOp>},
+      {"softmax", {"x", "axis"}, 1, alongAxis<SoftmaxOp>, {{"axis", -1}}},
       /// (x, axis = -1): The logarithm of `softmax`, without its underflow.
-      {"log_softmax", {"x", "axis"}, 1, alongAxis<LogSoftmaxOp>},
+      {"log_softmax",
+       {"x", "axis"},
+       1,
+       alongAxis<LogSoftmaxOp>,
+       {{"axis", -1}}},
       {"_normalize", {"x", "center", "eps"}, 3, normalize},
       {"_cross_entropy", {"logits", "labels"}, 2, crossEntropy},
       {"_attention", {"q", "k", "v", "mask", "causal", "scale"}, 6, attention},

@@ -29,19 +29,19 @@ static Shape getAxes(const Argument &Given, ArrayRef<int64_t> Sizes) {
 static Expr reduce(BuiltinCall &C, Reduction Kind, Value Input) {
   Shape Axes = getAxes(C[1], shapeOf(Input));
   Expr Reduced = C.B.reduce(Kind, Input, Axes);
-  return C[2].valueOr(false).asBool() ? C.B.unsqueeze(Reduced, Axes) : Reduced;
+  return C[2].asBool() ? C.B.unsqueeze(Reduced, Axes) : Reduced;
 }
 
 /// The numbers of `max(2, 3)` or `sum([2, 3])`, which give a number as they do
 /// in Python. Empty for any other call.
 static std::vector<Object> getPlainNumbers(BuiltinCall &C, bool AllowPair) {
   if (AllowPair && C[0].Value.isNumber() && C[1].Value.isNumber()) {
-    if (!C[2].isNone())
+    if (!C[2].Value.is<bool>() || C[2].asBool())
       fail(C[2].Where, "'{0}' takes two numbers, or a list of any length",
            C.Name);
     return {C[0].Value, C[1].Value};
   }
-  if (!C[0].Value.list() || !C[1].isNone() || !C[2].isNone())
+  if (!C[0].Value.list() || !C[1].isNone() || C[2].asBool())
     return {};
   C.E.spend(std::ssize(C[0].asList()), C.Where);
   return llvm::all_of(C[0].asList(), std::mem_fn(&Object::isNumber))
@@ -98,10 +98,10 @@ static Object extreme(BuiltinCall &C) {
 
 static Object argmax(BuiltinCall &C) {
   Value Input = toOrdered(C.B, requireAxis(toTensor(C.E, C[0]), C[0]));
-  int64_t Axis = C[1].valueOr(int64_t{-1}).asAxis(shapeOf(Input));
+  int64_t Axis = C[1].asAxis(shapeOf(Input));
   Expr Places =
       C.B.make<ArgmaxOp>(moveAxis(C.B, Input, Axis, rankOf(Input) - 1));
-  return C[2].valueOr(false).asBool() ? C.B.unsqueeze(Places, Axis) : Places;
+  return C[2].asBool() ? C.B.unsqueeze(Places, Axis) : Places;
 }
 
 std::vector<Builtin> getReductionBuiltins() {
@@ -109,17 +109,29 @@ std::vector<Builtin> getReductionBuiltins() {
       /// (x, axis = none, keepdims = false): `axis` is one axis, a list, or
       /// `none` for all. Integers sum in `i64`. `sum([2, 3])` is a compile-time
       /// number.
-      {"sum", {"x", "axis", "keepdims"}, 1, sum},
+      {"sum", {"x", "axis", "keepdims"}, 1, sum, {{"keepdims", false}}},
       /// (x, axis = none, keepdims = false): The sum over its count, as a
       /// float.
-      {"mean", {"x", "axis", "keepdims"}, 1, mean},
+      {"mean", {"x", "axis", "keepdims"}, 1, mean, {{"keepdims", false}}},
       /// (x, axis = none, keepdims = false): The greatest element. `max(2, 3)`
       /// is a compile-time number, as in Python.
-      {"max", {"x", "axis", "keepdims"}, 1, extreme<Reduction::Max>},
+      {"max",
+       {"x", "axis", "keepdims"},
+       1,
+       extreme<Reduction::Max>,
+       {{"keepdims", false}}},
       /// (x, axis = none, keepdims = false): The same for the least.
-      {"min", {"x", "axis", "keepdims"}, 1, extreme<Reduction::Min>},
+      {"min",
+       {"x", "axis", "keepdims"},
+       1,
+       extreme<Reduction::Min>,
+       {{"keepdims", false}}},
       /// (x, axis = -1, keepdims = false): The first greatest place, as `i64`.
-      {"argmax", {"x", "axis", "keepdims"}, 1, argmax},
+      {"argmax",
+       {"x", "axis", "keepdims"},
+       1,
+       argmax,
+       {{"axis", -1}, {"keepdims", false}}},
   };
 }
 

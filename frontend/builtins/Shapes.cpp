@@ -73,7 +73,7 @@ static SmallVector<Value> getPieces(BuiltinCall &C) {
 static Object concat(BuiltinCall &C) {
   SmallVector<Value> Pieces = getPieces(C);
   Shape Sizes(shapeOf(Pieces.front()));
-  int64_t Axis = C[1].valueOr(int64_t{-1}).asAxis(Sizes), Total = 0;
+  int64_t Axis = C[1].asAxis(Sizes), Total = 0;
   for (Value Piece : Pieces) {
     if (rankOf(Piece) == std::ssize(Sizes))
       Sizes[Axis] = shapeOf(Piece)[Axis];
@@ -94,8 +94,7 @@ static Object stack(BuiltinCall &C) {
   Shape Sizes(shapeOf(First));
   Sizes.push_back(std::ssize(Pieces));
   checkShape(Sizes, C.Where);
-  int64_t Axis =
-      C[1].valueOr(int64_t{0}).asIntegerIn(-std::ssize(Sizes), rankOf(First));
+  int64_t Axis = C[1].asIntegerIn(-std::ssize(Sizes), rankOf(First));
   if (Axis < 0)
     Axis += std::ssize(Sizes);
   for (Value &Piece : Pieces) {
@@ -131,7 +130,7 @@ static Shape getCuts(const Argument &Given, int64_t Size) {
 
 static Object split(BuiltinCall &C) {
   Value Input = toTensor(C.E, C[0]);
-  int64_t Axis = C[2].valueOr(int64_t{-1}).asAxis(shapeOf(Input)), Start = 0;
+  int64_t Axis = C[2].asAxis(shapeOf(Input)), Start = 0;
   std::vector<Object> Pieces;
   for (int64_t Cut : getCuts(C[1], shapeOf(Input)[Axis])) {
     C.E.spend(1, C.Where);
@@ -167,9 +166,9 @@ static Shape getMargins(const Argument &Given, int64_t Rank) {
 static Object pad(BuiltinCall &C) {
   Value Result = toTensor(C.E, C[0]);
   Shape Margins = getMargins(C[1], rankOf(Result)), Sizes(shapeOf(Result));
-  if (!C[2].isNone() && C[2].asString() != "constant")
+  if (C[2].asString() != "constant")
     failUnavailable(C[2].Where, "padding other than \"constant\"");
-  Argument Fill = C[3].valueOr(int64_t{0});
+  const Argument &Fill = C[3];
   if (!Fill.Value.isNumber())
     Fill.failExpected("a number known at compile time");
   for (int64_t Axis : llvm::seq(rankOf(Result))) {
@@ -201,15 +200,20 @@ std::vector<Builtin> getShapeBuiltins() {
       /// (x, axes = none): With no axes, swaps the last two.
       {"transpose", {"x", "axes"}, 1, transpose},
       /// (arrays, axis = -1): Joins along an axis that they have.
-      {"concat", {"arrays", "axis"}, 1, concat},
+      {"concat", {"arrays", "axis"}, 1, concat, {{"axis", -1}}},
       /// (arrays, axis = 0): Joins along a new axis.
-      {"stack", {"arrays", "axis"}, 1, stack},
+      {"stack", {"arrays", "axis"}, 1, stack, {{"axis", 0}}},
       /// (x, n, axis = -1): `n` equal pieces, or cuts at a list of places.
-      {"split", {"x", "n", "axis"}, 2, split},
+      {"split", {"x", "n", "axis"}, 2, split, {{"axis", -1}}},
       /// (x, pad_width, mode = "constant", constant_values = 0): `pad_width` is
       /// a number, `[before, after]`, or such a pair for each axis. There is no
       /// other mode.
-      {"pad", {"x", "pad_width", "mode", "constant_values"}, 2, pad},
+      {"pad",
+       {"x", "pad_width", "mode", "constant_values"},
+       2,
+       pad,
+       {{"mode", Text{std::make_shared<std::string>("constant")}},
+        {"constant_values", 0}}},
       /// (table, indices): `table[indices]`.
       {"gather", {"table", "indices"}, 2, gather},
   };

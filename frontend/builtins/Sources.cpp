@@ -28,7 +28,7 @@ static Object arange(BuiltinCall &C) {
   bool HasStart = !C[1].isNone();
   Argument Start = HasStart ? C[0] : C[0].with(int64_t{0});
   Argument Stop = HasStart ? C[1] : Argument(C[0].Value, C[0].Where),
-           Step = C[2].valueOr(int64_t{1});
+           Step = C[2];
   double First = Start.asNumber(), Extent = Stop.asNumber() - First;
   double Count = std::ceil(Extent / Step.asNumber());
   if (std::isnan(Count) || Count < 1 || Count > limits::Elements)
@@ -154,7 +154,7 @@ static Object normal(BuiltinCall &C) {
     fail(C[0].Where, "the first argument of 'normal' is the standard "
                      "deviation; write normal(std, mean)");
   return stretch(C, draw(C, Distribution::Normal, getGeneratedShape(C, C[2])),
-                 C[0].valueOr(1.0), C[1].valueOr(0.0));
+                 C[0], C[1].valueOr(0.0));
 }
 
 /// `uniform(a)` is `uniform(-a, a)`.
@@ -179,7 +179,7 @@ std::vector<Builtin> getSourceBuiltins() {
       {"tensor", {"x", "dtype"}, 1, tensor},
       /// (start, stop = none, step = 1, dtype = none): Evenly spaced values.
       /// `arange(n)` is `arange(0, n)`.
-      {"arange", {"start", "stop", "step", "dtype"}, 1, arange},
+      {"arange", {"start", "stop", "step", "dtype"}, 1, arange, {{"step", 1}}},
       /// (shape = none, dtype = f32): In an initializer, `shape` defaults to
       /// the declared one, as it does for `ones`, `normal` and `uniform`.
       {"zeros", {"shape", "dtype"}, 0, fill<0>},
@@ -190,7 +190,7 @@ std::vector<Builtin> getSourceBuiltins() {
       /// (x, dtype = none): Ones in the shape of `x`.
       {"ones_like", {"x", "dtype"}, 1, fillLike<1>},
       /// (std = 1, mean = 0, shape = none): Normal draws.
-      {"normal", {"std", "mean", "shape"}, 0, normal},
+      {"normal", {"std", "mean", "shape"}, 0, normal, {{"std", 1.0}}},
       /// (low = 0, high = 1, shape = none): Uniform draws. `uniform(a)` is
       /// `uniform(-a, a)`.
       {"uniform", {"low", "high", "shape"}, 0, uniform},

@@ -51,6 +51,8 @@ struct Optimizer {
   const ast::Function *Rule;
   Span Where;
   std::vector<Argument> Arguments;
+  /// The call, if the rule is the library's and the elaboration is traced.
+  Origin From = 0;
 };
 
 struct OptimizerGroup {

@@ -47,6 +47,7 @@ Elaborator::match(StringRef Callee, ArrayRef<StringRef> Parameters,
     if (Parameter == Parameters.end()) {
       SmallVector<StringRef> Known(Parameters);
       llvm::append_range(Known, CallKeywords);
+      Known.push_back("training");
       fail(Keyword, "{0}({1}) has no argument '{2}'{3}", Callee,
            llvm::join(Parameters, ", "), Keyword.text(),
            suggest(Keyword.text(), Known));
@@ -104,6 +105,12 @@ static void pinAfter(Block &Graph, Operation *Before) {
     Op->setAttr(nn::PinnedAttribute, UnitAttr::get(Op->getContext()));
 }
 
+static bool takesTraining(const ast::Function &Callee) {
+  return llvm::any_of(Callee.Parameters, [](const ast::Parameter &Each) {
+    return Each.Name.text() == "training";
+  });
+}
+
 Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
   const auto *Named = std::get_if<ast::Name>(&Node.Callee->Node);
   Argument Callee =
@@ -117,8 +124,10 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
 
   Arguments Given;
   Argument Name({}, {}, "name"), Reuse({}, {}, "reuse"),
-      Precision({}, {}, "precision");
-  std::array Specials{&Name, &Reuse, &Precision};
+      Precision({}, {}, "precision"), Mode({}, {}, "training");
+  SmallVector<Argument *> Specials{&Name, &Reuse, &Precision};
+  if (!Function || !takesTraining(*Function))
+    Specials.push_back(&Mode);
   for (const auto &[Keyword, Expression] : Node.Arguments) {
     Argument Value = evaluate(*Expression);
     if (!Keyword) {
@@ -140,6 +149,7 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
   enterScope(Function ? Function->Name.text() : Native->Name, Name, Reuse,
              Where);
   bool Pinned = isPinned(Precision);
+  SaveAndRestore InMode(InTraining, Mode.valueOr(InTraining).asBool());
   Block &Graph = *B.getInsertionBlock();
   Operation *Before = Graph.empty() ? nullptr : &Graph.back();
   Object Result = Function ? callFunction(*Function, Given, Where)
@@ -153,14 +163,24 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
 Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
                                Span Where) {
   BuiltinCall Call{*this, B, Callee.Name, Where, {}};
+  std::vector<CallTrace::Operand> Changed;
   for (auto [I, Value] :
        llvm::enumerate(match(Callee.Name, Callee.Parameters, Given))) {
+    StringRef Parameter = Callee.Parameters[I];
     if (!Value && I < Callee.Required)
-      failMissing(Callee.Name, Callee.Parameters[I], Where);
-    Call.Arguments.push_back(
-        Value.value_or(Argument({}, Where, Callee.Parameters[I])));
+      failMissing(Callee.Name, Parameter, Where);
+    Object Default = Callee.getDefault(Parameter);
+    const Argument &Passed = Call.Arguments.emplace_back(
+        Value.value_or(Argument({}, Where, Parameter)).valueOr(Default));
+    // Only a few defaults are not none, and no list is hashed in vain.
+    if (traces(Where) && !Passed.isNone() &&
+        (Default.isNone() || Trace->hash(Passed.Value) != Trace->hash(Default)))
+      Changed.emplace_back(Parameter, Passed.Value);
   }
-  return Callee.Run(Call);
+  Effects Before = effects();
+  Object Result = Callee.Run(Call);
+  return traces(Where) ? traceCall(Result, Callee.Name, Changed, Before)
+                       : Result;
 }
 
 /// A call of an optimizer only binds its arguments.
@@ -177,11 +197,15 @@ Object Elaborator::callFunction(const ast::Function &Callee,
   Frame Defaults{&Callee, {}, {}};
   SaveAndRestore InFrame(Current, &Defaults);
   std::vector<Argument> Values;
+  bool IsOpaque = traces(Where) && Callee.Name.File->isLibrary();
+  std::vector<CallTrace::Operand> Changed;
   for (auto [Parameter, Value] :
        llvm::zip(Parameters, match(Callee.Name.text(), Names, Given))) {
     const ast::Expr *Default = Parameter.Default;
     if (!Value && !Default)
       failMissing(Callee.Name.text(), Parameter.Name.text(), Where);
+    if (IsOpaque && Value && !isDefault(Value->Value, Default))
+      Changed.emplace_back(Parameter.Name.text(), Value->Value);
     Values.push_back(Value ? *Value : withinCall(Callee, Where, [&] {
       return evaluate(*Default);
     }));
@@ -190,8 +214,20 @@ Object Elaborator::callFunction(const ast::Function &Callee,
   }
   if (Callee.IsOptimizer)
     return &Optimizers.emplace_back(
-        Optimizer{&Callee, Where, std::move(Values)});
-  return runFunction(Callee, Values, Where).Value;
+        Optimizer{&Callee, Where, std::move(Values),
+                  IsOpaque ? Trace->add(Callee.Name.text(), Changed) : 0});
+  Effects Before = effects();
+  Object Result = runFunction(Callee, Values, Where).Value;
+  if (!IsOpaque)
+    return Result;
+  // Outside training dropout does nothing, whatever its arguments.
+  if (!Training && takesTraining(Callee) && Result.tensor() &&
+      Result.tensor() == Values.front().Value.tensor())
+    return Values.front().Value;
+  if (InTraining != Training && takesTraining(Callee) &&
+      !llvm::is_contained(llvm::make_first_range(Changed), "training"))
+    Changed.emplace_back("training", InTraining);
+  return traceCall(Result, Callee.Name.text(), Changed, Before);
 }
 
 Argument Elaborator::runFunction(const ast::Function &Callee,
@@ -204,27 +240,29 @@ Argument Elaborator::runFunction(const ast::Function &Callee,
   return Body.Result.value_or(Argument({}, Callee.Name));
 }
 
-Value Elaborator::runOptimizer(const Optimizer &Chosen,
-                               const Persistent &Parameter, Value Weight,
-                               Value Gradient) {
+Object Elaborator::runOptimizer(const Optimizer &Chosen,
+                                const Persistent &Parameter, Value Weight,
+                                Value Gradient) {
   SaveAndRestore InOptimizer(Goal, Purpose::Optimizer);
   SaveAndRestore<Site> ForParameter(Here, llvm::hash_value(&Parameter));
   auto Blamed = blame(Chosen.Where);
-  std::vector<Argument> Values = {{Weight, Chosen.Where},
-                                  {Gradient, Chosen.Where}};
+  std::vector<Argument> Values = {
+      {traceSource(Weight, "weight"), Chosen.Where},
+      {traceSource(Gradient, "gradient"), Chosen.Where}};
   llvm::append_range(Values, Chosen.Arguments);
 
   Paths.enterNamed(Parameter.Path, /*Reuse=*/false);
   Argument Next = runFunction(*Chosen.Rule, Values, Chosen.Where);
-  Value Result = withinCall(*Chosen.Rule, Chosen.Where, [&] {
+  Object Result = withinCall(*Chosen.Rule, Chosen.Where, [&] {
     Value Tensor = Next.Value.tensor();
     if (!Tensor || nn::shapeOf(Tensor) != nn::shapeOf(Weight))
       fail(Next.Where,
            "the optimizer must return the next value of '{0}', {1}, but "
            "returns {2}",
            Parameter.Path, spell(Weight), describe(Next.Value));
-    return B.convert(Tensor, nn::elementOf(Weight));
+    return Value(B.convert(Tensor, nn::elementOf(Weight)));
   });
+  Result.From = Next.Value.From;
   Paths.leave();
   return Result;
 }

@@ -13,6 +13,13 @@ using llvm::SaveAndRestore;
 
 namespace ingot::frontend {
 
+Compilation Compilation::apart(Reporter &Quiet, int64_t Rows) const {
+  Compilation Other(Context, Source, Quiet);
+  Other.Split = {1, Rows, Rows};
+  Other.Freezes = Freezes;
+  return Other;
+}
+
 Location Compilation::locate(Span Where) const {
   auto [Line, Column] = Where.File->locate(Where.Caret);
   Location Loc =
@@ -29,8 +36,8 @@ Span Compilation::findSpan(Location Loc) const {
 Elaborator::Elaborator(Compilation &Shared, Block &Graph, bool Training,
                        int64_t Rows)
     : Shared(Shared), B(UnknownLoc::get(&Shared.Context), &Shared.Context),
-      Training(Training), Batch(Graph, Rows), Paths(Shared.Known, Graph),
-      UserWhere(Shared.Source.start()) {
+      Training(Training), InTraining(Training), Batch(Graph, Rows),
+      Paths(Shared.Known, Graph), UserWhere(Shared.Source.start()) {
   B.setInsertionPointToEnd(&Graph);
   B.setListener(this);
 }
@@ -67,6 +74,9 @@ void Elaborator::notifyOperationInserted(Operation *Op,
 
 void Elaborator::spend(int64_t Work, Span Where) {
   WorkDone += Work;
+  // The model has passed the limits once, and tracing adds to the work.
+  if (Trace)
+    return;
   if (WorkDone > limits::Work)
     fail(Where, "the model takes more than {0} steps to unroll", limits::Work);
   if (OpsBuilt > limits::Ops)

@@ -7,11 +7,14 @@
 #include "dialects/nn/Builder.h"
 #include "frontend/elaborate/Argument.h"
 #include "frontend/elaborate/BatchAxis.h"
+#include "frontend/elaborate/CallTrace.h"
 #include "frontend/elaborate/Scopes.h"
 #include "frontend/syntax/Program.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ingot::frontend {
+
+struct Subscript;
 
 /// How the samples of one update are dealt out.
 struct BatchSplit {
@@ -41,8 +44,14 @@ struct Compilation {
   Reporter &Diagnostics;
   Registry Known;
   BatchSplit Split;
+  /// Whether `freeze` names a path.
+  std::function<bool(llvm::StringRef)> Freezes;
   /// The text behind each result of locate().
   mutable llvm::DenseMap<mlir::Location, Span> Spans;
+
+  /// One of the same model that has seen no elaboration, for a batch of
+  /// \p Rows that is not split.
+  Compilation apart(Reporter &Quiet, int64_t Rows) const;
 
   mlir::Location locate(Span Where) const;
   Span findSpan(mlir::Location Loc) const;
@@ -59,6 +68,8 @@ struct Slot {
   mlir::Value Old, Current;
   /// Null in evaluation, which runs no initializer.
   mlir::Value Initial;
+  /// What made Current.
+  Origin From = 0;
 };
 
 /// A `metric` line or, with no name, a `minimize` line.
@@ -68,6 +79,7 @@ struct Term {
   mlir::Value Values, Mask;
   Span Where, MaskWhere;
   mlir::Location Loc;
+  Origin From = 0;
 };
 
 /// An `output` line.
@@ -78,6 +90,7 @@ struct Prediction {
   llvm::StringRef CodedAs;
   Span Where;
   mlir::Location Loc;
+  Origin From = 0;
 };
 
 /// Indices that may lie outside [0, Limit), and what was looked up with them.
@@ -110,6 +123,9 @@ public:
   Elaborator(Compilation &Shared, mlir::Block &Graph, bool Training = true,
              int64_t Rows = 1);
 
+  /// Records all that follows in \p Calls.
+  void traceIn(CallTrace &Calls) { Trace = &Calls; }
+
   /// Runs the `model` block.
   void runModel();
   /// Evaluates an expression that stands outside any function.
@@ -119,8 +135,8 @@ public:
   /// The type of one batch of \p Input.
   mlir::RankedTensorType getInputType(const ast::Global &Input);
   /// Runs \p Chosen for one parameter, and gives the next weight.
-  mlir::Value runOptimizer(const Optimizer &Chosen, const Persistent &Parameter,
-                           mlir::Value Weight, mlir::Value Gradient);
+  Object runOptimizer(const Optimizer &Chosen, const Persistent &Parameter,
+                      mlir::Value Weight, mlir::Value Gradient);
 
   const Findings &findings() const { return Found; }
   BatchAxis &batchAxis() { return Batch; }
@@ -162,6 +178,12 @@ private:
     const ast::Function *Callee = nullptr;
     std::map<llvm::StringRef, Variable> Locals;
     std::optional<Argument> Result;
+    /// Whether it has declared state that is held.
+    bool HoldsState = false;
+  };
+  /// What calls have done besides giving results.
+  struct Effects {
+    size_t Declarations, Updates, Draws;
   };
   /// A call's arguments as written, less those among CallKeywords.
   struct Arguments {
@@ -186,7 +208,7 @@ private:
   std::optional<Object> findFunction(llvm::StringRef Name, Span Where) const;
   const ast::Global *findGlobal(llvm::StringRef Name, Span Where) const;
   Object useGlobal(const ast::Global &Global, Span Where);
-  mlir::Value useInput(const ast::Global &Input, Span Where);
+  Object useInput(const ast::Global &Input, Span Where);
   [[noreturn]] void failUnknown(llvm::StringRef Name, Span Where,
                                 bool IsCalled) const;
 
@@ -217,6 +239,23 @@ private:
   match(llvm::StringRef Callee, llvm::ArrayRef<llvm::StringRef> Parameters,
         const Arguments &Given);
 
+  // Tracing.cpp
+  /// These give \p Result, marked if the elaboration is traced. A source is
+  /// read from outside the graph, and the rest are traced in users' files.
+  Object traceSource(Object Result, llvm::StringRef Kind,
+                     llvm::ArrayRef<CallTrace::Operand> Facts = {});
+  Object traceOperator(Object Result, ast::Operator Op,
+                       llvm::ArrayRef<Object> Operands, Span Where);
+  Object traceIndex(Object Result, const Object &Base,
+                    llvm::ArrayRef<Subscript> Subscripts, Span Where);
+  /// \p Changed are the arguments that differ from their defaults.
+  Object traceCall(Object Result, llvm::StringRef Callee,
+                   std::vector<CallTrace::Operand> Changed,
+                   const Effects &Before);
+  bool traces(Span Where) const { return Trace && !Where.File->isLibrary(); }
+  bool isDefault(const Object &Given, const ast::Expr *Default);
+  Effects effects() const;
+
   // Statements.cpp
   void run(const ast::Block &Body);
   void run(const ast::Assign &Node, Span Where);
@@ -238,10 +277,12 @@ private:
 
   Compilation &Shared;
   nn::Builder B;
-  bool Training;
+  /// Whether the graph trains, and what `training` is for the code in progress.
+  bool Training, InTraining;
   BatchAxis Batch;
   Scopes Paths;
   Findings Found;
+  CallTrace *Trace = nullptr;
 
   // What the code in progress is part of.
   Purpose Goal = Purpose::Constant;
@@ -263,6 +304,8 @@ private:
 
   unsigned Depth = 0;
   int64_t WorkDone = 0, OpsBuilt = 0;
+  /// The `param` and `state` lines that have run, and the `<-` lines.
+  size_t Declarations = 0, Updates = 0;
 };
 
 } // namespace ingot::frontend

@@ -79,7 +79,9 @@ Object Elaborator::evaluate(const ast::Groups &Node, Span Where) {
 }
 
 Object Elaborator::evaluate(const ast::Unary &Node, Span Where) {
-  return applyUnary(*this, Node.Op, evaluate(*Node.Operand));
+  Argument Operand = evaluate(*Node.Operand);
+  return traceOperator(applyUnary(*this, Node.Op, Operand), Node.Op,
+                       Operand.Value, Where);
 }
 
 Object Elaborator::evaluate(const ast::Binary &Node, Span Where) {
@@ -89,7 +91,9 @@ Object Elaborator::evaluate(const ast::Binary &Node, Span Where) {
   if (IsLogical && Lhs.Value.is<bool>() &&
       Lhs.asBool() == (Node.Op == ast::Operator::Or))
     return Lhs.Value;
-  return applyBinary(*this, Node.Op, Lhs, evaluate(*Node.Rhs), Where);
+  Argument Rhs = evaluate(*Node.Rhs);
+  return traceOperator(applyBinary(*this, Node.Op, Lhs, Rhs, Where), Node.Op,
+                       {Lhs.Value, Rhs.Value}, Where);
 }
 
 bool Elaborator::decide(const ast::Expr &Condition) {
@@ -116,7 +120,8 @@ Object Elaborator::evaluate(const ast::Index &Node, Span Where) {
     Subscripts.push_back({Item.Is, Item.Where, Evaluate(Item.Start),
                           Evaluate(Item.Stop), Evaluate(Item.Step)});
   }
-  return applyIndex(*this, Base, Subscripts, Where);
+  return traceIndex(applyIndex(*this, Base, Subscripts, Where), Base.Value,
+                    Subscripts, Where);
 }
 
 Object Elaborator::evaluate(const ast::Member &Node, Span Where) {

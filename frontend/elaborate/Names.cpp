@@ -59,22 +59,32 @@ RankedTensorType Elaborator::getInputType(const ast::Global &Input) {
       Sizes, getElementType(Shared.Context, Input.Element.text()));
 }
 
-Value Elaborator::useInput(const ast::Global &Input, Span Where) {
+Object Elaborator::useInput(const ast::Global &Input, Span Where) {
   requirePurpose({Purpose::Model}, "the input '" + Input.Name.text() + "'",
                  Where);
   Value &Known = Inputs[&Input];
-  if (Known)
-    return Known;
-  RankedTensorType Type = getInputType(Input);
-  Value Whole = read(nn::Role::Input, Input.Name.text(), Type.getElementType(),
-                     Type.getShape());
-  // A gather clamps, so the last sample pads the last micro-batch.
-  Known = Training && Shared.Split.parts() > 1
-              ? B.make<nn::GatherOp>(
-                    Whole, B.iota(Batch.rows(), B.getI64Type()) + getFirstRow())
-              : B.slice(Whole, 0, 0, Batch.rows());
-  Batch.assume(Known, {nn::countOf(Type.getShape().drop_front())});
-  return Known;
+  if (!Known) {
+    RankedTensorType Type = getInputType(Input);
+    Value Whole = read(nn::Role::Input, Input.Name.text(),
+                       Type.getElementType(), Type.getShape());
+    // A gather clamps, so the last sample pads the last micro-batch.
+    Known =
+        Training && Shared.Split.parts() > 1
+            ? B.make<nn::GatherOp>(Whole, B.iota(Batch.rows(), B.getI64Type()) +
+                                              getFirstRow())
+            : B.slice(Whole, 0, 0, Batch.rows());
+    Batch.assume(Known, {nn::countOf(Type.getShape().drop_front())});
+  }
+  // Weights serve inputs of any name and length, but a run goes on with its
+  // own.
+  if (!Trace || !Training)
+    return traceSource(Known, "input");
+  ArrayRef<int64_t> Sample = nn::shapeOf(Known).drop_front();
+  return traceSource(
+      Known, "input",
+      {{"name", makeText(Input.Name.text().str(), Where)},
+       {"type", nn::elementOf(Known)},
+       {"shape", makeList({Sample.begin(), Sample.end()}, Where)}});
 }
 
 Object Elaborator::useGlobal(const ast::Global &Global, Span Where) {
@@ -86,27 +96,36 @@ Object Elaborator::useGlobal(const ast::Global &Global, Span Where) {
   if (Declared.is<Text>())
     return makeText(("{" + Global.Name.text() + "}").str(), Where,
                     /*IsTemplate=*/true);
-  return read(nn::Role::Option, Global.Name.text(), B.getF32Type());
+  return traceSource(read(nn::Role::Option, Global.Name.text(), B.getF32Type()),
+                     ("option " + Global.Name.text()).str());
 }
 
 std::optional<Object> Elaborator::findValue(StringRef Name, Span Where) {
-  if (auto Local = Current->Locals.find(Name); Local != Current->Locals.end())
-    return Local->second.State ? Local->second.State->Current
-                               : Local->second.Value;
+  if (Name == "training" && Current->HoldsState)
+    return false;
+  if (auto Local = Current->Locals.find(Name); Local != Current->Locals.end()) {
+    const Slot *State = Local->second.State;
+    if (!State)
+      return Local->second.Value;
+    Object Now = State->Current;
+    Now.From = State->From;
+    return Now;
+  }
   if (const ast::Global *Global = findGlobal(Name, Where))
     return useGlobal(*Global, Where);
   if (llvm::is_contained(ElementTypeNames, Name))
     return getElementType(Shared.Context, Name);
   if (Name == "training") {
     requirePurpose({Purpose::Model}, "'training'", Where);
-    return Training;
+    return InTraining;
   }
   if (Name == "step" || Name == "steps") {
     requirePurpose({Purpose::Model, Purpose::Setting, Purpose::Optimizer},
                    "'" + Name + "'", Where);
-    return Name == "step"
-               ? read(nn::Role::Optimizer, abi::StepCounter, B.getI64Type())
-               : readControl(abi::control::Steps);
+    return traceSource(Name == "step" ? read(nn::Role::Optimizer,
+                                             abi::StepCounter, B.getI64Type())
+                                      : readControl(abi::control::Steps),
+                       Name);
   }
   if (Name == "batch" && Goal == Purpose::Setting && !Current->Callee &&
       Shared.Split.Rows != 0)

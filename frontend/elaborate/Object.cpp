@@ -22,6 +22,11 @@ const List *Object::list() const {
   return Shared ? Shared->get() : nullptr;
 }
 
+bool Object::holdsTensor() const {
+  return list() ? llvm::any_of(list()->Items, std::mem_fn(&Object::holdsTensor))
+                : is<Value>();
+}
+
 double Object::real() const {
   return is<double>() ? std::get<double>(*this)
                       : static_cast<double>(integer());

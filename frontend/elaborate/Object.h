@@ -36,6 +36,9 @@ struct Reader {
 
 using OptimizerGroups = std::vector<OptimizerGroup>;
 
+/// The number of a node in a CallTrace.
+using Origin = size_t;
+
 /// Immutable, and cheap to copy. All but a tensor (mlir::Value) and a template
 /// are known at compile time. A raw pointer is into the program or the
 /// elaborator. An mlir::Type is an element type.
@@ -64,6 +67,8 @@ public:
   mlir::Value tensor() const;
   const List *list() const;
 
+  /// Whether it is a tensor, or a list with one on some level.
+  bool holdsTensor() const;
   bool isNone() const { return is<std::monostate>(); }
   bool isCallable() const {
     return pointer<ast::Function>() || pointer<Builtin>();
@@ -73,6 +78,9 @@ public:
   /// The value of a number, and that of one which is no double.
   double real() const;
   int64_t integer() const;
+
+  /// What made a tensor, in an elaboration that is traced.
+  Origin From = 0;
 };
 
 struct List {

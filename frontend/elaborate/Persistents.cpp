@@ -26,6 +26,7 @@ Value Elaborator::initialize(const Persistent &Tensor,
                              const ast::Expr &Initializer) {
   Initialization State{&Tensor};
   llvm::SaveAndRestore InInitializer(Initializing, &State);
+  llvm::SaveAndRestore<CallTrace *> Untraced(Trace, nullptr);
   return fit(*this, evaluate(Initializer), Tensor);
 }
 
@@ -63,6 +64,9 @@ Slot &Elaborator::findOrAddSlot(const Persistent &Declared,
                    Tensor->Type.getShape());
   Slot &New = Found.Slots.emplace_back(Slot{Tensor, Old, Old, Initial});
   SlotOf[Tensor] = &New;
+  New.From = traceSource(Old, "tensor " + Tensor->Path).From;
+  if (Trace && Tensor->IsHeld)
+    Trace->addEffect(Trace->add("hold " + Tensor->Path, {}, Paths.qualify()));
   return New;
 }
 
@@ -92,13 +96,18 @@ void Elaborator::run(const ast::Declare &Node, Span Where) {
   if (Node.IsState)
     Role = Goal == Purpose::Optimizer ? nn::Role::Optimizer : nn::Role::State;
 
-  Slot &Declared =
-      findOrAddSlot({Path, Role, Type, UserWhere, currentLocation()}, Node);
-  Current->Locals[Node.Name.text()] = {Declared.Old,
-                                       Node.IsState ? &Declared : nullptr};
+  bool IsHeld = Role == nn::Role::State && Shared.Freezes(Path);
+  Slot &Declared = findOrAddSlot(
+      {Path, Role, Type, UserWhere, currentLocation(), IsHeld}, Node);
+  ++Declarations;
+  // The model block is no layer, and may hold state beside dropout of its own.
+  Current->HoldsState |= IsHeld && Current->Callee;
+  Object Old = Declared.Old;
+  Old.From = Declared.From;
+  Current->Locals[Node.Name.text()] = {Old, Node.IsState ? &Declared : nullptr};
 }
 
-void Elaborator::run(const ast::Update &Node, Span) {
+void Elaborator::run(const ast::Update &Node, Span Where) {
   StringRef Name = Node.Target.text();
   auto Local = Current->Locals.find(Name);
   if (Local == Current->Locals.end() || !Local->second.State) {
@@ -112,7 +121,16 @@ void Elaborator::run(const ast::Update &Node, Span) {
          Name, suggest(Name, States));
   }
   Slot &State = *Local->second.State;
-  Value Next = fit(*this, evaluate(*Node.Value), *State.Tensor);
+  Argument Written = evaluate(*Node.Value);
+  Value Next = fit(*this, Written, *State.Tensor);
+  if (State.Tensor->IsHeld)
+    return;
+  ++Updates;
+  if (traces(Where)) {
+    State.From = Trace->add("write " + State.Tensor->Path,
+                            {{"x", Written.Value}}, Paths.qualify());
+    Trace->addEffect(State.From);
+  }
   // As with PyTorch's buffers, no gradient flows through state.
   State.Current = Goal == Purpose::Model ? B.make<nn::DetachOp>(Next) : Next;
 }

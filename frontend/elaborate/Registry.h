@@ -25,6 +25,8 @@ struct Persistent {
   /// In the user's own files.
   Span Where;
   mlir::Location Loc;
+  /// Whether it is state that `freeze` names, and so never changes.
+  bool IsHeld = false;
 
   std::string symbol() const { return nn::GlobalOp::getSymbolFor(Role, Path); }
 };

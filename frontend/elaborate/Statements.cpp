@@ -87,10 +87,12 @@ std::string Elaborator::nameMetric(Span Name) const {
 
 void Elaborator::run(const ast::Term &Node, Span Where) {
   requirePurpose({Purpose::Model}, "'" + Where.text() + "'", Where);
-  Value Values = toTensor(*this, evaluate(*Node.Value), B.getF32Type());
+  Argument Written = evaluate(*Node.Value), Kept;
+  Value Values = toTensor(*this, Written, B.getF32Type());
   Value Mask;
   if (Node.Mask) {
-    Mask = toBooleans(*this, evaluate(*Node.Mask));
+    Kept = evaluate(*Node.Mask);
+    Mask = toBooleans(*this, Kept);
     if (!broadcastsTo(nn::shapeOf(Mask), nn::shapeOf(Values)))
       fail(Node.Mask->Where,
            "the mask's shape {0} does not broadcast to that of the values, {1}",
@@ -102,6 +104,9 @@ void Elaborator::run(const ast::Term &Node, Span Where) {
   Found.Terms.push_back({Node.Name ? nameMetric(*Node.Name) : "", Values, Mask,
                          Where, Node.Mask ? Node.Mask->Where : Where,
                          currentLocation()});
+  if (Trace)
+    Found.Terms.back().From =
+        Trace->add("term", {{"x", Written.Value}, {"where", Kept.Value}});
 }
 
 void Elaborator::run(const ast::Output &Node, Span Where) {
@@ -124,7 +129,7 @@ void Elaborator::run(const ast::Output &Node, Span Where) {
   for (int Number = 2; llvm::any_of(Found.Outputs, IsTaken); ++Number)
     Name = Paths.qualify(Stem) + "_" + std::to_string(Number);
   Found.Outputs.push_back({Name, Written.Value.tensor(), CodedAs, Written.Where,
-                           currentLocation()});
+                           currentLocation(), Written.Value.From});
 }
 
 } // namespace ingot::frontend

@@ -5,7 +5,6 @@
 #define INGOT_FRONTEND_STEP_ENTRIES_H
 
 #include "frontend/step/Checks.h"
-#include "frontend/step/Fingerprint.h"
 #include "frontend/step/Means.h"
 #include "frontend/step/Tuning.h"
 
@@ -20,9 +19,8 @@ struct Assembly {
   Checks AllChecks;
   /// See checkMixing().
   std::optional<mlir::Location> Mixer;
-  /// The parameters that have an average, by symbol.
+  /// The parameters and state that have an average, by symbol.
   std::map<std::string, const Persistent *> Averaged;
-  Fingerprint Identity;
 
   mlir::Location locate(ast::Section::Kind Kind) const {
     return Shared.locate(Shared.Source.section(Kind)->Where);

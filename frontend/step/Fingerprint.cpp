@@ -1,113 +1,146 @@
 #include "frontend/step/Fingerprint.h"
 
 #include "dialects/exec/Ops.h"
-#include "llvm/Support/xxhash.h"
+#include "frontend/builtins/Builtin.h"
+#include "frontend/elaborate/Spelling.h"
+#include "frontend/step/Globs.h"
+#include "frontend/step/Settings.h"
 
 using namespace mlir;
 
 namespace ingot::frontend {
 
-static uint64_t combine(ArrayRef<uint64_t> Hashes) {
-  return llvm::xxh3_64bits(
-      ArrayRef(reinterpret_cast<const uint8_t *>(Hashes.data()),
-               Hashes.size() * sizeof(uint64_t)));
-}
+/// By part, as in program.proto. Hashes are summed, so that the order of lines
+/// does not matter.
+using Parts = std::map<std::string, uint64_t>;
 
-void GraphHasher::abstract(Value V, StringRef Name) {
-  Values[V] = llvm::xxh3_64bits(Name);
-}
-
-uint64_t GraphHasher::hash(Attribute Any) {
-  auto [Known, IsNew] = Attributes.try_emplace(Any);
-  if (IsNew && Any) {
-    std::string Text;
-    llvm::raw_string_ostream(Text) << Any;
-    Known->second = llvm::xxh3_64bits(Text);
-  }
-  return Known->second;
-}
-
-uint64_t GraphHasher::hashAlone(Operation *Op) {
-  SmallVector<uint64_t> Parts = {
-      llvm::xxh3_64bits(Op->getName().getStringRef()),
-      hash(Op->getPropertiesAsAttribute())};
-  for (Type Result : Op->getResultTypes())
-    Parts.push_back(hash(TypeAttr::get(Result)));
-  return combine(Parts);
-}
-
-uint64_t GraphHasher::hash(Value V) {
-  auto Next =
-      LastVisited ? std::next(LastVisited->getIterator()) : Graph.begin();
-  for (Operation &Op : llvm::make_range(Next, Graph.end())) {
-    SmallVector<uint64_t> Parts = {hashAlone(&Op)};
-    for (Value Operand : Op.getOperands())
-      Parts.push_back(Values.lookup(Operand));
-    for (OpResult Result : Op.getResults())
-      Values.try_emplace(Result, combine(Parts) + Result.getResultNumber());
-    LastVisited = &Op;
-  }
-  return Values.lookup(V);
-}
-
-uint64_t GraphHasher::hashWrite(StringRef Symbol, Value V) {
-  return combine({llvm::xxh3_64bits(Symbol), hash(V)});
-}
-
-/// Hashes are summed, so that the order of lines does not matter.
-static void addModel(Fingerprint &Parts, const Compilation &Shared,
-                     int64_t Rows) {
-  Reporter Quiet(llvm::nulls());
-  Compilation Apart(Shared.Context, Shared.Source, Quiet);
-  Apart.Split = {1, Rows, Rows};
+/// The loss and its layers. In training, what becomes of the state counts too.
+static Parts hashModel(Compilation &Apart, bool Training) {
   Block Graph;
-  Elaborator Model(Apart, Graph, /*Training=*/true, Rows);
+  CallTrace Calls;
+  Elaborator Model(Apart, Graph, Training, Apart.Split.Rows);
+  Model.traceIn(Calls);
   Model.runModel();
 
-  GraphHasher Hasher(Graph);
-  DenseSet<Operation *> Counted;
-  auto Count = [&](Value V) {
-    if (V)
-      Counted.insert(V.getDefiningOp());
-    return V;
-  };
-  uint64_t &Loss = Parts["loss"];
+  Parts Found;
+  SmallVector<Origin> Roots(Training ? Calls.effects() : ArrayRef<Origin>());
   for (const Term &Line : Model.findings().Terms)
     if (Line.Name.empty())
-      Loss += combine(
-          {Hasher.hash(Count(Line.Values)), Hasher.hash(Count(Line.Mask))});
-  for (const Slot &Each : Model.findings().Slots)
-    if (Each.Current != Each.Old)
-      Loss += Hasher.hashWrite(Each.Tensor->symbol(), Count(Each.Current));
-
-  for (Operation &Op : llvm::reverse(Graph)) {
-    if (!Counted.contains(&Op))
-      continue;
-    llvm::for_each(Op.getOperands(), Count);
-    // A read belongs to whichever line came to it first.
-    if (auto Layer = dyn_cast<NameLoc>(Op.getLoc());
-        Layer && !isa<nn::ReadOp>(Op))
-      Parts["layer " + Layer.getName().str()] += Hasher.hashAlone(&Op);
-  }
+      Roots.push_back(Line.From);
+    else if (!Training)
+      Found["metric " + Line.Name] = Calls.hash(Line.From);
+  for (Origin Root : Roots)
+    Found["loss"] += Calls.hash(Root);
+  if (Training)
+    for (const auto &[Layer, Hash] : Calls.hashLayers(Roots))
+      Found["layer " + Layer] = Hash;
+  else
+    for (const Prediction &Line : Model.findings().Outputs)
+      Found["output " + Line.Name] = Calls.hash(Line.From);
+  return Found;
 }
 
-void addModel(Fingerprint &Parts, const Compilation &Shared) {
+/// \p Apart has run the model, and so knows its parameters.
+static void hashRecipe(Parts &Found, Compilation &Apart) {
+  Block Graph;
+  CallTrace Calls;
+  Elaborator Outside(Apart, Graph);
+  Outside.traceIn(Calls);
+  Settings Train(Apart.Source, Outside);
+  for (const char *Setting : {"clip", "ema"})
+    Found[Setting] = Calls.hash(Train.read(Setting).Value);
+
+  applyFreeze(Train.read("freeze"), Apart.Known);
+  uint64_t &Rules = Found["optimizer"];
+  for (auto [Tensor, Chosen] :
+       assignOptimizers(Train.readOptimizers(), Apart.Known)) {
+    Origin Rule = Chosen->From;
+    if (!Chosen->Rule->Name.File->isLibrary()) {
+      Value Any =
+          Outside.builder().make<nn::ReadOp>(Tensor->Type, Tensor->symbol());
+      Rule = Outside.runOptimizer(*Chosen, *Tensor, Any, Any).From;
+    }
+    Rules += combineHashes(Tensor->Path, Calls.hash(Rule));
+  }
+  for (Origin Effect : Calls.effects())
+    Rules += Calls.hash(Effect);
+}
+
+/// For training, and for evaluation.
+static std::pair<Parts, Parts> hashAll(const Compilation &Shared,
+                                       int64_t Rows) {
+  Reporter Quiet(llvm::nulls());
+  Compilation Apart = Shared.apart(Quiet, Rows);
+  Parts Learning = hashModel(Apart, /*Training=*/true);
+  Parts Forward = hashModel(Apart, /*Training=*/false);
+  // Settings may use `batch`.
+  Apart.Split = Shared.Split;
+  hashRecipe(Learning, Apart);
+  return {Learning, Forward};
+}
+
+static std::pair<Parts, Parts> hashAll(const Compilation &Shared) {
   // Only a model that insists on its number of rows gets past the first.
   for (int64_t Rows : {int64_t{2}, Shared.Split.batch()}) {
     try {
-      return addModel(Parts, Shared, Rows);
+      return hashAll(Shared, Rows);
     } catch (const ModelError &) {
       continue;
     }
   }
-  addModel(Parts, Shared, Shared.Split.MicroBatch);
+  return hashAll(Shared, Shared.Split.MicroBatch);
 }
 
-void declareFingerprint(OpBuilder &B, Location Loc, const Fingerprint &Parts) {
+static DictionaryAttr toAttribute(OpBuilder &B, const Parts &Found) {
   SmallVector<NamedAttribute> Named;
-  for (const auto &[Part, Hash] : Parts)
+  for (const auto &[Part, Hash] : Found)
     Named.emplace_back(Part, B.getI64IntegerAttr(static_cast<int64_t>(Hash)));
-  exec::FingerprintOp::create(B, Loc, B.getDictionaryAttr(Named));
+  return B.getDictionaryAttr(Named);
+}
+
+/// Empty for what holds text, which may be a path or a secret.
+static std::string spellDefinition(const Object &Value) {
+  if (const auto *Function = Value.pointer<ast::Function>())
+    return Function->Name.text().str();
+  if (const auto *Native = Value.pointer<Builtin>())
+    return Native->Name.str();
+  std::string Text = spell(Value);
+  return Text.find('"') == std::string::npos ? Text : "";
+}
+
+static bool isDefined(const ast::Expr *Value) {
+  return Value && Value->Where.File->name() == CommandLineName;
+}
+
+void declareFingerprints(OpBuilder &B, Location Loc,
+                         const Compilation &Shared) {
+  auto [Learning, Forward] = hashAll(Shared);
+  exec::FingerprintOp::create(B, Loc, toAttribute(B, Learning));
+
+  Reporter Quiet(llvm::nulls());
+  Compilation Apart = Shared.apart(Quiet, Shared.Split.batch());
+  Block Graph;
+  Elaborator E(Apart, Graph);
+  Settings Train(Shared.Source, E);
+  NamedAttrList Definitions;
+  for (const ast::Global *Constant :
+       Shared.Source.globals(ast::Global::Kind::Constant))
+    if (isDefined(Constant->Value))
+      Definitions.append(
+          Constant->Name.text(),
+          B.getStringAttr(spellDefinition(E.evaluateGlobal(*Constant).Value)));
+  for (const char *Length : {"steps", "epochs"})
+    if (isDefined(Train.find(Length)))
+      Definitions.append(Length,
+                         B.getStringAttr(spell(Train.read(Length).Value)));
+
+  Argument Unused = Train.read("unused");
+  SmallVector<StringRef> Globs;
+  for (const Object &Glob : listGlobs(Unused))
+    Globs.push_back(Unused.with(Glob).asString());
+  exec::WeightsOp::create(B, Loc, toAttribute(B, Forward),
+                          Definitions.getDictionary(B.getContext()),
+                          B.getStrArrayAttr(Globs));
 }
 
 } // namespace ingot::frontend

@@ -10,8 +10,14 @@ namespace {
 /// `*` matches any text, dots included, and a leading `!` excludes.
 class Glob {
 public:
-  /// Refuses a pattern that matches no parameter.
-  Glob(const Argument &Given, const Registry &Known);
+  explicit Glob(const Argument &Given)
+      : Pattern(Given.asString()), Excludes(Pattern.starts_with('!')),
+        Where(Given.Where) {
+    Pattern.erase(0, Excludes ? 1 : 0);
+  }
+
+  /// Refuses a pattern that matches no parameter, nor any state if \p OrState.
+  void check(const Registry &Known, bool OrState) const;
 
   bool excludes() const { return Excludes; }
   /// Leaves the `!` to the caller.
@@ -20,6 +26,7 @@ public:
 private:
   std::string Pattern;
   bool Excludes;
+  Span Where;
 };
 
 } // namespace
@@ -28,13 +35,11 @@ static bool isParameter(const Persistent &Tensor) {
   return Tensor.Role == nn::Role::Parameter || Tensor.Role == nn::Role::Frozen;
 }
 
-Glob::Glob(const Argument &Given, const Registry &Known)
-    : Pattern(Given.asString()), Excludes(Pattern.starts_with('!')) {
-  Pattern.erase(0, Excludes ? 1 : 0);
+void Glob::check(const Registry &Known, bool OrState) const {
   SmallVector<StringRef> Paths;
-  for (const Persistent &Tensor :
-       llvm::make_filter_range(Known.Tensors, isParameter))
-    Paths.push_back(Tensor.Path);
+  for (const Persistent &Tensor : Known.Tensors)
+    if (isParameter(Tensor) || (OrState && Tensor.Role == nn::Role::State))
+      Paths.push_back(Tensor.Path);
   if (Pattern == "*" ||
       llvm::any_of(Paths, [&](StringRef Path) { return matches(Path); }))
     return;
@@ -45,7 +50,7 @@ Glob::Glob(const Argument &Given, const Registry &Known)
     Hint = "; did you mean '" + Pattern + ".*'?";
   if (Hint.empty() && !Paths.empty())
     Hint = llvm::formatv("; their paths look like '{0}'", Paths.front());
-  fail(Given.Where, "'{0}' matches no parameter{1}", Pattern, Hint);
+  fail(Where, "'{0}' matches no parameter{1}", Pattern, Hint);
 }
 
 bool Glob::matches(StringRef Path) const {
@@ -64,34 +69,47 @@ bool Glob::matches(StringRef Path) const {
   return true;
 }
 
-void applyFreeze(const Argument &Given, Registry &Known) {
+ArrayRef<Object> listGlobs(const Argument &Given) {
   if (Given.isNone())
-    return;
+    return {};
   ArrayRef<Object> Patterns =
       Given.Value.list() ? Given.asList() : ArrayRef(Given.Value);
   if (Patterns.size() > limits::Globs)
-    fail(Given.Where, "'freeze' takes at most {0} globs", limits::Globs);
+    fail(Given.Where, "'{0}' takes at most {1} globs", Given.Name,
+         limits::Globs);
+  return Patterns;
+}
+
+std::function<bool(StringRef)> readFreeze(const Argument &Given) {
   std::vector<Glob> Included, Excluded;
-  for (const Object &Pattern : Patterns) {
-    Glob New(Given.with(Pattern), Known);
+  for (const Object &Pattern : listGlobs(Given)) {
+    Glob New(Given.with(Pattern));
     (New.excludes() ? Excluded : Included).push_back(std::move(New));
   }
-  for (Persistent &Tensor :
-       llvm::make_filter_range(Known.Tensors, isParameter)) {
-    auto Matches = [&](const Glob &Each) { return Each.matches(Tensor.Path); };
+  return [Included, Excluded](StringRef Path) {
+    auto Matches = [&](const Glob &Each) { return Each.matches(Path); };
     // Exclusions alone exclude from everything.
     bool IsIncluded =
         Included.empty() ? !Excluded.empty() : llvm::any_of(Included, Matches);
-    if (IsIncluded && llvm::none_of(Excluded, Matches))
+    return IsIncluded && llvm::none_of(Excluded, Matches);
+  };
+}
+
+void applyFreeze(const Argument &Given, Registry &Known) {
+  for (const Object &Pattern : listGlobs(Given))
+    Glob(Given.with(Pattern)).check(Known, /*OrState=*/true);
+  auto Freezes = readFreeze(Given);
+  for (Persistent &Tensor : Known.Tensors)
+    if (isParameter(Tensor) && Freezes(Tensor.Path))
       Tensor.Role = nn::Role::Frozen;
-  }
 }
 
 std::map<const Persistent *, const Optimizer *>
 assignOptimizers(const OptimizerGroups &Groups, const Registry &Known) {
   std::map<const Persistent *, const Optimizer *> Chosen;
   for (const OptimizerGroup &Group : Groups) {
-    Glob Pattern(Group.Glob, Known);
+    Glob Pattern(Group.Glob);
+    Pattern.check(Known, /*OrState=*/false);
     for (const Persistent &Tensor : Known.Tensors)
       if (Tensor.Role == nn::Role::Parameter &&
           Pattern.matches(Tensor.Path) != Pattern.excludes())

@@ -1,5 +1,5 @@
 /// \file
-/// The settings that choose parameters by their paths.
+/// The settings that choose tensors by their paths.
 
 #ifndef INGOT_FRONTEND_STEP_GLOBS_H
 #define INGOT_FRONTEND_STEP_GLOBS_H
@@ -11,8 +11,14 @@
 
 namespace ingot::frontend {
 
-/// Changes the role of each parameter that \p Given, the value of `freeze`,
-/// names.
+/// The globs of a setting that is one, a list of them, or `none`.
+llvm::ArrayRef<Object> listGlobs(const Argument &Given);
+
+/// Whether \p Given, the value of `freeze`, names a path.
+std::function<bool(llvm::StringRef)> readFreeze(const Argument &Given);
+
+/// Changes the role of each parameter that it names, and refuses a glob that
+/// names nothing. The elaborator holds the state that it names.
 void applyFreeze(const Argument &Given, Registry &Known);
 
 /// The optimizer of each trained parameter: that of the first group to match.

@@ -120,8 +120,7 @@ static Attribute getFingerprint(Operation &Op) {
 static std::optional<Location> probe(Compilation &Shared, Elaborator &Model) {
   int64_t Rows = Model.batchAxis().rows() + 1;
   Reporter Silent(llvm::nulls());
-  Compilation Scratch(Shared.Context, Shared.Source, Silent);
-  Scratch.Split = {1, Rows, Rows};
+  Compilation Scratch = Shared.apart(Silent, Rows);
   Block Graph;
   Elaborator Other(Scratch, Graph, /*Training=*/true, Rows);
   try {

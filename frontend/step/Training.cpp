@@ -23,7 +23,7 @@ public:
 private:
   Value clipGradients();
   void update();
-  void average(const Trained &Parameter, Value Next, Value Rate);
+  void average(const Persistent &Tensor, Value Next, Value Rate);
   void commit(Value Norm);
 
   Assembly &Whole;
@@ -34,9 +34,9 @@ private:
   Elaborator Model, Outside;
   Settings Train;
 
+  /// The state that follows the weights, and so is averaged when they are.
+  DenseSet<const Persistent *> Statistics;
   Differentiated Step;
-  /// For the fingerprint: what `clip` says, if anything.
-  Value Most;
   /// The number, in Names.h's sense, of the last parameter whose gradient is
   /// not finite: the first that the backward pass reaches.
   Value Culprit;
@@ -68,6 +68,27 @@ static void writeInitialValues(EntryBuilder &B, const std::deque<Slot> &Slots) {
   }
 }
 
+/// The f32 state that depends on a trained parameter, if only by other state.
+static DenseSet<const Persistent *>
+findStatistics(Block &Graph, const std::deque<Slot> &Slots) {
+  DenseSet<Value> Learned;
+  DenseSet<const Persistent *> Found;
+  for (bool Grew = true; std::exchange(Grew, false);) {
+    for (const Slot &Each : Slots)
+      if (Each.Tensor->Role == Role::Parameter ||
+          Learned.contains(Each.Current))
+        Grew |= Learned.insert(Each.Old).second;
+    for (Operation &Op : Graph)
+      if (llvm::any_of(Op.getOperands(),
+                       [&](Value V) { return Learned.contains(V); }))
+        Learned.insert_range(Op.getResults());
+  }
+  for (const Slot &Each : Slots)
+    if (Learned.contains(Each.Current) && elementOf(Each.Current).isF32())
+      Found.insert(Each.Tensor);
+  return Found;
+}
+
 TrainingBuilder::TrainingBuilder(Assembly &Whole)
     : Whole(Whole), Shared(Whole.Shared),
       Initialize(Whole.Module, Whole.locate(ast::Section::Kind::Model),
@@ -97,8 +118,7 @@ Value TrainingBuilder::clipGradients() {
   }
   B.setLoc(B.entry().getLoc());
   Expr Norm = apply<SqrtOp>(Squares);
-  Most = Train.readClip();
-  if (Most) {
+  if (Value Most = Train.readClip()) {
     constexpr double Epsilon = 1e-6;
     Expr Factor = B.binary<MinimumOp>(Most / (Norm + Epsilon), 1.0);
     for (Trained &Each : Step.Parameters)
@@ -119,10 +139,9 @@ static Value getRate(Elaborator &E, const Optimizer &First) {
   return E.builder().constant(0, F32);
 }
 
-/// An average starts as the weight, once that is loaded.
-void TrainingBuilder::average(const Trained &Parameter, Value Next,
+/// An average starts as the tensor, once that is loaded.
+void TrainingBuilder::average(const Persistent &Tensor, Value Next,
                               Value Rate) {
-  const Persistent &Tensor = *Parameter.Tensor;
   std::string Symbol = GlobalOp::getSymbolFor(Role::Average, Tensor.Path);
   Whole.Averaged[Tensor.symbol()] = &Tensor;
   Prepare.setLoc(Tensor.Loc);
@@ -130,33 +149,39 @@ void TrainingBuilder::average(const Trained &Parameter, Value Next,
   Prepare.setLoc(Prepare.entry().getLoc());
   B.setLoc(Tensor.Loc);
   Expr Old = B.read(Symbol, Tensor.Type);
-  Step.Commits.push_back({Symbol, Old + Rate * (Next - Old), Tensor.Loc});
+  Expr Change = Next - Old;
+  Value Mean = Old + Rate * Change;
+  // State may be infinite on purpose, and then has no average.
+  if (Tensor.Role == Role::State)
+    Mean = B.select(B.compare(Predicate::Lt, apply<AbsOp>(Change), HUGE_VAL),
+                    Mean, Next);
+  Step.Commits.push_back({Symbol, Mean, Tensor.Loc});
   B.setLoc(B.entry().getLoc());
 }
 
 void TrainingBuilder::update() {
-  GraphHasher Hasher(*B.getBlock());
-  for (const Trained &Each : Step.Parameters)
-    Hasher.abstract(Each.Gradient, "gradient of " + Each.Tensor->Path);
-  uint64_t &OfOptimizer = Whole.Identity["optimizer"];
   auto Update = [&](const Persistent &Tensor, Value Next) {
     Step.Commits.push_back({Tensor.symbol(), Next, Tensor.Loc});
-    OfOptimizer += Hasher.hashWrite(Tensor.symbol(), Next);
   };
+  // So far the commits are those of the model's state.
   Value Averaging = Train.readAveragingRate();
-  Whole.Identity["ema"] = Hasher.hash(Averaging);
-  Whole.Identity["clip"] = Hasher.hash(Most);
+  for (const Commit &State : llvm::to_vector(Step.Commits))
+    if (const Persistent *Tensor = Shared.Known.BySymbol.at(State.Symbol);
+        Averaging && Statistics.contains(Tensor))
+      average(*Tensor, State.Next, Averaging);
 
   OptimizerGroups Groups = Train.readOptimizers();
   auto Chosen = assignOptimizers(Groups, Shared.Known);
   B.report(abi::report::Rate, getRate(Outside, *Groups.front().Chosen));
   for (const Trained &Each : Step.Parameters) {
-    Value Next = Outside.runOptimizer(*Chosen.at(Each.Tensor), *Each.Tensor,
-                                      Each.Weight, Each.Gradient);
+    Value Next = Outside
+                     .runOptimizer(*Chosen.at(Each.Tensor), *Each.Tensor,
+                                   Each.Weight, Each.Gradient)
+                     .tensor();
     if (Next != Each.Weight)
       Update(*Each.Tensor, Next);
     if (Averaging)
-      average(Each, Next, Averaging);
+      average(*Each.Tensor, Next, Averaging);
   }
   for (const Slot &Each : Outside.findings().Slots)
     if (Each.Current != Each.Old)
@@ -210,9 +235,12 @@ void TrainingBuilder::commit(Value Norm) {
 }
 
 void TrainingBuilder::build() {
+  Argument Freeze = Train.read("freeze");
+  Shared.Freezes = readFreeze(Freeze);
   Model.runModel();
   writeInitialValues(Initialize, Model.findings().Slots);
-  applyFreeze(Train.read("freeze"), Shared.Known);
+  applyFreeze(Freeze, Shared.Known);
+  Statistics = findStatistics(Forward.front(), Model.findings().Slots);
   Whole.Mixer = checkMixing(Shared, Model, Whole.Chosen);
   Step = differentiate(Whole, B, Model, Forward);
   Value Norm = clipGradients();

@@ -110,7 +110,8 @@ void Program::add(const ast::Function &Function, Namespace &Names) {
 void Program::add(ast::Global Global, Namespace &Names) {
   StringRef Name = Global.Name.text();
   if (Global.Is == ast::Global::Kind::Constant &&
-      is_contained(SettingNames, Name))
+      is_contained(SettingNames, Name) &&
+      !is_contained(SharedSettingNames, Name))
     fail(Global.Name, "a const cannot take the name of the train setting '{0}'",
          Name);
   if (is_contained(RunValueNames, Name) || is_contained(ElementTypeNames, Name))
@@ -217,7 +218,8 @@ void Program::defineSetting(Span Name, Span Value) {
     Settings.erase("steps");
     Settings.erase("epochs");
   }
-  bool IsGlob = Name.text() == "freeze" && isBare(Value);
+  bool IsGlob =
+      is_contained({"freeze", "unused"}, Name.text()) && isBare(Value);
   Settings[Name.text()] = {
       Name,
       IsGlob ? makeString(Value) : ExpressionParser(Nodes, Value).parseWhole()};
@@ -234,9 +236,12 @@ void Program::define(StringRef Name, StringRef Value) {
   Span ValueAt{&File, Equals + 1, static_cast<uint32_t>(File.text().size()),
                Equals + 1};
 
-  if (is_contained(SettingNames, Name)) {
+  auto *Found = User.Values.find(Name);
+  bool IsDeclared = Found != User.Values.end();
+  if (is_contained(SettingNames, Name) &&
+      !(IsDeclared && Found->second.Is == ast::Global::Kind::Constant)) {
     defineSetting(NameAt, ValueAt);
-  } else if (auto *Found = User.Values.find(Name); Found != User.Values.end()) {
+  } else if (IsDeclared) {
     defineConstant(Found->second, NameAt, ValueAt);
   } else {
     SmallVector<StringRef> Known(User.Values.keys());

@@ -17,7 +17,11 @@ namespace ingot::frontend {
 inline constexpr auto SettingNames = std::to_array<llvm::StringRef>(
     {"batch", "steps", "epochs", "optimizer", "clip", "freeze", "ema",
      "precision", "loss_scale", "memory", "micro_batch", "recompute",
-     "replicas", "shard", "attention"});
+     "replicas", "shard", "attention", "unused"});
+
+/// The settings whose names a const may have. `-D` then means the const.
+inline constexpr auto SharedSettingNames =
+    std::to_array<llvm::StringRef>({"unused"});
 
 /// The names that the compiler gives values to.
 inline constexpr auto RunValueNames =
