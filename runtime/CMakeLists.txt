@@ -29,11 +29,16 @@ find_library(INGOT_UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
 # or an archive.
 add_library(IngotRuntime STATIC
   checkpoint/Checkpoint.cpp
+  checkpoint/FolderLock.cpp
+  checkpoint/Forward.cpp
   checkpoint/History.cpp
+  checkpoint/Migration.cpp
   checkpoint/RunFacts.cpp
   checkpoint/RunFolder.cpp
+  checkpoint/RunOwner.cpp
   checkpoint/Safetensors.cpp
   checkpoint/Transfer.cpp
+  checkpoint/UnusedWeights.cpp
   checkpoint/WeightSource.cpp
   checkpoint/Weights.cpp
   cli/CommandLine.cpp
@@ -90,6 +95,7 @@ add_library(IngotRuntime STATIC
   job/Binding.cpp
   job/CoreShare.cpp
   job/Launcher.cpp
+  job/Minder.cpp
   job/MpiApi.cpp
   job/MpiJob.cpp
   job/Starter.cpp
@@ -105,7 +111,9 @@ add_library(IngotRuntime STATIC
   support/Format.cpp
   support/Hash.cpp
   support/Library.cpp
+  support/LostPages.cpp
   support/SharedObject.cpp
+  support/StopSignals.cpp
   support/Text.cpp
   support/Trace.cpp
   train/Commands.cpp
@@ -113,8 +121,7 @@ add_library(IngotRuntime STATIC
   train/Loading.cpp
   train/Loop.cpp
   train/Plan.cpp
-  train/Stepper.cpp
-  train/StopSignals.cpp)
+  train/Stepper.cpp)
 target_compile_options(IngotRuntime PRIVATE -O2 -ffunction-sections -fdata-sections)
 target_include_directories(IngotRuntime SYSTEM PUBLIC ${INGOT_FMT_INCLUDE_DIR})
 target_precompile_headers(IngotRuntime PRIVATE

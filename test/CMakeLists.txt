@@ -36,3 +36,9 @@ add_test(NAME lit-replicas-mpi5
 # The two runs share their tests' folders.
 set_tests_properties(lit-replicas-mpi5 PROPERTIES SKIP_RETURN_CODE 77 DEPENDS lit-replicas)
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
+
+# The checkpoints' tests preload it.
+add_library(mishaps MODULE checkpoints/Inputs/Mishaps.cpp)
+target_compile_options(mishaps PRIVATE -fno-sanitize=all)
+target_link_options(mishaps PRIVATE -fno-sanitize=all)
+set_target_properties(mishaps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -46,6 +46,8 @@ config.substitutions += [
     ("%line", f"{inputs}/line.ingot"),
     ("%ragged", f"{inputs}/ragged.ingot"),
     ("%expect", f"{python} {inputs}/expect.py"),
+    ("%history", f"{python} {root}/test/checkpoints/Inputs/history.py %mishaps"),
+    ("%mishaps", f"{build}/test/libmishaps.so"),
     # Moves to an empty folder of the test's own, and writes the data sets there.
     ("%enter", f"rm -rf %t && mkdir -p %t && cd %t && {python} {inputs}/make_data.py"),
     # `%exits N COMMAND` fails unless the command's status is N.

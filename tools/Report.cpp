@@ -94,7 +94,7 @@ static Error addProfile(json::Object &Facts, StringRef Text) {
 
 Error reportRun(mlir::MLIRContext &Context, StringRef Folder,
                 StringRef Output) {
-  runtime::RunFolder Run(Folder.str(), /*Claim=*/false);
+  runtime::RunFolder Run(Folder.str());
   if (!sys::fs::exists(Run.metrics().string()))
     return createStringError("'" + Folder + "' holds no run: it has no " +
                              Run.metrics().filename().string());

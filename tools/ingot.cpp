@@ -15,6 +15,7 @@
 #include "runtime/cuda/Driver.h"
 #include "tools/Help.h"
 #include "tools/New.h"
+#include "tools/Origin.h"
 #include "tools/Report.h"
 #include "tools/Request.h"
 #include "tools/Topo.h"
@@ -99,10 +100,16 @@ Invocation::listArguments(mlir::ModuleOp Module) const {
 /// So that a slip does not cost the wait for a compile.
 int Invocation::checkArguments(mlir::ModuleOp Module) const {
   std::vector<std::string> Arguments = listArguments(Module);
+  auto Compile = [&](std::string_view Text) -> std::optional<abi::Program> {
+    std::optional<Origin> Then =
+        llvm::expectedToOptional(restoreOrigin(*Module.getContext(), Text));
+    return Then ? std::optional(buildProgram(*Then->Module)) : std::nullopt;
+  };
   return runtime::checkCommandLine(
       buildProgram(Module),
-      llvm::map_to_vector(
-          Arguments, [](const std::string &Word) { return Word.c_str(); }));
+      llvm::map_to_vector(Arguments,
+                          [](const std::string &Word) { return Word.c_str(); }),
+      Compile);
 }
 
 /// An executable that runs here needs code only for the cards that it will

@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/Checkpoint.h"
 
 #include "runtime/abi/Names.h"
+#include "runtime/checkpoint/Migration.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Hash.h"
@@ -15,7 +16,7 @@
 namespace ingot::runtime {
 
 static constexpr std::string_view Magic = "INGOTCKP";
-static constexpr std::string_view FingerprintKey = "fingerprint.";
+static constexpr size_t Word = sizeof(uint64_t);
 
 /// Each name starts with its role, so a change of role is a change of model.
 static TensorNames savedTensors(const abi::Program &Program) {
@@ -32,20 +33,11 @@ static TensorNames savedTensors(const abi::Program &Program) {
   return Tensors;
 }
 
-static Metadata fingerprintOf(const abi::Program &Program) {
-  Metadata Parts;
-  for (const abi::Fingerprint &Part : Program.fingerprint())
-    Parts[std::string(FingerprintKey) + Part.part()] =
-        fmt::format("{:016x}", Part.hash());
-  return Parts;
-}
-
 void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
                     const RunFacts &Facts, Metadata Notes) {
   if (!Exec.job().isFirst())
     return sendShares(Exec, savedTensors(Exec.program()));
   encodeFacts(Facts, Notes);
-  Notes.merge(fingerprintOf(Exec.program()));
   AtomicFile Out(Path);
   Hasher Hash;
   auto Write = [&](std::span<const std::byte> Bytes) {
@@ -60,22 +52,52 @@ void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
   Out.commit();
 }
 
-static SharedBytes readPayload(const std::string &Path) {
-  constexpr size_t Word = sizeof(uint64_t);
-  SharedBytes Content = readFile(Path);
-  std::span<const std::byte> Bytes = Content.Bytes;
-  if (Bytes.size() < Magic.size() + 2 * Word ||
-      hashOf(Content.part(0, Bytes.size() - Word)) !=
-          loadUnaligned<uint64_t>(Bytes.last(Word).data()) ||
-      !asText(Bytes).starts_with(Magic))
-    throw DamagedCheckpoint(
-        "checkpoint '{}' is damaged: its checksum does not match", Path);
-  auto Version = loadUnaligned<uint64_t>(&Bytes[Magic.size()]);
-  if (Version > CheckpointVersion)
+bool isCheckpoint(const SharedBytes &File) {
+  return File.Bytes.size() >= Magic.size() + 2 * Word &&
+         asText(File.Bytes).starts_with(Magic);
+}
+
+static Checkpoint parseHeader(const SharedBytes &File,
+                              const std::filesystem::path &Path) {
+  Checkpoint Stored;
+  Stored.Path = Path;
+  Stored.Version = loadUnaligned<uint64_t>(&File.Bytes[Magic.size()]);
+  if (Stored.Version > CheckpointVersion)
     throw Error("checkpoint '{}' has version {}, but this executable reads up "
                 "to version {}; build the model with a newer Ingot",
-                Path, Version, CheckpointVersion);
-  return Content.part(0, Bytes.size() - Word).part(Magic.size() + Word);
+                Path.string(), Stored.Version, CheckpointVersion);
+  Stored.Content = parseSafetensors(
+      File.part(0, File.Bytes.size() - Word).part(Magic.size() + Word), Path);
+  migrate(Stored);
+  Stored.Facts = decodeFacts(Stored.Content.Notes);
+  return Stored;
+}
+
+Checkpoint parseCheckpoint(const SharedBytes &File,
+                           const std::filesystem::path &Path) {
+  if (!isCheckpoint(File) ||
+      hashOf(File.part(0, File.Bytes.size() - Word)) !=
+          loadUnaligned<uint64_t>(File.Bytes.last(Word).data()))
+    throw DamagedCheckpoint(
+        "checkpoint '{}' is damaged: its checksum does not match",
+        Path.string());
+  return parseHeader(File, Path);
+}
+
+Checkpoint openCheckpoint(const std::filesystem::path &Path) {
+  return parseCheckpoint(readFile(Path), Path);
+}
+
+std::optional<Checkpoint> peekCheckpoint(const std::filesystem::path &Path) {
+  if (!std::filesystem::is_regular_file(Path))
+    return std::nullopt;
+  SharedBytes File = readFile(Path);
+  try {
+    return isCheckpoint(File) ? std::optional(parseHeader(File, Path))
+                              : std::nullopt;
+  } catch (const Error &) {
+    return std::nullopt;
+  }
 }
 
 static std::vector<std::string> compareRecipe(const RunFacts &Facts,
@@ -92,34 +114,27 @@ static std::vector<std::string> compareRecipe(const RunFacts &Facts,
   return Differences;
 }
 
-static std::vector<std::string> compareFingerprint(const abi::Program &Program,
-                                                   const Metadata &Notes) {
-  Metadata Now = fingerprintOf(Program);
-  auto Differs = [&](const std::string &Key) {
-    auto Ours = Now.find(Key);
-    auto Theirs = Notes.find(Key);
-    return (Ours == Now.end() ? "" : Ours->second) !=
-           (Theirs == Notes.end() ? "" : Theirs->second);
-  };
-  std::string Stem(FingerprintKey);
+static std::vector<std::string> compareFingerprint(Metadata Now,
+                                                   Metadata Then) {
+  auto Differs = [&](const std::string &Key) { return Now[Key] != Then[Key]; };
+  Metadata Layers = sectionOf(Then, "layer ");
+  // Those of a migrated checkpoint may be unknown.
+  if (!Layers.empty())
+    Layers.merge(sectionOf(Now, "layer "));
+
   std::vector<std::string> Differences;
-  if (Differs(Stem + "optimizer"))
+  if (Differs("optimizer"))
     Differences.emplace_back("the optimizer differs, in its rule, its "
                              "arguments or its schedule");
   for (const char *Setting : {"clip", "ema"})
-    if (Differs(Stem + Setting))
+    if (Differs(Setting))
       Differences.push_back(fmt::format("'{}' differs", Setting));
-  if (!Differs(Stem + "loss"))
+  if (!Differs("loss"))
     return Differences;
-
   Differences.emplace_back("the model computes its loss or state differently");
-  Stem += "layer ";
-  Metadata Both = Now;
-  Both.insert(Notes.begin(), Notes.end());
-  for (const auto &[Key, Hash] : Both)
-    if (Key.starts_with(Stem) && Differs(Key))
-      Differences.push_back(
-          fmt::format("the layer '{}' differs", Key.substr(Stem.size())));
+  for (const auto &[Layer, Hash] : Layers)
+    if (Differs("layer " + Layer))
+      Differences.push_back(fmt::format("the layer '{}' differs", Layer));
   return Differences;
 }
 
@@ -140,13 +155,13 @@ static bool canResume(const abi::Tensor &Tensor, const StoredTensor &Stored) {
           isFloat(typeOf(Tensor)));
 }
 
-Checkpoint openCheckpoint(const abi::Program &Program,
-                          const std::filesystem::path &Path) {
-  TensorFile Payload = parseSafetensors(readPayload(Path), Path);
-  Checkpoint Result = {decodeFacts(Payload.Notes), {{}, Payload.Notes}};
+Weights matchCheckpoint(const abi::Program &Program, const Checkpoint &Stored) {
+  std::map<std::string, StoredTensor> Left = Stored.Content.Tensors;
+  supplyAverages(Program, Stored, Left);
+  Weights State = {{}, Stored.Content.Notes};
 
   std::vector<std::string> Differences =
-      compareRecipe(Result.Facts, Program.recipe());
+      compareRecipe(Stored.Facts, Program.recipe());
   std::vector<std::string> OfOptimizer;
   auto Differ = [&](const std::string &Name, std::string_view Now,
                     std::string_view Then) {
@@ -156,27 +171,62 @@ Checkpoint openCheckpoint(const abi::Program &Program,
                         Name, Now, Then));
   };
   for (const auto &[Name, Tensor] : savedTensors(Program)) {
-    auto Stored = Payload.Tensors.extract(Name);
-    if (Stored && canResume(*Tensor, Stored.mapped()))
-      Result.State.Tensors.emplace_back(Tensor, std::move(Stored.mapped()));
-    else if (Stored || !isOfLossScaling(Name))
+    auto Found = Left.extract(Name);
+    if (Found && canResume(*Tensor, Found.mapped()))
+      State.Tensors.emplace_back(Tensor, std::move(Found.mapped()));
+    else if (Found || !isOfLossScaling(Name))
       Differ(Name, describeType(*Tensor),
-             Stored ? Stored.mapped().describeType() : "missing");
+             Found ? Found.mapped().describeType() : "missing");
   }
-  for (const auto &[Name, Stored] : Payload.Tensors)
+  for (const auto &[Name, Tensor] : Left)
     if (!isOfLossScaling(Name))
-      Differ(Name, "missing", Stored.describeType());
+      Differ(Name, "missing", Tensor.describeType());
 
   // The optimizer's tensors mostly echo the model's, so they come last.
   Differences.insert(Differences.end(), OfOptimizer.begin(), OfOptimizer.end());
   // Any of those would change the fingerprint too.
-  if (Differences.empty())
-    Differences = compareFingerprint(Program, Payload.Notes);
+  RunFacts Facts = Stored.Facts;
+  if (Differences.empty() && Facts.Model.empty())
+    Facts.Model = recoverModel(Program, Stored);
+  if (Differences.empty() && !Facts.Model.empty())
+    Differences =
+        compareFingerprint(sectionOf(describeModel(Program), "fingerprint."),
+                           sectionOf(Facts.Model, "fingerprint."));
   if (!Differences.empty())
     throw Error("checkpoint '{}' is of a different model (to go on from its "
                 "weights, start a new run with --weights):{}",
-                Path.string(), listSome(Differences));
-  return Result;
+                Stored.Path.string(), listSome(Differences));
+  encodeFacts(Facts, State.Notes);
+  return State;
+}
+
+static std::pair<std::string_view, std::string>
+splitRole(std::string_view Name) {
+  size_t Slash = Name.find('/');
+  return {Name.substr(0, Slash), std::string(Name.substr(Slash + 1))};
+}
+
+TensorFile weightsOf(const Checkpoint &Stored, WeightSet Which) {
+  // PyTorch's layouts, which Hugging Face's loaders ask to be told.
+  TensorFile File = {{}, {{"format", "pt"}}};
+  addSection(File.Notes, "ingot.", sectionOf(Stored.Content.Notes, "ingot."));
+  for (const auto &[Key, Tensor] : Stored.Content.Tensors) {
+    auto [Role, Name] = splitRole(Key);
+    if (Role == "average" && Which == WeightSet::Averaged)
+      File.Tensors[Name] = Tensor;
+    else if (Role == "parameter" || Role == "state" ||
+             (Role == "frozen" && Which != WeightSet::Trained))
+      File.Tensors.try_emplace(Name, Tensor);
+  }
+  return File;
+}
+
+bool differsFromAll(const Checkpoint &Stored, WeightSet Which) {
+  return Which != WeightSet::All &&
+         std::ranges::any_of(Stored.Content.Tensors, [&](const auto &Named) {
+           return splitRole(Named.first).first ==
+                  (Which == WeightSet::Trained ? "frozen" : "average");
+         });
 }
 
 } // namespace ingot::runtime

@@ -1,6 +1,7 @@
 /// \file
-/// The checkpoints that a run keeps besides its newest. Only the replica that
-/// has claimed the folder calls these.
+/// The files that follow from a run's checkpoints: its weights, its best, and
+/// the earlier checkpoints that it keeps. Only RunOwner calls what changes
+/// them.
 
 #ifndef INGOT_RUNTIME_CHECKPOINT_HISTORY_H
 #define INGOT_RUNTIME_CHECKPOINT_HISTORY_H
@@ -10,18 +11,25 @@
 
 namespace ingot::runtime {
 
-/// Opens the newest checkpoint that is not damaged, and reports each that is.
-/// An earlier one then takes the newest's place.
-Checkpoint recoverCheckpoint(const abi::Program &Program,
-                             const RunFolder &Folder);
+/// checkpoint.ckpt or, if that is missing or damaged, the newest whole one of
+/// the others. Reports each that is damaged, and throws if all are.
+std::optional<Checkpoint> recoverCheckpoint(const RunFolder &Folder);
 
-/// Leaves the last \p Count of the earlier checkpoints from before \p Step.
-void pruneCheckpoints(const RunFolder &Folder, uint64_t Step, uint64_t Count);
+/// The whole checkpoint in \p Folder that was the best when \p From was saved.
+std::optional<Checkpoint> findBest(const RunFolder &Folder,
+                                   const Checkpoint &From);
 
-/// Replaces \p Copy atomically. Where the file system has hard links, that
-/// takes neither time nor space.
-void copyCheckpoint(const std::filesystem::path &Original,
-                    const std::filesystem::path &Copy);
+/// Brings the weights and the best up to \p Newest, just saved.
+void publish(const RunFolder &Folder, const Checkpoint &Newest);
+
+/// Removes the earlier checkpoints past `--keep`, and the earlier bests that
+/// none of the rest had.
+void prune(const RunFolder &Folder, const RunFacts &Newest);
+
+/// Makes \p From the newest checkpoint, and all else in the folder what it was
+/// then. Whatever is of a later step, or does not follow from a checkpoint, is
+/// set aside. False if the best weights of that time are gone.
+bool restore(const RunFolder &Folder, const Checkpoint &From);
 
 } // namespace ingot::runtime
 

@@ -7,8 +7,6 @@
 
 namespace ingot::runtime {
 
-static constexpr std::string_view OptionKey = "option.";
-
 /// Calls \p Visit with the key and the field of each fact that is one value.
 template <typename Facts, typename Visitor>
 static void forEachFact(Facts &Run, Visitor Visit) {
@@ -17,9 +15,18 @@ static void forEachFact(Facts &Run, Visitor Visit) {
   Visit("seed", Run.Seed);
   Visit("validate_every", Run.ValidateEvery);
   Visit("save_every", Run.SaveEvery);
+  Visit("save_minutes", Run.SaveMinutes);
   Visit("keep", Run.Keep);
+  Visit("patience", Run.Patience);
   Visit("best", Run.Best);
   Visit("best_score", Run.BestScore);
+  Visit("best_step", Run.BestStep);
+  Visit("stale", Run.Stale);
+  Visit("yardstick", Run.Yardstick);
+  Visit("yardstick_since", Run.YardstickSince);
+  Visit("validation_due", Run.ValidationDue);
+  Visit("data_failed", Run.DataFailed);
+  Visit("interim", Run.Interim);
   Visit("batch", Run.BatchSize);
   Visit("training_samples", Run.TrainingSamples);
   Visit("shuffle", Run.Shuffle);
@@ -31,7 +38,8 @@ static std::string encode(T Number) {
   return fmt::to_string(Number);
 }
 
-static std::string encode(const std::optional<double> &Number) {
+template <typename T>
+static std::string encode(const std::optional<T> &Number) {
   return Number ? encode(*Number) : "";
 }
 
@@ -58,8 +66,9 @@ static bool decode(std::string_view Text, bool &Flag) {
   return Flag || Text == "false";
 }
 
-static bool decode(std::string_view Text, std::optional<double> &Number) {
-  Number = parseNumber<double>(Text);
+template <typename T>
+static bool decode(std::string_view Text, std::optional<T> &Number) {
+  Number = parseNumber<T>(Text);
   return Number || Text.empty();
 }
 
@@ -76,12 +85,28 @@ static bool decode(std::string_view Text, std::string &Result) {
   return true;
 }
 
+Metadata describeModel(const abi::Program &Program) {
+  Metadata Model;
+  for (const abi::Fingerprint &Part : Program.fingerprint())
+    Model["fingerprint." + Part.part()] = fmt::format("{:016x}", Part.hash());
+  addSection(Model, "default.", Options(Program, {}).values());
+  for (const abi::Definition &Given : Program.definitions())
+    Model["defined." + Given.name()] = Given.value();
+  if (const abi::Recipe &Recipe = Program.recipe(); Recipe.has_epochs())
+    Model["epochs"] = encode(Recipe.epochs());
+  else
+    Model["steps"] = encode(Recipe.steps());
+  return Model;
+}
+
 void encodeFacts(const RunFacts &Facts, Metadata &Notes) {
   forEachFact(Facts, [&](const char *Key, const auto &Field) {
     Notes[Key] = encode(Field);
   });
   for (const auto &[Name, Value] : Facts.OptionValues)
-    Notes[std::string(OptionKey) + Name] = encode(Value);
+    Notes["option." + Name] = encode(Value);
+  for (const auto &[Name, Value] : Facts.Model)
+    Notes["model." + Name] = encode(Value);
 }
 
 RunFacts decodeFacts(const Metadata &Notes) {
@@ -92,9 +117,10 @@ RunFacts decodeFacts(const Metadata &Notes) {
   };
   RunFacts Facts;
   forEachFact(Facts, Read);
-  for (const auto &[Key, Value] : Notes)
-    if (Key.starts_with(OptionKey))
-      Read(Key, Facts.OptionValues[Key.substr(OptionKey.size())]);
+  for (const auto &[Name, Value] : sectionOf(Notes, "option."))
+    Read("option." + Name, Facts.OptionValues[Name]);
+  for (const auto &[Name, Value] : sectionOf(Notes, "model."))
+    Read("model." + Name, Facts.Model[Name]);
   return Facts;
 }
 

@@ -1,72 +1,74 @@
 #include "runtime/checkpoint/RunFolder.h"
 
 #include "runtime/report/EventLog.h"
-#include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 
 namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
-RunFolder::RunFolder(fs::path Folder, bool Claim) : Path(std::move(Folder)) {
-  if (!Claim)
-    return;
-  std::error_code Failure;
-  Created = fs::create_directories(Path, Failure);
-  if (Failure)
-    throw Error("cannot create the folder '{}': {}", Path.string(),
-                Failure.message());
-  Lock.emplace(Path, O_RDONLY | O_DIRECTORY);
-  // Any other failure means a file system without locks, which is still usable.
-  if (::flock(Lock->descriptor(), LOCK_EX | LOCK_NB) != 0 &&
-      errno == EWOULDBLOCK)
-    throw Error("'{}' is in use by another run; choose another folder with "
-                "--out",
-                Path.string());
+RunFolder RunFolder::around(const fs::path &File) {
+  return RunFolder(File.has_parent_path() ? File.parent_path() : ".");
 }
 
-RunFolder::~RunFolder() {
-  // Parents stay, since another run may be about to make its folder in one.
-  if (Created)
-    ::rmdir(Path.c_str());
+static std::string numbered(std::string_view Stem, uint64_t Step) {
+  return fmt::format("{}-{}.ckpt", Stem, Step);
 }
 
 fs::path RunFolder::checkpoint(uint64_t Step) const {
-  return Path / fmt::format("checkpoint-{}.ckpt", Step);
+  return Path / numbered("checkpoint", Step);
 }
 
-std::vector<uint64_t> RunFolder::earlierSteps() const {
+fs::path RunFolder::bestCheckpoint(uint64_t Step) const {
+  return Path / numbered("best", Step);
+}
+
+std::vector<uint64_t> RunFolder::stepsOf(std::string_view Stem) const {
   std::vector<uint64_t> Steps;
+  if (!fs::is_directory(Path))
+    return Steps;
   for (const fs::directory_entry &Entry : fs::directory_iterator(Path)) {
-    std::string Stem = Entry.path().stem();
-    auto Step = parseNumber<uint64_t>(Stem.substr(Stem.find('-') + 1));
-    if (Step && Entry.path().filename() == checkpoint(*Step).filename())
+    std::string Name = Entry.path().stem();
+    auto Step = parseNumber<uint64_t>(Name.substr(Name.find('-') + 1));
+    if (Step && Entry.path().filename() == numbered(Stem, *Step))
       Steps.push_back(*Step);
   }
   std::ranges::sort(Steps);
   return Steps;
 }
 
-// The checkpoint is first, so that a run that is half removed cannot resume.
-std::vector<fs::path> RunFolder::results() const {
-  std::vector<fs::path> Own = {checkpoint(), weights(),      trained(),
-                               ema(),        best(),         bestCheckpoint(),
-                               metrics(),    profile(),      trace(),
-                               failure(),    Path / LinkName};
+static RunFolder::Paths existing(RunFolder::Paths Files) {
+  std::erase_if(Files, [](const fs::path &File) { return !fs::exists(File); });
+  return Files;
+}
+
+RunFolder::Paths RunFolder::checkpoints() const {
+  Paths Found = existing({checkpoint(), bestCheckpoint()});
   for (uint64_t Step : earlierSteps())
-    Own.push_back(checkpoint(Step));
+    Found.push_back(checkpoint(Step));
+  for (uint64_t Step : earlierBestSteps())
+    Found.push_back(bestCheckpoint(Step));
+  return Found;
+}
+
+RunFolder::Paths RunFolder::weightFiles() const {
+  return existing({weights(), trained(), ema(), best()});
+}
+
+RunFolder::Paths RunFolder::results() const {
+  Paths Own = checkpoints();
+  Own.insert(Own.end(),
+             {checkpoint(), bestCheckpoint(), weights(), trained(), ema(),
+              best(), metrics(), profile(), trace(), failure()});
   return Own;
 }
 
-std::vector<fs::path> RunFolder::ownFiles() const {
-  std::vector<fs::path> Own = results();
+RunFolder::Paths RunFolder::ownFiles() const {
+  Paths Own = results();
   Own.push_back(origin());
   for (const fs::path &Events : findEventFiles(Path))
     Own.push_back(Events);
@@ -77,12 +79,6 @@ bool RunFolder::holdsRun() const {
   return std::ranges::any_of(results(), [](const fs::path &Own) {
     return fs::exists(Own) && !fs::is_empty(Own);
   });
-}
-
-void RunFolder::clear() {
-  for (const fs::path &Own : results())
-    for (const fs::path &Victim : {Own, AtomicFile::temporaryPath(Own)})
-      removeFile(Victim);
 }
 
 } // namespace ingot::runtime

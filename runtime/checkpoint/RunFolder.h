@@ -1,27 +1,21 @@
 /// \file
-/// The folder that a run writes to.
+/// The names of the files in a run's folder. RunOwner changes them.
 
 #ifndef INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H
 #define INGOT_RUNTIME_CHECKPOINT_RUNFOLDER_H
 
-#include "runtime/support/File.h"
-
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 namespace ingot::runtime {
 
-/// Keeps other runs out of a folder for as long as it lives. A folder that it
-/// had to create, and that stays empty, is removed again.
 class RunFolder {
 public:
-  /// Unless \p Claim, it only knows the names: that is for replicas that write
-  /// nothing, whose hosts may not have the folder.
-  explicit RunFolder(std::filesystem::path Path, bool Claim = true);
-  RunFolder(const RunFolder &) = delete;
-  RunFolder &operator=(const RunFolder &) = delete;
-  ~RunFolder();
+  using Paths = std::vector<std::filesystem::path>;
+
+  explicit RunFolder(std::filesystem::path Path) : Path(std::move(Path)) {}
+  /// The folder that \p File lies in.
+  static RunFolder around(const std::filesystem::path &File);
 
   const std::filesystem::path &path() const { return Path; }
   std::filesystem::path checkpoint() const { return Path / "checkpoint.ckpt"; }
@@ -36,29 +30,40 @@ public:
   std::filesystem::path trace() const { return Path / "trace.json"; }
   /// The state that a step with no finite loss or gradient started from.
   std::filesystem::path failure() const { return Path / "failure.ckpt"; }
+  std::filesystem::path lock() const { return Path / "ingot.lock"; }
+  /// Holds the step of a save that has begun and not ended.
+  std::filesystem::path saving() const { return Path / "ingot.saving"; }
 
   /// An earlier checkpoint than the newest.
   std::filesystem::path checkpoint(uint64_t Step) const;
+  /// The checkpoint that was the best when one of those was saved.
+  std::filesystem::path bestCheckpoint(uint64_t Step) const;
   /// The steps of those that the folder holds, in ascending order.
-  std::vector<uint64_t> earlierSteps() const;
-  /// A hard link on its way to another name.
-  static constexpr const char *LinkName = "checkpoint.link";
+  std::vector<uint64_t> earlierSteps() const { return stepsOf("checkpoint"); }
+  std::vector<uint64_t> earlierBestSteps() const { return stepsOf("best"); }
 
-  /// All of those files, whether or not they exist, and TensorBoard's.
-  std::vector<std::filesystem::path> ownFiles() const;
+  /// A run that is to replace this one has these three names in turn: until it
+  /// has saved, while this one's files go, and while its own take their place.
+  RunFolder next() const { return RunFolder(Path / "ingot-next"); }
+  RunFolder ready() const { return RunFolder(Path / "ingot-ready"); }
+  RunFolder arriving() const { return RunFolder(Path / "ingot-arriving"); }
 
-  /// Whether any that a step or a save writes has something in it.
+  /// The checkpoints that exist, but for failure(). checkpoint() is first.
+  Paths checkpoints() const;
+  /// The files of weights that exist.
+  Paths weightFiles() const;
+  /// All that a step or a save writes, whether or not it exists.
+  Paths results() const;
+  /// Those, the origin and TensorBoard's files.
+  Paths ownFiles() const;
+
+  /// Whether any result has something in it.
   bool holdsRun() const;
 
-  /// Removes those, and no others. A new run replaces the rest as it starts.
-  void clear();
-
 private:
-  std::vector<std::filesystem::path> results() const;
+  std::vector<uint64_t> stepsOf(std::string_view Stem) const;
 
   std::filesystem::path Path;
-  bool Created = false;
-  std::optional<File> Lock;
 };
 
 } // namespace ingot::runtime

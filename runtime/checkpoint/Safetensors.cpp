@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 // A file is the length of its header in 8 bytes, the header in JSON, and then
 // the tensors' bytes.
@@ -22,6 +23,37 @@ static std::string recase(std::string_view Text, int (*Change)(int)) {
   for (char Letter : Text)
     Result += static_cast<char>(Change(static_cast<uint8_t>(Letter)));
   return Result;
+}
+
+Metadata sectionOf(const Metadata &Notes, const std::string &Prefix) {
+  Metadata Section;
+  for (auto Next = Notes.lower_bound(Prefix);
+       Next != Notes.end() && Next->first.starts_with(Prefix); ++Next)
+    Section[Next->first.substr(Prefix.size())] = Next->second;
+  return Section;
+}
+
+void addSection(Metadata &Notes, const std::string &Prefix,
+                const Metadata &Section) {
+  for (const auto &[Key, Value] : Section)
+    Notes[Prefix + Key] = Value;
+}
+
+bool StoredTensor::equals(const StoredTensor &Other) const {
+  size_t Size = Elements.Bytes.size();
+  if (Shape != Other.Shape || TypeName != Other.TypeName ||
+      Size != Other.Elements.Bytes.size())
+    return false;
+  for (size_t At = 0; At < Size; At += SharedBytes::Piece) {
+    auto Ours =
+        Elements.Bytes.subspan(At, std::min(SharedBytes::Piece, Size - At));
+    auto Theirs = Other.Elements.Bytes.subspan(At, Ours.size());
+    if (std::memcmp(Ours.data(), Theirs.data(), Ours.size()) != 0)
+      return false;
+    Elements.evict(Ours);
+    Other.Elements.evict(Theirs);
+  }
+  return true;
 }
 
 std::string StoredTensor::describeType() const {
@@ -117,8 +149,12 @@ std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
   return Files->get<std::map<std::string, std::string>>();
 }
 
-std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
+std::string formatSafetensorsHeader(std::span<TensorHeading> Tensors,
                                     const Metadata &Notes) {
+  std::ranges::sort(Tensors, {}, [](const TensorHeading &Tensor) {
+    return std::pair(-static_cast<int>(sizeOf(Tensor.Type)),
+                     std::string_view(Tensor.Name));
+  });
   Json Header = {{MetadataKey, Notes}};
   uint64_t Offset = 0;
   for (const TensorHeading &Tensor : Tensors) {
@@ -131,6 +167,24 @@ std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
   uint64_t Length = (Text.size() + 7) / 8 * 8;
   Text.resize(Length, ' ');
   return Text.insert(0, asText(std::as_bytes(std::span(&Length, 1))));
+}
+
+void saveSafetensors(const TensorFile &Content,
+                     const std::filesystem::path &Path) {
+  std::vector<TensorHeading> Headings;
+  for (const auto &[Name, Tensor] : Content.Tensors) {
+    if (!Tensor.Type)
+      throw Error("tensor '{}' in '{}' has the type {}, which cannot be read",
+                  Name, Tensor.Path, Tensor.TypeName);
+    Headings.push_back(
+        {Name, *Tensor.Type, Tensor.Shape, Tensor.Elements.Bytes.size()});
+  }
+  std::string Header = formatSafetensorsHeader(Headings, Content.Notes);
+  AtomicFile Out(Path);
+  Out.write(std::as_bytes(std::span(Header)));
+  for (const TensorHeading &Next : Headings)
+    Out.write(Content.Tensors.at(Next.Name).Elements);
+  Out.commit();
 }
 
 } // namespace ingot::runtime

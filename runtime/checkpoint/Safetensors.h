@@ -17,6 +17,11 @@ namespace ingot::runtime {
 
 using Metadata = std::map<std::string, std::string>;
 
+/// The notes whose keys start with \p Prefix, less that.
+Metadata sectionOf(const Metadata &Notes, const std::string &Prefix);
+void addSection(Metadata &Notes, const std::string &Prefix,
+                const Metadata &Section);
+
 struct StoredTensor {
   std::string Path;             ///< Of the file that holds it.
   std::string TypeName;         ///< In lower case.
@@ -26,6 +31,8 @@ struct StoredTensor {
 
   /// "f32[10, 256]".
   std::string describeType() const;
+  /// Whether the two have one type, shape and content.
+  bool equals(const StoredTensor &Other) const;
 };
 
 struct TensorFile {
@@ -41,6 +48,10 @@ TensorFile parseSafetensors(const SharedBytes &Content,
 std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
                                               const std::string &Path);
 
+/// Replaces \p Path atomically.
+void saveSafetensors(const TensorFile &Content,
+                     const std::filesystem::path &Path);
+
 /// A tensor that is to be written.
 struct TensorHeading {
   std::string Name;
@@ -49,8 +60,9 @@ struct TensorHeading {
   uint64_t Bytes;
 };
 
-/// The start of a file whose tensors' elements follow in the order given.
-std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
+/// The start of a file. Sorts \p Tensors as their elements are to follow: the
+/// widest first, so that each is aligned with no gaps.
+std::string formatSafetensorsHeader(std::span<TensorHeading> Tensors,
                                     const Metadata &Notes);
 
 } // namespace ingot::runtime

@@ -11,10 +11,12 @@ namespace ingot::runtime {
 static constexpr uint64_t ChunkBytes = 1 << 18;
 
 /// Model state may be infinite on purpose: a mask, or the least value so far.
+/// Its average then is too.
 static bool isSound(const abi::Tensor &Tensor,
                     std::span<const std::byte> Bytes) {
-  return Tensor.role() == abi::ROLE_STATE ? !anyNaN(typeOf(Tensor), Bytes)
-                                          : allFinite(typeOf(Tensor), Bytes);
+  return Tensor.role() == abi::ROLE_STATE || Tensor.role() == abi::ROLE_AVERAGE
+             ? !anyNaN(typeOf(Tensor), Bytes)
+             : allFinite(typeOf(Tensor), Bytes);
 }
 
 static unsigned shareCount(const Executor &Exec, const abi::Tensor &Tensor) {
@@ -94,36 +96,31 @@ static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
     });
 }
 
-/// Widest elements first, so that every tensor is aligned with no gaps.
-static auto inFileOrder(const TensorNames &Tensors) {
-  std::vector<std::pair<std::string, const abi::Tensor *>> Order(
-      Tensors.begin(), Tensors.end());
-  std::ranges::sort(Order, {}, [](const auto &Named) {
-    return std::pair(-static_cast<int>(sizeOf(typeOf(*Named.second))),
-                     Named.first);
-  });
-  return Order;
+static std::vector<TensorHeading> headingsOf(const TensorNames &Tensors) {
+  std::vector<TensorHeading> Headings;
+  Headings.reserve(Tensors.size());
+  for (const auto &[Name, Tensor] : Tensors)
+    Headings.push_back(
+        {Name, typeOf(*Tensor), shapeOf(*Tensor), logicalBytes(*Tensor)});
+  return Headings;
 }
 
 void sendShares(Executor &Exec, const TensorNames &Tensors) {
-  for (const auto &[Name, Tensor] : inFileOrder(Tensors))
-    if (Tensor->sharded())
-      streamShare(Exec, *Tensor, Exec.job().place().Rank,
+  std::vector<TensorHeading> Headings = headingsOf(Tensors);
+  formatSafetensorsHeader(Headings, {});
+  for (const TensorHeading &Next : Headings)
+    if (const abi::Tensor &Tensor = *Tensors.at(Next.Name); Tensor.sharded())
+      streamShare(Exec, Tensor, Exec.job().place().Rank,
                   [](std::span<const std::byte>) {});
 }
 
 void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
                       const Metadata &Notes, const ByteSink &Sink) {
-  auto Order = inFileOrder(Tensors);
-  std::vector<TensorHeading> Headings;
-  Headings.reserve(Order.size());
-  for (const auto &[Name, Tensor] : Order)
-    Headings.push_back(
-        {Name, typeOf(*Tensor), shapeOf(*Tensor), logicalBytes(*Tensor)});
+  std::vector<TensorHeading> Headings = headingsOf(Tensors);
   std::string Header = formatSafetensorsHeader(Headings, Notes);
   Sink(std::as_bytes(std::span(Header)));
-  for (const auto &[Name, Tensor] : Order)
-    writeElements(Exec, *Tensor, Sink);
+  for (const TensorHeading &Next : Headings)
+    writeElements(Exec, *Tensors.at(Next.Name), Sink);
 }
 
 } // namespace ingot::runtime

@@ -1,5 +1,7 @@
 #include "runtime/checkpoint/WeightSource.h"
 
+#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/checkpoint/RunFolder.h"
 #include "runtime/store/Store.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -7,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace fs = std::filesystem;
 
@@ -16,11 +17,18 @@ namespace ingot::runtime {
 using Names = std::set<std::string>;
 
 static fs::path findInFolder(const fs::path &Folder) {
-  // Hugging Face's names, and that of a run.
-  for (const char *Usual : {"model.safetensors.index.json", "model.safetensors",
-                            "weights.safetensors"})
-    if (fs::exists(Folder / Usual))
-      return Folder / Usual;
+  RunFolder Run(Folder);
+  if (fs::exists(Run.ready().path()) || fs::exists(Run.arriving().path()))
+    throw Error(
+        "a new run is replacing the one in '{}', or was killed as it did; "
+        "`train --resume` completes that",
+        Folder.string());
+  // In the order in which transformers looks, and then what validation scored.
+  for (const fs::path &Usual :
+       {Folder / "model.safetensors", Folder / "model.safetensors.index.json",
+        Run.ema(), Run.weights()})
+    if (fs::exists(Usual))
+      return Usual;
   for (const char *Ending : {".safetensors.index.json", ".safetensors"}) {
     std::vector<std::string> Found;
     for (const fs::directory_entry &Entry : fs::directory_iterator(Folder))
@@ -64,7 +72,7 @@ void overlay(TensorFile &Earlier, TensorFile Later) {
   Earlier = std::move(Later);
 }
 
-static bool isNumber(std::string_view Part) {
+bool isLayerNumber(std::string_view Part) {
   return !Part.empty() &&
          Part.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -78,7 +86,7 @@ static std::map<std::string, size_t> countPrefixes(const Names &Longer,
     size_t Length = 0;
     for (std::string_view Part : split(Name, '.')) {
       Length += Part.size() + 1;
-      if (Length >= Name.size() || isNumber(Part))
+      if (Length >= Name.size() || isLayerNumber(Part))
         break;
       if (Shorter.contains(Name.substr(Length)))
         ++Counts[Name.substr(0, Length)];
@@ -99,15 +107,18 @@ struct Renaming {
 };
 } // namespace
 
-/// Guesses nothing: a prefix must match more tensors than any other does, and
-/// more than match without one.
-static Renaming findRenaming(Names Stored, Names Wanted) {
-  size_t Most = std::erase_if(
+/// The renamings that match the most tensors, if that is more than match
+/// without one.
+static std::vector<Renaming> findRenamings(Names Stored, Names Wanted) {
+  size_t Plain = std::erase_if(
       Stored, [&](const std::string &Name) { return Wanted.erase(Name) != 0; });
-  Renaming Best;
+  size_t Most = Plain + 1;
+  std::vector<Renaming> Best;
   auto Consider = [&](const Renaming &Next, size_t Count) {
+    if (Count > Most)
+      Best.clear();
     if (Count >= Most)
-      Best = Count > Most ? Next : Renaming();
+      Best.push_back(Next);
     Most = std::max(Most, Count);
   };
   for (const auto &[Prefix, Count] : countPrefixes(Stored, Wanted))
@@ -117,88 +128,124 @@ static Renaming findRenaming(Names Stored, Names Wanted) {
   return Best;
 }
 
-TensorFile openWeightSource(std::string Path, const Names &Wanted) {
-  if (std::error_code Ignored; fs::is_directory(Path, Ignored))
-    Path = findInFolder(Path);
+/// A run's checkpoints know where its data lay, which no weights do.
+static void addRunNotes(const fs::path &Path, Metadata &Notes) {
+  RunFolder Run = RunFolder::around(Path);
+  auto Is = [&](const fs::path &Own) {
+    return Own.filename() == Path.filename();
+  };
+  if (std::ranges::none_of(Run.weightFiles(), Is))
+    return;
+  std::optional<Checkpoint> Beside =
+      peekCheckpoint(Is(Run.best()) ? Run.bestCheckpoint() : Run.checkpoint());
+  if (Beside)
+    Notes.merge(Beside->Content.Notes);
+}
+
+static TensorFile openFile(const Object &File, const std::string &Folder) {
+  if (File.Name.ends_with(".json"))
+    return openShards(File, Folder);
+  SharedBytes Content = pin(File);
+  if (isCheckpoint(Content)) {
+    Checkpoint Stored = parseCheckpoint(Content, File.Name);
+    TensorFile Scored = weightsOf(Stored, WeightSet::Averaged);
+    Scored.Notes.merge(Stored.Content.Notes);
+    return Scored;
+  }
+  TensorFile Parsed = parseSafetensors(Content, File.Name);
+  // The safetensors library saves one of some tied tensors, and notes the rest.
+  for (const auto &[Dropped, Kept] : Parsed.Notes)
+    if (auto Tied = Parsed.Tensors.find(Kept);
+        Tied != Parsed.Tensors.end() && !Dropped.starts_with("ingot."))
+      Parsed.Tensors.try_emplace(Dropped, Tied->second);
+  if (!File.Remote)
+    addRunNotes(File.Name, Parsed.Notes);
+  return Parsed;
+}
+
+/// The prefix, with its dot, and the path.
+static std::pair<std::string, std::string>
+splitPrefix(const std::string &Argument) {
+  size_t Equals = Argument.find('=');
+  std::error_code Ignored;
+  if (Equals == std::string::npos || fs::exists(Argument, Ignored))
+    return {"", Argument};
+  std::string Prefix = Argument.substr(0, Equals);
+  auto IsName = [](std::string_view Part) {
+    return !Part.empty() && std::ranges::all_of(Part, [](unsigned char Byte) {
+      return std::isalnum(Byte) != 0 || Byte == '_' || Byte >= 0x80;
+    });
+  };
+  if (!std::ranges::all_of(split(Prefix, '.'), IsName))
+    return {"", Argument};
+  return {Prefix + ".", Argument.substr(Equals + 1)};
+}
+
+WeightSource openWeightSource(const std::string &Argument,
+                              const WantedTensors &Wanted) {
+  auto [Prefix, Given] = splitPrefix(Argument);
+  Names All, Loaded;
+  for (const auto &[Name, Shape] : Wanted.Shapes) {
+    if (!Name.starts_with(Prefix))
+      continue;
+    All.insert(Name.substr(Prefix.size()));
+    if (!Wanted.Fresh.contains(Name))
+      Loaded.insert(Name.substr(Prefix.size()));
+  }
+  if (All.empty() && !Prefix.empty())
+    throw UsageError("no tensor of the model starts with '{}', the prefix in "
+                     "--weights; if that is part of a path, put ./ before it",
+                     Prefix);
+
+  std::error_code Ignored;
+  std::string Path =
+      fs::is_directory(Given, Ignored) ? findInFolder(Given).string() : Given;
   std::vector<Object> Files = findObjects(Path, "; check --weights");
   std::string Folder = Path.substr(0, Path.rfind('/', Path.find('?')) + 1);
-  TensorFile Source;
+  TensorFile Stored;
   for (const Object &File : Files)
-    overlay(Source, File.Name.ends_with(".json")
-                        ? openShards(File, Folder)
-                        : parseSafetensors(pin(File), File.Name));
-  // The safetensors library saves one of some tied tensors, and notes the rest.
-  for (const auto &[Dropped, Kept] : Source.Notes)
-    if (auto Tied = Source.Tensors.find(Kept); Tied != Source.Tensors.end())
-      Source.Tensors.try_emplace(Dropped, Tied->second);
+    overlay(Stored, openFile(File, Folder));
+  Names Has;
+  for (const auto &[Name, Tensor] : Stored.Tensors)
+    Has.insert(Name);
 
-  Names Stored;
-  for (const auto &[Name, Tensor] : Source.Tensors)
-    Stored.insert(Name);
-  Renaming Rule = findRenaming(Stored, Wanted);
-  if (Rule.Removed.empty() && Rule.Added.empty())
-    return Source;
-  note(fmt::format("the names in '{}' are read {} the prefix '{}{}'",
-                   Files.front().Name, Rule.Added.empty() ? "without" : "with",
-                   Rule.Removed, Rule.Added));
-  for (const std::string &Name : Stored)
-    if (std::string New = Rule.apply(Name); !Wanted.contains(Name) &&
-                                            Wanted.contains(New) &&
-                                            !Stored.contains(New)) {
-      auto Tensor = Source.Tensors.extract(Name);
-      Tensor.key() = New;
-      Source.Tensors.insert(std::move(Tensor));
+  // A prefix is taken only if it matches more tensors than any other does.
+  WeightSource Source;
+  std::vector<Renaming> Rules =
+      findRenamings(Has, Loaded.empty() ? All : Loaded);
+  Source.IsPrefixed = !Prefix.empty();
+  Source.IsGuessed = Rules.size() == 1;
+  Renaming Rule = Source.IsGuessed ? Rules.front() : Renaming();
+  if (Source.IsGuessed)
+    note(fmt::format(
+        "the names in '{}' are read {} the prefix '{}{}'", Files.front().Name,
+        Rule.Added.empty() ? "without" : "with", Rule.Removed, Rule.Added));
+  else
+    for (const Renaming &Tied : Rules)
+      if (std::string Whole = Prefix + Tied.Added;
+          !Tied.Added.empty() &&
+          std::ranges::all_of(Stored.Tensors, [&](const auto &Named) {
+            auto Shape = Wanted.Shapes.find(Whole + Named.first);
+            return Shape == Wanted.Shapes.end() ||
+                   Shape->second == Named.second.Shape;
+          }))
+        Source.Advice.push_back(fmt::format(
+            "--weights {}={}", Whole.substr(0, Whole.size() - 1), Given));
+
+  Source.Used.Notes = std::move(Stored.Notes);
+  for (auto &[Name, Tensor] : Stored.Tensors) {
+    std::string New = Rule.apply(Name);
+    if (Loaded.contains(Name) || Has.contains(New) ||
+        (!All.contains(New) && All.contains(Name)))
+      New = Name;
+    if (All.contains(New)) {
+      Source.Used.Tensors[Prefix + New] = std::move(Tensor);
+    } else {
+      Source.Unused[Name] = std::move(Tensor);
+      Source.Renamed[Name] = Prefix + New;
     }
+  }
   return Source;
-}
-
-/// Vectors are often equal by chance.
-static bool areTied(const StoredTensor &First, const StoredTensor &Second) {
-  constexpr size_t ChunkBytes = 1 << 22;
-  size_t Size = First.Elements.Bytes.size();
-  if (First.Shape.size() < 2 || First.Shape != Second.Shape ||
-      First.TypeName != Second.TypeName || Size != Second.Elements.Bytes.size())
-    return false;
-  for (size_t At = 0; At < Size; At += ChunkBytes) {
-    auto Ours =
-        First.Elements.Bytes.subspan(At, std::min(ChunkBytes, Size - At));
-    auto Theirs = Second.Elements.Bytes.subspan(At, Ours.size());
-    if (std::memcmp(Ours.data(), Theirs.data(), Ours.size()) != 0)
-      return false;
-    First.Elements.evict(Ours);
-    Second.Elements.evict(Theirs);
-  }
-  return true;
-}
-
-static std::string familyOf(const std::string &Name) {
-  std::vector<std::string_view> Parts = split(Name, '.');
-  std::ranges::replace_if(Parts, isNumber, "*");
-  return fmt::to_string(fmt::join(Parts, "."));
-}
-
-std::vector<std::string> describeUnused(const TensorFile &Source,
-                                        const Names &Wanted) {
-  std::map<std::string, std::vector<std::string>> Families;
-  for (const auto &[Name, Tensor] : Source.Tensors)
-    if (!Wanted.contains(Name))
-      Families[familyOf(Name)].push_back(Name);
-  std::vector<std::string> Lines;
-  for (const auto &[Family, Members] : Families) {
-    if (Members.size() > 1) {
-      Lines.push_back(fmt::format("{} ({} tensors)", Family, Members.size()));
-      continue;
-    }
-    const StoredTensor &Unused = Source.Tensors.at(Members.front());
-    auto Twin = std::ranges::find_if(Source.Tensors, [&](const auto &Other) {
-      return Wanted.contains(Other.first) && areTied(Unused, Other.second);
-    });
-    Lines.push_back(
-        Twin == Source.Tensors.end()
-            ? Members.front()
-            : fmt::format("{} (a copy of {})", Members.front(), Twin->first));
-  }
-  return Lines;
 }
 
 } // namespace ingot::runtime

@@ -10,20 +10,39 @@
 
 namespace ingot::runtime {
 
-/// Opens safetensors files by a path, URL or glob, by their JSON index, or by a
-/// local folder that holds one or the other. Tensors come under the \p Wanted
-/// names where they match those: as they are, as the metadata ties them, or
-/// with one prefix more or less.
-TensorFile openWeightSource(std::string Path,
-                            const std::set<std::string> &Wanted);
+/// What a model wants of its weights.
+struct WantedTensors {
+  std::map<std::string, std::vector<int64_t>> Shapes;
+  /// Those among them that `--fresh` names.
+  std::set<std::string> Fresh;
+};
+
+struct WeightSource {
+  /// The tensors that are wanted, under the model's names.
+  TensorFile Used;
+  /// The rest, under the file's names, and the names that the model would have
+  /// for them.
+  std::map<std::string, StoredTensor> Unused;
+  std::map<std::string, std::string> Renamed;
+  /// Whether the user, or a guess, has changed a prefix.
+  bool IsPrefixed = false;
+  bool IsGuessed = false;
+  /// The arguments that would settle a guess that could not be made.
+  std::vector<std::string> Advice;
+};
+
+/// Opens `[PREFIX=]PATH`: safetensors files by a path, URL or glob, their JSON
+/// index, a checkpoint, or a local folder that holds weights. Tensors match as
+/// they are, as the metadata ties them, or with one prefix more or less. For
+/// weights in a run's folder, the notes include those of their checkpoint.
+WeightSource openWeightSource(const std::string &Argument,
+                              const WantedTensors &Wanted);
 
 /// Adds the tensors and notes of \p Later, which win.
 void overlay(TensorFile &Earlier, TensorFile Later);
 
-/// A line for each tensor that is not \p Wanted, or for each family of them
-/// that differ only in a layer's number.
-std::vector<std::string> describeUnused(const TensorFile &Source,
-                                        const std::set<std::string> &Wanted);
+/// Whether it is a layer's number, as a part of a dotted name.
+bool isLayerNumber(std::string_view Part);
 
 } // namespace ingot::runtime
 

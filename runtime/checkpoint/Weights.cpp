@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/Weights.h"
 
-#include "runtime/checkpoint/WeightSource.h"
+#include "runtime/checkpoint/UnusedWeights.h"
 #include "runtime/core/Program.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -20,30 +20,39 @@ bool isWeight(const abi::Tensor &Tensor) {
          Tensor.role() == abi::ROLE_FROZEN || Tensor.role() == abi::ROLE_STATE;
 }
 
-/// The names that some glob matches and no "!glob" does. Exclusions alone
-/// exclude from everything.
-static std::set<std::string> matchGlobs(std::span<const std::string> Globs,
-                                        std::span<const std::string> Names) {
-  auto Excludes = [](const std::string &Glob) { return Glob.starts_with('!'); };
-  std::set<std::string> Included;
-  std::set<std::string> Excluded;
-  if (!Globs.empty() && std::ranges::all_of(Globs, Excludes))
-    Included.insert(Names.begin(), Names.end());
+static bool excludes(const std::string &Glob) { return Glob.starts_with('!'); }
+
+static bool matches(const std::string &Glob, const std::string &Name) {
+  return ::fnmatch(&Glob[excludes(Glob) ? 1 : 0], Name.c_str(), 0) == 0;
+}
+
+/// Whether some glob matches and no "!glob" does. Exclusions alone exclude from
+/// everything.
+static bool selects(std::span<const std::string> Globs,
+                    const std::string &Name) {
+  bool Included = !Globs.empty() && std::ranges::all_of(Globs, excludes);
   for (const std::string &Glob : Globs) {
-    std::string Pattern = Glob.substr(Excludes(Glob) ? 1 : 0);
-    bool Matched = false;
-    for (const std::string &Name : Names)
-      if (::fnmatch(Pattern.c_str(), Name.c_str(), 0) == 0) {
-        (Excludes(Glob) ? Excluded : Included).insert(Name);
-        Matched = true;
-      }
-    if (!Matched)
-      throw UsageError("--fresh '{}' matches no tensor of the model{}", Glob,
-                       suggest(Pattern, Names));
+    if (excludes(Glob) && matches(Glob, Name))
+      return false;
+    Included |= !excludes(Glob) && matches(Glob, Name);
   }
-  for (const std::string &Name : Excluded)
-    Included.erase(Name);
   return Included;
+}
+
+std::set<std::string> findFresh(const abi::Program &Program,
+                                const WeightFlags &Flags) {
+  std::vector<std::string> Names;
+  for (const abi::Tensor &Tensor : Program.tensors())
+    if (isWeight(Tensor))
+      Names.push_back(Tensor.name());
+  for (const std::string &Glob : Flags.Fresh)
+    if (std::ranges::none_of(Names, std::bind_front(matches, Glob)))
+      throw UsageError("--fresh '{}' matches no tensor of the model{}", Glob,
+                       suggest(Glob.substr(excludes(Glob) ? 1 : 0), Names));
+  std::erase_if(Names, [&](const std::string &Name) {
+    return !selects(Flags.Fresh, Name);
+  });
+  return {Names.begin(), Names.end()};
 }
 
 static bool fits(const StoredTensor &Stored, const abi::Tensor &Tensor) {
@@ -51,38 +60,57 @@ static bool fits(const StoredTensor &Stored, const abi::Tensor &Tensor) {
          std::ranges::equal(Stored.Shape, shapeOf(Tensor));
 }
 
-Weights openWeights(const abi::Program &Program,
-                    std::span<const std::string> Paths,
-                    std::span<const std::string> Fresh) {
-  std::vector<std::string> Names;
+/// Leaves what holds for the weights in any model.
+static void forgetModel(Metadata &Notes) {
+  std::erase_if(Notes, [](const auto &Note) {
+    return !Note.first.starts_with("ingot.") ||
+           Note.first.starts_with("ingot.forward.");
+  });
+}
+
+Weights openWeights(const abi::Program &Program, const WeightFlags &Flags) {
+  WantedTensors Wanted = {{}, findFresh(Program, Flags)};
+  if (Flags.Weights.empty())
+    return {};
   for (const abi::Tensor &Tensor : Program.tensors())
     if (isWeight(Tensor))
-      Names.push_back(Tensor.name());
-  std::set<std::string> Skipped = matchGlobs(Fresh, Names);
-  if (Paths.empty())
-    return {};
+      Wanted.Shapes[Tensor.name()].assign(Tensor.shape().begin(),
+                                          Tensor.shape().end());
+  std::vector<std::string> Excused(Program.unused().begin(),
+                                   Program.unused().end());
+  Excused.insert(Excused.end(), Flags.Unused.begin(), Flags.Unused.end());
 
-  std::set<std::string> Wanted(Names.begin(), Names.end());
   TensorFile Files;
-  for (const std::string &Path : Paths)
-    overlay(Files, openWeightSource(Path, Wanted));
-  std::vector<std::string> Unused;
-  for (const auto &[Name, Stored] : Files.Tensors)
-    if (!Wanted.contains(Name))
-      Unused.push_back(Name);
+  UnusedWeights Unused;
+  std::vector<std::string> Spare, Advice;
+  bool IsOtherModel = !Flags.Fresh.empty();
+  for (const std::string &Argument : Flags.Weights) {
+    WeightSource Source = openWeightSource(Argument, Wanted);
+    Unused.add(Source,
+               [&](const std::string &Name) { return selects(Excused, Name); });
+    for (const auto &[Name, Tensor] : Source.Unused)
+      Spare.push_back(Name);
+    Advice.insert(Advice.end(), Source.Advice.begin(), Source.Advice.end());
+    IsOtherModel |= Source.IsPrefixed;
+    if (Source.IsGuessed)
+      forgetModel(Source.Used.Notes);
+    overlay(Files, std::move(Source.Used));
+  }
+  if (IsOtherModel || Unused.AnyExcused)
+    forgetModel(Files.Notes);
 
   Weights Result = {{}, std::move(Files.Notes)};
   std::vector<std::string> Problems;
   for (const abi::Tensor &Tensor : Program.tensors()) {
     const std::string &Name = Tensor.name();
-    if (!isWeight(Tensor) || Skipped.contains(Name))
+    if (!isWeight(Tensor) || Wanted.Fresh.contains(Name))
       continue;
     auto Stored = Files.Tensors.find(Name);
     if (Stored == Files.Tensors.end())
       Problems.push_back(
           fmt::format("'{}' is {} in the model, but missing from '{}'{}", Name,
-                      describeType(Tensor), fmt::join(Paths, "', '"),
-                      suggest(Name, Unused)));
+                      describeType(Tensor), fmt::join(Flags.Weights, "', '"),
+                      suggest(Name, Spare)));
     else if (!fits(Stored->second, Tensor))
       Problems.push_back(fmt::format(
           "'{}' is {} in the model, but {} in '{}'", Name, describeType(Tensor),
@@ -92,12 +120,22 @@ Weights openWeights(const abi::Program &Program,
   }
   if (!Problems.empty())
     throw Error("the weights do not fit the model (--fresh GLOB initializes "
-                "tensors instead of loading them):{}",
-                listSome(Problems));
-  if (!Unused.empty())
+                "tensors instead of loading them):{}{}",
+                listSome(Problems),
+                Advice.empty()
+                    ? ""
+                    : fmt::format("\n  their names suit several parts of the "
+                                  "model; say which, as in {}",
+                                  fmt::join(Advice, " ")));
+  if (!Unused.Missed.empty())
+    throw Error("these tensors of the weights are unused by the model, so it "
+                "computes something else than theirs did (check its sizes, or "
+                "leave them out with --unused GLOB):{}",
+                listSome(Unused.Missed));
+  if (!Unused.Harmless.empty())
     note(fmt::format(
         "these tensors of the weights are unused by the model:\n  {}",
-        fmt::join(describeUnused(Files, Wanted), "\n  ")));
+        fmt::join(Unused.Harmless, "\n  ")));
   return Result;
 }
 
@@ -121,25 +159,6 @@ void shareWeights(Executor &Exec, Weights &Stored) {
   Stored = {{}, Content["notes"].get<Metadata>()};
   for (int Number : Content["opened"])
     Stored.Tensors.emplace_back(&Tensors[Number], StoredTensor{});
-}
-
-void saveWeights(Executor &Exec, const std::filesystem::path &Path,
-                 WeightSet Which, Metadata Notes) {
-  if (!Exec.job().isFirst())
-    return;
-  TensorNames Tensors;
-  for (const abi::Tensor &Tensor : Exec.program().tensors())
-    if (isWeight(Tensor) &&
-        (Which != WeightSet::Trained || Tensor.role() != abi::ROLE_FROZEN))
-      Tensors.try_emplace(Tensor.name(), &Tensor);
-    else if (Which == WeightSet::Averaged && Tensor.role() == abi::ROLE_AVERAGE)
-      Tensors[Tensor.name()] = &Tensor;
-  // PyTorch's layouts, which Hugging Face's loaders ask to be told.
-  Notes["format"] = "pt";
-  AtomicFile Out(Path);
-  writeSafetensors(Exec, Tensors, Notes,
-                   [&](std::span<const std::byte> Bytes) { Out.write(Bytes); });
-  Out.commit();
 }
 
 } // namespace ingot::runtime

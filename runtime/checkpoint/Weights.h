@@ -1,5 +1,5 @@
 /// \file
-/// Loading and saving a model's parameters and state.
+/// Loading a model's parameters and state.
 
 #ifndef INGOT_RUNTIME_CHECKPOINT_WEIGHTS_H
 #define INGOT_RUNTIME_CHECKPOINT_WEIGHTS_H
@@ -7,8 +7,7 @@
 #include "runtime/checkpoint/Transfer.h"
 #include "runtime/core/Executor.h"
 
-#include <filesystem>
-#include <span>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,24 +25,27 @@ struct Weights {
 /// Whether weights files hold the tensor.
 bool isWeight(const abi::Tensor &Tensor);
 
-/// Finds each of the program's weights in \p Paths (see WeightSource.h), of
-/// which later ones win, except those that the globs in \p Fresh match. Throws
-/// if any is missing or does not fit, and tells the user of tensors that are
-/// not used. With no paths the result is empty.
-Weights openWeights(const abi::Program &Program,
-                    std::span<const std::string> Paths,
-                    std::span<const std::string> Fresh);
+/// The values of the flags of these names.
+struct WeightFlags {
+  std::vector<std::string> Weights, Fresh, Unused;
+};
+
+/// The names of the weights that the globs of `--fresh` match.
+std::set<std::string> findFresh(const abi::Program &Program,
+                                const WeightFlags &Flags);
+
+/// Finds each of the program's other weights in the sources of `--weights` (see
+/// WeightSource.h), of which later ones win. Throws if any is missing or does
+/// not fit, or if the model misses a tensor that they have. With no source the
+/// result is empty.
+///
+/// If the flags show the model to be another than the one that the weights came
+/// from, the notes say nothing of that one's fingerprint or run.
+Weights openWeights(const abi::Program &Program, const WeightFlags &Flags);
 
 /// Tells the other replicas the notes and which tensors the first has opened.
 /// The elements stay with it until uploadTensor().
 void shareWeights(Executor &Exec, Weights &Stored);
-
-/// Averaged is All, with averages in place of the parameters that have one.
-enum class WeightSet : uint8_t { All, Trained, Averaged };
-
-/// Does nothing on any replica but the first.
-void saveWeights(Executor &Exec, const std::filesystem::path &Path,
-                 WeightSet Which, Metadata Notes);
 
 } // namespace ingot::runtime
 

@@ -1,5 +1,6 @@
 #include "runtime/cli/CommandLine.h"
 
+#include "runtime/checkpoint/RunOwner.h"
 #include "runtime/cli/Flags.h"
 #include "runtime/core/Executor.h"
 #include "runtime/core/Program.h"
@@ -11,6 +12,7 @@
 #include "runtime/job/Binding.h"
 #include "runtime/job/CoreShare.h"
 #include "runtime/job/Launcher.h"
+#include "runtime/job/Minder.h"
 #include "runtime/job/MpiJob.h"
 #include "runtime/job/Starter.h"
 #include "runtime/predict/Commands.h"
@@ -42,8 +44,20 @@ static DeviceMaker deviceMaker(const abi::Image &Image, unsigned Threads,
   };
 }
 
-static std::string perform(const abi::Image &Image, const abi::Program &Program,
-                           const Request &Asked, Communicator &Job) {
+/// Prints the result, and gives the exit status.
+static int conclude(const Outcome &Result) {
+  if (Result.Signal == 0) {
+    print(Result.Text);
+    return 0;
+  }
+  // The signal may have come because the terminal is gone.
+  (void)std::fputs(Result.Text.c_str(), stdout);
+  (void)std::fflush(stdout);
+  return 128 + Result.Signal;
+}
+
+static Outcome perform(const abi::Image &Image, const abi::Program &Program,
+                       const Request &Asked, Communicator &Job) {
   // Before this thread is bound to a part of the host.
   std::string Topology = Asked.Command == Request::Kind::Topo && Job.isFirst()
                              ? describeTopology()
@@ -55,23 +69,35 @@ static std::string perform(const abi::Image &Image, const abi::Program &Program,
   }
   DeviceMaker MakeDevice = deviceMaker(Image, Threads, Job);
   if (Asked.Command == Request::Kind::Topo)
-    return Topology + measureAllReduce(Program, MakeDevice);
+    return {Topology + measureAllReduce(Program, MakeDevice)};
   Executor Exec(Program, MakeDevice(Program), Job);
   if (Asked.Train.FindNan)
-    return findNan(Exec, Asked.Model, Asked.Train, Threads);
+    return {findNan(Exec, Asked.Model, Asked.Train, Threads)};
   if (Asked.Command == Request::Kind::Train)
     return train(Exec, Asked.Model, Asked.Train);
-  return evaluate(Exec, Asked.Model, Asked.Train.Seed.value_or(0));
+  return {evaluate(Exec, Asked.Model)};
 }
 
 static void useModel(const abi::Image &Image, const abi::Program &Program,
                      const Request &Asked) {
-  TrainedModel Model{Program, Asked.Model, Asked.Train.Seed.value_or(0),
+  TrainedModel Model{Program, Asked.Model,
                      deviceMaker(Image, Asked.Threads, alone())};
   if (Asked.Command == Request::Kind::Predict)
     predict(Model, Asked.Predict);
   else
     generate(Model, Asked.Generate, print);
+}
+
+static int launch(const Request &Asked, unsigned Replicas,
+                  std::span<const char *const> Arguments) {
+  try {
+    return launchReplicas(Replicas, Arguments);
+  } catch (const Error &Failure) {
+    if (Asked.Command != Request::Kind::Train || Asked.Train.FindNan)
+      throw;
+    throw Error("{}\n  {}", Failure.what(),
+                describeNewest(RunFolder(Asked.Train.Out)));
+  }
 }
 
 /// Sets \p Job as soon as there is one to report an error through.
@@ -90,20 +116,17 @@ static int dispatch(const abi::Image &Image,
   std::optional<Starter> Parent = findStarter();
   if (Asked.Command == Request::Kind::Predict ||
       Asked.Command == Request::Kind::Generate) {
-    // Under mpirun or srun, the others would only write the same file.
-    if (!Parent || Parent->Rank == 0)
-      useModel(Image, Program, Asked);
+    useModel(Image, Program, Asked);
     return 0;
   }
   if (Parent)
     checkProcessCount(*Parent, Replicas);
-  if (Replicas == 1) {
-    print(perform(Image, Program, Asked, alone()));
-    return 0;
-  }
+  if (Replicas == 1)
+    return conclude(perform(Image, Program, Asked, alone()));
   if (!Parent)
-    return launchReplicas(Replicas, Arguments);
+    return launch(Asked, Replicas, Arguments);
 
+  enterUnderMinder(Parent->Rank);
   Job = joinJob(Asked.Timeout);
   undoDefaultBinding();
   if (Job->place().Size != Replicas)
@@ -117,11 +140,10 @@ static int dispatch(const abi::Image &Image,
     muteNotes();
   checkSameExecutable(*Job);
   checkSameFlags(*Job, describeSharedFlags(Program, Asked));
-  std::string Result = perform(Image, Program, Asked, *Job);
-  if (Job->isFirst())
-    print(Result);
+  Outcome Result = perform(Image, Program, Asked, *Job);
+  int Status = Job->isFirst() ? conclude(Result) : 0;
   Job->leave();
-  return 0;
+  return Status;
 }
 
 /// The status of \p Run, which may set \p Job.
@@ -152,15 +174,22 @@ int runCommandLine(const abi::Image &Image,
 }
 
 int checkCommandLine(const abi::Program &Outline,
-                     std::span<const char *const> Arguments) {
+                     std::span<const char *const> Arguments,
+                     const OriginCompiler &Compile) {
   return reportFailure(nullptr, [&] {
     Request Asked = parseFlags(Outline, Arguments);
     Options Values(Outline, Asked.Model.Assignments);
+    const TrainSettings &Train = Asked.Train;
+    if (Asked.Command != Request::Kind::Train)
+      return 0;
     // A run that goes on inherits its options, and a finished one reads
     // nothing.
-    if (Asked.Command == Request::Kind::Train && !Asked.Train.Resume &&
-        !Asked.Train.FindNan)
+    if (!Train.Resume && !Train.ResumeFrom && !Train.FindNan)
       Readers(Outline, Values, {}).checkLocalPaths();
+    if (Train.ResumeFrom)
+      compileStoredText(RunFolder::around(*Train.ResumeFrom), Compile);
+    if (Train.Resume || Train.FindNan)
+      compileStoredText(RunFolder(Train.Out), Compile);
     return 0;
   });
 }

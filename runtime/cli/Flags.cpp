@@ -8,6 +8,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fmt/format.h>
+
+#include <strings.h>
+#include <unistd.h>
 
 namespace ingot::runtime {
 
@@ -56,16 +60,41 @@ static void addTimeout(CLI::App &Command, Request &Asked) {
 
 static void addCommonFlags(CLI::App &Command, Request &Asked) {
   addRepeatable(Command, "--set", Asked.Model.Assignments, "NAME=VALUE",
-                "Set an option of the model");
-  addRepeatable(Command, "--weights", Asked.Model.WeightFiles, "FILE",
+                "Set an option of the model, as INGOT_SET_NAME=VALUE\nin the "
+                "environment does");
+  addRepeatable(Command, "--weights", Asked.Model.Loading.Weights,
+                "[PREFIX=]FILE",
                 "Load a safetensors file, index or folder;\nlater ones win");
-  addRepeatable(Command, "--fresh", Asked.Model.Fresh, "GLOB",
+  addRepeatable(Command, "--fresh", Asked.Model.Loading.Fresh, "GLOB",
                 "Initialize these tensors, not load them");
-  addCount(Command, "--seed", Asked.Train.Seed, 0, UINT64_MAX,
-           "Seed of all that is random (default: 0)");
+  addRepeatable(Command, "--unused", Asked.Model.Loading.Unused, "GLOB",
+                "Let the weights have these tensors, which the\nmodel lacks");
+  addCount(Command, "--seed", Asked.Model.Forward.Seed, 0, UINT64_MAX,
+           "Seed of all that is random (default: the run's, or 0)");
   addCount(Command, "--threads", Asked.Threads, 1, MostThreads,
            "Threads to use on a CPU (default: all usable cores)");
   addTimeout(Command, Asked);
+}
+
+/// For the commands that use weights as they are.
+static void addForwardFlags(CLI::App &Command, ForwardFlags &Forward) {
+  auto Store = [&Forward](const std::string &Text) {
+    std::vector<std::string_view> Parts = split(Text, '/');
+    Forward.Step = parseNumber<uint64_t>(Parts.front());
+    if (Parts.size() > 1)
+      Forward.Steps = parseNumber<uint64_t>(Parts.back()).value_or(0);
+    if (!Forward.Step || Parts.size() > 2 || Forward.Steps == 0U ||
+        std::max(Forward.Step, Forward.Steps) > uint64_t{INT64_MAX})
+      throw UsageError(
+          "--step takes a whole number, or two as in 300/1000, not '{}'", Text);
+  };
+  Command
+      .add_option_function<std::string>("--step", Store,
+                                        "What the model reads as `step`, and "
+                                        "as `steps`\n(default: the weights')")
+      ->type_name("N[/STEPS]");
+  Command.add_flag("--model-changed", Forward.ModelChanged,
+                   "Use weights that another model has trained");
 }
 
 static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
@@ -77,6 +106,13 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
                    "Replace the run in that folder");
   Command.add_flag("--resume", Train.Resume,
                    "Continue from its checkpoint, if it has one");
+  Command
+      .add_option_function<std::string>(
+          "--resume-from",
+          [&Train](const std::string &Text) { Train.ResumeFrom = Text; },
+          "Continue from any checkpoint in a new folder,\nand leave its run as "
+          "it is")
+      ->type_name("CHECKPOINT");
   Command.add_flag("--find-nan", Train.FindNan,
                    "Replay the step that failed there, and name the\nop at "
                    "fault; needs a build with --find-nan");
@@ -88,10 +124,27 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
   addCount(Command, "--stop-after", Train.StopAfter, 0, INT64_MAX,
            "Save and stop after step N of the run");
   addCount(Command, "--validate-every", Train.ValidateEvery, 0, INT64_MAX,
-           "Steps between validations (default: a tenth of\nthe run; 0: only "
-           "at the end)");
+           "Steps between validations (default: a tenth of the\nrun, or more "
+           "if it is short; 0: only at the end)");
+  addCount(Command, "--patience", Train.Patience, 0, INT64_MAX,
+           "End after N validations with no new best\n(default: 0, never)");
   addCount(Command, "--save-every", Train.SaveEvery, 0, INT64_MAX,
-           "Steps between checkpoints (likewise)");
+           "Steps between checkpoints (default: a tenth of\nthe run; 0: only "
+           "at the end)");
+  Command
+      .add_option_function<std::string>(
+          "--save-minutes",
+          [&Train](const std::string &Text) {
+            double Minutes = parseNumber<double>(Text).value_or(-1);
+            if (!(Minutes >= 0 && Minutes <= 1e8))
+              throw UsageError(
+                  "--save-minutes takes a number from 0 to 1e8, not '{}'",
+                  Text);
+            Train.SaveMinutes = Minutes;
+          },
+          "Also save before the newest checkpoint is this old\n(default: 30; "
+          "0: never)")
+      ->type_name("N");
   addCount(Command, "--keep", Train.Keep, 1, INT64_MAX,
            "Checkpoints to keep, besides the best (default: 3)");
   Command
@@ -183,13 +236,42 @@ static void refuseExtras(const CLI::App &Command) {
                      Extra, suggest(Extra, Commands));
   }
   if (!Extra.starts_with('-'))
-    throw UsageError("unexpected argument '{}'", Extra);
+    throw UsageError(
+        "unexpected argument '{}'{}", Extra,
+        Extra.ends_with(".ckpt") ? "; --resume-from takes a checkpoint" : "");
   std::vector<std::string> Flags;
   for (const CLI::Option *Option : Command.get_options())
     Flags.push_back(Option->get_name());
   std::string Flag = Extra.substr(0, Extra.find('='));
   throw UsageError("unknown flag '{}' for {}{}", Flag, Command.get_name(),
                    suggest(Flag, Flags));
+}
+
+/// As for `--set`. A variable's name may be in capitals.
+static std::vector<std::string> findAssignments(const abi::Program &Program) {
+  constexpr std::string_view Prefix = "INGOT_SET_";
+  std::vector<std::string> Found;
+  for (char **Next = environ; *Next; ++Next) {
+    std::string_view Variable = *Next;
+    if (!Variable.starts_with(Prefix))
+      continue;
+    Variable.remove_prefix(Prefix.size());
+    std::string Name(Variable.substr(0, Variable.find('=')));
+    std::vector<std::string> Names, Like;
+    for (const abi::Option &Option : Program.options())
+      if (::strcasecmp(Names.emplace_back(Option.name()).c_str(),
+                       Name.c_str()) == 0)
+        Like.push_back(Option.name());
+    if (std::ranges::count(Like, Name) == 0 && Like.size() != 1)
+      throw UsageError(
+          "{}{} in the environment names {} option of the model (it has: {})",
+          Prefix, Name, Like.empty() ? "no" : "more than one",
+          Names.empty() ? "none" : fmt::to_string(fmt::join(Names, ", ")));
+    Found.push_back((Like.size() == 1 ? Like.front() : Name)
+                        .append(Variable.substr(Name.size())));
+  }
+  std::ranges::sort(Found);
+  return Found;
 }
 
 Request parseFlags(const abi::Program &Program,
@@ -222,6 +304,8 @@ Request parseFlags(const abi::Program &Program,
   addGenerateFlags(*Generate, Asked.Generate);
   for (CLI::App *Command : {Train, Eval, Predict, Generate})
     addCommonFlags(*Command, Asked);
+  for (CLI::App *Command : {Eval, Predict, Generate})
+    addForwardFlags(*Command, Asked.Model.Forward);
   addFooters(App, Program);
 
   try {
@@ -253,6 +337,12 @@ Request parseFlags(const abi::Program &Program,
                   : Predict->parsed()  ? Request::Kind::Predict
                   : Generate->parsed() ? Request::Kind::Generate
                                        : Request::Kind::Topo;
+  // A flag comes later, and so wins.
+  if (Asked.Command != Request::Kind::Topo) {
+    std::vector<std::string> Set = findAssignments(Program);
+    Asked.Model.Assignments.insert(Asked.Model.Assignments.begin(), Set.begin(),
+                                   Set.end());
+  }
   return Asked;
 }
 
@@ -271,7 +361,10 @@ std::string describeSharedFlags(const abi::Program &Program,
   Text += Train.Profile ? " --profile" : "";
   Add("--steps", Train.Steps);
   Add("--stop-after", Train.StopAfter);
-  Add("--seed", Train.Seed);
+  Add("--seed", Asked.Model.Forward.Seed);
+  Add("--step", Asked.Model.Forward.Step);
+  Add("/", Asked.Model.Forward.Steps);
+  Add("--patience", Train.Patience);
   Add("--validate-every", Train.ValidateEvery);
   Add("--save-every", Train.SaveEvery);
   Add("--best", Train.Best);

@@ -26,12 +26,12 @@ struct Request {
   std::chrono::duration<double> Timeout = DefaultTimeout;
   bool Measure = false;
   ModelSettings Model;
-  TrainSettings Train; ///< The other commands set only the seed.
+  TrainSettings Train;
   PredictSettings Predict;
   GenerateSettings Generate;
 };
 
-/// Throws UsageError.
+/// Also takes INGOT_SET_NAME from the environment. Throws UsageError.
 Request parseFlags(const abi::Program &Program,
                    std::span<const char *const> Arguments);
 

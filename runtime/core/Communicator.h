@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -75,6 +76,13 @@ public:
   /// Any thread of any one replica may call it. Throwing an Error does the same
   /// once the stack has unwound.
   [[noreturn]] virtual void abort(std::string_view Message) = 0;
+
+  /// What the message ends with, from now on, if the job ends other than by an
+  /// error that the first replica throws. Replicas need not match these calls.
+  virtual void setLastWords(std::string Text) {}
+  /// If another replica is lost or fails, the first calls \p Rescue before the
+  /// job ends, in place of the rest of a wait. That must exchange nothing.
+  virtual void setRescue(std::function<void()> Rescue) {}
 
   /// Every replica's \p Own, by rank.
   template <typename T>

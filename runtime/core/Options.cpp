@@ -85,23 +85,34 @@ Options::Values Options::values() const {
   return Shown;
 }
 
-void Options::inherit(const Values &Saved) {
+void Options::inherit(const Values &Saved, const Values &Defaults,
+                      Source From) {
+  bool OfWeights = From == Source::Weights;
   for (auto &[Name, Value] : Current) {
-    auto Old = Saved.find(Name);
-    if (Old == Saved.end() || Old->second == Value || Secrets.contains(Name))
+    auto Found = Saved.find(Name);
+    if (Found == Saved.end() || Found->second == Value ||
+        Secrets.contains(Name))
       continue;
-    if (Old->second == Withheld && !Assigned.contains(Name))
+    const std::string &Old = Found->second;
+    auto Default = Defaults.find(Name);
+    bool IsEdited = Default != Defaults.end() && Default->second != Value;
+    if (Assigned.contains(Name) || (IsEdited && Default->second == Old &&
+                                    From != Source::RunWithDefinitions)) {
+      note(fmt::format("option '{}' changes from {} to {}{}", Name, Old, Value,
+                       OfWeights ? "" : " for the rest of the run"));
+    } else if (Old == Withheld) {
       throw UsageError("option '{0}' held credentials, which no checkpoint "
                        "keeps; give it again with --set {0}=...",
                        Name);
-    if (Assigned.contains(Name)) {
-      note(fmt::format("option '{}' changes from {} to {} for the rest of the "
-                       "run",
-                       Name, Old->second, Value));
+    } else if (IsEdited) {
+      throw Error("the default of option '{0}' has changed from {1} to {2}, "
+                  "and the run had {3}; "
+                  "say which holds, with --set {0}={2} or --set {0}={3}",
+                  Name, Default->second, Value, Old);
     } else {
-      note(fmt::format("option '{}' stays {}, as in the checkpoint", Name,
-                       Old->second));
-      Value = Old->second;
+      note(fmt::format("option '{}' stays {}, as in the {}", Name, Old,
+                       OfWeights ? "weights' run" : "checkpoint"));
+      Value = Old;
     }
   }
 }

@@ -29,10 +29,14 @@ public:
   /// reaches the user or the query of a URL.
   Values values() const;
 
-  /// Takes from an earlier part of the run each value that was not assigned.
-  /// Tells the user wherever the two differ, and throws if a value that is
-  /// needed was withheld.
-  void inherit(const Values &Saved);
+  /// Where values are inherited from. In a run that was built with a -D that
+  /// this executable lacks, a default may differ without having been edited.
+  enum class Source : uint8_t { Weights, Run, RunWithDefinitions };
+
+  /// Takes each of \p Saved that is not assigned, unless its default has been
+  /// edited since \p Defaults. Tells the user wherever the two differ. Throws
+  /// if either could be meant, or if a value that is needed was withheld.
+  void inherit(const Values &Saved, const Values &Defaults, Source From);
 
   /// The text of \p Template with values in place of names. Adds the names to
   /// \p Used.

@@ -52,6 +52,40 @@ std::vector<const abi::Command *> allCommands(const abi::Program &Program) {
   return Commands;
 }
 
+std::vector<const abi::Slice *> slicesOf(const abi::Command &Command) {
+  const abi::Gemm &Gemm = Command.gemm();
+  const abi::Convolution &Conv = Command.convolution();
+  std::vector<const abi::Slice *> Slices;
+  if (Command.has_gemm())
+    Slices = {&Gemm.lhs().slice(),  &Gemm.rhs().slice(), &Gemm.result(),
+              &Gemm.workspace(),    &Gemm.addend(),      &Gemm.bias(),
+              &Gemm.preactivation()};
+  if (Command.has_convolution())
+    Slices = {&Conv.images().slice(), &Conv.filter().slice(),
+              &Conv.features().slice(), &Conv.workspace()};
+  for (const abi::Slice &Slice : Command.launch().arguments())
+    Slices.push_back(&Slice);
+  return Slices;
+}
+
+static bool touches(const abi::Command &Command, const abi::Slice &Own) {
+  return std::ranges::any_of(
+             Command.repeat().commands(),
+             [&](const abi::Command &Inner) { return touches(Inner, Own); }) ||
+         std::ranges::any_of(slicesOf(Command), [&](const abi::Slice *Other) {
+           return Other->arena() == Own.arena() &&
+                  std::max(Other->offset(), Own.offset()) <
+                      std::min(Other->offset() + Other->bytes(),
+                               Own.offset() + Own.bytes());
+         });
+}
+
+bool touches(const abi::CommandList &List, const abi::Tensor &Tensor) {
+  return std::ranges::any_of(List.commands(), [&](const abi::Command &Command) {
+    return touches(Command, Tensor.slice());
+  });
+}
+
 unsigned replicaCount(const abi::Program &Program) {
   return std::max(1U, Program.recipe().replicas());
 }

@@ -36,6 +36,11 @@ std::vector<const abi::CommandList *> commandLists(const abi::Program &Program);
 /// The commands of all lists, with each Repeat's own in its place.
 std::vector<const abi::Command *> allCommands(const abi::Program &Program);
 
+/// The slices that a launch, a gemm or a convolution reads or writes.
+std::vector<const abi::Slice *> slicesOf(const abi::Command &Command);
+/// Whether any such command of \p List has a part of \p Tensor among them.
+bool touches(const abi::CommandList &List, const abi::Tensor &Tensor);
+
 /// At least 1.
 unsigned replicaCount(const abi::Program &Program);
 

@@ -33,8 +33,7 @@ static Decoder &decoderOf(j_common_ptr Common) {
 [[noreturn]] static void fail(j_common_ptr Common) {
   std::array<char, JMSG_LENGTH_MAX> Message{};
   Common->err->format_message(Common, Message.data());
-  throw Error("'{}' is {} ({}); replace it or remove it",
-              decoderOf(Common).Path,
+  throw Error("'{}' is {} ({}); replace it", decoderOf(Common).Path,
               Common->err->msg_code == JWRN_JPEG_EOF ? "truncated"
                                                      : "not a readable JPEG",
               Message.data());

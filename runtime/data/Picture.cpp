@@ -63,7 +63,7 @@ static Picture decodeAny(std::span<const std::byte> Bytes,
     return decodePng(Bytes, Path);
   checkDataFile(Path, {Bytes, nullptr});
   throw Error("'{}' is neither JPEG nor PNG, whatever its name says; convert "
-              "it or remove it",
+              "it",
               Path);
 }
 

@@ -25,14 +25,14 @@ struct Decoder {
 } // namespace
 
 [[noreturn]] static void fail(png_structp Png, const char *Message) {
-  throw Error("'{}' is not a readable PNG ({}); replace it or remove it",
+  throw Error("'{}' is not a readable PNG ({}); replace it",
               static_cast<Decoder *>(png_get_error_ptr(Png))->Path, Message);
 }
 
 static void supply(png_structp Png, png_bytep To, size_t Size) {
   auto &File = *static_cast<Decoder *>(png_get_io_ptr(Png));
   if (Size > File.Rest.size())
-    throw Error("'{}' is truncated; replace it or remove it", File.Path);
+    throw Error("'{}' is truncated; replace it", File.Path);
   std::ranges::copy(File.Rest.first(Size), reinterpret_cast<std::byte *>(To));
   File.Rest = File.Rest.subspan(Size);
 }

@@ -1,6 +1,8 @@
 #include "runtime/data/Prefetcher.h"
 
 #include "runtime/store/Workers.h"
+#include "runtime/support/LostPages.h"
+#include "runtime/support/StopSignals.h"
 #include "runtime/support/Trace.h"
 
 #include <algorithm>
@@ -83,6 +85,7 @@ void Prefetcher::work(unsigned Thread, const std::stop_token &Stop) {
     std::exception_ptr Failure;
     try {
       TraceRange Range("read");
+      LostPages Guard;
       if (!Way)
         Way.emplace(Set, Rows.Seed, Rows.Limit);
       for (uint64_t Row = Begin; Row < End && !Stop.stop_requested(); ++Row)
@@ -120,6 +123,7 @@ std::vector<Prefetcher::Read> Prefetcher::recentReads() {
 
 void Prefetcher::readHere(uint64_t First, uint64_t Real) {
   auto Start = std::chrono::steady_clock::now();
+  LostPages Guard;
   for (uint64_t Row = 0; Row < Real; ++Row)
     Own.read(First + Row, Targets, Row);
   // One pause, however long, is not enough.
@@ -129,7 +133,7 @@ void Prefetcher::readHere(uint64_t First, uint64_t Real) {
       16;
 }
 
-void Prefetcher::copyAhead(uint64_t First, uint64_t Real) {
+bool Prefetcher::copyAhead(uint64_t First, uint64_t Real) {
   uint64_t Batch = First / Rows.Batch;
   uint64_t Row = First % Rows.Batch - Rows.ShareStart;
   Slot &From = Slots[Batch % Slots.size()];
@@ -140,7 +144,11 @@ void Prefetcher::copyAhead(uint64_t First, uint64_t Real) {
     RoomMade.notify_all();
   }
   assert(Batch == Oldest && Row + Real <= rowsIn(Batch) && "out of order");
-  BatchDone.wait(Lock, [&] { return From.RowsDone == rowsIn(Batch); });
+  constexpr std::chrono::milliseconds Patience(100);
+  while (!BatchDone.wait_for(Lock, Patience,
+                             [&] { return From.RowsDone == rowsIn(Batch); }))
+    if (StopSignals::received() != 0)
+      return false;
   if (From.Failure)
     std::rethrow_exception(From.Failure);
   Lock.unlock();
@@ -150,30 +158,33 @@ void Prefetcher::copyAhead(uint64_t First, uint64_t Real) {
     std::copy_n(From.Batches[I] + Row * Size, Real * Size, Targets[I]);
   }
   if (Row + Real < rowsIn(Batch))
-    return;
+    return true;
   Lock.lock();
   From.RowsDone = 0;
   ++Oldest;
   // Threads are woken for half a ring at a time.
   if (NextBatch - Oldest <= Slots.size() / 2)
     RoomMade.notify_all();
+  return true;
 }
 
-void Prefetcher::fetch(uint64_t First, uint64_t Real, uint64_t Filled,
+bool Prefetcher::fetch(uint64_t First, uint64_t Real, uint64_t Filled,
                        std::byte *Arena) {
   for (size_t I = 0; I < Targets.size(); ++I)
     Targets[I] = Arena + Set.Columns[I].input().slice().offset();
   ReadsAhead |= UsualTime > SlowRead;
-  if (ReadsAhead)
-    copyAhead(First, Real);
-  else
+  if (!ReadsAhead)
     readHere(First, Real);
+  else if (!copyAhead(First, Real))
+    return false;
+  LostPages::check();
   for (size_t I = 0; I < Targets.size(); ++I) {
     size_t Size = Set.Columns[I].sampleBytes();
     for (uint64_t Row = Real; Row < Filled; ++Row)
       std::copy_n(Targets[I] + (Real - 1) * Size, Size,
                   Targets[I] + Row * Size);
   }
+  return true;
 }
 
 } // namespace ingot::runtime

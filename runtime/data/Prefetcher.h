@@ -45,8 +45,9 @@ public:
   /// Writes the inputs into \p Arena: \p Real samples from position \p First,
   /// and then copies of the last, up to \p Filled rows. The samples lie in one
   /// share, and follow those of the last call. Allocates nothing for a set of
-  /// single arrays or tables.
-  void fetch(uint64_t First, uint64_t Real, uint64_t Filled, std::byte *Arena);
+  /// single arrays or tables. False if a stop signal has ended the wait for
+  /// them, after which it is of no further use.
+  bool fetch(uint64_t First, uint64_t Real, uint64_t Filled, std::byte *Arena);
 
   /// Some rows that one of the threads has read.
   struct Read {
@@ -72,7 +73,7 @@ private:
   bool hasWork() const;
   void work(unsigned Thread, const std::stop_token &Stop);
   void readHere(uint64_t First, uint64_t Real);
-  void copyAhead(uint64_t First, uint64_t Real);
+  bool copyAhead(uint64_t First, uint64_t Real);
 
   /// A copy, so that no thread outlives what it reads.
   Dataset Set;

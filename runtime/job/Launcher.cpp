@@ -1,13 +1,16 @@
 #include "runtime/job/Launcher.h"
 
+#include "runtime/job/Minder.h"
 #include "runtime/report/Progress.h"
 #include "runtime/support/Error.h"
+#include "runtime/support/StopSignals.h"
 #include "runtime/support/Text.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -20,10 +23,14 @@
 
 namespace ingot::runtime {
 
-static sigset_t signalSet(std::initializer_list<int> Signals) {
+/// The requests to stop that this process heeds, and \p Others.
+static sigset_t stopsAnd(std::initializer_list<int> Others) {
   sigset_t Set;
   ::sigemptyset(&Set);
-  for (int Signal : Signals)
+  for (int Signal : StopRequests)
+    if (!isWaived(Signal))
+      ::sigaddset(&Set, Signal);
+  for (int Signal : Others)
     ::sigaddset(&Set, Signal);
   return Set;
 }
@@ -53,13 +60,14 @@ static void chooseMpirunDefaults() {
 
 [[noreturn]] static void becomeMpirun(std::vector<std::string> Words,
                                       pid_t Launcher) {
-  // mpirun kills its job a second after SIGINT or SIGTERM. So it leaves the
-  // terminal's group, and blocks them in case every process is sent one.
+  // mpirun passes SIGUSR1 on, and kills its job after most other signals, or
+  // once its output is closed. So it leaves the terminal's group, and blocks
+  // them in case every process is sent one.
   ::setpgid(0, 0);
-  sigset_t Stops = signalSet({SIGINT, SIGTERM, SIGTTOU});
+  sigset_t Stops = stopsAnd({SIGHUP, SIGPIPE, SIGTTOU});
+  ::sigdelset(&Stops, SIGUSR1);
   ::sigprocmask(SIG_SETMASK, &Stops, nullptr);
-  (void)std::signal(SIGHUP, SIG_DFL);
-  ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+  ::prctl(PR_SET_PDEATHSIG, SIGUSR1);
   if (::getppid() != Launcher)
     ::_exit(1);
 
@@ -97,7 +105,7 @@ static int supervise(pid_t Mpirun, const sigset_t &Signals, int &Stop) {
       ::kill(Mpirun, SIGTSTP);
       (void)std::raise(SIGSTOP);
       ::kill(Mpirun, SIGCONT);
-    } else if (Signal > 0 && Signal != SIGCHLD) {
+    } else if (Signal > 0 && Signal != SIGCHLD && Stop == 0) {
       Stop = Signal;
     }
     // Again and again, since mpirun drops it while it has no replica yet.
@@ -121,12 +129,13 @@ int launchReplicas(unsigned Count, std::span<const char *const> Arguments) {
       std::filesystem::read_symlink("/proc/self/exe")};
   Words.insert(Words.end(), Arguments.begin() + 1, Arguments.end());
 
-  sigset_t Signals = signalSet({SIGINT, SIGTERM, SIGUSR1, SIGTSTP, SIGCHLD});
+  sigset_t Signals = stopsAnd({SIGTSTP, SIGCHLD});
   (void)std::signal(SIGCHLD, SIG_DFL);
   ::sigprocmask(SIG_BLOCK, &Signals, nullptr);
   // Replicas that outlive mpirun become this process's children.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::set<pid_t> Inherited = children();
+  askForMinders();
   pid_t Launcher = ::getpid();
   pid_t Mpirun = ::fork();
   if (Mpirun < 0)
@@ -148,12 +157,11 @@ int launchReplicas(unsigned Count, std::span<const char *const> Arguments) {
   if (Code <= 128 || Code >= 128 + NSIG)
     throw Error("the replicas failed: mpirun ended with status {}", Code);
   int Signal = Code - 128;
-  // Training had not begun, so there was nothing to save.
-  if (Stop != 0 && (Signal == SIGUSR1 || Signal == Stop))
-    return 128 + Stop;
-  throw Error("{} was killed by signal {}{}, so the job stops",
-              WIFEXITED(Status) ? "a replica" : "mpirun", Signal,
-              Signal == SIGKILL ? " (perhaps for lack of memory)" : "");
+  // The replicas have saved, or training had not begun.
+  if (std::ranges::count(StopRequests, Signal) != 0)
+    return 128 + (Stop != 0 ? Stop : Signal);
+  throw Error("{} {}, so the job stops",
+              WIFEXITED(Status) ? "a replica" : "mpirun", describeKill(Signal));
 }
 
 } // namespace ingot::runtime

@@ -1,6 +1,7 @@
 #include "runtime/job/MpiJob.h"
 
 #include "runtime/cpu/Processor.h"
+#include "runtime/job/Minder.h"
 #include "runtime/job/Starter.h"
 #include "runtime/job/Transfers.h"
 #include "runtime/support/Text.h"
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <cstdlib>
@@ -26,14 +28,21 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
+/// Why the job must end, and then zeros.
+using LossText = std::array<char, 2048>;
+
 constexpr int RelayTag = 1;
 constexpr int HeartbeatTag = 2;
+constexpr int LossTag = 3;
+constexpr int RescueTag = 4;
 
 /// How often the watcher wakes while collectives run, and at least otherwise.
 constexpr Seconds BusyPeriod = 1ms;
 constexpr Seconds IdlePeriod = 100ms;
 /// Starting and ending MPI get this long even under a short timeout.
 constexpr Seconds LeastForSetUp = 60s;
+/// A replica that has reported a loss waits no longer for the first's answer.
+constexpr Seconds LongestForAnswer = 10s;
 
 /// Leaves out long gaps between readings, in which the whole job was probably
 /// suspended.
@@ -167,9 +176,10 @@ public:
       Seconds Waited = Idle.read();
       // A little later than a watcher, which can name the silent replica.
       if (Waited > Timeout + 4 * Period)
-        abort(fmt::format("a collective timed out after {} s: another replica "
-                          "is stuck or far behind; --timeout allows more time",
-                          Timeout.count()));
+        lose(fmt::format("a collective timed out after {} s: another replica "
+                         "is stuck or far behind; --timeout allows more time",
+                         Timeout.count()));
+      rescueIfLost();
       pauseAfter(Waited);
     }
     Busy = false;
@@ -189,7 +199,22 @@ public:
 
   [[noreturn]] void fail(int Status, std::string_view Message) override {
     deferToFirst(Here.Rank, Timeout / 2);
-    end(Status, Message);
+    if (isFirst() || !IsTraining)
+      end(Status, Message);
+    // The watcher ends this replica, unless the first does.
+    for (lose(Message);;)
+      std::this_thread::sleep_for(Period);
+  }
+
+  void setLastWords(std::string Text) override {
+    std::scoped_lock Guard(LossLock);
+    LastWords = std::move(Text);
+    IsTraining = true;
+  }
+
+  void setRescue(std::function<void()> Given) override {
+    Rescue = std::move(Given);
+    CanRescue = static_cast<bool>(Rescue);
   }
 
 private:
@@ -207,6 +232,7 @@ private:
     Call(Arguments..., Mpi.World, &Request);
     for (Stopwatch Waited; !Mpi.isDone(Request); poll()) {
       Guard.unlock();
+      rescueIfLost();
       pauseAfter(Waited.read());
       Guard.lock();
     }
@@ -223,19 +249,76 @@ private:
 
   int watchedRank() const { return (Here.Rank + Here.Size - 1) % Here.Size; }
 
-  void beat() {
+  /// \p Bytes must last as long as the job.
+  void post(int Rank, int Tag, std::span<const char> Bytes = {}) {
     MPI_Request Request = nullptr;
-    Mpi.Isend(nullptr, 0, Mpi.Byte, (Here.Rank + 1) % Here.Size, HeartbeatTag,
-              Mpi.World, &Request);
+    Mpi.Isend(Bytes.data(), Bytes.size(), Mpi.Byte, Rank, Tag, Mpi.World,
+              &Request);
     Mpi.RequestFree(&Request);
-    for (int Found = 0;; Heard = true) {
-      Mpi.Iprobe(watchedRank(), HeartbeatTag, Mpi.World, &Found,
-                 MPI_STATUS_IGNORE);
+  }
+
+  /// Takes all such messages that have come, and leaves the last in \p Bytes.
+  bool collect(int Rank, int Tag, std::span<char> Bytes = {}) {
+    for (bool Any = false;; Any = true) {
+      int Found = 0;
+      Mpi.Iprobe(Rank, Tag, Mpi.World, &Found, MPI_STATUS_IGNORE);
       if (Found == 0)
-        return;
-      Mpi.Recv(nullptr, 0, Mpi.Byte, watchedRank(), HeartbeatTag, Mpi.World,
+        return Any;
+      Mpi.Recv(Bytes.data(), Bytes.size(), Mpi.Byte, Rank, Tag, Mpi.World,
                MPI_STATUS_IGNORE);
     }
+  }
+
+  void beat() {
+    if (!IsLost) {
+      post((Here.Rank + 1) % Here.Size, HeartbeatTag);
+      if (collect(watchedRank(), HeartbeatTag))
+        Heard = true;
+      if (LossText Text{}; isFirst() && collect(MPI_ANY_SOURCE, LossTag, Text))
+        lose(Text.data());
+    } else if (isFirst()) {
+      for (unsigned Rank = 1; Rank < Here.Size; ++Rank)
+        post(Rank, RescueTag);
+    } else {
+      if (!std::exchange(HasReported, true))
+        post(0, LossTag, Loss);
+      if (collect(0, RescueTag))
+        Heard = true;
+    }
+    // Until it reports a loss itself, a replica only needs to know of one.
+    if (!isFirst() && !IsLost && collect(0, RescueTag))
+      lose("another replica is lost");
+  }
+
+  /// Notes why the job cannot go on. Any thread may call it, and the first
+  /// reason holds.
+  void lose(std::string_view Why) {
+    std::scoped_lock Guard(LossLock);
+    if (IsLost)
+      return;
+    attribute(Why).copy(Loss.data(), Loss.size() - 1);
+    Heard = true;
+    IsLost = true;
+  }
+
+  std::string attribute(std::string_view Message) const {
+    return !Joined || isFirst()
+               ? std::string(Message)
+               : fmt::format("on replica {}: {}", Here.Rank, Message);
+  }
+
+  /// The replica's own thread calls this wherever it waits, with no lock.
+  void rescueIfLost() {
+    if (!IsLost || !Rescue)
+      return;
+    IsRescuing = true;
+    std::string Message = Loss.data();
+    try {
+      Rescue();
+    } catch (const std::exception &Failure) {
+      Message += fmt::format("\n  {}", Failure.what());
+    }
+    endWith(1, Message);
   }
 
   void signalWatcher(std::atomic<bool> &Flag) {
@@ -264,23 +347,41 @@ private:
       bool Watching = Joined;
       if (Heard.exchange(false))
         Silence = {};
+      if (std::optional<std::string> Killed = findKilledReplica())
+        lose(*Killed);
+      if (IsLost) {
+        // The first replica may be in a long step, and then in a long save.
+        Seconds Grace =
+            isFirst() ? Timeout : std::min(Timeout, LongestForAnswer);
+        if (!IsRescuing &&
+            (!Watching || (isFirst() && !CanRescue) || Silence.read() > Grace))
+          endWith(1, Loss.data());
+        continue;
+      }
       Seconds Limit = Watching ? Timeout : std::max(Timeout, LeastForSetUp);
       if (Silence.read() <= Limit)
         continue;
-      abort(fmt::format(
+      std::string Why = fmt::format(
           "{} has not answered for {} s: it is frozen, gone or cut off",
           Watching ? fmt::format("replica {}", watchedRank()) : "a replica",
-          Limit.count()));
+          Limit.count());
+      if (!Watching || watchedRank() == 0)
+        abort(Why);
+      lose(Why);
     }
   }
 
   [[noreturn]] void end(int Status, std::string_view Message) {
+    endWith(Status, attribute(Message));
+  }
+
+  [[noreturn]] void endWith(int Status, std::string Message) {
     // Whatever hangs from here on, the process ends.
     ::alarm(10);
     std::scoped_lock Once(AbortLock);
-    reportError(!Joined || isFirst()
-                    ? std::string(Message)
-                    : fmt::format("on replica {}: {}", Here.Rank, Message));
+    if (std::scoped_lock Guard(LossLock); !LastWords.empty())
+      Message += "\n  " + LastWords;
+    reportError(Message);
     if (Joined && MpiLock.try_lock_for(1s))
       Mpi.Abort(Mpi.World, Status);
     std::_Exit(Status);
@@ -306,6 +407,18 @@ private:
   std::condition_variable Wake;
 
   std::mutex AbortLock;
+
+  /// Held for writing the next two.
+  std::mutex LossLock;
+  std::string LastWords;
+  LossText Loss{};
+  /// Only the replica's own thread uses it.
+  std::function<void()> Rescue;
+  bool HasReported = false;
+  std::atomic<bool> IsTraining = false;
+  std::atomic<bool> IsLost = false;
+  std::atomic<bool> CanRescue = false;
+  std::atomic<bool> IsRescuing = false;
 
   std::thread Watcher;
 };

@@ -12,7 +12,8 @@ namespace ingot::runtime {
 
 /// A thread of its own moves collectives along while kernels run, and trades
 /// signs of life with two neighbours. A replica that is silent for the timeout
-/// ends the job. No call throws.
+/// ends the job: whoever notices tells the first replica, which may rescue the
+/// run before it does so. No call throws.
 class MpiJob : public Communicator {
 public:
   /// Waits for all replicas and ends MPI. Either this or fail() must come last.

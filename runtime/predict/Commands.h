@@ -19,7 +19,6 @@ namespace ingot::runtime {
 struct TrainedModel {
   const abi::Program &Program;
   const ModelSettings &Settings;
-  uint64_t Seed;
   std::function<std::unique_ptr<Device>(const abi::Program &)> MakeDevice;
 };
 

@@ -232,7 +232,8 @@ void generate(const TrainedModel &Model, const GenerateSettings &Settings,
                       : readPrompts(Settings.Ids.value_or(""));
 
   Engine.load();
-  Generator Source(Engine, Output, Settings, Model.Seed,
+  Generator Source(Engine, Output, Settings,
+                   Model.Settings.Forward.Seed.value_or(0),
                    Vocabulary.empty() ? SIZE_MAX : Vocabulary.size());
   Source.checkCausal(Prompts.front().front());
   for (Ids &Sequence : Prompts) {

@@ -48,21 +48,10 @@ static bool onlyTrains(const abi::Tensor &Tensor) {
 /// How much of the temporary arena \p List reaches.
 static uint64_t temporaryBytes(const abi::CommandList &List) {
   uint64_t End = 0;
-  auto Cover = [&](const abi::Slice &Slice) {
-    if (Slice.arena() == abi::TEMPORARY)
-      End = std::max(End, Slice.offset() + Slice.bytes());
-  };
-  // Whatever a command reads there, an earlier one wrote.
-  for (const abi::Command &Command : List.commands()) {
-    std::ranges::for_each(Command.launch().arguments(), Cover);
-    const abi::Gemm &Gemm = Command.gemm();
-    const abi::Convolution &Conv = Command.convolution();
-    for (const abi::Slice *Slice :
-         {&Gemm.result(), &Gemm.preactivation(), &Gemm.workspace(),
-          &Conv.images().slice(), &Conv.filter().slice(),
-          &Conv.features().slice(), &Conv.workspace()})
-      Cover(*Slice);
-  }
+  for (const abi::Command &Command : List.commands())
+    for (const abi::Slice *Slice : slicesOf(Command))
+      if (Slice->arena() == abi::TEMPORARY)
+        End = std::max(End, Slice->offset() + Slice->bytes());
   return End;
 }
 
@@ -79,7 +68,8 @@ static abi::Program narrow(const TrainedModel &Model,
   Program.mutable_recipe()->clear_memory();
 
   // A check with a message may be one that initialization makes.
-  if (!Model.Settings.WeightFiles.empty() && Model.Settings.Fresh.empty() &&
+  if (const WeightFlags &Flags = Model.Settings.Loading;
+      !Flags.Weights.empty() && Flags.Fresh.empty() &&
       std::ranges::all_of(Program.checks(), &std::string::empty,
                           &abi::Check::message))
     Program.clear_init_model();
@@ -104,14 +94,26 @@ static abi::Program narrow(const TrainedModel &Model,
   return Program;
 }
 
+/// Throws if the output depends on a tensor that no flag accounts for.
+static void requireWeights(const abi::Program &Program,
+                           const WeightFlags &Flags) {
+  std::set<std::string> Fresh = findFresh(Program, Flags);
+  for (const abi::Tensor &Tensor : Program.tensors())
+    if (Flags.Weights.empty() && isWeight(Tensor) &&
+        !Fresh.contains(Tensor.name()) && touches(Program.evaluate(0), Tensor))
+      throw UsageError("the output depends on '{}', so it needs trained "
+                       "weights; give them with "
+                       "--weights, or ask for initial ones with --fresh '*'",
+                       Tensor.name());
+}
+
 Predictor::Predictor(const TrainedModel &Model, const abi::Output &Output)
     : Model(Model), Program(narrow(Model, Output)),
       Values(Program, Model.Settings.Assignments),
-      Stored(openWeights(Program, Model.Settings.WeightFiles,
-                         Model.Settings.Fresh)) {
-  if (Model.Settings.WeightFiles.empty())
-    warn("the weights are freshly initialized; give trained ones with "
-         "--weights");
+      Stored(openWeights(Program, Model.Settings.Loading)),
+      Scalars(restoreForward(Program, Stored, Model.Settings.Forward, Values,
+                             &Output)) {
+  requireWeights(Program, Model.Settings.Loading);
 }
 
 void Predictor::setControl(const char *Name, uint64_t Value) {
@@ -121,10 +123,9 @@ void Predictor::setControl(const char *Name, uint64_t Value) {
 void Predictor::load() {
   Exec.emplace(Program, Model.MakeDevice(Program));
   Values.upload(*Exec);
-  setControl(abi::control::Seed, Model.Seed);
-  // As in `eval`, `step` is 0, and a schedule is at its start.
-  setControl(abi::control::Steps,
-             std::max<uint64_t>(Program.recipe().steps(), 1));
+  setControl(abi::control::Seed, Scalars.Seed);
+  setControl(abi::control::Steps, Scalars.Steps);
+  Exec->set(Exec->tensor(abi::ROLE_OPTIMIZER, abi::StepCounter), Scalars.Step);
   Exec->run(Program.init_model());
   if (std::optional<std::string> Failure = findFailedCheck(nullptr))
     throw Error("initialization: {}", *Failure);

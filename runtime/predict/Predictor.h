@@ -61,6 +61,7 @@ private:
   abi::Program Program;
   Options Values;
   Weights Stored;
+  ForwardScalars Scalars;
   std::optional<Executor> Exec;
 };
 

@@ -25,7 +25,8 @@ public:
                                        const Decoder &Code, uint64_t Rows,
                                        RowNames Names);
 
-  explicit Results(const std::filesystem::path &Path) : Out(Path) {}
+  explicit Results(const std::filesystem::path &Path)
+      : Out(Path, /*Contested=*/true) {}
   Results(const Results &) = delete;
   Results &operator=(const Results &) = delete;
   virtual ~Results() = default;

@@ -1,11 +1,10 @@
 #include "runtime/probe/FindNan.h"
 
-#include "runtime/checkpoint/Checkpoint.h"
+#include "runtime/checkpoint/RunFolder.h"
 #include "runtime/core/Program.h"
 #include "runtime/probe/Diagnosis.h"
 #include "runtime/support/Text.h"
 #include "runtime/train/Loading.h"
-#include "runtime/train/Plan.h"
 #include "runtime/train/Stepper.h"
 
 #include <algorithm>
@@ -14,16 +13,15 @@ extern "C" [[gnu::weak]] const ingot::abi::Image IngotProbes;
 
 namespace ingot::runtime {
 
-/// The latest state of the run, if the folder has any.
-static std::optional<Weights> openLatest(Executor &Exec,
-                                         const RunFolder &Folder) {
+/// The latest state of the run that failed, if there is any.
+static std::optional<Checkpoint> openLatest(const TrainSettings &Settings) {
+  RunFolder Folder(Settings.Out);
+  if (std::filesystem::exists(Folder.next().path()))
+    Folder = Folder.next();
   for (const auto &Path : {Folder.failure(), Folder.checkpoint()}) {
-    if (!firstFinds(Exec.job(), Path))
+    if (!std::filesystem::exists(Path))
       continue;
-    Weights Stored;
-    if (Exec.job().isFirst())
-      Stored = openCheckpoint(Exec.program(), Path).State;
-    shareWeights(Exec, Stored);
+    Checkpoint Stored = openCheckpoint(Path);
     note(fmt::format("replaying from '{}'", Path.string()));
     return Stored;
   }
@@ -66,37 +64,24 @@ std::string findNan(Executor &Exec, const ModelSettings &Model,
   if (&IngotProbes == nullptr)
     throw UsageError("--find-nan needs probes; use `ingot train --find-nan`, "
                      "or build again with `ingot build --find-nan`");
-  const abi::Program &Program = Exec.program();
-  Options Values(Program, Model.Assignments);
-  std::optional<Weights> Latest =
-      openLatest(Exec, RunFolder(Settings.Out, /*Claim=*/false));
-  Weights Stored = Latest ? *Latest : givenWeights(Exec, Model);
-  RunFacts Facts;
-  if (Latest) {
-    Facts = decodeFacts(Stored.Notes);
-    amendRun(Program, Settings, Facts);
-    Values.inherit(Facts.OptionValues);
-  }
-  Readers Source(Program, Values, Stored.Notes,
-                 /*MayRelearn=*/!Latest && !Model.Fresh.empty());
-  Splits Data = loadSameSplits(Exec, Source);
-  if (Latest)
-    checkSameData(Facts, Data.Training);
-  else
-    Facts = planRun(Program, Settings, Data.Training);
-
-  Stepper Step(Exec, Values, Facts.Seed, Facts.Steps, Stored.Tensors);
+  RunStart Start(Exec, Model, Settings,
+                 Exec.job().isFirst() ? openLatest(Settings) : std::nullopt);
+  RunFacts &Facts = Start.Facts;
+  const Dataset &Training = Start.Data.Training;
+  Stepper Step(Exec, Start.Values, Facts.Seed, Facts.Steps,
+               Start.Stored.Tensors);
   uint64_t Last =
       std::min(Facts.Steps, Settings.StopAfter.value_or(UINT64_MAX));
-  for (; Facts.Batches < Last; ++Facts.Batches) {
+  for (; !Start.isIdle() && Facts.Batches < Last; ++Facts.Batches) {
+    Step.stageStep(Training, Facts.Batches, Stepper::Clock::now());
     // A replica may be slow to load, and a step's collectives are timed.
     Exec.job().barrier();
-    Step.queueStep(Data.Training, Facts.Batches, Stepper::Clock::now());
+    Step.submitStep();
     StepRecord Record = Step.finishStep();
     if (!Step.gradientFailed())
       continue;
     std::string Failure = Step.describeGradient(Record);
-    return Failure + "\n" + explainFailure(Exec, Threads, Data.Training, Facts);
+    return Failure + "\n" + explainFailure(Exec, Threads, Training, Facts);
   }
   return fmt::format("no step fails, up to step {}\n", Facts.Batches);
 }

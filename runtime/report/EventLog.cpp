@@ -100,13 +100,9 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
   return Kept;
 }
 
-/// Cuts the old files, newest first so that a kill leaves no gap. Gives a name
-/// that sorts after theirs, whatever the clock has done.
-static fs::path makeWay(const fs::path &Folder, uint64_t Step) {
+// Newest first, so that a kill leaves no gap.
+void cutEvents(const fs::path &Folder, uint64_t Step) {
   std::vector<fs::path> Old = findEventFiles(Folder);
-  uint64_t Stamp = nowInMicroseconds();
-  if (!Old.empty())
-    Stamp = std::max(Stamp, stampOf(Old.back()).value_or(0) + 1);
   for (size_t Left = Old.size(), Kept = 0; Left > 0 && Kept == 0; --Left) {
     const fs::path &Path = Old[Left - 1];
     Kept = Step == 0 ? 0 : bytesThrough(readFile(Path), Step);
@@ -119,6 +115,14 @@ static fs::path makeWay(const fs::path &Folder, uint64_t Step) {
     Cut.truncate(Kept);
     Cut.sync();
   }
+}
+
+/// Gives a name that sorts after the old files', whatever the clock has done.
+static fs::path makeWay(const fs::path &Folder, uint64_t Step) {
+  uint64_t Stamp = nowInMicroseconds();
+  if (std::vector<fs::path> Old = findEventFiles(Folder); !Old.empty())
+    Stamp = std::max(Stamp, stampOf(Old.back()).value_or(0) + 1);
+  cutEvents(Folder, Step);
   return Folder / fmt::format("{}{:016}{}", Prefix, Stamp, Suffix);
 }
 

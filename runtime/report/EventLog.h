@@ -23,6 +23,9 @@ namespace ingot::runtime {
 std::vector<std::filesystem::path>
 findEventFiles(const std::filesystem::path &Folder);
 
+/// Drops the events after \p Step from them.
+void cutEvents(const std::filesystem::path &Folder, uint64_t Step);
+
 /// Writes a file of its own: a TensorBoard that is already running never goes
 /// back in one, but does forget the steps that a new one starts again.
 class EventLog {

@@ -67,12 +67,23 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
   }
 }
 
-MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step)
-    : Out(Path, O_WRONLY | O_CREAT | O_APPEND),
-      Size(bytesThrough(readFile(Path), Step)),
-      Events(Path.parent_path(), Step) {
-  Out.truncate(Size);
+size_t MetricsLog::cut(const std::filesystem::path &Path, uint64_t Step) {
+  File Log(Path, O_WRONLY | O_CREAT);
+  size_t Size = bytesThrough(readFile(Path), Step);
+  Log.truncate(Size);
+  return Size;
+}
+
+MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step) {
+  moveTo(Path, Step);
   Line.reserve(1 << 16);
+  Unwritten.reserve(1 << 16);
+}
+
+void MetricsLog::moveTo(const std::filesystem::path &Path, uint64_t Step) {
+  Size = cut(Path, Step);
+  Out = std::make_unique<File>(Path, O_WRONLY | O_APPEND);
+  Events = std::make_unique<EventLog>(Path.parent_path(), Step);
 }
 
 void MetricsLog::startLine(uint64_t Step) {
@@ -82,21 +93,27 @@ void MetricsLog::startLine(uint64_t Step) {
 
 void MetricsLog::finishLine() {
   Line += "}\n";
+  Unwritten += Line;
+  flush();
+}
+
+void MetricsLog::flush() {
   try {
-    Out.write(std::as_bytes(std::span(Line)));
+    Out->write(std::as_bytes(std::span(Unwritten)));
   } catch (const Error &) {
-    Out.truncate(Size);
+    Out->truncate(Size);
     throw;
   }
-  Size += Line.size();
+  Size += Unwritten.size();
+  Unwritten.clear();
 }
 
 void MetricsLog::addStep(const StepRecord &Record) {
   startLine(Record.Step);
-  Events.start(Record.Step);
+  Events->start(Record.Step);
   auto Add = [&](std::string_view Name, double Value) {
     addField(Line, Name, static_cast<float>(Value));
-    Events.add("train", Name, static_cast<float>(Value));
+    Events->add("train", Name, static_cast<float>(Value));
   };
   Add("loss", Record.Means->Loss);
   Add("rate", Record.Rate);
@@ -106,31 +123,34 @@ void MetricsLog::addStep(const StepRecord &Record) {
   if (Record.LossScale) {
     Add("loss_scale", *Record.LossScale);
     Line += Record.Skipped ? ", \"skipped\": true" : ", \"skipped\": false";
-    Events.add("train", "skipped", Record.Skipped ? 1 : 0);
+    Events->add("train", "skipped", Record.Skipped ? 1 : 0);
   }
   forMetrics(*Record.Means,
              {"step", "loss", "rate", "grad_norm", "step_ms", "wait_ms",
               "loss_scale", "skipped", "validation"},
              Add);
   finishLine();
-  Events.finish();
+  Events->finish();
 }
 
-void MetricsLog::addValidation(uint64_t Step, const Scores &Means) {
+void MetricsLog::addValidation(uint64_t Step, const Scores &Means,
+                               bool IsBest) {
   startLine(Step);
   Line += ", \"validation\": ";
   Line += validationJson(Means);
+  Line += IsBest ? ", \"best\": true" : "";
   finishLine();
-  Events.start(Step);
+  Events->start(Step);
   forScores(Means, [&](std::string_view Name, double Value) {
-    Events.add("validation", Name, static_cast<float>(Value));
+    Events->add("validation", Name, static_cast<float>(Value));
   });
-  Events.finish();
+  Events->finish();
 }
 
 void MetricsLog::sync() {
-  Out.sync();
-  Events.sync();
+  flush();
+  Out->sync();
+  Events->sync();
 }
 
 } // namespace ingot::runtime

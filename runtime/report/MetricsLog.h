@@ -18,15 +18,23 @@ namespace ingot::runtime {
 
 class MetricsLog {
 public:
-  /// Keeps the whole lines of steps up to \p Step, and drops what a run that
-  /// got further than its checkpoint wrote after them.
+  /// Cuts the file, and the events beside it, after \p Step.
   MetricsLog(const std::filesystem::path &Path, uint64_t Step);
 
-  /// Each throws rather than leave part of a line or of an event. They allocate
-  /// only for a line far longer than any before.
-  void addStep(const StepRecord &Record);
-  void addValidation(uint64_t Step, const Scores &Means);
+  /// Keeps the whole lines of steps up to \p Step, and drops what a run that
+  /// got further than its checkpoint wrote after them. Gives the new size.
+  static size_t cut(const std::filesystem::path &Path, uint64_t Step);
 
+  /// Goes on in the files that have been renamed to there, after \p Step.
+  void moveTo(const std::filesystem::path &Path, uint64_t Step);
+
+  /// Each throws rather than leave part of a line or of an event, and the line
+  /// then goes out with the next. They allocate only for a line far longer than
+  /// any before.
+  void addStep(const StepRecord &Record);
+  void addValidation(uint64_t Step, const Scores &Means, bool IsBest);
+
+  /// Throws unless every line is on disk.
   void sync();
 
   /// The line last added, with its newline.
@@ -35,11 +43,12 @@ public:
 private:
   void startLine(uint64_t Step);
   void finishLine();
+  void flush();
 
-  File Out;
-  size_t Size;
-  std::string Line;
-  EventLog Events;
+  std::unique_ptr<File> Out;
+  size_t Size = 0;
+  std::string Line, Unwritten;
+  std::unique_ptr<EventLog> Events;
 };
 
 /// {"loss": ..., <metrics>, "samples": ...}

@@ -157,9 +157,13 @@ void Progress::describe(const StepRecord &Record, Clock::time_point Now) {
   addMetrics(*Record.Means);
   if (Step == FirstStep && Step != Steps)
     return;
-  fmt::format_to(Out, "  {:.0f} samples/s  ",
-                 static_cast<double>(BatchSize) * 1e3 /
-                     meanOf(MillisecondSum, Count));
+  double Rate =
+      static_cast<double>(BatchSize) * 1e3 / meanOf(MillisecondSum, Count);
+  // At least three digits.
+  int Decimals = Rate > 0 && Rate < 100
+                     ? 2 - static_cast<int>(std::floor(std::log10(Rate)))
+                     : 0;
+  fmt::format_to(Out, "  {:.{}f} samples/s  ", Rate, Decimals);
   // Wall time, so that validating and saving count too.
   addDuration(Status, Step == Steps ? Seconds(Now - Started).count()
                                     : meanOf(Seconds(Now - FirstEnded).count(),
@@ -190,6 +194,10 @@ void Progress::validation(uint64_t Step, const Scores &Means, bool IsBest) {
   for (const Metric &Next : Means.Metrics)
     Text += fmt::format("  {} {:#.4g}", Next.Name, Next.Value);
   say(IsBest ? Text + "  (best)" : Text);
+}
+
+std::string Progress::asLine(std::string_view Message) const {
+  return fmt::format("{}{}\n", OnTerminal ? EraseLine : "", Message);
 }
 
 void Progress::say(std::string_view Message) {

@@ -39,6 +39,8 @@ public:
   void saySkipped(Clock::time_point Now);
   /// Prints a line that stays.
   void say(std::string_view Message);
+  /// The bytes that would do so at any moment.
+  std::string asLine(std::string_view Message) const;
 
 private:
   void describe(const StepRecord &Record, Clock::time_point Now);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <random>
 #include <system_error>
 
 namespace fs = std::filesystem;
@@ -113,17 +114,34 @@ void File::fail(std::string_view Verb) const {
   throw Error("cannot {} '{}': {}", Verb, Path.string(), Cause);
 }
 
-AtomicFile::AtomicFile(fs::path Path)
-    : Path(std::move(Path)),
-      Temporary(temporaryPath(this->Path), O_WRONLY | O_CREAT | O_TRUNC) {}
+static void syncFolderOf(const fs::path &Path) {
+  File(fs::absolute(Path).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+}
 
-AtomicFile::~AtomicFile() { ::unlink(temporaryPath(Path).c_str()); }
+static fs::path draftOf(fs::path Path, bool Contested) {
+  if (Contested)
+    Path += fmt::format(".{:08x}", std::random_device()());
+  return AtomicFile::temporaryPath(Path);
+}
+
+AtomicFile::AtomicFile(fs::path Path, bool Contested)
+    : Path(std::move(Path)), Draft(draftOf(this->Path, Contested)),
+      Temporary(Draft, O_WRONLY | O_CREAT | O_TRUNC) {}
+
+AtomicFile::~AtomicFile() { ::unlink(Draft.c_str()); }
+
+void AtomicFile::write(const SharedBytes &Content) {
+  for (std::span<const std::byte> Left = Content.Bytes; !Left.empty();) {
+    auto Next = Left.first(std::min(SharedBytes::Piece, Left.size()));
+    write(Next);
+    Content.evict(Next);
+    Left = Left.subspan(Next.size());
+  }
+}
 
 void AtomicFile::commit() {
   Temporary.sync();
-  if (::rename(temporaryPath(Path).c_str(), Path.c_str()) != 0)
-    Temporary.fail("rename");
-  File(fs::absolute(Path).parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  moveFile(Draft, Path);
 }
 
 fs::path AtomicFile::temporaryPath(fs::path Path) { return Path += ".partial"; }
@@ -136,6 +154,45 @@ void updateFile(const std::filesystem::path &Path, std::string_view Text) {
   AtomicFile Out(Path);
   Out.write(Bytes);
   Out.commit();
+}
+
+fs::path linkDraftIn(const fs::path &Folder) { return Folder / "ingot.link"; }
+
+void linkFile(const fs::path &Original, const fs::path &Copy) {
+  // Not AtomicFile's name for it: writing that would truncate the original.
+  fs::path Link = linkDraftIn(Copy.parent_path());
+  removeFile(Link);
+  std::error_code Failure;
+  fs::create_hard_link(fs::canonical(Original, Failure), Link, Failure);
+  if (Failure)
+    return copyFile(Original, Copy);
+  moveFile(Link, Copy);
+  // A rename between two links to one file leaves both.
+  removeFile(Link);
+}
+
+void copyFile(const fs::path &Original, const fs::path &Copy) {
+  SharedBytes Content = readFile(Original);
+  AtomicFile Out(Copy);
+  Out.write(Content);
+  Out.commit();
+}
+
+void moveFile(const fs::path &From, const fs::path &To) {
+  if (::rename(From.c_str(), To.c_str()) != 0) {
+    std::string Cause = std::generic_category().message(errno);
+    throw Error("cannot rename '{}': {}", From.string(), Cause);
+  }
+  syncFolderOf(To);
+}
+
+bool createFolder(const fs::path &Path) {
+  std::error_code Failure;
+  bool Created = fs::create_directories(Path, Failure);
+  if (Failure)
+    throw Error("cannot create the folder '{}': {}", Path.string(),
+                Failure.message());
+  return Created;
 }
 
 void removeFile(const fs::path &Path) {

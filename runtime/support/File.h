@@ -22,6 +22,9 @@ struct SharedBytes {
   /// All of the file that Bytes lie in, if it is mapped.
   std::span<const std::byte> Mapping = {};
 
+  /// How much of a mapped file one pass need hold in memory at a time.
+  static constexpr size_t Piece = 1 << 22;
+
   static SharedBytes adopt(std::vector<std::byte> Buffer);
 
   SharedBytes part(size_t Offset, size_t Size = std::dynamic_extent) const {
@@ -87,24 +90,44 @@ private:
 /// beside it, which is removed if commit() is never reached.
 class AtomicFile {
 public:
-  explicit AtomicFile(std::filesystem::path Path);
+  /// With \p Contested, other processes may be writing the same path.
+  explicit AtomicFile(std::filesystem::path Path, bool Contested = false);
   AtomicFile(const AtomicFile &) = delete;
   AtomicFile &operator=(const AtomicFile &) = delete;
   ~AtomicFile();
 
   void write(std::span<const std::byte> Bytes) { Temporary.write(Bytes); }
+  /// Holds only a little of a mapped file in memory at a time.
+  void write(const SharedBytes &Content);
   void commit();
 
   /// What a killed process may leave behind while it writes \p Path.
   static std::filesystem::path temporaryPath(std::filesystem::path Path);
 
 private:
-  std::filesystem::path Path;
+  std::filesystem::path Path, Draft;
   File Temporary;
 };
 
 /// Replaces a file by \p Text in one step, unless it holds just that already.
 void updateFile(const std::filesystem::path &Path, std::string_view Text);
+
+/// Replaces \p Copy in one step. Where the file system has hard links, that
+/// takes neither time nor space, so neither file may ever be written in place.
+void linkFile(const std::filesystem::path &Original,
+              const std::filesystem::path &Copy);
+/// What a killed process may leave behind there.
+std::filesystem::path linkDraftIn(const std::filesystem::path &Folder);
+/// Like linkFile(), but the two share nothing.
+void copyFile(const std::filesystem::path &Original,
+              const std::filesystem::path &Copy);
+
+/// Renames a file or folder, for good.
+void moveFile(const std::filesystem::path &From,
+              const std::filesystem::path &To);
+
+/// With its parents. Gives whether it was missing.
+bool createFolder(const std::filesystem::path &Path);
 
 /// Throws if it is there and stays.
 void removeFile(const std::filesystem::path &Path);

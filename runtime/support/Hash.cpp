@@ -21,8 +21,12 @@ void Hasher::add(std::span<const std::byte> Bytes) {
 
 uint64_t Hasher::digest() const { return XXH3_64bits_digest(Running.get()); }
 
+uint64_t hashOf(std::span<const std::byte> Bytes) {
+  return XXH3_64bits(Bytes.data(), Bytes.size());
+}
+
 uint64_t hashOf(const SharedBytes &Content) {
-  constexpr size_t Piece = 1 << 22;
+  constexpr size_t Piece = SharedBytes::Piece;
   Hasher Hash;
   for (size_t At = 0; At < Content.Bytes.size(); At += Piece) {
     auto Next =

@@ -26,6 +26,8 @@ private:
   std::unique_ptr<State> Running;
 };
 
+/// Allocates nothing.
+uint64_t hashOf(std::span<const std::byte> Bytes);
 /// Holds only a little of a mapped file in memory at a time.
 uint64_t hashOf(const SharedBytes &Content);
 

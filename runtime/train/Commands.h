@@ -12,10 +12,16 @@
 
 namespace ingot::runtime {
 
-std::string train(Executor &Exec, const ModelSettings &Model,
-                  const TrainSettings &Settings);
+struct Outcome {
+  std::string Text;
+  /// The signal that stopped the run before its end, or 0.
+  int Signal = 0;
+};
 
-std::string evaluate(Executor &Exec, const ModelSettings &Model, uint64_t Seed);
+Outcome train(Executor &Exec, const ModelSettings &Model,
+              const TrainSettings &Settings);
+
+std::string evaluate(Executor &Exec, const ModelSettings &Model);
 
 } // namespace ingot::runtime
 

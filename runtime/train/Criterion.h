@@ -19,6 +19,7 @@ public:
   /// Without those, higher is better unless the name says it is an error.
   Criterion(const abi::Program &Program, std::string_view Text);
 
+  const std::string &name() const { return Name; }
   /// Always with its direction.
   std::string text() const;
 

@@ -1,13 +1,12 @@
 #include "runtime/train/Loop.h"
 
 #include "runtime/abi/Names.h"
-#include "runtime/checkpoint/History.h"
-#include "runtime/checkpoint/Weights.h"
 #include "runtime/core/Program.h"
+#include "runtime/data/Order.h"
 #include "runtime/job/Agreement.h"
-#include "runtime/support/Error.h"
+#include "runtime/support/StopSignals.h"
 #include "runtime/support/Trace.h"
-#include "runtime/train/StopSignals.h"
+#include "runtime/train/Plan.h"
 
 #include <unistd.h>
 
@@ -15,65 +14,103 @@
 
 namespace ingot::runtime {
 
-void saveLastWeights(Executor &Exec, const RunFolder &Folder,
-                     const Learned &Notes) {
-  auto Has = [&](abi::Role Role) {
-    return std::ranges::count(Exec.program().tensors(), Role,
-                              &abi::Tensor::role) != 0;
-  };
-  if (Has(abi::ROLE_FROZEN))
-    saveWeights(Exec, Folder.trained(), WeightSet::Trained, Notes);
-  if (Has(abi::ROLE_AVERAGE))
-    saveWeights(Exec, Folder.ema(), WeightSet::Averaged, Notes);
-  saveWeights(Exec, Folder.weights(), WeightSet::All, Notes);
-}
-
-Loop::Loop(Executor &Exec, Stepper &Model, const Splits &Data,
-           const RunFolder &Folder, RunFacts Start, Learned Notes)
-    : Exec(Exec), Model(Model), Data(Data), Folder(Folder),
-      Facts(std::move(Start)), Queued(Facts.Batches), Notes(std::move(Notes)),
+Loop::Loop(Executor &Exec, Stepper &Model, const RunStart &Start,
+           RunFolder Home, RunOwner *Owner)
+    : Exec(Exec), Model(Model), Start(Start), Home(std::move(Home)),
+      Owner(Owner), Facts(Start.Facts), Saved(Start.Saved),
+      ValidateEvery(Start.Data.Validation
+                        ? validationInterval(Facts, *Start.Data.Validation)
+                        : 0),
+      SaveEvery(saveInterval(Facts)), Queued(Facts.Batches),
       Best(Exec.program(), Facts.Best),
-      Display(Exec.job().isFirst() ? STDERR_FILENO : -1, Facts.Batches,
-              Facts.Steps, Facts.BatchSize, metricNames(Exec.program()).size(),
-              Progress::Clock::now()) {
-  bool Writes = Exec.job().isFirst();
-  if (Writes) {
-    // None may be ahead of the log, which is about to be cut.
-    pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
-    Log.emplace(Folder.metrics(), Facts.Batches);
-    removeFile(Folder.failure());
-    updateFile(Folder.origin(), Exec.program().origin());
-  }
-  if (Exec.job().anyone(Writes && std::filesystem::exists(Folder.checkpoint())))
-    SavedAt = Facts.Batches;
+      Display(Owner ? STDERR_FILENO : -1, Facts.Batches, Facts.Steps,
+              Facts.BatchSize, metricNames(Exec.program()).size(),
+              Clock::now()) {
+  Facts.ValidationDue &= Start.Data.Validation.has_value();
+  if (Owner)
+    Owner->openLog(Facts.Batches);
 }
 
-std::string Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
-  StopSignals Signals;
-  uint64_t Last = std::min(Facts.Steps, StopAfter.value_or(Facts.Steps));
+/// Whether the first replica has the whole state of the last step whenever it
+/// waits for another. Sharded state is partly elsewhere, and a GPU has queued
+/// the update behind a collective that will now never end.
+static bool outlivesOthers(const abi::Program &Program) {
+  return !Program.has_cuda() &&
+         std::ranges::none_of(Program.tensors(), &abi::Tensor::sharded);
+}
+
+int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
+  StopSignals Signals(
+      Owner
+          ? Display.asLine("stopping: the run saves after the step in progress")
+          : "");
+  Communicator &Job = Exec.job();
+  Job.setLastWords(describeCheckpoint());
+  if (Owner && outlivesOthers(Exec.program()))
+    Job.setRescue([this] { saveFailing(/*Alone=*/true); });
   try {
-    if (Profile)
-      Timing.emplace(Exec, Data.Training);
-    while (step(Last))
-      validateAndSave();
-    if (SavedAt != Facts.Batches)
-      save();
-    checkSameWeights(Exec);
-    if (Timing)
-      Display.say(Timing->conclude(Folder, Model.recentReads()));
-  } catch (const Error &Failure) {
-    Display.saySkipped(Progress::Clock::now());
-    throw Error("{}\n  {}", Failure.what(), describeCheckpoint());
+    advance(std::min(Facts.Steps, StopAfter.value_or(Facts.Steps)), Profile);
+  } catch (const std::exception &Fault) {
+    Job.setRescue(nullptr);
+    Display.saySkipped(Clock::now());
+    // Another replica's error ends the job through the first, which may save.
+    if (!Owner)
+      throw;
+    Job.setLastWords("");
+    throw Error("{}{}{}\n  {}", Failure,
+                Failure.empty() || Failure == Fault.what() ? "" : "\n  ",
+                Failure == Fault.what() ? "" : Fault.what(),
+                describeCheckpoint());
   }
-  Display.saySkipped(Progress::Clock::now());
-  if (Facts.Batches == Facts.Steps)
-    Display.say(fmt::format("finished; the weights are in '{}'",
-                            Folder.weights().string()));
-  else
+  Job.setRescue(nullptr);
+  sayHowItEnded();
+  return Facts.hasEnded() ? 0 : Signal;
+}
+
+void Loop::advance(uint64_t Last, bool Profile) {
+  if (Profile)
+    Model.keepReads(Timing.emplace(Exec, Start.Data.Training).mostReads());
+  if (Facts.ValidationDue)
+    validateAndSave();
+  while (step(Last))
+    validateAndSave();
+  if (!Failure.empty()) {
+    if (Facts.DataFailed && Facts.Batches > 0)
+      Failure += Facts.Holdout == 0
+                     ? "\n  mend the data, or remove what is at fault, and "
+                       "--resume goes on"
+                     : "\n  mend the data, or put a good sample in place of a "
+                       "bad one, and --resume goes on";
+    saveFailing(/*Alone=*/false);
+    throw Error("{}", Failure);
+  }
+  if (hasNews())
+    save(/*Interim=*/false);
+  if (Owner)
+    Owner->log().sync();
+  checkSameWeights(Exec);
+  if (Timing)
+    Display.say(Timing->conclude(Home, Model.recentReads()));
+}
+
+void Loop::sayHowItEnded() {
+  Display.saySkipped(Clock::now());
+  if (!Facts.hasEnded())
     Display.say(fmt::format("stopped after step {} of {} and saved; --resume "
                             "continues the run",
                             Facts.Batches, Facts.Steps));
-  return Log ? std::string(Log->lastLine()) : "";
+  else if (Facts.Batches == Facts.Steps)
+    Display.say(fmt::format("finished; the weights are in '{}'",
+                            Home.weights().string()));
+  else
+    Display.say(fmt::format(
+        "finished early, after step {} of {}, with no new best in {} "
+        "validation{}{}",
+        Facts.Batches, Facts.Steps, Facts.Stale, Facts.Stale == 1 ? "" : "s",
+        Facts.BestStep
+            ? fmt::format("; the best weights, of step {}, are in '{}'",
+                          *Facts.BestStep, Home.best().string())
+            : ""));
 }
 
 bool Loop::isDue(uint64_t Step, uint64_t Interval) const {
@@ -81,135 +118,225 @@ bool Loop::isDue(uint64_t Step, uint64_t Interval) const {
 }
 
 bool Loop::validatesAfter(uint64_t Step) const {
-  return Data.Validation && isDue(Step, Facts.ValidateEvery);
-}
-
-bool Loop::savesAfter(uint64_t Step) const {
-  return isDue(Step, Facts.SaveEvery);
+  return Start.Data.Validation && isDue(Step, ValidateEvery);
 }
 
 bool Loop::mayQueue(uint64_t Last) const {
-  if (Queued >= Last || Stopping || !Model.hasRoom())
+  if (Queued >= Last || isStopping() || Facts.isOutOfPatience() ||
+      !Model.hasRoom())
     return false;
   // Validating and saving need the weights as their own step leaves them.
   return Queued == Facts.Batches ||
-         !(validatesAfter(Queued) || savesAfter(Queued));
+         !(validatesAfter(Queued) || isDue(Queued, SaveEvery) || SavesByClock);
+}
+
+void Loop::log(const auto &Write) {
+  try {
+    if (Owner)
+      Write(Owner->log());
+  } catch (const Error &Fault) {
+    OwnFailure = Fault.what();
+  }
+}
+
+// It looks ahead by the steps in flight and the save itself, so that the
+// checkpoint is in place before the last one is too old.
+bool Loop::isClockDue() {
+  Clock::time_point Now = Clock::now();
+  Clock::duration Step = Now - std::exchange(LastLook, Now);
+  std::chrono::duration<double> Limit(60 * Facts.SaveMinutes);
+  return Owner && Facts.SaveMinutes != 0 &&
+         Now - LastSave + 3 * Step +
+                 std::min<std::chrono::duration<double>>(SaveTook, Limit / 2) >=
+             Limit;
+}
+
+// This also holds the others back while the first replica saves, so that no
+// step's collective is timed meanwhile.
+void Loop::confer() {
+  struct Wish {
+    int Signal;
+    bool Fails, DataFailed, Saves;
+  };
+  Communicator &Job = Exec.job();
+  Wish Own = {StopSignals::received(), !OwnFailure.empty(), OwnDataFailed,
+              isClockDue()};
+  if (!Job.anyone(Own.Signal != 0 || Own.Fails || Own.Saves))
+    return;
+  std::vector<Wish> All = Job.gather(Own);
+  for (const Wish &Each : All) {
+    Signal = Signal != 0 ? Signal : Each.Signal;
+    Facts.DataFailed |= Each.DataFailed;
+    SavesByClock |= Each.Saves;
+  }
+  size_t Rank = std::ranges::find_if(All, &Wish::Fails) - All.begin();
+  if (Rank < All.size())
+    Failure = (Rank == 0 ? "" : fmt::format("on replica {}: ", Rank)) +
+              Job.gatherText(OwnFailure)[Rank];
 }
 
 bool Loop::step(uint64_t Last) {
   TraceRange Range("step");
-  Progress::Clock::time_point Start = Progress::Clock::now();
-  // This also holds the others back while the first replica saves, so that no
-  // step's collective is timed meanwhile.
-  Stopping = Exec.job().anyone(StopSignals::requested());
-  if (Timing)
-    Timing->noteAgreement({Start, now()});
-  while (mayQueue(Last))
-    Model.queueStep(Data.Training, Queued++, Start,
-                    Timing ? &*Timing : nullptr);
+  Clock::time_point Began = Clock::now();
+  while (mayQueue(Last)) {
+    try {
+      Model.stageStep(Start.Data.Training, Queued, Began);
+    } catch (const BadData &Bad) {
+      OwnFailure = Bad.what();
+      OwnDataFailed = true;
+    }
+    Instant Asked = now();
+    confer();
+    if (isStopping())
+      break;
+    if (Timing)
+      Timing->noteAgreement({Asked, now()});
+    Model.submitStep(Timing ? &*Timing : nullptr);
+    ++Queued;
+  }
   if (Queued == Facts.Batches)
     return false;
-  StepRecord Record = Model.finishStep();
+
+  StepRecord Record;
+  try {
+    Record = Model.finishStep();
+  } catch (const BadData &Bad) {
+    // The step has told every replica.
+    Failure = Bad.what();
+    Facts.DataFailed = true;
+    Model.drain();
+    return false;
+  }
   if (Timing)
     Timing->finishStep();
-  if (Log)
-    Log->addStep(Record);
+  log([&](MetricsLog &Log) { Log.addStep(Record); });
   if (Model.gradientFailed())
-    stopAt(Record);
-  ++Facts.Batches;
-  Display.step(Record, Progress::Clock::now());
+    stopAtGradient(Record);
+  Facts.ValidationDue = validatesAfter(++Facts.Batches);
+  Display.step(Record, Clock::now());
   return true;
 }
 
 // The step changed nothing, so the state is still the one that it started from.
 // Its weights may be far gone, so it replaces no checkpoint.
-void Loop::stopAt(const StepRecord &Failed) {
+void Loop::stopAtGradient(const StepRecord &Failed) {
   bool FixedScale =
       Failed.LossScale && !Exec.find(abi::ROLE_OPTIMIZER, abi::LossScale);
-  std::string Cause = fmt::format(
+  Failure = fmt::format(
       "{}; look for a rate{} that is too high, or for NaN in the data",
       Model.describeGradient(Failed), FixedScale ? " or a loss_scale" : "");
-  // Nor do those queued behind it.
-  for (; Queued > Failed.Step; --Queued)
-    Model.finishStep();
-  try {
-    saveCheckpoint(Exec, Folder.failure(), Facts, Notes);
-  } catch (const Error &Unsaved) {
-    throw Error("{}\n  {}", Cause, Unsaved.what());
-  }
+  Model.drain();
+  Exec.job().setRescue(nullptr);
+  if (Owner)
+    Owner->saveFailure(std::bind_front(&Loop::writeCheckpoint, this));
+  else
+    writeCheckpoint({});
   Exec.job().barrier();
-  throw Error("{}\n  to find its cause, repeat `ingot train` with --find-nan",
-              Cause);
+  Failure += "\n  to find its cause, repeat `ingot train` with --find-nan";
+  if (Owner && Facts.Batches > (Saved ? Saved->Batches : 0))
+    Failure += fmt::format("\n  '{}' holds step {}, for --resume-from",
+                           Owner->folder().failure().string(), Facts.Batches);
+  throw Error("{}", Failure);
 }
 
-// A checkpoint includes its step's validation, so resuming skips both.
+// A checkpoint includes its step's validation, or says that it is due. A new
+// best is always saved, so no file is ever newer than the newest checkpoint.
 void Loop::validateAndSave() {
-  bool Validates = validatesAfter(Facts.Batches);
-  bool Saves = savesAfter(Facts.Batches);
-  if (!Validates && !Saves)
+  bool IsScheduled = isDue(Facts.Batches, SaveEvery);
+  if (Queued != Facts.Batches || isStopping() ||
+      !(Facts.ValidationDue || IsScheduled || SavesByClock))
     return;
-  Instant Start = now();
-  if (Validates)
-    validate(*Data.Validation);
-  if (Saves)
-    save();
+  Instant Began = now();
+  bool Improved = Start.Data.Validation && Facts.ValidationDue &&
+                  validate(*Start.Data.Validation);
+  if (!Facts.ValidationDue &&
+      (IsScheduled || Improved || SavesByClock || Facts.hasEnded()))
+    save(/*Interim=*/!IsScheduled && !Facts.hasEnded());
   if (!Timing)
     return;
   // Or the others would count the first replica's writing as communication.
   Exec.job().barrier();
-  Timing->notePause({Start, now()});
+  Timing->notePause({Began, now()});
 }
 
-void Loop::validate(const Dataset &Set) {
-  const Scores &Means = Model.validate(Set);
-  if (Log)
-    Log->addValidation(Facts.Batches, Means);
-  bool Improved = Best.improve(Facts.BestScore, Means);
-  Display.validation(Facts.Batches, Means, Improved);
-  if (!Improved)
-    return;
-  if (Log)
-    Log->sync();
-  saveWeights(Exec, Folder.best(), WeightSet::Averaged, Notes);
-  saveCheckpoint(Exec, Folder.bestCheckpoint(), Facts, Notes);
-  BestAt = Facts.Batches;
+bool Loop::validate(const Dataset &Set) {
+  const Scores *Means = Model.validate(Set, [&](std::string Bad, bool IsLast) {
+    if (!Bad.empty()) {
+      OwnFailure = std::move(Bad);
+      OwnDataFailed = true;
+    }
+    confer();
+    if (SavesByClock && !IsLast && !isStopping()) {
+      if (hasNews())
+        save(/*Interim=*/true);
+      SavesByClock = false;
+    }
+    return IsLast ? Failure.empty() : !isStopping();
+  });
+  if (!Means)
+    return false;
+
+  uint64_t Yardstick =
+      mix(Model.validationHash(),
+          hashScoring(Exec.program(), Start.Values, Best.name()));
+  if (Facts.Yardstick && Facts.Yardstick != Yardstick && Facts.BestScore) {
+    Display.say("the validation's data, options or metric have changed, so "
+                "earlier scores no longer count");
+    Facts.forgetBest();
+    Facts.YardstickSince = Facts.Batches;
+  }
+  Facts.Yardstick = Yardstick;
+  bool Improved = Best.improve(Facts.BestScore, *Means);
+  if (Improved)
+    Facts.BestStep = Facts.Batches;
+  Facts.Stale = Improved ? 0 : Facts.Stale + 1;
+  Facts.ValidationDue = false;
+  log([&](MetricsLog &Log) {
+    Log.addValidation(Facts.Batches, *Means, Improved);
+  });
+  Display.validation(Facts.Batches, *Means, Improved);
+  return Improved;
 }
 
-void Loop::replaceCheckpoint() {
-  bool Writes = Exec.job().isFirst();
-  if (Writes && SavedAt && Facts.Keep > 1)
-    copyCheckpoint(Folder.checkpoint(), Folder.checkpoint(*SavedAt));
-  if (BestAt != Facts.Batches)
-    saveCheckpoint(Exec, Folder.checkpoint(), Facts, Notes);
-  else if (Writes)
-    copyCheckpoint(Folder.bestCheckpoint(), Folder.checkpoint());
-  SavedAt = Facts.Batches;
-  if (Writes)
-    pruneCheckpoints(Folder, Facts.Batches, Facts.Keep - 1);
+bool Loop::hasNews() const { return Saved != Facts; }
+
+void Loop::writeCheckpoint(const std::filesystem::path &Path) {
+  Metadata Notes = describeForward(Exec.program(), Start.Values,
+                                   {Facts.Seed, Model.updates(), Facts.Steps});
+  Notes.insert(Start.learned().begin(), Start.learned().end());
+  saveCheckpoint(Exec, Path, Facts, std::move(Notes));
 }
 
-// Wherever a crash falls, the log reaches the checkpoint's step, and weights
-// are never older than the checkpoint and never there without one. So weights
-// alone in a folder are someone's result, and not to be replaced.
-void Loop::save() {
+void Loop::save(bool Interim, bool Alone) {
   TraceRange Range("save");
-  if (Log)
-    Log->sync();
-  bool First = !SavedAt;
-  if (!First)
-    saveLastWeights(Exec, Folder, Notes);
-  replaceCheckpoint();
-  if (First)
-    saveLastWeights(Exec, Folder, Notes);
+  Clock::time_point Began = Clock::now();
+  Facts.Interim = Interim;
+  if (Owner)
+    Owner->save(Facts, std::bind_front(&Loop::writeCheckpoint, this));
+  else
+    writeCheckpoint({});
+  Saved = Facts;
+  Exec.job().setLastWords(describeCheckpoint());
   // No replica gives up its signal handlers while another is still writing.
-  Exec.job().barrier();
+  if (!Alone)
+    Exec.job().barrier();
+  SavesByClock = false;
+  LastSave = LastLook = Clock::now();
+  SaveTook = LastSave - Began;
+}
+
+// Initial weights are no result, and must not take an older run's place.
+void Loop::saveFailing(bool Alone) {
+  if (Facts.Batches > 0 && hasNews())
+    save(/*Interim=*/false, Alone);
 }
 
 std::string Loop::describeCheckpoint() const {
-  if (!SavedAt)
-    return "the run stops, with no checkpoint";
-  return fmt::format("the run stops; '{}' holds step {}",
-                     Folder.checkpoint().string(), *SavedAt);
+  // Another replica may be on a host that does not see the folder.
+  if (Owner)
+    return describeNewest(Home);
+  return describeStop(Home,
+                      Saved ? std::optional(Saved->Batches) : std::nullopt);
 }
 
 } // namespace ingot::runtime

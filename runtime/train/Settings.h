@@ -4,6 +4,8 @@
 #ifndef INGOT_RUNTIME_TRAIN_SETTINGS_H
 #define INGOT_RUNTIME_TRAIN_SETTINGS_H
 
+#include "runtime/checkpoint/Forward.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,8 +16,8 @@ namespace ingot::runtime {
 /// What every command takes.
 struct ModelSettings {
   std::vector<std::string> Assignments; ///< NAME=VALUE.
-  std::vector<std::string> WeightFiles;
-  std::vector<std::string> Fresh;
+  WeightFlags Loading;
+  ForwardFlags Forward; ///< `train` takes only the seed.
 };
 
 /// Whatever is left out comes from the checkpoint, or else from the model.
@@ -23,14 +25,16 @@ struct TrainSettings {
   std::string Out;
   bool Overwrite = false;
   bool Resume = false;
+  std::optional<std::string> ResumeFrom;
   bool FindNan = false;
   bool Profile = false;
   std::optional<uint64_t> Steps;
   std::optional<uint64_t> StopAfter;
-  std::optional<uint64_t> Seed;
   std::optional<uint64_t> ValidateEvery;
   std::optional<uint64_t> SaveEvery;
+  std::optional<double> SaveMinutes;
   std::optional<uint64_t> Keep;
+  std::optional<uint64_t> Patience;
   std::optional<std::string> Best;
 };
 

@@ -3,14 +3,16 @@
 #include "runtime/abi/Names.h"
 #include "runtime/core/Checks.h"
 #include "runtime/core/Program.h"
+#include "runtime/data/Order.h"
 #include "runtime/profile/Profiler.h"
-#include "runtime/support/Error.h"
+#include "runtime/support/Hash.h"
 #include "runtime/support/Trace.h"
 
 #include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace ingot::runtime {
@@ -101,11 +103,18 @@ Stream Stepper::streamOf(uint64_t Limit) const {
   return {Seed, BatchSize, ShareStart, ShareSize, Limit};
 }
 
-void Stepper::stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
-                         uint64_t Filled) {
+const std::byte *Stepper::stageBatch(Prefetcher &From, uint64_t First,
+                                     uint64_t Real, uint64_t Filled) {
   assert(hasRoom() && "the device holds all the batches it can");
   std::byte *Inputs = Exec.device().stage().data();
-  From.fetch(First, Real, Filled, Inputs);
+  try {
+    if (!From.fetch(First, Real, Filled, Inputs))
+      return nullptr;
+  } catch (const std::bad_alloc &) {
+    throw BadData("out of memory while reading the data");
+  } catch (const std::exception &Failure) {
+    throw BadData("{}", Failure.what());
+  }
   auto Put = [&](const abi::Tensor &Control, uint64_t Value) {
     std::memcpy(Inputs + Control.slice().offset(), &Value, sizeof(Value));
   };
@@ -114,6 +123,7 @@ void Stepper::stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
   Put(BatchNumber, First / BatchSize);
   Put(FirstSample, First % BatchSize);
   Put(Rows, Real);
+  return Inputs;
 }
 
 void Stepper::remember(const Flight &Batch) {
@@ -147,22 +157,40 @@ const Scores &Stepper::takeMeans(uint64_t SampleCount) {
   return Means;
 }
 
-void Stepper::queueStep(const Dataset &Set, uint64_t Batches,
-                        Clock::time_point Start, profile::Profiler *Timing) {
-  Flight Batch = {&Set, Batches * BatchSize, BatchSize, Start};
+void Stepper::stageStep(const Dataset &Set, uint64_t Batches,
+                        Clock::time_point Start) {
+  Staged = {&Set, Batches * BatchSize, BatchSize, Start};
   if (!Training) {
     Training.emplace(
         Set, streamOf(std::min(Steps, UINT64_MAX / BatchSize) * BatchSize));
-    Training->keepReads(Timing ? Timing->mostReads() : 0);
+    Training->keepReads(KeptReads);
   }
-  Clock::time_point Asked = Clock::now();
-  stageBatch(*Training, Batch.First + ShareStart, ShareSize, ShareSize);
-  Batch.Waited = Clock::now() - Asked;
-  remember(Batch);
+  StagedAt = Clock::now();
+  stageBatch(*Training, Staged.First + ShareStart, ShareSize, ShareSize);
+  Staged.Waited = Clock::now() - StagedAt;
+}
+
+void Stepper::submitStep(profile::Profiler *Timing) {
+  remember(Staged);
   if (Timing)
-    Timing->submit(Batches + 1, {Asked, Asked + Batch.Waited});
+    Timing->submit(Staged.First / BatchSize + 1,
+                   {StagedAt, StagedAt + Staged.Waited});
   else
     Exec.submit(Exec.program().train());
+}
+
+void Stepper::drain() {
+  while (Finished < Queued)
+    finishBatch();
+  takeMeans(0);
+}
+
+uint64_t Stepper::updates() {
+  return Exec.get<uint64_t>(Exec.tensor(abi::ROLE_OPTIMIZER, abi::StepCounter));
+}
+
+void Stepper::setUpdates(uint64_t Count) {
+  Exec.set(Exec.tensor(abi::ROLE_OPTIMIZER, abi::StepCounter), Count);
 }
 
 std::vector<Prefetcher::Read> Stepper::recentReads() {
@@ -173,7 +201,7 @@ StepRecord Stepper::finishStep() {
   const Flight &Batch = finishBatch();
   uint64_t Step = Batch.First / BatchSize + 1;
   if (checkFailed())
-    throw Error("step {}: {}", Step, describeCheck(&Batch));
+    throw BadData("step {}: {}", Step, describeCheck(&Batch));
   // Time spent behind the step before belongs to that step.
   Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
   LastStepEnd = Clock::now();
@@ -200,22 +228,50 @@ const abi::CommandList &Stepper::evaluationFor(uint64_t Remaining) const {
   return *Choice;
 }
 
+/// A sum, so that neither the order of samples nor that of inputs counts.
+static uint64_t hashSamples(const Dataset &Set, const std::byte *Inputs,
+                            uint64_t Count) {
+  uint64_t Sum = 0;
+  for (uint64_t Row = 0; Row < Count; ++Row) {
+    uint64_t Sample = 0;
+    for (const Column &Each : Set.Columns)
+      Sample += hashOf(std::span(Inputs + Each.input().slice().offset() +
+                                     Row * Each.sampleBytes(),
+                                 Each.sampleBytes()));
+    Sum += mix(Sample, 0);
+  }
+  return Sum;
+}
+
 // A sample keeps the batch number and the row that training would give it, so
 // its random numbers do not depend on who scores it, or with which list.
-uint64_t Stepper::queueEvaluation(Prefetcher &From, uint64_t First) {
+void Stepper::queueEvaluation(Prefetcher &From, uint64_t Start) {
   const Dataset &Set = From.set();
-  uint64_t ShareEnd = First - First % BatchSize + ShareStart + ShareSize;
-  uint64_t Remaining = std::min(ShareEnd, Set.Size) - First;
-  const abi::CommandList &List = evaluationFor(Remaining);
-  uint64_t Real = std::min(List.rows(), Remaining);
-  stageBatch(From, First, Real, List.rows());
-  remember({&Set, First, Real});
-  Exec.submit(List);
-  First += Real;
-  return First == ShareEnd ? First + BatchSize - ShareSize : First;
+  uint64_t End = std::min(Start + ShareStart + ShareSize, Set.Size);
+  for (uint64_t First = Start + ShareStart; First < End;) {
+    if (!hasRoom())
+      finishEvaluation();
+    const abi::CommandList &List = evaluationFor(End - First);
+    uint64_t Real = std::min(List.rows(), End - First);
+    const std::byte *Inputs = stageBatch(From, First, Real, List.rows());
+    if (!Inputs)
+      return;
+    SampleHash += hashSamples(Set, Inputs, Real);
+    remember({&Set, First, Real});
+    Exec.submit(List);
+    First += Real;
+  }
+}
+
+void Stepper::finishEvaluation() {
+  const Flight &Batch = finishBatch();
+  if (checkFailed())
+    throw BadData("validation: {}", describeCheck(&Batch));
 }
 
 void Stepper::sumTotalsOverReplicas() {
+  std::vector<uint64_t> Hashes = Exec.job().gather(SampleHash);
+  SampleHash = std::reduce(Hashes.begin(), Hashes.end());
   for (Total &Next : Totals) {
     std::vector<Total> All = Exec.job().gather(Next);
     Next.Sum = 0;
@@ -227,20 +283,29 @@ void Stepper::sumTotalsOverReplicas() {
   }
 }
 
-const Scores &Stepper::validate(const Dataset &Set) {
+const Scores *Stepper::validate(const Dataset &Set, const Referee &GoesOn) {
   TraceRange Range("validation");
   assert(Finished == Queued && "a step is in flight");
   Prefetcher From(Set, streamOf(Set.Size));
-  uint64_t Next = ShareStart;
-  while (Next < Set.Size || Finished < Queued) {
-    while (Next < Set.Size && hasRoom())
-      Next = queueEvaluation(From, Next);
-    const Flight &Batch = finishBatch();
-    if (checkFailed())
-      throw Error("validation: {}", describeCheck(&Batch));
+  SampleHash = 0;
+  // One more round than there are batches waits for those in flight.
+  for (uint64_t Start = 0; Start < Set.Size + BatchSize; Start += BatchSize) {
+    bool IsLast = Start >= Set.Size;
+    std::string Failure;
+    try {
+      queueEvaluation(From, Start);
+      while (IsLast && Finished < Queued)
+        finishEvaluation();
+    } catch (const BadData &Bad) {
+      Failure = Bad.what();
+    }
+    if (!GoesOn(std::move(Failure), IsLast)) {
+      drain();
+      return nullptr;
+    }
   }
   sumTotalsOverReplicas();
-  return takeMeans(Set.Size);
+  return &takeMeans(Set.Size);
 }
 
 std::string Stepper::describeGradient(const StepRecord &Record) const {

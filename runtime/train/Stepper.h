@@ -9,6 +9,7 @@
 #include "runtime/core/Options.h"
 #include "runtime/data/Prefetcher.h"
 #include "runtime/report/Scores.h"
+#include "runtime/support/Error.h"
 
 #include <chrono>
 #include <cstdint>
@@ -23,8 +24,14 @@ namespace profile {
 class Profiler;
 } // namespace profile
 
-/// The host's side of the protocol in abi/Names.h. An index that fails a check
-/// throws an Error that names its sample.
+/// A sample cannot be read, or has an index that fails a check. The model and
+/// the optimizer are as the step before it left them.
+class BadData : public Error {
+public:
+  using Error::Error;
+};
+
+/// The host's side of the protocol in abi/Names.h.
 class Stepper {
 public:
   using Clock = std::chrono::steady_clock;
@@ -37,14 +44,25 @@ public:
   /// Whether the device can take another step before one is finished.
   bool hasRoom() const { return Queued - Finished < Flights.size(); }
 
-  /// Queues the step that follows \p Batches earlier ones, and times it from
-  /// \p Start. Steps are queued in order, from one set, and all or none go
-  /// through \p Timing.
-  void queueStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start,
-                 profile::Profiler *Timing = nullptr);
+  /// Fetches the batch of the step that follows \p Batches earlier ones, and
+  /// times that step from \p Start. Steps come in order, from one set. If a
+  /// stop signal has come, the batch may be incomplete.
+  void stageStep(const Dataset &Set, uint64_t Batches, Clock::time_point Start);
+  /// Queues that step. All or none go through \p Timing.
+  void submitStep(profile::Profiler *Timing = nullptr);
   /// Waits for the oldest step in the queue. Allocates nothing. The record's
   /// means last until the next call.
   StepRecord finishStep();
+  /// Waits for what is queued behind a step that has failed, or in a validation
+  /// that is given up. None of that changes anything.
+  void drain();
+
+  /// `step`: the updates made so far. No step may be in the queue.
+  uint64_t updates();
+  void setUpdates(uint64_t Count);
+
+  /// From now on, remembers the loader's last \p Count reads.
+  void keepReads(size_t Count) { KeptReads = Count; }
   /// What the loader's threads have lately done for steps that were timed.
   std::vector<Prefetcher::Read> recentReads();
 
@@ -54,9 +72,15 @@ public:
   /// What went wrong in \p Record, the step that did so.
   std::string describeGradient(const StepRecord &Record) const;
 
+  /// Is called after each batch, on every replica, with the message of any
+  /// BadData that this one has met, and whether the batch was the last. Says
+  /// whether to go on.
+  using Referee = std::function<bool(std::string Failure, bool IsLast)>;
   /// Scores each sample once, on one of the replicas, and gives them all the
-  /// result. No step may be in the queue.
-  const Scores &validate(const Dataset &Set);
+  /// result, or null if \p GoesOn ends it. No step may be in the queue.
+  const Scores *validate(const Dataset &Set, const Referee &GoesOn);
+  /// Of the samples that it scored, in any order.
+  uint64_t validationHash() const { return SampleHash; }
 
 private:
   /// What the host remembers of a batch that the device has.
@@ -85,14 +109,15 @@ private:
 
   void initialize(const Assignments &Stored);
   /// Stages \p Filled rows from position \p First of the set's stream: \p Real
-  /// samples, and then copies of the last.
-  void stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
-                  uint64_t Filled);
+  /// samples, and then copies of the last. Gives the staged inputs, or null if
+  /// a stop signal has cut that short.
+  const std::byte *stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
+                              uint64_t Filled);
   Stream streamOf(uint64_t Limit) const;
   void remember(const Flight &Batch);
-  /// Queues this replica's next samples from position \p First, if it has any
-  /// there. Returns where to go on.
-  uint64_t queueEvaluation(Prefetcher &From, uint64_t First);
+  /// Queues this replica's samples of the batch at position \p Start.
+  void queueEvaluation(Prefetcher &From, uint64_t Start);
+  void finishEvaluation();
   void sumTotalsOverReplicas();
   /// Fetches the reports of the oldest batch, and adds them to the totals.
   const Flight &finishBatch();
@@ -125,7 +150,11 @@ private:
 
   std::vector<Total> Totals;
   Scores Means;
+  uint64_t SampleHash = 0;
   std::optional<Prefetcher> Training;
+  size_t KeptReads = 0;
+  Flight Staged;
+  Clock::time_point StagedAt;
   /// A ring as deep as the device, indexed by the two counts below.
   std::vector<Flight> Flights;
   uint64_t Queued = 0;

@@ -12,6 +12,7 @@ np.save("x.npy", x)
 np.save("y.npy", y)
 
 np.save("y-high.npy", np.where(np.arange(53) == 41, 7, y))
+np.save("y-wrong.npy", y + 3)
 np.save("y-ignored.npy", np.where(np.arange(53) % 3 == 0, -100, y))
 np.save("x-nan.npy", np.where(np.arange(53)[:, None] == 41, np.float32("nan"), x))
 Path("x-cut.npy").write_bytes(Path("x.npy").read_bytes()[:-7])

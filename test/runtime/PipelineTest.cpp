@@ -133,7 +133,7 @@ protected:
   }
 
   uint64_t savedStep() {
-    return openCheckpoint(Program, "deferred/checkpoint.ckpt").Facts.Batches;
+    return openCheckpoint("deferred/checkpoint.ckpt").Facts.Batches;
   }
 
   std::string Calls;
@@ -164,7 +164,9 @@ TEST_P(Pipeline, ABadLabelNamesItsOwnStepAndSample) {
   patch("data/label.npy", 9, 13);
   EXPECT_THAT(expectSameRun(1, "--validate-every 0 --save-every 0"),
               mentions("step 2: label 12", "sample 6 of"));
-  EXPECT_EQ(Calls, "|sscsc");
+  // The step behind it is drained, and the one before it saved.
+  EXPECT_EQ(Calls, "|sscscc|");
+  EXPECT_EQ(savedStep(), 1U);
 }
 
 TEST_P(Pipeline, ABadValidationLabelNamesItsOwnSample) {

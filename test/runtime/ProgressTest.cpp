@@ -48,7 +48,7 @@ TEST_F(Showing, TheSlowFirstStepIsLeftOutOfTheEstimate) {
   EXPECT_THAT(
       slurp("log"),
       mentions(
-          "step 13/23  loss 2.500  accuracy 0.3750  8 samples/s  40s left"));
+          "step 13/23  loss 2.500  accuracy 0.3750  8.00 samples/s  40s left"));
 }
 
 TEST_F(Showing, ATerminalGetsABarThatFits) {

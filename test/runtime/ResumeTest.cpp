@@ -1,5 +1,5 @@
 #include "runtime/checkpoint/Checkpoint.h"
-#include "runtime/checkpoint/RunFolder.h"
+#include "runtime/checkpoint/RunOwner.h"
 #include "test/runtime/ToyRun.h"
 
 #define XXH_INLINE_ALL
@@ -17,7 +17,7 @@ namespace {
 class Resuming : public ToyRun {
 protected:
   uint64_t savedStep(const std::string &Folder) {
-    return openCheckpoint(Program, Folder + "/checkpoint.ckpt").Facts.Batches;
+    return openCheckpoint(Folder + "/checkpoint.ckpt").Facts.Batches;
   }
 
   /// Calls \p Action inside training step \p Step.
@@ -60,9 +60,10 @@ TEST_F(Resuming, RecoversFromAKill) {
 
 TEST_F(Resuming, ASignalFinishesTheStepAndSaves) {
   expect(0, "train --out whole");
-  for (int Signal : {SIGINT, SIGTERM}) {
+  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU}) {
     during(7, [=] { (void)std::raise(Signal); });
-    EXPECT_THAT(expect(0, "train --overwrite"), mentions("after step 7"));
+    EXPECT_THAT(expect(128 + Signal, "train --overwrite"),
+                mentions("stopping", "after step 7"));
     EXPECT_EQ(savedStep("runs/toy"), 7U);
     expect(0, "train --resume");
     EXPECT_EQ(snapshot("runs/toy"), snapshot("whole"));
@@ -111,7 +112,9 @@ TEST_F(Resuming, DoesNothingToAFinishedRun) {
 
 TEST_F(Resuming, SparesWeightsThatHaveNoCheckpoint) {
   expect(0, "train");
-  fs::remove("runs/toy/checkpoint.ckpt");
+  for (const fs::path &Path : RunFolder("runs/toy").checkpoints())
+    fs::remove(Path);
+  fs::remove("runs/toy/weights.safetensors");
   auto Before = snapshot("runs/toy");
   EXPECT_THAT(expect(1, "train --resume"), mentions("no checkpoint"));
   EXPECT_EQ(snapshot("runs/toy"), Before);
@@ -180,7 +183,7 @@ TEST_F(Resuming, RefusesANewerVersion) {
 }
 
 TEST_F(Resuming, TwoRunsCannotShareAFolder) {
-  RunFolder Other("runs/toy");
+  RunOwner Other(RunFolder("runs/toy"), "");
   for (const char *Line : {"train", "train --resume", "train --overwrite"})
     EXPECT_THAT(expect(1, Line), mentions("in use by another run"));
 }

@@ -35,7 +35,7 @@ protected:
 TEST_F(Training, LeavesItsFilesAndPrintsItsResult) {
   EXPECT_THAT(
       expect(0, "train"),
-      mentions("step 20/20  loss", "step 2/20  validation", "accuracy"));
+      mentions("step 20/20  loss", "step 10/20  validation", "accuracy"));
   EXPECT_THAT(snapshot("runs/toy"),
               ElementsAre(Key("best.ckpt"), Key("best.safetensors"),
                           Key("checkpoint.ckpt"), Key("metrics.jsonl"),
@@ -46,7 +46,7 @@ TEST_F(Training, LeavesItsFilesAndPrintsItsResult) {
   EXPECT_THAT(tensorsIn("runs/toy/trained.safetensors").Tensors,
               ElementsAre(Key("seen"), Key("weight")));
   EXPECT_EQ(lines(false).size(), 20U);
-  EXPECT_EQ(lines(true).size(), 10U);
+  EXPECT_EQ(lines(true).size(), 2U);
   EXPECT_EQ(Json::parse(Out), lines(true).back());
 
   expect(0, "eval --weights runs/toy/weights.safetensors");
@@ -177,10 +177,12 @@ TEST_F(Training, NeverOverwritesUnasked) {
   expect(1, "train --overwrite --weights gone.safetensors");
   EXPECT_EQ(snapshot("runs/toy"), Before);
 
+  std::vector<float> Trained =
+      floatsIn("runs/toy/weights.safetensors", "weight");
   expect(0, "train --overwrite --stop-after 0 --weights "
             "runs/toy/weights.safetensors");
   auto After = snapshot("runs/toy");
-  EXPECT_EQ(After["weights.safetensors"], Before["weights.safetensors"]);
+  EXPECT_EQ(floatsIn("runs/toy/weights.safetensors", "weight"), Trained);
   EXPECT_EQ(After["notes.txt"], "mine");
   EXPECT_FALSE(After.contains("best.safetensors"));
 }

@@ -59,8 +59,10 @@ TEST_F(Loading, AcceptsUnalignedDataAndEmptyMetadata) {
                          entry("odd", "F8_E4M3", "[1]", "[0,1]") + "," +
                          entry("weight", "F32", "[2]", "[1,9]") + "}";
     Header.resize(256, ' ');
-    EXPECT_THAT(reload(0, safetensors(Header, "x" + bytesOf<float>({3, 4}))),
+    EXPECT_THAT(reload(1, safetensors(Header, "x" + bytesOf<float>({3, 4}))),
                 mentions("unused by the model", "odd"));
+    expect(0, "train --overwrite --stop-after 0 --weights w --fresh !weight "
+              "--unused odd");
     EXPECT_THAT(saved(), ElementsAre(3, 4));
   }
 }

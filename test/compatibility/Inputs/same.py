@@ -1,6 +1,7 @@
 """Fails unless two files have the same words, and numbers that differ only by rounding.
 
-The second may have further fields in its lines of JSON.
+The second may have further fields in its lines of JSON. A third argument leaves out the lines
+that have a field of that name.
 """
 
 import json
@@ -13,7 +14,7 @@ def read(path):
     lines = Path(path).read_text().splitlines()
     if path.endswith(".csv"):
         return [[float(c) if c[-1].isdigit() else c for c in line.split(",")] for line in lines]
-    return [json.loads(line) for line in lines]
+    return [line for line in map(json.loads, lines) if not line.keys() & sys.argv[3:]]
 
 
 def compare(old, new):
