@@ -22,6 +22,10 @@ for name in ("CUDA_HOME", "CUDA_PATH"):
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["INGOT_BUILD"] = build
 config.environment["INGOT_CACHE"] = os.path.join(config.test_exec_root, "cache")
+# No test may find the caller's keys, or ask the host's metadata service for some.
+config.environment["AWS_EC2_METADATA_DISABLED"] = "true"
+config.environment["AWS_CONFIG_FILE"] = os.devnull
+config.environment["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
 
 root = os.path.dirname(config.test_source_root)
 config.substitutions.append(("%models", os.path.join(root, "models")))

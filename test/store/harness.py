@@ -25,14 +25,18 @@ def noise(size: int, seed: int = 0) -> bytes:
 
 
 def environment(endpoint: str, cache: Path) -> dict[str, str]:
-    """Holds none of the caller's keys or proxies."""
+    """Holds none of the caller's keys or proxies, and leads any request to `endpoint`."""
     kept = {name: os.environ[name] for name in ("PATH", "ASAN_OPTIONS") if name in os.environ}
     return kept | {
         "AWS_ENDPOINT_URL": endpoint,
         "AWS_ACCESS_KEY_ID": KEY_ID,
         "AWS_SECRET_ACCESS_KEY": SECRET,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_EC2_METADATA_SERVICE_ENDPOINT": endpoint,
         "HOME": str(cache),
         "INGOT_CACHE": str(cache),
+        "all_proxy": endpoint,
+        "no_proxy": LOOPBACK,
     }
 
 
