@@ -107,8 +107,15 @@ std::optional<unsigned> cgroupQuota(const fs::path &Root) {
 
 static std::optional<uint64_t> roomIn(const fs::path &Group) {
   bool V2 = fs::exists(Group / "memory.max");
-  std::optional<uint64_t> Limit =
-      readNumber(Group / (V2 ? "memory.max" : "memory.limit_in_bytes"));
+  std::optional<uint64_t> Limit;
+  // Past memory.high a process all but stops, unless it can swap. In v1,
+  // memory.stat has the least limit of all ancestors, which a container hides.
+  for (std::optional<uint64_t> Each :
+       {readNumber(Group / "memory.max"), readNumber(Group / "memory.high"),
+        readNumber(Group / "memory.limit_in_bytes"),
+        readEntry(Group / "memory.stat", "hierarchical_memory_limit")})
+    if (Each && (!Limit || *Each < *Limit))
+      Limit = Each;
   if (!Limit)
     return std::nullopt;
   uint64_t Used =

@@ -30,6 +30,15 @@ TEST_F(HostMemory, FreeIsTheLeastThatTheMachineAndAnyCgroupLeave) {
   put("v1/old/memory.usage_in_bytes", "1000\n");
   put("v1/old/memory.stat", "inactive_file 7\ntotal_inactive_file 50\n");
   EXPECT_EQ(Free(), 3050U);
+
+  put("v1/old/memory.stat", "hierarchical_memory_limit 3500\n");
+  EXPECT_EQ(Free(), 2500U);
+  put("v2/job/step/memory.high", "max\n");
+  put("v2/job/memory.high", "4700\n");
+  EXPECT_EQ(Free(), 2000U);
+  put("v2/job/step/memory.high", "1500\n");
+  put("v2/job/step/memory.current", "600\n");
+  EXPECT_EQ(Free(), 900U);
 }
 
 TEST_F(HostMemory, AShortageGivesTheBudgetForOneReplica) {
