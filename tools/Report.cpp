@@ -1,5 +1,6 @@
 #include "tools/Report.h"
 
+#include "compiler/driver/Output.h"
 #include "compiler/report/Curves.h"
 #include "compiler/report/Json.h"
 #include "compiler/report/Model.h"
@@ -42,9 +43,8 @@ static Error checkSpared(StringRef Output, const std::string &Input) {
 }
 
 static Error writePage(json::Object Facts, StringRef Output) {
-  return writeToOutput(Output, [&](raw_ostream &Out) {
+  return writeOutput(Output, [&](raw_ostream &Out) {
     report::printPage(std::move(Facts), Out);
-    return Error::success();
   });
 }
 

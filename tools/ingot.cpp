@@ -4,12 +4,14 @@
 #include "compiler/driver/Budget.h"
 #include "compiler/driver/Commands.h"
 #include "compiler/driver/Explain.h"
+#include "compiler/driver/Output.h"
 #include "compiler/driver/Program.h"
 #include "compiler/driver/Stages.h"
 #include "compiler/driver/Target.h"
 #include "compiler/explain/Scaling.h"
 #include "frontend/Frontend.h"
 #include "mlir/Parser/Parser.h"
+#include "runtime/abi/Credentials.h"
 #include "runtime/abi/Version.h"
 #include "runtime/cli/CommandLine.h"
 #include "runtime/cuda/Driver.h"
@@ -24,6 +26,7 @@
 #include "llvm/Support/SourceMgr.h"
 
 #include <chrono>
+#include <csignal>
 
 using namespace ingot;
 using Clock = std::chrono::steady_clock;
@@ -31,7 +34,8 @@ using Clock = std::chrono::steady_clock;
 static constexpr int Done = 0, Failed = 1, WrongUsage = 2;
 
 static int report(const llvm::Twine &Message, int Status) {
-  llvm::errs() << "error: " << Message << "\n";
+  llvm::errs() << "error: " << ingot::abi::withoutCredentials(Message.str())
+               << "\n";
   return Status;
 }
 
@@ -249,7 +253,10 @@ static int parseAndRun(int Count, char **Arguments) {
   try {
     Tool.parse(Count, Arguments);
   } catch (const CLI::Success &Help) {
-    return Tool.exit(Help);
+    std::ostringstream Text;
+    int Status = Tool.exit(Help, Text);
+    llvm::outs() << Text.str();
+    return Status;
   } catch (const CLI::ParseError &Wrong) {
     return report(llvm::Twine(Wrong.what()) +
                       "\nRun with --help for the usage.",
@@ -268,8 +275,16 @@ static int parseAndRun(int Count, char **Arguments) {
 }
 
 int main(int Count, char **Arguments) {
+  // A limit on the size of files becomes an ordinary write error. LLVM would
+  // put its own handler in the place of SIG_IGN.
+  sigset_t TooLarge;
+  sigemptyset(&TooLarge);
+  sigaddset(&TooLarge, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &TooLarge, nullptr);
   try {
-    return parseAndRun(Count, Arguments);
+    int Status = parseAndRun(Count, Arguments);
+    return std::max(Status,
+                    conclude(finishStream(llvm::outs(), "to standard output")));
   } catch (const std::exception &Unexpected) {
     return report(Unexpected.what(), Failed);
   }

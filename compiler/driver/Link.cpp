@@ -1,14 +1,16 @@
 #include "compiler/driver/Link.h"
 
 #include "compiler/codegen/TemporaryFile.h"
+#include "compiler/driver/Output.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/TargetParser/Host.h"
 
+#include <array>
+#include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
 
@@ -84,56 +86,43 @@ static Expected<std::string> findRuntime(StringRef Object) {
              : findForeignRuntime(Architecture);
 }
 
-static Error cannotWrite(StringRef Path, const Twine &Cause) {
-  return createStringError("cannot write '" + Path + "': " + Cause);
-}
-
-static Error runLinker(ArrayRef<StringRef> Objects, const std::string &Runtime,
-                       StringRef Output) {
+/// The executable's bytes. They come through a pipe, since the linker maps a
+/// file that it writes, and dies of a bus error if the disk is full.
+static Expected<SmallString<0>> runLinker(ArrayRef<StringRef> Objects,
+                                          const std::string &Runtime) {
   std::string Script = Runtime + "/link";
   std::vector<std::string> Archives = listArchives(Runtime);
-  SmallVector<StringRef> Command{Script, "-o", Output};
+  SmallVector<StringRef> Command{Script, "-o", "-"};
   append_range(Command, Objects);
   append_range(Command, Archives);
-  std::string Failure;
-  if (sys::ExecuteAndWait(Command.front(), Command, {}, {}, 0, 0, &Failure) ==
-      0)
-    return Error::success();
-  return createStringError("linking with '" + Command.front() + "' failed" +
-                           (Failure.empty() ? "" : ": " + Failure));
-}
+  auto Refuse = [&](const std::string &Cause) {
+    return createStringError("linking with '" + Script + "' failed" +
+                             (Cause.empty() ? "" : ": " + Cause));
+  };
 
-/// Has \p Write fill a new file beside \p Path, which then takes its place.
-static Error replaceExecutable(StringRef Path,
-                               function_ref<Error(StringRef Draft)> Write) {
-  if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
-    return cannotWrite(Path, "it exists and is not a regular file");
-  // createUniqueFile() would also replace a '%' in the folder's name.
-  SmallString<128> Name, Draft(Path);
-  sys::fs::createUniquePath(".ingot-%%%%%%%%%%%%", Name,
-                            /*MakeAbsolute=*/false);
-  sys::path::remove_filename(Draft);
-  sys::path::append(Draft, Name);
-  int Descriptor = -1;
-  if (std::error_code Failed =
-          sys::fs::openFileForWrite(Draft, Descriptor, sys::fs::CD_CreateNew,
-                                    sys::fs::OF_None, sys::fs::all_all))
-    return cannotWrite(Path, Failed.message());
-  ::close(Descriptor);
-  FileRemover RemoveDraft(Draft);
-  sys::RemoveFileOnSignal(Draft);
-  if (Error Failed = Write(Draft))
-    return Failed;
-  if (std::error_code Failed = sys::fs::rename(Draft, Path))
-    return cannotWrite(Path, Failed.message());
-  return Error::success();
+  std::array<int, 2> Pipe{};
+  if (::pipe2(Pipe.data(), O_CLOEXEC) != 0)
+    return Refuse(errnoAsErrorCode().message());
+  std::string Inlet = "/proc/self/fd/" + std::to_string(Pipe[1]), Failure;
+  sys::ProcessInfo Linker = sys::ExecuteNoWait(
+      Script, Command, {}, {std::nullopt, Inlet, std::nullopt}, 0, &Failure);
+  ::close(Pipe[1]);
+  SmallString<0> Bytes;
+  Error Unread = sys::fs::readNativeFileToEOF(Pipe[0], Bytes);
+  ::close(Pipe[0]);
+  if (Unread)
+    return Refuse(toString(std::move(Unread)));
+  if (Linker.Pid == sys::ProcessInfo::InvalidPid ||
+      sys::Wait(Linker, std::nullopt, &Failure).ReturnCode != 0)
+    return Refuse(Failure);
+  return Bytes;
 }
 
 Error copyExecutable(StringRef From, StringRef Path) {
-  return replaceExecutable(Path, [&](StringRef Draft) {
-    std::error_code Failed = sys::fs::copy_file(From, Draft);
-    return Failed ? cannotWrite(Path, Failed.message()) : Error::success();
-  });
+  auto Bytes = MemoryBuffer::getFile(From);
+  if (!Bytes)
+    return createFileError(From, Bytes.getError());
+  return writeExecutable(Path, (*Bytes)->getBuffer());
 }
 
 Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
@@ -148,9 +137,8 @@ Error linkExecutable(ArrayRef<std::string> Objects, StringRef Path) {
       return Failed;
     Inputs.push_back(File.path());
   }
-  return replaceExecutable(Path, [&](StringRef Draft) {
-    return runLinker(Inputs, *Runtime, Draft);
-  });
+  Expected<SmallString<0>> Bytes = runLinker(Inputs, *Runtime);
+  return Bytes ? writeExecutable(Path, *Bytes) : Bytes.takeError();
 }
 
 } // namespace ingot

@@ -7,6 +7,7 @@ list(APPEND sources
   driver/Emit.cpp
   driver/Explain.cpp
   driver/Link.cpp
+  driver/Output.cpp
   driver/Pipeline.cpp
   driver/Program.cpp
   driver/Stages.cpp

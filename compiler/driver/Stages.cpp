@@ -3,6 +3,7 @@
 #include "compiler/driver/Commands.h"
 #include "compiler/driver/Diff.h"
 #include "compiler/driver/Emit.h"
+#include "compiler/driver/Output.h"
 #include "compiler/driver/Pipeline.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -103,10 +104,7 @@ Error dumpStages(ModuleOp Module, const CompileOptions &Options,
                         formatv("{0}/{1,0+2}-{2}.{3}", Folder, Number++, Name,
                                 Name == LastStage ? Assembly : "mlir");
                     if (!Written)
-                      Written = writeToOutput(Path, [&](raw_ostream &Out) {
-                        Print(Out);
-                        return Error::success();
-                      });
+                      Written = writeOutput(Path, Print);
                   });
   return joinErrors(std::move(Lowered), std::move(Written));
 }

@@ -76,10 +76,14 @@ Toolkit::assemble(StringRef Ptx, ArrayRef<unsigned> Chips) const {
 
   std::vector<std::string> Cubins;
   for (auto [Chip, Output, IsDone] : zip_equal(Chips, Outputs, Succeeded)) {
-    if (!IsDone)
+    if (!IsDone) {
+      // ptxas does not say so when the disk is full.
+      if (Error Full = TemporaryFile().create("cubin", (Ptx + Ptx).str()))
+        return Full;
       return createStringError("'" + Ptxas + "' cannot assemble for sm_" +
                                utostr(Chip) +
                                "; it may be older than that chip");
+    }
     ErrorOr<std::unique_ptr<MemoryBuffer>> Cubin =
         MemoryBuffer::getFile(Output.path());
     if (!Cubin)
