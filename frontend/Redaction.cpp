@@ -2,6 +2,8 @@
 
 #include "frontend/Limits.h"
 #include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Diagnostics.h"
+#include "frontend/syntax/Lexer.h"
 #include "frontend/syntax/Program.h"
 #include "runtime/abi/Credentials.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,12 +17,25 @@ static constexpr unsigned MostTrials = 64;
 /// Stands for a byte to drop. No source holds one.
 static constexpr char Dropped = '\0';
 
+/// A definition's string may be bare, and then empty.
+static bool isQuoted(Span String) {
+  return String.text().find_first_of("\"'") == 0;
+}
+
+/// The strings of \p Source, less any parentheses around them.
+static std::vector<Span> findStrings(const Program &Source) {
+  std::vector<Span> Strings = Source.strings();
+  for (Span &String : Strings)
+    if (String.Begin != String.Caret)
+      String = tokenize({String.File, String.Caret, String.End}).front().Where;
+  return Strings;
+}
+
 /// The stretches of a string between its quotes and its interpolations.
 static std::vector<Span> findPieces(Span String) {
-  StringRef Text = String.File->text();
-  // A definition's string may be bare.
-  if (!StringRef("\"'").contains(Text[String.Begin]))
+  if (!isQuoted(String))
     return {String};
+  StringRef Text = String.File->text();
   std::vector<Span> Pieces;
   uint32_t Begin = String.Begin + 1, End = String.End - 1;
   for (uint32_t I = Begin; I < End; ++I) {
@@ -58,7 +73,7 @@ private:
   using Suspect = std::vector<Span>;
 
   void dropComments(const SourceFile &File, ArrayRef<Span> Strings);
-  void hideCredentials(Span String, ArrayRef<Span> Pieces);
+  void hideCredentials(Span String);
   bool hide(ArrayRef<Suspect> Some);
   Snapshot finish(const Drafts &Texts) const;
   std::string compile(const Drafts &Texts);
@@ -82,7 +97,7 @@ Redactor::Redactor(const Snapshot &Model, ModuleOp Compiled)
 
   std::string Public = spell(Compiled);
   llvm::MapVector<StringRef, Suspect> ByText;
-  std::vector<Span> Strings = Source.strings();
+  std::vector<Span> Strings = findStrings(Source);
   for (const SourceFile &File : Source.files()) {
     if (File.isLibrary())
       Public += File.text();
@@ -90,9 +105,8 @@ Redactor::Redactor(const Snapshot &Model, ModuleOp Compiled)
       dropComments(File, Strings);
   }
   for (Span String : Strings) {
-    std::vector<Span> Pieces = findPieces(String);
-    hideCredentials(String, Pieces);
-    for (Span Piece : Pieces)
+    hideCredentials(String);
+    for (Span Piece : findPieces(String))
       ByText[Piece.text()].push_back(Piece);
   }
   for (auto &[Text, Places] : ByText)
@@ -115,27 +129,12 @@ void Redactor::dropComments(const SourceFile &File, ArrayRef<Span> Strings) {
   }
 }
 
-/// Leaves the punctuation and the interpolations, so that the URL still parses.
-void Redactor::hideCredentials(Span String, ArrayRef<Span> Pieces) {
-  StringRef Whole = String.File->text().take_front(Pieces.back().End);
-  size_t Colon = Whole.find("://", String.Begin);
-  if (Colon == StringRef::npos)
-    return;
-  size_t Begin = Colon;
-  while (Begin > String.Begin && !StringRef("/\"' ").contains(Whole[Begin - 1]))
-    --Begin;
-  abi::UrlParts Url(Whole.substr(Begin));
-  std::string &Text = Accepted[String.File];
-  for (std::string_view Part : {Url.User, Url.Query})
-    for (const char &Byte : Part) {
-      size_t At = &Byte - Whole.data();
-      bool IsLiteral = llvm::any_of(Pieces, [&](Span Piece) {
-        return Piece.Begin <= At && At < Piece.End;
-      });
-      if (IsLiteral && !StringRef(":@?&=#{}\\").contains(Byte) &&
-          Whole[At - 1] != '\\')
-        Text[At] = '*';
-    }
+void Redactor::hideCredentials(Span String) {
+  StringRef Text = String.text();
+  std::string Starred = isQuoted(String)
+                            ? starCredentials(Text)
+                            : starCredentials(("\"" + Text).str()).substr(1);
+  Accepted[String.File].replace(String.Begin, Text.size(), Starred);
 }
 
 Snapshot Redactor::finish(const Drafts &Texts) const {

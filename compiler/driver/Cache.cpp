@@ -3,12 +3,11 @@
 #include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/driver/Link.h"
 #include "compiler/driver/Pipeline.h"
+#include "runtime/abi/CacheFolder.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -40,34 +39,35 @@ static std::string computeKey(mlir::ModuleOp Module,
                /*LowerCase=*/true);
 }
 
-static std::string getFolder() {
-  SmallString<128> Path(sys::Process::GetEnv("INGOT_CACHE").value_or(""));
-  if (Path.empty() && sys::path::cache_directory(Path))
-    sys::path::append(Path, "ingot");
-  sys::path::append(Path, "executables");
-  return std::string(Path);
-}
-
-static std::string getPath(mlir::ModuleOp Module,
+static std::string getPath(const std::string &Folder, mlir::ModuleOp Module,
                            const CompileOptions &Options) {
   // pruneCache() removes only files whose names start with this prefix.
-  return getFolder() + "/llvmcache-" + computeKey(Module, Options);
+  return Folder + "/llvmcache-" + computeKey(Module, Options);
+}
+
+static std::optional<std::string> findFolder() {
+  return abi::findCacheFolder("executables");
 }
 
 Expected<std::string> findCachePath(mlir::ModuleOp Module,
                                     const CompileOptions &Options) {
-  std::string Folder = getFolder();
-  if (std::error_code Failed = sys::fs::create_directories(Folder))
+  std::optional<std::string> Folder = findFolder();
+  if (!Folder)
+    return createStringError(abi::NoCacheFolder);
+  if (std::error_code Failed = sys::fs::create_directories(*Folder))
     return createStringError(
-        "cannot create the cache '" + Folder + "': " + Failed.message() +
+        "cannot create the cache '" + *Folder + "': " + Failed.message() +
         "; set INGOT_CACHE to a folder that you can write");
-  pruneCache(Folder, CachePruningPolicy());
-  return getPath(Module, Options);
+  pruneCache(*Folder, CachePruningPolicy());
+  return getPath(*Folder, Module, Options);
 }
 
 std::optional<std::string> findCached(mlir::ModuleOp Module,
                                       const CompileOptions &Options) {
-  std::string Path = getPath(Module, Options);
+  std::optional<std::string> Folder = findFolder();
+  if (!Folder)
+    return std::nullopt;
+  std::string Path = getPath(*Folder, Module, Options);
   return sys::fs::can_execute(Path) ? std::optional(Path) : std::nullopt;
 }
 

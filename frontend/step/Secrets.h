@@ -9,7 +9,8 @@
 namespace ingot::frontend {
 
 /// Fails if an option's default, or a reader's path under those defaults, is a
-/// URL with credentials. The error does not quote the line.
+/// URL with a user or with any value in its query: nothing tells a secret from
+/// another value. The error does not quote the line.
 void refuseCredentials(mlir::ModuleOp Module);
 
 } // namespace ingot::frontend

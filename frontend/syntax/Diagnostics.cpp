@@ -1,5 +1,6 @@
 #include "frontend/syntax/Diagnostics.h"
 
+#include "runtime/abi/Credentials.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -53,6 +54,23 @@ std::string countNoun(size_t Count, StringRef One, StringRef Many) {
   return formatv("{0} {1}", Count, Count == 1 ? One : Many);
 }
 
+std::string starCredentials(StringRef Line) {
+  std::string Starred = Line.str();
+  std::vector<bool> Marks = abi::markCredentials(Line);
+  for (size_t At = 0; At < Line.size(); ++At) {
+    if (!Marks[At])
+      continue;
+    StringRef Rest = Line.drop_front(At);
+    if (Rest.starts_with("{{") || Rest.front() == '\\')
+      ++At;
+    else if (Rest.front() == '{' && Rest.contains('}'))
+      At += Rest.find('}');
+    else if (!StringRef(":@?&=#{}").contains(Rest.front()))
+      Starred[At] = '*';
+  }
+  return Starred;
+}
+
 /// The first character of \p Rest as a terminal can show it. Advances \p Rest.
 static StringRef takeGlyph(StringRef &Rest) {
   StringRef Glyph = Rest.take_front(getNumBytesForUTF8(Rest.front()));
@@ -67,14 +85,18 @@ static StringRef takeGlyph(StringRef &Rest) {
 /// Prints the caret's line, or the nearby part of a long one, and marks it.
 static void printExcerpt(raw_ostream &OS, Span Where) {
   constexpr size_t Margin = 120;
-  StringRef Text = Where.File->text();
   size_t Before = Where.File->locate(Where.Caret).Column - 1;
+  size_t LineStart = Where.Caret - Before;
+  std::string Line =
+      starCredentials(Where.File->text().substr(LineStart).split('\n').first);
   StringRef Rest =
-      Text.slice(Where.Caret - std::min(Before, Margin), Where.Caret + Margin)
-          .take_until([](char C) { return C == '\n' || C == '\r'; });
+      StringRef(Line)
+          .slice(Before - std::min(Before, Margin), Before + Margin)
+          .split('\r')
+          .first;
   std::string Marks;
   while (!Rest.empty()) {
-    size_t Offset = Rest.data() - Text.data();
+    size_t Offset = LineStart + (Rest.data() - Line.data());
     StringRef Glyph = takeGlyph(Rest);
     OS << Glyph;
     size_t Start = Marks.size();
@@ -91,7 +113,7 @@ static void printExcerpt(raw_ostream &OS, Span Where) {
 void Reporter::print(StringRef Severity, const Remark &Message) {
   if (Message.Where.File)
     OS << Message.Where.str() << ": ";
-  OS << Severity << ": " << Message.Text << '\n';
+  OS << Severity << ": " << abi::withoutCredentials(Message.Text) << '\n';
   if (Message.Where.File)
     printExcerpt(OS, Message.Where);
 }

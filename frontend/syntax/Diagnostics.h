@@ -53,6 +53,10 @@ std::string suggest(llvm::StringRef Name,
 /// "1 axis", "2 axes".
 std::string countNoun(size_t Count, llvm::StringRef One, llvm::StringRef Many);
 
+/// A line of a model with stars over the user and the query of each URL. Its
+/// punctuation, escapes and interpolations stay, so it parses as it did.
+std::string starCredentials(llvm::StringRef Line);
+
 class Reporter {
 public:
   explicit Reporter(llvm::raw_ostream &OS) : OS(OS) {}

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ingot::abi {
 
@@ -18,6 +20,25 @@ inline std::string lowered(std::string_view Text) {
     Letter =
         static_cast<char>(std::tolower(static_cast<unsigned char>(Letter)));
   return Result;
+}
+
+inline bool isAlphanumeric(char Letter) {
+  return std::isalnum(static_cast<unsigned char>(Letter)) != 0;
+}
+
+/// Where the first "?name=" in \p Text starts. That shape tells a query from a
+/// wildcard, where a '?' may be either.
+inline size_t findParameter(std::string_view Text) {
+  for (size_t At = Text.find('?'); At != std::string_view::npos;
+       At = Text.find('?', At + 1)) {
+    size_t End = At + 1;
+    while (End < Text.size() &&
+           (isAlphanumeric(Text[End]) || Text[End] == '_' || Text[End] == '-'))
+      ++End;
+    if (Text.substr(End, 1) == "=" && isAlphanumeric(Text[At + 1]))
+      return At;
+  }
+  return std::string_view::npos;
 }
 
 /// Four pieces that add up to a text. One that is no URL is all Place.
@@ -30,7 +51,7 @@ struct UrlParts {
   explicit UrlParts(std::string_view Text) : Place(Text) {
     constexpr size_t None = std::string_view::npos;
     size_t Colon = Text.find("://");
-    if (Colon == None || Colon == 0 || Text.find('/') < Colon)
+    if (Colon == None || Text.find('/') < Colon)
       return;
     Scheme = take(Colon + 3);
 
@@ -45,41 +66,16 @@ struct UrlParts {
     if (At != None)
       User = take(At + 1);
 
-    std::string_view Rest = Place;
-    Place = Rest.substr(0, Rest.find_first_of("?#"));
-    Query = Rest.substr(Place.size());
     // In a bucket, '?' is a wildcard and '#' a letter.
-    if (lowered(Scheme) == "s3://" && !hasSecretQuery()) {
-      Place = Rest;
-      Query = {};
-    }
+    std::string_view Rest = Place;
+    Place =
+        Rest.substr(0, lowered(Scheme) == "s3://" ? findParameter(Rest)
+                                                  : Rest.find_first_of("?#"));
+    Query = Rest.substr(Place.size());
   }
 
   /// All but the user and the query.
   std::string shown() const { return std::string(Scheme).append(Place); }
-
-  /// Whether a parameter has a value, and a name such as tokens have.
-  bool hasSecretQuery() const {
-    std::string Text = lowered(Query);
-    for (size_t End = Text.find('='); End != std::string::npos;
-         End = Text.find('=', End + 1)) {
-      size_t Begin = Text.find_last_of("?#&/=", End - 1) + 1;
-      std::string_view Name = std::string_view(Text).substr(Begin, End - Begin);
-      if (Text[Begin - 1] == '/' || End + 1 == Text.size() ||
-          Text[End + 1] == '&')
-        continue;
-      for (const char *Word :
-           {"auth", "credential", "key", "pass", "secret", "sig", "token"})
-        if (Name.find(Word) != std::string::npos)
-          return true;
-    }
-    return false;
-  }
-
-  /// An empty password is none.
-  bool holdsCredentials() const {
-    return (User.size() > 1 && !User.ends_with(":@")) || hasSecretQuery();
-  }
 
 private:
   std::string_view take(size_t Count) {
@@ -89,22 +85,82 @@ private:
   }
 };
 
+inline constexpr const char *BucketTakesNoCredentials =
+    "comes with credentials, which an s3:// path cannot take; set "
+    "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE (and write a "
+    "wildcard before 'name=' as *)";
+
+/// The rest of the quotation that holds \p Text's word at \p At, or nothing if
+/// no quotation opens in that word.
+inline std::optional<std::string_view> quotedFrom(std::string_view Text,
+                                                  size_t At) {
+  size_t Open = Text.substr(0, At).find_last_of(" \t'\"");
+  if (Open == std::string_view::npos || Text[Open] == ' ' || Text[Open] == '\t')
+    return std::nullopt;
+  size_t End = At;
+  // A password may hold a quote, which more of the URL then follows.
+  auto GoesOn = [](char Next) {
+    return isAlphanumeric(Next) ||
+           std::string_view("@&%=-_!$*+~").find(Next) != std::string::npos;
+  };
+  while (End < Text.size() &&
+         (Text[End] != Text[Open] ||
+          (End + 1 < Text.size() && GoesOn(Text[End + 1]))))
+    End += Text[End] == '\\' ? 2 : 1;
+  return Text.substr(At, End - At);
+}
+
+/// For each byte of \p Line, whether it is in the user or the query of a URL.
+/// Only positions count, and no parameter's name.
+inline std::vector<bool> markCredentials(std::string_view Line) {
+  constexpr size_t None = std::string_view::npos;
+  std::vector<bool> Marks(Line.size());
+  auto Mark = [&](std::string_view Part) {
+    if (!Part.empty())
+      std::fill_n(Marks.begin() + (&Part.front() - &Line.front()), Part.size(),
+                  true);
+  };
+  auto Word = [&](size_t At) {
+    return Line.substr(At, Line.find_first_of(" \t", At) - At);
+  };
+  for (size_t Colon = Line.find("://"); Colon != None;
+       Colon = Line.find("://", Colon + 1)) {
+    size_t Begin = Colon;
+    while (Begin > 0 && isAlphanumeric(Line[Begin - 1]))
+      --Begin;
+    std::optional<std::string_view> Quoted = quotedFrom(Line, Begin);
+    Mark(UrlParts(Quoted.value_or(Line.substr(Begin))).User);
+    Mark(UrlParts(Quoted.value_or(Word(Begin))).Query);
+  }
+
+  // A query may stand apart from its scheme: after a space in the path, after
+  // an interpolation, or in a string of its own.
+  size_t From = std::min({Line.find("://"), Line.find('}'), Line.find("\"?")});
+  while (From < Line.size()) {
+    size_t Offset = findParameter(Line.substr(From));
+    if (Offset == None)
+      break;
+    From += Offset;
+    if (!Marks[From])
+      Mark(quotedFrom(Line, From).value_or(Word(From)));
+    ++From;
+  }
+  return Marks;
+}
+
 /// \p Message without the user and the query of any URL in it.
 inline std::string withoutCredentials(std::string_view Message) {
   std::string Result;
-  for (size_t Colon = Message.find("://"); Colon != std::string_view::npos;
-       Colon = Message.find("://")) {
-    size_t Begin = Colon;
-    while (Begin > 0 &&
-           std::isalnum(static_cast<unsigned char>(Message[Begin - 1])) != 0)
-      --Begin;
-    size_t End =
-        std::min(Message.find_first_of(" \t\n'\"", Colon), Message.size());
-    Result += Message.substr(0, Begin);
-    Result += UrlParts(Message.substr(Begin, End - Begin)).shown();
-    Message.remove_prefix(End);
+  while (!Message.empty()) {
+    std::string_view Line = Message.substr(0, Message.find('\n'));
+    std::vector<bool> Marks = markCredentials(Line);
+    for (size_t At = 0; At < Line.size(); ++At)
+      if (!Marks[At])
+        Result += Line[At];
+    Result += Message.substr(Line.size(), 1);
+    Message.remove_prefix(std::min(Line.size() + 1, Message.size()));
   }
-  return Result.append(Message);
+  return Result;
 }
 
 } // namespace ingot::abi

@@ -37,15 +37,16 @@ static fs::path findInFolder(const fs::path &Folder) {
   throw Error("the folder '{}' has no .safetensors file", Folder.string());
 }
 
-/// \p Folder is as the user wrote it, with any credentials.
-static TensorFile openShards(const Object &Index, const std::string &Folder) {
+/// \p Path is as the user wrote it, with any credentials.
+static TensorFile openShards(const Object &Index, const std::string &Path) {
   TensorFile Whole;
   std::map<std::string, TensorFile> Shards;
   for (const auto &[Name, File] : parseIndex(pin(Index), Index.Name)) {
     auto [Shard, IsNew] = Shards.try_emplace(File);
     if (IsNew) {
-      Object Part =
-          findObjects(Folder + File, "; '" + Index.Name + "' names it").front();
+      Object Part = findObjects(pathBeside(Path, Index, File),
+                                "; '" + Index.Name + "' names it")
+                        .front();
       Shard->second = parseSafetensors(pin(Part), Part.Name);
       Whole.Notes.merge(Shard->second.Notes);
     }
@@ -121,11 +122,10 @@ TensorFile openWeightSource(std::string Path, const Names &Wanted) {
   if (std::error_code Ignored; fs::is_directory(Path, Ignored))
     Path = findInFolder(Path);
   std::vector<Object> Files = findObjects(Path, "; check --weights");
-  std::string Folder = Path.substr(0, Path.rfind('/', Path.find('?')) + 1);
   TensorFile Source;
   for (const Object &File : Files)
     overlay(Source, File.Name.ends_with(".json")
-                        ? openShards(File, Folder)
+                        ? openShards(File, Path)
                         : parseSafetensors(pin(File), File.Name));
   // The safetensors library saves one of some tied tensors, and notes the rest.
   for (const auto &[Dropped, Kept] : Source.Notes)

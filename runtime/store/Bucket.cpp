@@ -1,6 +1,9 @@
 #include "runtime/store/Bucket.h"
 
 #include "runtime/abi/Credentials.h"
+#include "runtime/store/AwsChain.h"
+#include "runtime/store/AwsProfile.h"
+#include "runtime/store/Keychain.h"
 #include "runtime/store/Resource.h"
 #include "runtime/store/Settings.h"
 #include "runtime/store/Xml.h"
@@ -12,73 +15,19 @@ static constexpr const char *PayloadHeader =
     "x-amz-content-sha256: "
     "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
-static bool isWordLetter(char Letter, std::string_view Others) {
-  return (Letter >= 'a' && Letter <= 'z') || (Letter >= 'A' && Letter <= 'Z') ||
-         (Letter >= '0' && Letter <= '9') ||
-         Others.find(Letter) != std::string_view::npos;
-}
-
-static bool isWord(std::string_view Text, std::string_view Others) {
-  return !Text.empty() && std::ranges::all_of(Text, [&](char Letter) {
-    return isWordLetter(Letter, Others);
-  });
-}
-
-/// libcurl signs the URL as it is, so it must be in AWS's canonical form.
-static std::string percentEncode(std::string_view Text, bool KeepSlashes) {
-  std::string Result;
-  for (char Letter : Text)
-    Result += isWordLetter(Letter, KeepSlashes ? "-._~/" : "-._~")
-                  ? std::string(1, Letter)
-                  : fmt::format("%{:02X}", static_cast<uint8_t>(Letter));
-  return Result;
-}
-
-static std::string secretVariable(const char *Name) {
-  std::string Value = firstVariable({Name});
-  if (Value.find_first_of("\r\n") != std::string::npos)
-    throw Error("{} holds a line break; remove it", Name);
-  return Value;
-}
-
-static std::string chooseEndpoint() {
-  std::string Endpoint =
-      firstVariable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
-  abi::UrlParts Parts(Endpoint);
-  std::string Scheme = abi::lowered(Parts.Scheme);
-  if (!Endpoint.empty() &&
-      ((Scheme != "http://" && Scheme != "https://") || !Parts.User.empty() ||
-       !Parts.Query.empty() || Parts.Place.empty()))
-    throw Error("AWS_ENDPOINT_URL_S3 and AWS_ENDPOINT_URL take "
-                "https://HOST[:PORT] or http://HOST[:PORT], with no user and "
-                "no query");
-  return Endpoint.substr(0, Endpoint.find_last_not_of('/') + 1);
-}
-
-Bucket::Bucket(std::string Name)
-    : Name(std::move(Name)), Endpoint(chooseEndpoint()),
-      Region(firstVariable({"AWS_REGION", "AWS_DEFAULT_REGION"})) {
+Bucket::Bucket(std::string Name) : Name(std::move(Name)) {
   if (!isWord(this->Name, "-._"))
     throw Error("'{}' is not the name of a bucket; write s3://BUCKET/KEY, with "
                 "wildcards only in the key",
                 this->Name);
-  if (Region.empty())
-    Region = "us-east-1";
-  if (!isWord(Region, "-_"))
-    throw Error("AWS_REGION takes a name such as eu-west-1, not '{}'", Region);
-
-  Common.KeyId = secretVariable("AWS_ACCESS_KEY_ID");
-  Common.Secret = secretVariable("AWS_SECRET_ACCESS_KEY");
-  if (Common.KeyId.empty() != Common.Secret.empty())
-    throw Error("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
-                "neither for a public bucket");
-  Common.CaBundle =
-      firstVariable({"AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"});
-  if (Common.KeyId.empty())
-    return;
-  Common.Headers.emplace_back(PayloadHeader);
-  if (std::string Token = secretVariable("AWS_SESSION_TOKEN"); !Token.empty())
-    Common.Headers.push_back("x-amz-security-token: " + Token);
+  AwsProfile Settings = AwsProfile::chosen();
+  Endpoint = Settings.endpoint("s3");
+  Region = Settings.region();
+  CaBundle = Settings.caBundle();
+  std::string Payer = firstVariable({"AWS_REQUEST_PAYER"});
+  Pays = Payer == "requester";
+  if (!Pays && !Payer.empty())
+    throw Error("AWS_REQUEST_PAYER takes only 'requester', not '{}'", Payer);
 }
 
 std::string Bucket::nameOf(std::string_view Key) const {
@@ -95,9 +44,7 @@ std::string Bucket::region() const {
 }
 
 std::string Bucket::urlOf(std::string_view Key, const Query &Parameters) const {
-  std::string Place = region();
-  std::string Host = fmt::format("s3.{}.amazonaws.com{}", Place,
-                                 Place.starts_with("cn-") ? ".cn" : "");
+  std::string Host = awsHost("s3", region());
   // AWS's certificate covers only one more label, and that in lower case.
   bool InHost =
       Endpoint.empty() && isWord(Name, "-") && abi::lowered(Name) == Name;
@@ -107,69 +54,114 @@ std::string Bucket::urlOf(std::string_view Key, const Query &Parameters) const {
                         : fmt::format("{}/{}", Endpoint, Name);
   if (InHost || !Key.empty())
     Url += "/" + percentEncode(Key, /*KeepSlashes=*/true);
-  char Separator = '?';
-  for (const auto &[Parameter, Value] : Parameters) {
-    Url += fmt::format("{}{}={}", Separator, Parameter,
-                       percentEncode(Value, /*KeepSlashes=*/false));
-    Separator = '&';
-  }
-  return Url;
+  return Parameters.empty() ? Url : Url + "?" + encodeQuery(Parameters);
 }
 
-HttpResponse Bucket::get(std::string_view Key, const Query &Parameters,
-                         const std::string &Range, const std::string &Shown,
-                         const BodySink &Sink) const {
-  HttpRequest Request = Common;
-  Request.Name = Shown;
-  Request.Range = Range;
-  auto Send = [&] {
-    Request.Region = region();
-    Request.Url = urlOf(Key, Parameters);
-    return httpGet(Request, Sink);
-  };
-  HttpResponse Response = Send();
-  std::string Actual = Response.header("x-amz-bucket-region");
-  if (Response.succeeded() || Actual == Request.Region || !isWord(Actual, "-"))
-    return Response;
-  {
-    std::scoped_lock Lock(Mutex);
-    Region = Actual;
-  }
-  return Send();
-}
-
-void Bucket::refuse(const HttpResponse &Response,
-                    const std::string &Shown) const {
-  // The rest of a complaint may quote the key and the token.
+/// The rest of a complaint may quote the key and the token.
+static std::string codeOf(const HttpResponse &Response) {
   std::string Code;
   visitXml(Response.Complaint, [&](std::string_view Path, const auto &Text) {
     if (Path == "/Error/Code" && isWord(Text, "."))
       Code = Text;
   });
+  return Code;
+}
+
+/// The variable that holds the part of the keys which \p Code blames, or null.
+static const char *blamedVariable(const std::string &Code) {
+  if (Code == "InvalidAccessKeyId")
+    return "AWS_ACCESS_KEY_ID";
+  if (Code == "SignatureDoesNotMatch")
+    return "AWS_SECRET_ACCESS_KEY";
+  if (Code == "ExpiredToken" || Code == "InvalidToken" ||
+      Code == "TokenRefreshRequired")
+    return "AWS_SESSION_TOKEN";
+  return nullptr;
+}
+
+HttpResponse Bucket::get(std::string_view Key, const Query &Parameters,
+                         const std::string &Range, const std::string &Shown,
+                         const BodySink &Sink) const {
+  for (bool Moved = false, Renewed = false;;) {
+    AwsKeys Keys = currentKeys();
+    HttpRequest Request;
+    Request.Name = Shown;
+    Request.Range = Range;
+    Request.CaBundle = CaBundle;
+    Request.Service = "s3";
+    Request.Region = region();
+    Request.Url = urlOf(Key, Parameters);
+    Keys.sign(Request);
+    if (!Keys.Id.empty())
+      Request.Headers.emplace_back(PayloadHeader);
+    if (Pays)
+      Request.Headers.emplace_back("x-amz-request-payer: requester");
+
+    HttpResponse Response = httpSend(Request, Sink);
+    if (Response.succeeded())
+      return Response;
+    // A busy metadata service may be why there were no keys.
+    bool BlamesKeys = Keys.Id.empty()
+                          ? Response.Status == 403
+                          : blamedVariable(codeOf(Response)) != nullptr;
+    if (std::string Actual = Response.header("x-amz-bucket-region");
+        !Moved && Actual != Request.Region && isWord(Actual, "-")) {
+      std::scoped_lock Lock(Mutex);
+      Region = Actual;
+      Moved = true;
+    } else if (!Renewed && BlamesKeys && replaceKeys(Keys)) {
+      Renewed = true;
+    } else {
+      return Response;
+    }
+  }
+}
+
+std::string Bucket::advise(long Status, const std::string &Code) const {
+  AwsKeys Keys = currentKeys();
+  if (const char *Variable = blamedVariable(Code)) {
+    bool IsToken = std::string_view(Variable).ends_with("TOKEN");
+    if (Keys.Source != FromVariables)
+      return fmt::format("; {} the keys of {}", IsToken ? "renew" : "check",
+                         Keys.Source);
+    return IsToken ? "; renew AWS_SESSION_TOKEN and its keys, or use a profile "
+                     "or a role, whose keys are renewed during a run"
+                   : fmt::format("; check {}", Variable);
+  }
+  if (Code == "RequestTimeTooSkewed")
+    return "; set this host's clock";
+  if (Status == 403 && Keys.Id.empty())
+    return fmt::format(
+        "; the request had no keys: set AWS_ACCESS_KEY_ID and "
+        "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE{}",
+        firstVariable({"OMPI_COMM_WORLD_SIZE"}).empty()
+            ? ""
+            : "\n  mpirun hands a variable to other hosts with -x NAME, and "
+              "each host has its own ~/.aws");
+  // A bucket whose readers pay refuses just as one that is closed does.
+  if (Status == 403)
+    return fmt::format("; the keys of {} need s3:GetObject, and for a glob "
+                       "s3:ListBucket{}",
+                       Keys.Source,
+                       Pays ? ""
+                            : "\n  if it is a requester-pays bucket, agree to "
+                              "pay with AWS_REQUEST_PAYER=requester");
+  if (Status / 100 == 3 || Code == "AuthorizationHeaderMalformed")
+    return "; check AWS_REGION and AWS_ENDPOINT_URL";
+  return "";
+}
+
+void Bucket::refuse(const HttpResponse &Response,
+                    const std::string &Shown) const {
+  std::string Code = codeOf(Response);
   if (Code == "NoSuchBucket")
     throw MissingError("cannot read '{}': there is no bucket '{}' at {}", Shown,
                        Name, Endpoint.empty() ? "AWS" : Endpoint);
   if (Response.Status == 404)
     throw MissingError("'{}' does not exist", Shown);
-
-  const char *Remedy = "";
-  if (Code == "InvalidAccessKeyId")
-    Remedy = "; check AWS_ACCESS_KEY_ID";
-  else if (Code == "SignatureDoesNotMatch")
-    Remedy = "; check AWS_SECRET_ACCESS_KEY";
-  else if (Code == "ExpiredToken" || Code == "InvalidToken")
-    Remedy = "; renew AWS_SESSION_TOKEN and its keys";
-  else if (Code == "RequestTimeTooSkewed")
-    Remedy = "; set this host's clock";
-  else if (Response.Status == 403 && Common.KeyId.empty())
-    Remedy = "; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (profiles and "
-             "instance roles are not read)";
-  else if (Response.Status == 403)
-    Remedy = "; the keys need s3:GetObject, and for a glob s3:ListBucket";
-  else if (Response.Status / 100 == 3 || Code == "AuthorizationHeaderMalformed")
-    Remedy = "; check AWS_REGION and AWS_ENDPOINT_URL";
   throw Error("cannot read '{}': the server answers {}{}{}{}", Shown,
-              Response.Status, Code.empty() ? "" : " ", Code, Remedy);
+              Response.Status, Code.empty() ? "" : " ", Code,
+              advise(Response.Status, Code));
 }
 
 } // namespace ingot::runtime

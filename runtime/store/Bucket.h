@@ -5,6 +5,7 @@
 #define INGOT_RUNTIME_STORE_BUCKET_H
 
 #include "runtime/store/Http.h"
+#include "runtime/store/UrlText.h"
 
 #include <mutex>
 
@@ -12,10 +13,7 @@ namespace ingot::runtime {
 
 class Bucket {
 public:
-  /// Sorted, as the signature needs it.
-  using Query = std::map<std::string, std::string>;
-
-  /// Takes the endpoint, the region and the keys from AWS's variables.
+  /// Takes the endpoint and the region from AWS's variables and profiles.
   explicit Bucket(std::string Name);
 
   std::string nameOf(std::string_view Key) const;
@@ -25,8 +23,9 @@ public:
   /// The URL of \p Key, or of the bucket if that is empty.
   std::string urlOf(std::string_view Key, const Query &Parameters) const;
 
-  /// Tries once, as httpGet() does, in whichever region the bucket turns out to
-  /// be. \p Shown names the request in messages.
+  /// Tries once, as httpSend() does, in whichever region the bucket turns out
+  /// to be, and with new keys if the old ones are over. \p Shown names the
+  /// request in messages.
   HttpResponse get(std::string_view Key, const Query &Parameters,
                    const std::string &Range, const std::string &Shown,
                    const BodySink &Sink) const;
@@ -37,12 +36,15 @@ public:
 
 private:
   std::string region() const;
+  /// What the user can do about a refusal, or nothing.
+  std::string advise(long Status, const std::string &Code) const;
 
   std::string Name;
   /// Empty for AWS itself.
   std::string Endpoint;
-  /// What all requests have in common.
-  HttpRequest Common;
+  std::string CaBundle;
+  /// Whether the user agrees to pay, where a bucket's owner does not.
+  bool Pays = false;
   mutable std::mutex Mutex;
   mutable std::string Region;
 };

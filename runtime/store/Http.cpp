@@ -2,6 +2,7 @@
 
 #include "runtime/abi/Credentials.h"
 #include "runtime/store/Settings.h"
+#include "runtime/store/UrlText.h"
 #include "runtime/store/Workers.h"
 #include "runtime/support/SharedObject.h"
 #include "runtime/support/Text.h"
@@ -28,6 +29,7 @@ struct Curl : SharedObject {
   INGOT_IMPORT(Reset, curl_easy_reset);
   INGOT_IMPORT(SetOption, curl_easy_setopt);
   INGOT_IMPORT(Describe, curl_easy_strerror);
+  INGOT_IMPORT(ParseDate, curl_getdate);
   INGOT_IMPORT(GlobalInit, curl_global_init);
   INGOT_IMPORT(Append, curl_slist_append);
   INGOT_IMPORT(FreeList, curl_slist_free_all);
@@ -54,6 +56,7 @@ private:
   void configure();
   void receiveHeader(std::string_view Line);
   void receiveBody(std::string_view Piece);
+  seconds askedRest() const;
   [[noreturn]] void fail(CURLcode Outcome) const;
 
   /// No exception may cross libcurl. False tells it to stop.
@@ -149,7 +152,7 @@ size_t Transfer::callback(char *Data, size_t, size_t Size, void *Self) {
 }
 
 void Transfer::configure() {
-  long Patience = countVariable("INGOT_STORE_TIMEOUT", 30, 86400);
+  long Patience = storeTimeout().count();
   set(CURLOPT_URL, Request.Url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_USERAGENT, "ingot");
@@ -168,6 +171,14 @@ void Transfer::configure() {
   } else {
     set(CURLOPT_PATH_AS_IS, 1L);
   }
+  if (Request.LocalTimeout) {
+    set(CURLOPT_PROXY, "");
+    set(CURLOPT_TIMEOUT, static_cast<long>(*Request.LocalTimeout));
+  }
+  if (Request.Method != "GET") {
+    set(CURLOPT_CUSTOMREQUEST, Request.Method.c_str());
+    set(CURLOPT_POSTFIELDS, Request.Body.c_str());
+  }
   if (!Request.Range.empty())
     set(CURLOPT_RANGE, Request.Range.c_str());
   if (!Request.CaBundle.empty())
@@ -175,7 +186,8 @@ void Transfer::configure() {
   if (!Request.KeyId.empty()) {
     set(CURLOPT_USERNAME, Request.KeyId.c_str());
     set(CURLOPT_PASSWORD, Request.Secret.c_str());
-    set(CURLOPT_AWS_SIGV4, ("aws:amz:" + Request.Region + ":s3").c_str());
+    set(CURLOPT_AWS_SIGV4,
+        fmt::format("aws:amz:{}:{}", Request.Region, Request.Service).c_str());
   }
   for (const std::string &Header : Request.Headers)
     Headers = Api.Append(Headers, Header.c_str());
@@ -193,16 +205,11 @@ void Transfer::configure() {
     set(Option, this);
 }
 
-static std::string_view trimmed(std::string_view Text) {
-  constexpr std::string_view Blanks = " \t\r\n";
-  Text = Text.substr(0, Text.find_last_not_of(Blanks) + 1);
-  return Text.substr(std::min(Text.find_first_not_of(Blanks), Text.size()));
-}
-
 void Transfer::receiveHeader(std::string_view Line) {
   // Each redirect starts another response.
   if (Line.starts_with("HTTP/")) {
-    Api.EverAnswered = true;
+    if (!Request.LocalTimeout)
+      Api.EverAnswered = true;
     Response = {};
     Response.Status =
         parseNumber<long>(Line.substr(Line.find(' ') + 1, 3)).value_or(0);
@@ -253,6 +260,18 @@ void Transfer::fail(CURLcode Outcome) const {
   }
 }
 
+/// Retry-After is a number of seconds or a date. A date counts from the
+/// server's own time, since this host's clock may differ.
+seconds Transfer::askedRest() const {
+  std::string Asked = Response.header("retry-after");
+  if (std::optional<uint32_t> Count = parseNumber<uint32_t>(Asked))
+    return seconds(*Count);
+  time_t Then = Api.ParseDate(Asked.c_str(), nullptr);
+  time_t Now = Api.ParseDate(Response.header("date").c_str(), nullptr);
+  return seconds(
+      std::max<time_t>(0, Then - (Now < 0 ? std::time(nullptr) : Now)));
+}
+
 HttpResponse Transfer::perform() {
   configure();
   CURLcode Outcome = Api.Perform(Handle);
@@ -265,15 +284,20 @@ HttpResponse Transfer::perform() {
   if (Status == 408 || Status == 429 || (Status >= 500 && Status != 501)) {
     PassingError Busy("cannot read '{}': the server answers {}", Request.Name,
                       Status);
-    Busy.RetryAfter = seconds(
-        parseNumber<uint32_t>(Response.header("retry-after")).value_or(0));
+    Busy.RetryAfter = askedRest();
     throw Busy; // NOLINT(misc-throw-by-value-catch-by-reference)
   }
   return std::move(Response);
 }
 
-HttpResponse httpGet(const HttpRequest &Request, const BodySink &Sink) {
+HttpResponse httpSend(const HttpRequest &Request, const BodySink &Sink) {
   return Transfer(Request, Sink).perform();
+}
+
+BodySink appendTo(std::string &Text, size_t Most) {
+  return [&Text, Most](const HttpResponse &, std::string_view Piece) {
+    return Text.append(Piece).size() <= Most;
+  };
 }
 
 /// Doubles from a tenth of a second, with jitter so that replicas drift apart.

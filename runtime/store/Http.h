@@ -1,5 +1,5 @@
 /// \file
-/// GET requests through libcurl, which is loaded by the first of them.
+/// Requests through libcurl, which is loaded by the first of them.
 
 #ifndef INGOT_RUNTIME_STORE_HTTP_H
 #define INGOT_RUNTIME_STORE_HTTP_H
@@ -17,15 +17,21 @@ namespace ingot::runtime {
 
 struct HttpRequest {
   std::string Url;
+  /// With a Body unless it is GET.
+  std::string Method = "GET";
+  std::string Body;
   /// Stands for Url in messages.
   std::string Name;
   /// "0-99", or empty for all.
   std::string Range;
   std::vector<std::string> Headers;
   /// For AWS's signature, if KeyId is not empty.
-  std::string KeyId, Secret, Region;
+  std::string KeyId, Secret, Region, Service;
   std::string CaBundle;
   bool FollowRedirects = false;
+  /// For a service of the host itself, which no proxy can reach: the seconds
+  /// that it has to answer.
+  std::optional<unsigned> LocalTimeout;
 };
 
 struct HttpResponse {
@@ -54,7 +60,10 @@ public:
 
 /// Tries once. Throws PassingError if the connection fails or the server is in
 /// trouble, but returns any other refusal.
-HttpResponse httpGet(const HttpRequest &Request, const BodySink &Sink);
+HttpResponse httpSend(const HttpRequest &Request, const BodySink &Sink);
+
+/// Keeps a body in \p Text, and stops once that passes \p Most bytes.
+BodySink appendTo(std::string &Text, size_t Most);
 
 /// Calls \p Attempt, at growing intervals, until it throws no PassingError.
 /// Attempts that raise \p Progress do not count against the limit.

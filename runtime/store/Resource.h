@@ -26,7 +26,7 @@ public:
   SharedBytes pin(const Object &Self) const final;
 
 protected:
-  /// Tries once, as httpGet() does.
+  /// Tries once, as httpSend() does.
   virtual HttpResponse get(const std::string &Range,
                            const BodySink &Sink) const = 0;
   /// Throws what a response that is no success means.

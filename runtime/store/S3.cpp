@@ -52,7 +52,7 @@ static std::optional<Page> parsePage(std::string_view Document) {
   constexpr std::string_view Root = "/ListBucketResult";
   Page Result;
   Listed Entry;
-  bool IsListing = false;
+  bool IsListing = false, IsEncoded = false;
   auto Visit = [&](std::string_view Path, const std::string &Text) {
     IsListing = Path.starts_with(Root);
     Path.remove_prefix(IsListing ? Root.size() : 0);
@@ -68,13 +68,19 @@ static std::optional<Page> parsePage(std::string_view Document) {
       Result.Truncated = Text == "true";
     else if (Path == "/NextContinuationToken")
       Result.NextToken = Text;
+    else if (Path == "/EncodingType")
+      IsEncoded = Text == "url";
   };
   if (!visitXml(Document, Visit) || !IsListing)
     return std::nullopt;
+  // Some servers pass over the request for it.
+  if (IsEncoded)
+    for (Listed &Each : Result.Entries)
+      Each.Key = decodeValue(Each.Key);
   return Result;
 }
 
-static Page readPage(const Bucket &Home, const Bucket::Query &Parameters,
+static Page readPage(const Bucket &Home, const Query &Parameters,
                      const std::string &Shown) {
   // A page has 1000 keys of at most 1 KiB.
   constexpr size_t LongestPage = size_t{64} << 20;
@@ -82,10 +88,7 @@ static Page readPage(const Bucket &Home, const Bucket::Query &Parameters,
   withRetries([&] {
     Document.clear();
     HttpResponse Response =
-        Home.get("", Parameters, "", Shown,
-                 [&](const HttpResponse &, std::string_view Piece) {
-                   return Document.append(Piece).size() <= LongestPage;
-                 });
+        Home.get("", Parameters, "", Shown, appendTo(Document, LongestPage));
     if (!Response.succeeded())
       Home.refuse(Response, Shown);
   });
@@ -99,7 +102,8 @@ static Page readPage(const Bucket &Home, const Bucket::Query &Parameters,
 static std::vector<Listed> listMatches(const Bucket &Home,
                                        const std::string &Glob) {
   size_t Fixed = Glob.find_first_of("*?[\\");
-  Bucket::Query Parameters = {{"list-type", "2"}};
+  // XML cannot hold every key as it is.
+  Query Parameters = {{"encoding-type", "url"}, {"list-type", "2"}};
   if (Fixed != 0)
     Parameters["prefix"] = Glob.substr(0, Fixed);
   // No deeper key can match.
@@ -138,10 +142,8 @@ static std::vector<Listed> listMatches(const Bucket &Home,
 }
 
 std::vector<Object> findInS3(const abi::UrlParts &Url) {
-  if (Url.holdsCredentials())
-    throw Error("'{}' comes with credentials, which an s3:// path cannot take; "
-                "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-                Url.shown());
+  if (!Url.User.empty() || !Url.Query.empty())
+    throw Error("'{}' {}", Url.shown(), abi::BucketTakesNoCredentials);
   size_t Slash = Url.Place.find('/');
   if (Slash == std::string_view::npos || Url.Place.ends_with('/'))
     throw Error("'{}' is a folder; add a name or a glob such as *.npy",

@@ -1,9 +1,15 @@
 #include "runtime/store/Settings.h"
 
+#include "runtime/abi/CacheFolder.h"
+#include "runtime/abi/Credentials.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace fs = std::filesystem;
@@ -17,6 +23,16 @@ std::string firstVariable(std::initializer_list<const char *> Names) {
   return "";
 }
 
+bool flagVariable(const char *Name) {
+  std::string Text = firstVariable({Name});
+  std::string Low = abi::lowered(Text);
+  if (Low == "true" || Low == "yes" || Low == "1")
+    return true;
+  if (Low.empty() || Low == "false" || Low == "no" || Low == "0")
+    return false;
+  throw Error("{} takes true or false, not '{}'", Name, Text);
+}
+
 unsigned countVariable(const char *Name, unsigned Default, unsigned Most) {
   std::string Text = firstVariable({Name});
   unsigned Count =
@@ -27,15 +43,24 @@ unsigned countVariable(const char *Name, unsigned Default, unsigned Most) {
   return Count;
 }
 
+std::chrono::seconds storeTimeout() {
+  return std::chrono::seconds(countVariable("INGOT_STORE_TIMEOUT", 30, 86400));
+}
+
+std::string homeFolder() {
+  if (std::string Home = firstVariable({"HOME"}); !Home.empty())
+    return Home;
+  passwd Entry{};
+  passwd *Found = nullptr;
+  std::array<char, 4096> Strings{};
+  ::getpwuid_r(::getuid(), &Entry, Strings.data(), Strings.size(), &Found);
+  return Found ? Found->pw_dir : "/dev/null";
+}
+
 fs::path cacheFolder() {
-  if (fs::path Chosen = firstVariable({"INGOT_CACHE"}); !Chosen.empty())
-    return Chosen / "data";
-  if (fs::path Caches = firstVariable({"XDG_CACHE_HOME"}); !Caches.empty())
-    return Caches / "ingot/data";
-  if (fs::path Home = firstVariable({"HOME"}); !Home.empty())
-    return Home / ".cache/ingot/data";
-  throw Error("there is no home folder for the cache; set INGOT_CACHE to a "
-              "folder that you can write");
+  if (std::optional<fs::path> Folder = abi::findCacheFolder("data"))
+    return *Folder;
+  throw Error("{}", abi::NoCacheFolder);
 }
 
 std::optional<uint64_t> cacheCap() {

@@ -5,6 +5,7 @@
 #include "runtime/store/Origin.h"
 #include "runtime/store/Resource.h"
 #include "runtime/store/S3.h"
+#include "runtime/store/UrlText.h"
 #include "runtime/store/Web.h"
 #include "runtime/store/Workers.h"
 #include "runtime/support/Error.h"
@@ -40,6 +41,19 @@ std::vector<Object> findObjects(const std::string &Pattern,
     throw Error("data file '{}' does not exist{}", Pattern, Hint);
   std::ranges::sort(Found, {}, &Object::Name);
   return Found;
+}
+
+std::string pathBeside(const std::string &Pattern, const Object &Found,
+                       std::string_view Name) {
+  abi::UrlParts Url(Pattern);
+  std::string_view Place =
+      std::string_view(Found.Name).substr(Url.Scheme.size());
+  std::string Folder(Place.substr(0, Place.rfind('/') + 1));
+  if (Url.Scheme.empty() || abi::lowered(Url.Scheme) == "s3://")
+    return fmt::format("{}{}{}", Url.Scheme, Folder, Name);
+  return fmt::format("{}{}{}{}{}", Url.Scheme, Url.User,
+                     Folder.empty() ? std::string(Place) + "/" : Folder,
+                     percentEncode(Name, /*KeepSlashes=*/true), Url.Query);
 }
 
 std::vector<std::string> readHeads(std::span<const Object> Objects,

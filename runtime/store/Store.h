@@ -39,6 +39,12 @@ struct Object {
 std::vector<Object> findObjects(const std::string &Pattern,
                                 std::string_view Hint = "");
 
+/// The path of the file \p Name in the folder of \p Found, which \p Pattern
+/// matched. On the web it has the pattern's user and query, and whatever \p
+/// Name holds, its server.
+std::string pathBeside(const std::string &Pattern, const Object &Found,
+                       std::string_view Name);
+
 /// The first \p Bytes bytes of each object, or all of a shorter one. It asks
 /// for many at once, and downloads no more than that.
 std::vector<std::string> readHeads(std::span<const Object> Objects,

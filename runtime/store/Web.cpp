@@ -29,17 +29,44 @@ private:
 
 static constexpr uint64_t LongestRange = 1000000;
 
+/// Whether the parameter \p Name, among \p All, only signs the URL. Short names
+/// count only beside the rest of their scheme, since elsewhere they may choose
+/// the object. All are in lower case.
+static bool isOfSignature(std::string_view Name,
+                          const std::vector<std::string> &All) {
+  auto Has = [&](const char *Other) {
+    return std::ranges::count(All, Other) != 0;
+  };
+  auto IsAmong = [&](std::string_view Names) {
+    return std::ranges::count(split(Names, ' '), Name) != 0;
+  };
+  if (Name.starts_with("x-amz-") || Name.starts_with("x-goog-"))
+    return true;
+  // Azure's shared access signatures.
+  if (Has("sig") && Has("sv"))
+    return IsAmong("sig sv ss srt sr sp st se si sip spr sdd ses skoid sktid "
+                   "skt ske sks skv saoid suoid scid");
+  // CloudFront's, and the older ones of S3 and its like.
+  return Has("signature") && (Has("expires") || Has("policy")) &&
+         IsAmong("signature expires policy key-pair-id keyname awsaccesskeyid "
+                 "googleaccessid ossaccesskeyid security-token");
+}
+
 /// A query may choose the object, except for a signature, which is new each
 /// time. And a server may show each user another object.
 std::string WebResource::identity() const {
   abi::UrlParts Parts(Url);
   std::string Identity = fmt::format(
       "{} {}", Parts.User.substr(0, Parts.User.find(':')), Parts.shown());
-  for (std::string_view Pair :
-       split(Parts.Query.substr(!Parts.Query.empty()), '&'))
-    if (std::string Low = abi::lowered(Pair);
-        !Low.starts_with("x-amz-") && !Low.starts_with("x-goog-"))
-      Identity += fmt::format(" {}", Pair);
+  std::vector<std::string_view> Pairs =
+      split(Parts.Query.substr(!Parts.Query.empty()), '&');
+  std::vector<std::string> Names;
+  Names.reserve(Pairs.size());
+  for (std::string_view Pair : Pairs)
+    Names.push_back(abi::lowered(Pair.substr(0, Pair.find('='))));
+  for (size_t I = 0; I < Pairs.size(); ++I)
+    if (!isOfSignature(Names[I], Names))
+      Identity += fmt::format(" {}", Pairs[I]);
   return Identity;
 }
 
@@ -51,7 +78,7 @@ HttpResponse WebResource::get(const std::string &Range,
   Request.Range = Range;
   Request.CaBundle = firstVariable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"});
   Request.FollowRedirects = true;
-  return httpGet(Request, Sink);
+  return httpSend(Request, Sink);
 }
 
 void WebResource::refuse(const HttpResponse &Response) const {

@@ -20,6 +20,8 @@ class Exchange:
     upstream: int
     target: str
     asked: dict[str, str]
+    method: str = "GET"
+    content: bytes = b""
     time: float = field(default_factory=time.monotonic)
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
@@ -56,7 +58,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         asked = {name.lower(): value for name, value in self.headers.items()}
-        exchange = Exchange(self.server.upstream, self.path, asked)
+        content = self.rfile.read(int(asked.get("content-length", 0)))
+        exchange = Exchange(self.server.upstream, self.path, asked, self.command, content)
         self.server.prepare(exchange)
         body = exchange.body[: exchange.cut]
         exchange.sent = len(body)
@@ -67,6 +70,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(body)
         exchange.meanwhile()
         self.close_connection = exchange.cut is not None or "content-length" not in exchange.headers
+
+    def do_POST(self) -> None:
+        self.do_GET()
+
+    def do_PUT(self) -> None:
+        self.do_GET()
 
     def handle(self) -> None:
         # A client may hang up, or refuse the certificate.

@@ -54,6 +54,13 @@ class FaultTest(StoreTest):
         first, second = self.proxy.log
         self.assertGreaterEqual(second.time - first.time, 1)
 
+    def test_a_date_for_the_next_attempt_counts_by_the_clock_of_the_server(self) -> None:
+        now, then = (f"Wed, 21 Oct 2015 07:28:0{second} GMT" for second in (0, 2))
+        self.proxy.script = [answer(503, headers={"date": now, "retry-after": then})]
+        self.client().ask("find", self.glob)
+        first, second = self.proxy.log
+        self.assertGreaterEqual(second.time - first.time, 2)
+
     def test_attempts_slow_down_and_end(self) -> None:
         self.proxy.always = answer(502)
         message = self.refusal(self.client(AWS_MAX_ATTEMPTS="4"), "find", self.glob)

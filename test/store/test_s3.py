@@ -42,6 +42,39 @@ class S3Test(StoreTest):
             self.assertEqual(client.read(f"{self.s3}/{name}").decode(), name)
             self.assertEqual(client.read(f"{self.s3}/{name[:-1]}?").decode(), name)
 
+    def test_a_key_that_xml_cannot_hold_is_listed(self) -> None:
+        def serve(exchange: Exchange) -> None:
+            # As AWS answers. SeaweedFS replaces such a letter.
+            encoded = "encoding-type=url" in exchange.target
+            key = "a%01+%2B%25" if encoded else "a&#x1; +%"
+            entry = f"<Contents><Key>{key}</Key><Size>1</Size><ETag>1</ETag></Contents>"
+            exchange.answer(200, listing(entry + "<EncodingType>url</EncodingType>" * encoded))
+
+        self.proxy.always = serve
+        self.assertEqual(self.client().names("s3://data/*"), ["s3://data/a\x01 +%"])
+        plain = "<Contents><Key>a+%41</Key><Size>1</Size><ETag>1</ETag></Contents>"
+        self.proxy.always = answer(200, listing(plain))
+        self.assertEqual(self.client().names("s3://data/*"), ["s3://data/a+%41"])
+
+    def test_the_reader_pays_only_after_agreeing_to(self) -> None:
+        def charge(exchange: Exchange) -> None:
+            if exchange.asked.get("x-amz-request-payer") != "requester":
+                exchange.answer(403, b"<Error><Code>AccessDenied</Code></Error>")
+
+        self.put("a", b"x")
+        self.proxy.always = charge
+        message = self.refusal(self.client(), "find", f"{self.s3}/*")
+        self.assertIn("AWS_REQUEST_PAYER=requester", message)
+        self.proxy.log.clear()
+        self.assertEqual(self.client(AWS_REQUEST_PAYER="requester").read(f"{self.s3}/*"), b"x")
+        for exchange in self.proxy.log:
+            self.assert_aws_would_accept(exchange, "us-east-1", {"x-amz-request-payer"})
+
+    def test_a_question_mark_is_a_wildcard_whatever_follows(self) -> None:
+        self.put("part-1-key=a/year=1/x", b"x")
+        for glob in ("part-?-key=a/year=1/x", "part-1-key=?/year=1/x"):
+            self.assertEqual(self.client().read(f"{self.s3}/{glob}"), b"x")
+
     def test_wildcards_match_as_they_do_on_disk(self) -> None:
         for name in ("a1", "a2", "a3", "a[1]", ".a4", "ab/c"):
             self.put(name, b"x")
@@ -139,7 +172,7 @@ class S3Test(StoreTest):
 
     def test_keys_in_the_path_are_refused_and_not_shown(self) -> None:
         client = self.client()
-        for path in ("s3://id:hun/ter@data/a", "s3://id:hunter@data/a", "s3://data/a?token=hunter"):
+        for path in ("s3://id:hun/ter@data/a", "s3://id:hunter@data/a", "s3://data/a?pwd=hunter"):
             self.assertRegex(self.refusal(client, "find", path), "^'s3://data/a' comes with cred")
         self.assertEqual(self.proxy.log, [])
 

@@ -76,7 +76,17 @@ class WebTest(StoreTest):
         client = self.client()
         for query in ("id=1&X-Amz-Signature=a", "id=2", "id=1&X-Amz-Signature=b"):
             self.assertEqual(client.read(f"{self.web}/a?{query}"), query[3].encode())
+        for signed in (
+            "Expires={0}&Signature={0}&Key-Pair-Id={0}",
+            "AWSAccessKeyId={0}&Expires={0}&Signature={0}",
+            "sv=2024-11-04&sr=b&sp=r&st={0}&se={0}&sig={0}",
+        ):
+            for text in ("a", "b"):
+                self.assertEqual(client.read(f"{self.web}/a?id=2&{signed.format(text)}"), b"2")
         self.assertEqual(len(self.entries()), 2)
+        for text in ("a", "b"):
+            client.read(f"{self.web}/a?id=2&sig={text}")
+        self.assertEqual(len(self.entries()), 4)
 
     def test_a_server_without_ranges_still_serves_heads_and_broken_downloads(self) -> None:
         content = self.publish("a", noise(100000))
