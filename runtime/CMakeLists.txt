@@ -89,6 +89,7 @@ add_library(IngotRuntime STATIC
   job/Agreement.cpp
   job/Binding.cpp
   job/CoreShare.cpp
+  job/Environment.cpp
   job/Launcher.cpp
   job/MpiApi.cpp
   job/MpiJob.cpp

@@ -10,6 +10,7 @@
 #include "runtime/job/Agreement.h"
 #include "runtime/job/Binding.h"
 #include "runtime/job/CoreShare.h"
+#include "runtime/job/Environment.h"
 #include "runtime/job/Launcher.h"
 #include "runtime/job/MpiJob.h"
 #include "runtime/job/Starter.h"
@@ -101,6 +102,7 @@ static int dispatch(const abi::Image &Image,
     print(perform(Image, Program, Asked, alone()));
     return 0;
   }
+  provideHome();
   if (!Parent)
     return launchReplicas(Replicas, Arguments);
 
@@ -116,6 +118,7 @@ static int dispatch(const abi::Image &Image,
   if (!Job->isFirst())
     muteNotes();
   checkSameExecutable(*Job);
+  shareEnvironment(*Job);
   checkSameFlags(*Job, describeSharedFlags(Program, Asked));
   std::string Result = perform(Image, Program, Asked, *Job);
   if (Job->isFirst())

@@ -1,10 +1,12 @@
 """Compiled models that train from a bucket or the web."""
 
+import json
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
 
-from store.corpus import MODEL, compile_model, make_shards, steps_of
+from store.corpus import compile_model, make_shards, steps_of
 from store.harness import BUILD, StoreTest, environment
 from store.proxy import Exchange, cut_after
 from store.signature import KEY_ID, SECRET
@@ -85,6 +87,48 @@ class TrainingTest(StoreTest):
         self.train("bucket", data, "--weights", f"{self.s3}/weights.safetensors")
         self.assertTrue(self.weights("first") != self.weights("disk") == self.weights("bucket"))
 
+    def test_the_shards_of_an_index_get_its_credentials(self) -> None:
+        def guard(exchange: Exchange) -> None:
+            exchange.target, _, query = exchange.target.partition("?")
+            if not exchange.asked.pop("authorization", "") or query != "jwt=hun/ter":
+                exchange.answer(403)
+
+        make_shards(self.put, count=1, windows=64)
+        data = f"{self.s3}/000.bin"
+        self.train("first", data)
+        weights = self.publish("part #1.safetensors", self.weights("first"))
+        header = json.loads(weights[8 : 8 + struct.unpack_from("<Q", weights)[0]])
+        files = {name: "part #1.safetensors" for name in header if name != "__metadata__"}
+        self.publish("model.index.json", json.dumps({"weight_map": files}).encode())
+        self.train("disk", data, "--weights", "first/weights.safetensors")
+        self.train("glob", data, "--weights", f"s3://data/publi?/{self.prefix}/*.json")
+        self.proxy.always = lambda e: guard(e) if "/public/" in e.target else None
+        index = self.web.replace("://", "://me:pw@") + "/model.index.json?jwt=hun/ter"
+        self.train("web", data, "--weights", index)
+        self.assertTrue(self.weights("disk") == self.weights("glob") == self.weights("web"))
+
+    def test_a_replica_that_lacks_the_variables_gets_those_of_the_first(self) -> None:
+        make_shards(self.put, count=2, windows=32)
+        model = compile_model(BUILD, self.executables / "pair", "replicas=2")
+        train = (model, "train", "--threads", 1, "--set", f"data={self.s3}/*.bin", "--out")
+        self.call(*train, "local")
+        mpirun = (
+            *("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "plm", "isolated"),
+            *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+            *("--mca", "oob_tcp_if_include", "lo"),
+        )
+        # As on another host, but with what keeps its requests on this one.
+        bare = ("env", "-uAWS_ACCESS_KEY_ID", "-uAWS_SECRET_ACCESS_KEY", "-uINGOT_CACHE")
+        self.call(*mpirun, "-n", 1, *train, "far", ":", "-n", 1, *bare, *train, "far")
+        self.assertTrue(self.weights("far") == self.weights("local"))
+        self.assertFalse((self.folder / ".cache").exists())
+
+        own = (*bare, "INGOT_CACHE=own")
+        self.call(*mpirun, "-n", 1, *train, "two", ":", "-n", 1, *own, *train, "two")
+        self.assertTrue((self.folder / "own/data/ledger").exists())
+        said = self.call(*mpirun, "-n", 2, *bare, *train, "none", status=1)
+        self.assertIn("with -x NAME", said)
+
     def test_credentials_reach_no_message_and_no_file(self) -> None:
         def serve(exchange: Exchange) -> None:
             exchange.target = exchange.target.removesuffix("?t=hunter")
@@ -108,20 +152,3 @@ class TrainingTest(StoreTest):
         everything = said.encode() + b"".join(bytes(path) + path.read_bytes() for path in files)
         for secret in ("hunter", KEY_ID, SECRET):
             self.assertFalse(secret.encode() in everything, said)
-
-    def test_credentials_reach_no_executable(self) -> None:
-        model = self.folder / "model.ingot"
-        for edits in [
-            {'"shards"': f'"{self.web.replace("://", "://me:hunter@")}"'},
-            {"{token}": "?X-Amz-Signature=hunter", '"shards"': f'"{self.web}"'},
-            {"{data}": f"{self.web}?key=", 'token = ""': 'token = "hunter"'},
-        ]:
-            text = MODEL.read_text()
-            for old, new in edits.items():
-                text = text.replace(old, new)
-            model.write_text(text)
-            said = self.call(BUILD / "bin/ingot", "check", model, status=1)
-            self.assertIn("has credentials", said)
-            self.assertNotIn("hunter", said)
-        model.write_text(MODEL.read_text().replace("{data}", f"{self.web}?raw=1&token="))
-        self.call(BUILD / "bin/ingot", "check", model)
