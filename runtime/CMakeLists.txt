@@ -94,6 +94,7 @@ add_library(IngotRuntime STATIC
   job/Agreement.cpp
   job/Binding.cpp
   job/CoreShare.cpp
+  job/Environment.cpp
   job/Launcher.cpp
   job/Minder.cpp
   job/MpiApi.cpp

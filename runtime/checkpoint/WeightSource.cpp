@@ -45,15 +45,16 @@ static fs::path findInFolder(const fs::path &Folder) {
   throw Error("the folder '{}' has no .safetensors file", Folder.string());
 }
 
-/// \p Folder is as the user wrote it, with any credentials.
-static TensorFile openShards(const Object &Index, const std::string &Folder) {
+/// \p Path is as the user wrote it, with any credentials.
+static TensorFile openShards(const Object &Index, const std::string &Path) {
   TensorFile Whole;
   std::map<std::string, TensorFile> Shards;
   for (const auto &[Name, File] : parseIndex(pin(Index), Index.Name)) {
     auto [Shard, IsNew] = Shards.try_emplace(File);
     if (IsNew) {
-      Object Part =
-          findObjects(Folder + File, "; '" + Index.Name + "' names it").front();
+      Object Part = findObjects(pathBeside(Path, Index, File),
+                                "; '" + Index.Name + "' names it")
+                        .front();
       Shard->second = parseSafetensors(pin(Part), Part.Name);
       Whole.Notes.merge(Shard->second.Notes);
     }
@@ -142,9 +143,9 @@ static void addRunNotes(const fs::path &Path, Metadata &Notes) {
     Notes.merge(Beside->Content.Notes);
 }
 
-static TensorFile openFile(const Object &File, const std::string &Folder) {
+static TensorFile openFile(const Object &File, const std::string &Path) {
   if (File.Name.ends_with(".json"))
-    return openShards(File, Folder);
+    return openShards(File, Path);
   SharedBytes Content = pin(File);
   if (isCheckpoint(Content)) {
     Checkpoint Stored = parseCheckpoint(Content, File.Name);
@@ -201,10 +202,9 @@ WeightSource openWeightSource(const std::string &Argument,
   std::string Path =
       fs::is_directory(Given, Ignored) ? findInFolder(Given).string() : Given;
   std::vector<Object> Files = findObjects(Path, "; check --weights");
-  std::string Folder = Path.substr(0, Path.rfind('/', Path.find('?')) + 1);
   TensorFile Stored;
   for (const Object &File : Files)
-    overlay(Stored, openFile(File, Folder));
+    overlay(Stored, openFile(File, Path));
   Names Has;
   for (const auto &[Name, Tensor] : Stored.Tensors)
     Has.insert(Name);

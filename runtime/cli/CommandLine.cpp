@@ -11,6 +11,7 @@
 #include "runtime/job/Agreement.h"
 #include "runtime/job/Binding.h"
 #include "runtime/job/CoreShare.h"
+#include "runtime/job/Environment.h"
 #include "runtime/job/Launcher.h"
 #include "runtime/job/Minder.h"
 #include "runtime/job/MpiJob.h"
@@ -123,6 +124,7 @@ static int dispatch(const abi::Image &Image,
     checkProcessCount(*Parent, Replicas);
   if (Replicas == 1)
     return conclude(perform(Image, Program, Asked, alone()));
+  provideHome();
   if (!Parent)
     return launch(Asked, Replicas, Arguments);
 
@@ -139,6 +141,9 @@ static int dispatch(const abi::Image &Image,
   if (!Job->isFirst())
     muteNotes();
   checkSameExecutable(*Job);
+  shareEnvironment(*Job);
+  // The first replica's variables may set options.
+  Asked = parseFlags(Program, Arguments);
   checkSameFlags(*Job, describeSharedFlags(Program, Asked));
   Outcome Result = perform(Image, Program, Asked, *Job);
   int Status = Job->isFirst() ? conclude(Result) : 0;
