@@ -26,6 +26,22 @@ static DenseSet<Value> findActive(Block &Forward) {
   return Active;
 }
 
+static bool rearranges(Operation *Op) {
+  return isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp,
+             PatchesOp>(Op);
+}
+
+/// Keeps the rule of the op that made \p Result from reading a 16-bit copy,
+/// unless that tells it the same. A ReLU's rule reads only whether it is 0, and
+/// bf16 has the exponents of f32.
+static void hideCopies(Value Result) {
+  while (CastOp Copy = findStored(Result)) {
+    if (Result.getDefiningOp<ReluOp>() && elementOf(Copy).isBF16())
+      return;
+    Copy->removeAttr(StoredAttribute);
+  }
+}
+
 /// Appends the backward pass to the region and gives the parameters' gradients.
 static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
   Block &Forward = *Grad.getBody();
@@ -38,16 +54,20 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
   if (Trains)
     TurnOp::create(B);
   DenseMap<Value, Value> Gradients;
-  auto Accumulate = [&](Value Of, Value Part) {
+  // The values that some part of the loss reads without rounding them.
+  DenseSet<Value> ReadExactly;
+  auto Accumulate = [&](Value Of, Value Part, bool IsExact) {
     if (!Part || !Active.contains(Of))
       return;
+    if (IsExact)
+      ReadExactly.insert(Of);
     Value &Sum = Gradients[Of];
     Sum = Sum ? Value(B(Sum) + Part) : Part;
   };
 
   for (auto [Objective, Seed] :
        llvm::zip(Ops.pop_back_val()->getOperands(), Grad.getSeeds()))
-    Accumulate(Objective, Seed);
+    Accumulate(Objective, Seed, /*IsExact=*/true);
   for (Operation *Op : llvm::reverse(Ops)) {
     Value Gradient = Gradients.lookup(Op->getResult(0));
     if (!Gradient)
@@ -56,9 +76,14 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
     if (!Rule)
       return Op->emitOpError("has no derivative");
     B.setLoc(Trains ? inPhase(Op->getLoc(), Phase::Backward) : Op->getLoc());
+    bool IsReadExactly = ReadExactly.contains(Op->getResult(0));
+    bool ReadsExactly =
+        rearranges(Op) ? IsReadExactly : !Op->hasAttr(StoredAttribute);
+    if (IsReadExactly && !rearranges(Op))
+      hideCopies(Op->getResult(0));
     SmallVector<Value> Parts = Rule.pullBack(B, Gradient);
     for (auto [Operand, Part] : llvm::zip(Op->getOperands(), Parts))
-      Accumulate(Operand, Part);
+      Accumulate(Operand, Part, ReadsExactly);
   }
 
   if (Trains)

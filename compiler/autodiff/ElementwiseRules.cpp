@@ -10,19 +10,19 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-static Value findStored(Value V) {
+CastOp findStored(Value V) {
   for (Operation *User : V.getUsers()) {
     if (User->hasAttr(StoredAttribute))
-      return User->getResult(0);
-    if (Value Found =
-            isa<ReshapeOp>(User) ? findStored(User->getResult(0)) : Value())
+      return cast<CastOp>(User);
+    if (CastOp Found =
+            isa<ReshapeOp>(User) ? findStored(User->getResult(0)) : CastOp())
       return Found;
   }
   return {};
 }
 
 Expr getStored(nn::Builder &B, Value Result) {
-  Value Half = findStored(Result);
+  CastOp Half = findStored(Result);
   return Half ? B.toF32(B.reshape(Half, shapeOf(Result))) : B(Result);
 }
 

@@ -16,8 +16,11 @@ using Gradients = llvm::SmallVector<mlir::Value>;
 template <typename OpT>
 Gradients derive(nn::Builder &B, OpT Op, nn::Expr G);
 
-/// \p Result, read from the 16-bit copy if mixed precision stores one. A rule
-/// that needs only its op's result then keeps no other tensor alive.
+/// The cast by which mixed precision stores \p V in 16 bits, or null.
+nn::CastOp findStored(mlir::Value V);
+
+/// \p Result, read from the 16-bit copy if that is all that the loss sees of
+/// it. A rule that needs only its op's result then keeps no other tensor alive.
 nn::Expr getStored(nn::Builder &B, mlir::Value Result);
 
 template <typename OpT>
