@@ -228,4 +228,9 @@ Differentiated differentiate(Assembly &Whole, EntryBuilder &B,
   return Differentiator(Whole, B, Model, Forward).run();
 }
 
+Expr sumSquares(Expr Gradient) {
+  return Gradient.builder().reduceAll(Reduction::Sum,
+                                      Gradient * Gradient + Gradient * 0.0);
+}
+
 } // namespace ingot::frontend

@@ -39,6 +39,10 @@ struct Differentiated {
 Differentiated differentiate(Assembly &Whole, EntryBuilder &B,
                              Elaborator &Model, mlir::Region &Forward);
 
+/// The sum of the squares of \p Gradient. It is NaN if an element is not
+/// finite, so an infinity says that all are finite and only the sum overflowed.
+nn::Expr sumSquares(nn::Expr Gradient);
+
 } // namespace ingot::frontend
 
 #endif // INGOT_FRONTEND_STEP_GRADIENTS_H

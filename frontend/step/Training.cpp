@@ -87,12 +87,12 @@ Value TrainingBuilder::clipGradients() {
   for (const Persistent &Tensor : Shared.Known.Tensors)
     if (Tensor.Role == Role::Parameter)
       Numbers.try_emplace(&Tensor, Numbers.size());
-  Culprit = B.integer(0, B.getI64Type());
+  Culprit = B.integer(abi::OnlyTheNorm, B.getI64Type());
   for (const Trained &Each : Step.Parameters) {
     B.setLoc(Each.Tensor->Loc);
-    Expr Own = B.reduceAll(Reduction::Sum, B(Each.Gradient) * Each.Gradient);
+    Expr Own = sumSquares(B(Each.Gradient));
     Squares = Squares + Own;
-    Culprit = B.select(B.compare(Predicate::Lt, Own, HUGE_VAL), Culprit,
+    Culprit = B.select(B.compare(Predicate::Eq, Own, Own), Culprit,
                        B.integer(Numbers[Each.Tensor], B.getI64Type()));
   }
   B.setLoc(B.entry().getLoc());

@@ -41,7 +41,7 @@ inline constexpr const char *Fault = "fault";
 /// i64: for a failed check, the flat position (in the global batch, if
 /// training) and the value of the first bad index. For a gradient that is not
 /// finite, the value is its parameter's place among the program's
-/// ROLE_PARAMETER tensors, or OnlyTheLoss.
+/// ROLE_PARAMETER tensors, or else OnlyTheLoss or OnlyTheNorm.
 inline constexpr const char *FaultPosition = "fault_position";
 inline constexpr const char *FaultValue = "fault_value";
 /// Only under loss scaling: the scale that the step used (f32), and 1 if it was
@@ -57,8 +57,10 @@ inline constexpr int32_t GradientNotFinite = 1;
 /// Program.checks[K] fails as FirstCheckFault + K.
 inline constexpr int32_t FirstCheckFault = 16;
 
-/// The report::FaultValue of a step whose gradients are all finite.
+/// The report::FaultValue of a step whose gradients are all finite: its loss is
+/// not, or the sum of their squares is beyond f32.
 inline constexpr int64_t OnlyTheLoss = -1;
+inline constexpr int64_t OnlyTheNorm = -2;
 
 } // namespace ingot::abi
 

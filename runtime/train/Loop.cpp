@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace ingot::runtime {
 
@@ -129,6 +130,9 @@ void Loop::stopAt(const StepRecord &Failed) {
   std::string Cause = fmt::format(
       "{}; look for a rate{} that is too high, or for NaN in the data",
       Model.describeGradient(Failed), FixedScale ? " or a loss_scale" : "");
+  if (std::isinf(Failed.GradNorm))
+    Cause = Model.describeGradient(Failed) +
+            "; scale the data or the loss down, or lower the rate";
   // Nor do those queued behind it.
   for (; Queued > Failed.Step; --Queued)
     Model.finishStep();

@@ -245,6 +245,10 @@ const Scores &Stepper::validate(const Dataset &Set) {
 
 std::string Stepper::describeGradient(const StepRecord &Record) const {
   int64_t Place = reported<int64_t>(report(abi::report::FaultValue));
+  if (Place == abi::OnlyTheNorm)
+    return fmt::format("step {}: the gradient is finite but too large, with a "
+                       "norm above 1.8e19 (loss {:.4g})",
+                       Record.Step, Record.Means->Loss);
   std::string Text =
       fmt::format("step {}: the {} is not finite", Record.Step,
                   Place == abi::OnlyTheLoss ? "loss" : "gradient");
