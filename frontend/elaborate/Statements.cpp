@@ -34,14 +34,24 @@ void Elaborator::bind(ArrayRef<Span> Targets, const Argument &Value) {
 }
 
 void Elaborator::run(const ast::Assign &Node, Span) {
+  SmallVector<std::pair<Span, const Slot *>> Hidden;
   for (Span Target : Node.Targets)
     if (auto Local = Current->Locals.find(Target.text());
         Local != Current->Locals.end() && Local->second.State)
-      Shared.Diagnostics.warn(
-          {Target, llvm::formatv("'=' binds the name anew and leaves the state "
-                                 "as it was; '{0} <- ...' updates it",
-                                 Target.text())});
+      Hidden.emplace_back(Target, Local->second.State);
   bind(Node.Targets, evaluate(*Node.Value));
+  for (auto [Target, State] : Hidden) {
+    std::string Text =
+        llvm::formatv("'=' binds the name anew and leaves the state as it was; "
+                      "'{0} <- ...' updates it",
+                      Target.text());
+    // It looks like an update, and the state would never get one.
+    Value Bound = Current->Locals[Target.text()].Value.tensor();
+    if (Training && State->Current == State->Old && Bound &&
+        nn::shapeOf(Bound) == nn::shapeOf(State->Old))
+      fail(Target, "{0}, and any other value needs another name", Text);
+    Shared.Diagnostics.warn({Target, Text});
+  }
 }
 
 void Elaborator::run(const ast::For &Node, Span Where) {
