@@ -85,6 +85,15 @@ static SmallVector<Value> convertOperands(Elaborator &E, Operator Op,
                  ast::isComparison(Op) ? AtLeast::Boolean : AtLeast::Integer);
 }
 
+/// Whether \p Given is a number or a scalar that may have lost digits, or all
+/// of them, in becoming the 16-bit \p Converted.
+static bool isRoundedScalar(const Argument &Given, Value Converted) {
+  if (!isHalf(elementOf(Converted)) || rankOf(Converted) != 0)
+    return false;
+  return Given.Value.isNumber() ? getConstant(Converted) != Given.Value.real()
+                                : Given.Value.tensor() != Converted;
+}
+
 Value applyToTensors(Elaborator &E, Operator Op, const Argument &Lhs,
                      const Argument &Rhs, Span Where) {
   if (Op == Operator::MatrixProduct)
@@ -92,6 +101,17 @@ Value applyToTensors(Elaborator &E, Operator Op, const Argument &Lhs,
   SmallVector<Value> Sides = convertOperands(E, Op, Lhs, Rhs);
   checkBroadcast({Lhs, Rhs}, Sides, Where);
   nn::Builder &B = E.builder();
+  // In these PyTorch keeps a scalar in f32, and rounds only the result.
+  if (llvm::is_contained({Operator::Add, Operator::Subtract, Operator::Multiply,
+                          Operator::Divide, Operator::FloorDivide},
+                         Op) &&
+      (isRoundedScalar(Lhs, Sides[0]) || isRoundedScalar(Rhs, Sides[1]))) {
+    auto Widen = [&](const Argument &Side) {
+      return Side.with(toTensor(E, Side, B.getF32Type()));
+    };
+    return B.convert(applyToTensors(E, Op, Widen(Lhs), Widen(Rhs), Where),
+                     elementOf(Sides[0]));
+  }
   Expr L = B(Sides[0]), R = B(Sides[1]);
   switch (Op) {
   case Operator::Add:
