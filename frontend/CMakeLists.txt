@@ -12,8 +12,10 @@ add_library(IngotFrontend STATIC
   builtins/Indexing.cpp
   builtins/Language.cpp
   builtins/Operators.cpp
+  builtins/Probabilities.cpp
   builtins/Readers.cpp
   builtins/Reductions.cpp
+  builtins/Requirements.cpp
   builtins/Shapes.cpp
   builtins/Sources.cpp
   builtins/TensorOperators.cpp

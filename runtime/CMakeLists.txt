@@ -43,6 +43,7 @@ add_library(IngotRuntime STATIC
   core/Executor.cpp
   core/Options.cpp
   core/Program.cpp
+  core/Requirements.cpp
   core/Segments.cpp
   core/Shortage.cpp
   core/Verifier.cpp

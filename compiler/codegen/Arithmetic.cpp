@@ -1,11 +1,14 @@
 #include "compiler/codegen/Arithmetic.h"
 
+#include "dialects/exec/Ops.h"
 #include "dialects/kernel/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <cfloat>
 
 using namespace mlir;
 using ingot::nn::Predicate;
@@ -161,6 +164,30 @@ static std::pair<Reg, Reg> divideFloored(Reg A, Reg B) {
           choose(Off, Rest + B, Rest)};
 }
 
+static bool keepsSubnormals(Operation *Op) {
+  auto Settings = exec::SettingsOp::of(Op->getParentOfType<ModuleOp>());
+  return Settings && Settings.getSubnormals();
+}
+
+// The polynomials for these two end with the normal range, so what lies below
+// is shifted into it.
+
+/// e^x = e^(x + 32) * e^-32
+static Reg subnormalExponential(Reg X) {
+  constexpr double Least = -87, Shift = 32;
+  Reg IsLow = compare(X, Predicate::Lt, Least);
+  Reg Power = exponential(choose(IsLow, X + Shift, X));
+  return Power * choose(IsLow, like(X, std::exp(-Shift)), 1);
+}
+
+/// log(x) = log(x * 2^24) - log(2^24)
+static Reg subnormalLogarithm(Reg X) {
+  constexpr double Factor = 0x1p24;
+  Reg IsLow = compare(X, Predicate::Lt, FLT_MIN);
+  return logarithm(X * choose(IsLow, like(X, Factor), 1)) -
+         choose(IsLow, like(X, std::log(Factor)), 0);
+}
+
 static Reg emitUnary(Operation *Op, Reg X) {
   Code &C = X.code();
   return llvm::TypeSwitch<Operation *, Reg>(Op)
@@ -169,9 +196,13 @@ static Reg emitUnary(Operation *Op, Reg X) {
       .Case([&](nn::SignOp) { return sign(X); })
       .Case([&](nn::FloorOp) { return C.make<math::FloorOp>(X); })
       .Case([&](nn::SqrtOp) { return C.make<math::SqrtOp>(X); })
-      .Case([&](nn::ExpOp) { return exponential(X); })
+      .Case([&](nn::ExpOp) {
+        return keepsSubnormals(Op) ? subnormalExponential(X) : exponential(X);
+      })
       .Case([&](nn::Expm1Op) { return C.make<math::ExpM1Op>(X); })
-      .Case([&](nn::LogOp) { return logarithm(X); })
+      .Case([&](nn::LogOp) {
+        return keepsSubnormals(Op) ? subnormalLogarithm(X) : logarithm(X);
+      })
       .Case([&](nn::Log1pOp) { return C.make<math::Log1pOp>(X); })
       .Case([&](nn::SinOp) { return C.make<math::SinOp>(X); })
       .Case([&](nn::CosOp) { return C.make<math::CosOp>(X); })

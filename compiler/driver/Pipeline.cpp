@@ -38,6 +38,7 @@ cpu::Processor chooseProcessor(const CompileOptions &Options) {
 /// are accumulated, then all-reduced, then unscaled. Ends with entries that
 /// each hold one replica's work on one micro-batch.
 static void addTrainingPasses(Pipeline &Passes) {
+  Passes.push_back(createKeepSubnormalsPass());
   Passes.push_back(createMixedPrecisionPass());
   Passes.push_back(createLossScalePass());
   Passes.push_back(createAllReducePass());

@@ -56,7 +56,7 @@ public:
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
-                exec::SettingsOp, exec::FingerprintOp>(
+                exec::RequireOp, exec::SettingsOp, exec::FingerprintOp>(
               [&](auto Known) { add(Known); });
     return std::move(Program);
   }
@@ -235,6 +235,7 @@ private:
   void add(exec::SettingsOp Op) {
     Program.mutable_recipe()->set_replicas(Op.getReplicas());
     Program.mutable_recipe()->set_memory(Op.getMemory().value_or(0));
+    Program.set_keeps_subnormals(Op.getSubnormals());
   }
 
   void add(exec::OptionOp Op) {
@@ -244,6 +245,14 @@ private:
       Out.set_number(Number.getValueAsDouble());
     else
       Out.set_text(cast<StringAttr>(Op.getDefaultValue()).str());
+  }
+
+  void add(exec::RequireOp Op) {
+    abi::Requirement &Out = *Program.add_requirements();
+    Out.set_condition(Op.getCondition().str());
+    for (StringRef Part : Op.getMessage().getAsValueRange<StringAttr>())
+      Out.add_message(toText(Part));
+    Out.set_location(encode(Op.getLoc()));
   }
 
   void add(exec::ReaderOp Op) {

@@ -1,5 +1,5 @@
 /// \file
-/// The pass that decides which values have 16 bits.
+/// The passes that decide which digits a value keeps.
 
 #ifndef INGOT_COMPILER_PRECISION_PASSES_H
 #define INGOT_COMPILER_PRECISION_PASSES_H

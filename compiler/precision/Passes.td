@@ -1,5 +1,16 @@
 include "mlir/Pass/PassBase.td"
 
+def KeepSubnormalsPass : Pass<"ingot-keep-subnormals", "::mlir::ModuleOp"> {
+  let summary = "Find whether the program can tell a subnormal number from 0";
+  let description = [{
+    It can if it states one, or if it takes a logarithm, a root or a power of data,
+    or divides by data, with no epsilon to keep that away from 0. Then the settings
+    say `subnormals`. Unless the update can tell too, the optimizer's state is
+    still stored without them, since a decaying average would stay among them for
+    good.
+  }];
+}
+
 def MixedPrecisionPass : Pass<"ingot-mixed-precision", "::mlir::ModuleOp"> {
   let summary = "Insert the casts that the `precision` setting asks for";
   let description = [{

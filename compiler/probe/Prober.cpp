@@ -174,6 +174,12 @@ void Prober::observe(StringRef Stage) {
     for (EntryOp Entry : getStep(Module))
       for (auto Fusion : Entry.getOps<FusionOp>())
         describe(Fusion);
+  if (auto Settings = exec::SettingsOp::of(Module);
+      Stage == "keep-subnormals" && Settings && Settings.getSubnormals()) {
+    auto B = OpBuilder::atBlockBegin(Probes->getBody());
+    exec::SettingsOp::create(B, Settings.getLoc(), TypeRange(), ValueRange())
+        .setSubnormals(true);
+  }
   if (Stage == "outline")
     assignProbes();
   if (Stage == "plan-memory")

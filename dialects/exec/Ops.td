@@ -59,7 +59,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
     `recompute` applies to the leading `recomputed` share of the forward pass.
     `memory` is the budget of one replica, in bytes. With `plain_attention`, no
     target uses its attention kernel. With `lean_workspace`, a library gets less
-    memory than is advised.
+    memory than is advised. With `subnormals`, which `keep-subnormals` sets, no
+    number is taken for 0 because it is below the normal range of f32.
   }];
   let arguments = (ins DefaultValuedAttr<NN_Precision, "nn::Precision::F32">:$precision,
                        DefaultValuedAttr<I64Attr, "1">:$micro_batch, UnitAttr:$splittable,
@@ -68,7 +69,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
                        DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
                        OptionalAttr<I64Attr>:$memory,
                        DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard,
-                       UnitAttr:$plain_attention, UnitAttr:$lean_workspace);
+                       UnitAttr:$plain_attention, UnitAttr:$lean_workspace,
+                       UnitAttr:$subnormals);
   let assemblyFormat = [{
     oilist(`precision` $precision | `recompute` $recompute) attr-dict
   }];
@@ -82,6 +84,12 @@ def Exec_OptionOp : Exec_ModuleOp<"option", "A value that `--set` can change"> {
   let description = "A number also has a global of role `option` and the same name.";
   let arguments = (ins StrAttr:$name, AnyAttrOf<[F64Attr, StrAttr]>:$defaultValue);
   let assemblyFormat = "$name `=` $defaultValue attr-dict";
+}
+
+def Exec_RequireOp : Exec_ModuleOp<"require", "A condition that the options must meet"> {
+  let description = "See `Requirement` in `runtime/abi/program.proto`.";
+  let arguments = (ins StrAttr:$condition, StrArrayAttr:$message);
+  let assemblyFormat = "$condition `else` $message attr-dict";
 }
 
 def Exec_ReaderOp : Exec_ModuleOp<"reader", "Fills inputs from a file"> {

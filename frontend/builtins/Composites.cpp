@@ -3,6 +3,7 @@
 
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/builtins/Probabilities.h"
 #include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
@@ -42,6 +43,13 @@ static Object crossEntropy(BuiltinCall &C) {
   C.E.requireInRange("label", C[1].with(Labels), shapeOf(Logits).back(),
                      Losses);
   return Losses;
+}
+
+/// The name of a function, or `none`.
+template <StringRef (*Find)(Value)>
+static Object squashing(BuiltinCall &C) {
+  StringRef Name = C[0].Value.tensor() ? Find(C[0].Value.tensor()) : "";
+  return Name.empty() ? Object() : C.E.makeText(Name.str(), C.Where);
 }
 
 static Object attention(BuiltinCall &C) {
@@ -84,6 +92,8 @@ std::vector<Builtin> getCompositeBuiltins() {
       {"log_softmax", {"x", "axis"}, 1, alongAxis<LogSoftmaxOp>},
       {"_normalize", {"x", "center", "eps"}, 3, normalize},
       {"_cross_entropy", {"logits", "labels"}, 2, crossEntropy},
+      {"_squashing", {"x"}, 1, squashing<findSquashing>},
+      {"_logged_squashing", {"x"}, 1, squashing<findLoggedSquashing>},
       {"_attention", {"q", "k", "v", "mask", "causal", "scale"}, 6, attention},
   };
 }

@@ -3,6 +3,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
+#include "frontend/builtins/Requirements.h"
 #include "frontend/elaborate/Spelling.h"
 
 using namespace mlir;
@@ -70,6 +71,11 @@ static Object assertTrue(BuiltinCall &C) {
   return {};
 }
 
+static Object requireTrue(BuiltinCall &C) {
+  require(C.E, {C[0].Value, C.Where, C[0].Name}, C[1].asList());
+  return {};
+}
+
 std::vector<Builtin> getLanguageBuiltins() {
   return {
       /// (start, stop = none, step = 1): A list of integers. `range(n)` is
@@ -94,6 +100,7 @@ std::vector<Builtin> getLanguageBuiltins() {
       {"error", {"message"}, 1, error},
       /// (condition, message = none): An `error` unless the condition holds.
       {"assert", {"condition", "message"}, 1, assertTrue},
+      {"_require", {"condition", "message"}, 2, requireTrue},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Operators.h"
+#include "frontend/builtins/Requirements.h"
 #include "frontend/elaborate/Spelling.h"
 #include "runtime/abi/Names.h"
 #include "llvm/Support/xxhash.h"
@@ -130,8 +131,16 @@ static Object drawLike(BuiltinCall &C) {
     Noise = C.B.reshape(C.B.transpose(Noise, {1, 0, 2}), shapeOf(Like));
   }
   Batch.assume(Noise, {Stride});
-  return elementOf(Like).isInteger() ? Noise
-                                     : C.B.convert(Noise, elementOf(Like));
+  Type Element = elementOf(Like);
+  if (!isHalf(Element))
+    return Noise;
+  if (Kind == Distribution::Uniform) {
+    // Any draw above the last 16-bit number below 1 might round up to 1.
+    auto Digits =
+        static_cast<int>(cast<FloatType>(Element).getFPMantissaWidth());
+    Noise = C.B.binary<MinimumOp>(Noise, 1 - std::ldexp(1.0, -Digits));
+  }
+  return C.B.convert(Noise, Element);
 }
 
 /// `Noise * Scale + Shift`.
@@ -143,13 +152,9 @@ static Object stretch(BuiltinCall &C, Value Noise, const Argument &Scale,
                      C.Where);
 }
 
-static bool isNegative(const Object &Given) {
-  return Given.isNumber() && Given.real() < 0;
-}
-
 static Object normal(BuiltinCall &C) {
-  if (isNegative(C[0].Value))
-    C[0].failExpected("at least 0");
+  if (C[0].Value.isNumber() || C[0].Value.tensor())
+    requireRange(C.E, C[0], {{ast::Operator::GreaterEqual, 0}}, "at least 0");
   if (C[0].Value.isNumber() && C[0].Value.real() == 0 && !C[1].isNone())
     fail(C[0].Where, "the first argument of 'normal' is the standard "
                      "deviation; write normal(std, mean)");
@@ -165,9 +170,11 @@ static Object uniform(BuiltinCall &C) {
     Low.Value = applyUnary(C.E, ast::Operator::Negate, High);
   }
   Object Width = applyBinary(C.E, ast::Operator::Subtract, High, Low, C.Where);
-  if (isNegative(Width))
-    fail(C.Where, "'low' is {0}, which is above 'high', {1}", spell(Low.Value),
-         spell(High.Value));
+  require(
+      C.E,
+      {applyBinary(C.E, ast::Operator::LessEqual, Low, High, C.Where), C.Where},
+      {C.E.makeText("'low' is ", C.Where), Low.Value,
+       C.E.makeText(", which is above 'high', ", C.Where), High.Value});
   return stretch(C, draw(C, Distribution::Uniform, getGeneratedShape(C, C[2])),
                  High.with(Width), Low);
 }

@@ -6,6 +6,7 @@
 
 #include "dialects/nn/Ops.h"
 #include "frontend/syntax/Source.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <deque>
 #include <map>
@@ -29,6 +30,14 @@ struct Persistent {
   std::string symbol() const { return nn::GlobalOp::getSymbolFor(Role, Path); }
 };
 
+/// A range check that waits for the options; see `exec.require`.
+struct Requirement {
+  std::string Condition;
+  std::vector<std::string> Message;
+
+  auto operator<=>(const Requirement &) const = default;
+};
+
 /// Training fills it in; the other modes look things up.
 struct Registry {
   /// In the order of their declarations.
@@ -38,6 +47,9 @@ struct Registry {
   std::map<Site, unsigned> LayerNumbers;
   std::map<Site, uint32_t> RandomStreams;
   std::set<uint32_t> InitializerStreams;
+  /// Each with the first line that made it. Any mode may add to them.
+  llvm::MapVector<Requirement, mlir::Location, std::map<Requirement, unsigned>>
+      Requirements;
 };
 
 } // namespace ingot::frontend

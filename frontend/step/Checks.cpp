@@ -171,6 +171,10 @@ void Checks::declare(OpBuilder &B) const {
   for (const auto &[Key, Loc] : Known)
     exec::CheckOp::create(B, Loc, std::get<0>(Key), std::get<1>(Key),
                           std::get<2>(Key), std::get<3>(Key), StringAttr());
+  for (const auto &[Needs, Loc] : Shared.Known.Requirements)
+    exec::RequireOp::create(
+        B, Loc, Needs.Condition,
+        B.getStrArrayAttr(llvm::to_vector_of<StringRef>(Needs.Message)));
 }
 
 Fault readFault(EntryBuilder &B) {

@@ -38,6 +38,7 @@ public:
   /// The same, among only the indices that \p Terms depend on.
   Fault findFault(nn::Builder &B, Elaborator &E, mlir::Value Rows,
                   llvm::ArrayRef<Term> Terms);
+  /// Also declares the checks on options.
   void declare(mlir::OpBuilder &B) const;
 
 private:

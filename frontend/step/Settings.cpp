@@ -2,6 +2,7 @@
 
 #include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
+#include "frontend/builtins/Requirements.h"
 #include "frontend/elaborate/Spelling.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -72,13 +73,19 @@ RunLength Settings::readLength() {
   return {std::nullopt, Epochs.asNumber()};
 }
 
+static void requireScalar(Elaborator &E, const Argument &Given,
+                          ArrayRef<std::pair<ast::Operator, double>> Limits,
+                          StringRef Expected) {
+  if (Value Tensor = Given.Value.tensor(); Tensor && nn::rankOf(Tensor) != 0)
+    Given.failExpected(Expected);
+  requireRange(E, Given, Limits, Expected);
+}
+
 Value Settings::readClip() {
   Argument Given = read("clip");
   if (Given.isNone())
     return {};
-  Value Tensor = Given.Value.tensor();
-  if (Tensor ? nn::rankOf(Tensor) != 0 : Given.asNumber() <= 0)
-    Given.failExpected("one number above 0");
+  requireScalar(E, Given, {{ast::Operator::Greater, 0}}, "one number above 0");
   return toTensor(E, Given, E.builder().getF32Type());
 }
 
@@ -88,9 +95,9 @@ Value Settings::readAveragingRate() {
     return {};
   nn::Builder &B = E.builder();
   Value Tensor = Given.Value.tensor();
-  if (Tensor ? nn::rankOf(Tensor) != 0
-             : Given.asNumber() < 0 || Given.asNumber() >= 1)
-    Given.failExpected("one number, at least 0 and below 1");
+  requireScalar(E, Given,
+                {{ast::Operator::GreaterEqual, 0}, {ast::Operator::Less, 1}},
+                "one number, at least 0 and below 1");
   // Rounding the decay first would lose most digits of the difference.
   return Tensor ? 1.0 - B(toTensor(E, Given, B.getF32Type()))
                 : B.constant(1 - Given.asNumber(), B.getF32Type());

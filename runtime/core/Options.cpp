@@ -1,6 +1,7 @@
 #include "runtime/core/Options.h"
 
 #include "runtime/abi/Credentials.h"
+#include "runtime/core/Requirements.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
@@ -52,6 +53,8 @@ Options::Options(const abi::Program &Program,
       Value = fmt::to_string(parseOptionNumber(Name, Value));
     Current[Name] = Assigned[Name] = Value;
   }
+  // The others may yet be inherited.
+  checkRequirements(Program, Assigned);
   for (const abi::Option &Option : Program.options())
     if (!Option.has_number() && Current[Option.name()] != Option.text() &&
         isSecret(Program, Option.name()))
@@ -131,6 +134,7 @@ std::string Options::expand(const abi::Template &Template,
 }
 
 void Options::upload(Executor &Exec) const {
+  checkRequirements(Exec.program(), Current);
   for (const auto &[Name, Value] : Current) {
     const abi::Tensor *Tensor = Exec.find(abi::ROLE_OPTION, Name);
     if (!Tensor)

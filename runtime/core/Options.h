@@ -21,7 +21,7 @@ public:
   using Values = std::map<std::string, std::string>;
 
   /// The defaults, overridden by "NAME=VALUE" \p Assignments. Throws UsageError
-  /// for an unknown name or a bad number.
+  /// for an unknown name, a bad number, or one that is out of range.
   Options(const abi::Program &Program,
           std::span<const std::string> Assignments);
 
@@ -39,7 +39,8 @@ public:
   std::string expand(const abi::Template &Template,
                      std::vector<std::string> &Used) const;
 
-  /// Writes the numbers into their tensors.
+  /// Writes the numbers into their tensors. Throws UsageError if they are out
+  /// of range, wherever they came from.
   void upload(Executor &Exec) const;
 
 private:

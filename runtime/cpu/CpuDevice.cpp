@@ -40,7 +40,7 @@ public:
   }
 
   void run() override {
-    KernelFloatMode Mode;
+    KernelFloatMode Mode = Pool.enterFloatMode();
     bool Communicating = false;
     Instant::duration Lent{};
     auto Lend = [&](const auto &Serve) {
@@ -79,7 +79,10 @@ class CpuDevice final : public Device {
 public:
   CpuDevice(const abi::Program &Program, const abi::CpuKernel *Functions,
             unsigned Threads, Communicator &Job)
-      : Job(Job), Threads(Threads), Pool(Threads, scratchBytes(Program)),
+      : Job(Job), Threads(Threads),
+        Pool(Threads, scratchBytes(Program),
+             Program.keeps_subnormals() ? Subnormals::Kept
+                                        : Subnormals::Flushed),
         HasBudget(Program.recipe().memory() != 0) {
     for (int I = 0; I < abi::Arena_ARRAYSIZE; ++I) {
       auto Arena = static_cast<abi::Arena>(I);

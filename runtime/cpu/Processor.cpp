@@ -16,8 +16,8 @@ namespace ingot::runtime {
 
 #ifdef __x86_64__
 
-/// MXCSR: flush to zero, all exceptions masked, denormals are zero.
-static constexpr uint64_t KernelMode = 0x8000 | 0x1f80 | 0x0040;
+/// MXCSR: all exceptions masked; flush to zero, and denormals are zero.
+static constexpr uint64_t KernelMode = 0x1f80, Flushing = 0x8000 | 0x0040;
 static uint64_t getFloatMode() { return __builtin_ia32_stmxcsr(); }
 static void setFloatMode(uint64_t Mode) { __builtin_ia32_ldmxcsr(Mode); }
 
@@ -52,8 +52,8 @@ FeatureSet hostFeatures() {
 
 #else
 
-/// FPCR: flush to zero.
-static constexpr uint64_t KernelMode = 1 << 24;
+/// FPCR: no traps; flush to zero.
+static constexpr uint64_t KernelMode = 0, Flushing = 1 << 24;
 
 static uint64_t getFloatMode() {
   uint64_t Mode = 0;
@@ -84,8 +84,8 @@ void checkFeatures(const abi::CpuTarget &Target, const FeatureSet &Host) {
                 fmt::join(Missing, ", "));
 }
 
-KernelFloatMode::KernelFloatMode() : Saved(getFloatMode()) {
-  setFloatMode(KernelMode);
+KernelFloatMode::KernelFloatMode(Subnormals Small) : Saved(getFloatMode()) {
+  setFloatMode(KernelMode | (Small == Subnormals::Flushed ? Flushing : 0));
 }
 
 KernelFloatMode::~KernelFloatMode() { setFloatMode(Saved); }

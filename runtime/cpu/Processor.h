@@ -22,11 +22,15 @@ FeatureSet hostFeatures();
 /// Throws, naming them, if \p Target needs extensions that \p Host lacks.
 void checkFeatures(const abi::CpuTarget &Target, const FeatureSet &Host);
 
-/// While it lives, this thread rounds to nearest and treats denormals as zero,
+/// What becomes of numbers below the normal range, on which many processors
+/// are slow.
+enum class Subnormals : uint8_t { Flushed, Kept };
+
+/// While it lives, this thread rounds to nearest and treats subnormals as told,
 /// so that a kernel gives the same bits, at the same speed, on any thread.
 class KernelFloatMode {
 public:
-  KernelFloatMode();
+  explicit KernelFloatMode(Subnormals Small = Subnormals::Flushed);
   KernelFloatMode(const KernelFloatMode &) = delete;
   KernelFloatMode &operator=(const KernelFloatMode &) = delete;
   ~KernelFloatMode();

@@ -19,9 +19,9 @@ static constexpr Patience Caller = {300us, 0us};
 static constexpr Patience CrowdedWorker = {0us, 200us};
 static constexpr Patience CrowdedCaller = {10us, 0us};
 
-ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes)
-    : WorkerPatience(Worker), CallerPatience(Caller), Parts(Threads),
-      Running(Threads) {
+ThreadPool::ThreadPool(unsigned Threads, size_t ScratchBytes, Subnormals Small)
+    : Small(Small), WorkerPatience(Worker), CallerPatience(Caller),
+      Parts(Threads), Running(Threads) {
   if (Threads > usableCores()) {
     WorkerPatience = CrowdedWorker;
     CallerPatience = CrowdedCaller;
@@ -78,7 +78,7 @@ void ThreadPool::run(const Launch &Work) {
 }
 
 void ThreadPool::serve(size_t Thread) {
-  KernelFloatMode Mode;
+  KernelFloatMode Mode = enterFloatMode();
   Running.count_down();
   for (uint64_t Seen = 0;;) {
     ForLaunch.waitUntil(WorkerPatience, [&] { return Launches != Seen; });

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/Kernel.h"
 #include "runtime/cpu/Pages.h"
+#include "runtime/cpu/Processor.h"
 #include "runtime/cpu/Seating.h"
 #include "runtime/cpu/Waiters.h"
 
@@ -32,13 +33,17 @@ class ThreadPool {
 public:
   /// \p Threads counts the caller of run(). Each has its own scratch memory.
   /// Returns once all are running, so that none starts up during a step.
-  ThreadPool(unsigned Threads, size_t ScratchBytes);
+  ThreadPool(unsigned Threads, size_t ScratchBytes,
+             Subnormals Small = Subnormals::Flushed);
   ThreadPool(const ThreadPool &) = delete;
   ThreadPool &operator=(const ThreadPool &) = delete;
   ~ThreadPool();
 
-  /// Runs every group once. The caller takes part, so it should hold a
-  /// KernelFloatMode as the workers do. One thread may call this at a time.
+  /// What the workers hold.
+  KernelFloatMode enterFloatMode() const { return KernelFloatMode(Small); }
+
+  /// Runs every group once. The caller takes part, so it should hold the result
+  /// of enterFloatMode(). One thread may call this at a time.
   void run(const Launch &Work);
 
 private:
@@ -63,6 +68,7 @@ private:
   alignas(CacheLine) std::atomic<uint64_t> Launches = 0;
   std::atomic<bool> Stopping = false;
   alignas(CacheLine) std::atomic<int64_t> GroupsLeft = 0;
+  Subnormals Small;
   Waiters ForLaunch;
   Waiters ForEnd;
   Patience WorkerPatience;
