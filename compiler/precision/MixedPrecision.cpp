@@ -44,11 +44,14 @@ static void retype(Value Result, Type Half) {
   Result.replaceAllUsesExcept(Wide, Wide);
 }
 
-static void roundForAll(Value Wide, Type Half) {
+static void roundExcept(Value Wide, Type Half,
+                        const DenseSet<Operation *> &Exact) {
   OpBuilder B(Wide.getContext());
   B.setInsertionPointAfterValue(Wide);
   CastOp Narrow = narrow(B, Wide.getLoc(), Wide, Half);
-  Wide.replaceAllUsesExcept(widen(B, Wide.getLoc(), Narrow), Narrow);
+  Wide.replaceUsesWithIf(widen(B, Wide.getLoc(), Narrow), [&](OpOperand &Use) {
+    return Use.getOwner() != Narrow && !Exact.contains(Use.getOwner());
+  });
 }
 
 /// Other users of an operand, such as a loss, still see it in f32.
@@ -122,7 +125,7 @@ void Lowering::lower(Block &Forward, const Origins &From, bool Explains) {
   auto Products =
       llvm::filter_to_vector(Forward.getOps<Classified>(),
                              [&](Classified Op) { return From.isLowered(Op); });
-  SmallVector<Value> Stored = findStoredActivations(Forward, From);
+  auto [Stored, Exact] = findRoundings(Forward, From);
   if (Explains)
     explain(Forward, From, Products.size());
 
@@ -136,7 +139,7 @@ void Lowering::lower(Block &Forward, const Origins &From, bool Explains) {
     if (Op.getPrecisionClass() == PrecisionClass::Attention)
       retype(Op->getResult(0), Half);
   for (Value Activation : Stored)
-    roundForAll(Activation, Half);
+    roundExcept(Activation, Half, Exact);
 }
 
 /// One that a pinned call reads stays f32.

@@ -7,16 +7,43 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::nn;
 
-/// The values that go on to a lowered product or to a softmax or the like. Any
-/// other, such as a regression's prediction, leads straight to a loss.
-static DenseSet<Value> findHidden(Block &Forward, const Origins &From) {
+static bool takesRounded(Operation &Op, const Origins &From) {
+  return From.isLowered(&Op) ||
+         getPrecisionClass(&Op) == PrecisionClass::Statistic;
+}
+
+static bool givesFloatIn(Operation &Op, const DenseSet<Value> &Values) {
+  return llvm::any_of(Op.getResults(), [&](Value Result) {
+    return isa<FloatType>(elementOf(Result)) && Values.contains(Result);
+  });
+}
+
+/// In training only the loss counts, so that a metric changes nothing in it.
+static DenseSet<Operation *> findExact(Block &Forward, const Origins &From) {
+  DenseSet<Value> Final;
+  if (auto Grad = dyn_cast<GradOp>(Forward.getParentOp()))
+    Final.insert_range(Forward.getTerminator()->getOperands().take_front(
+        Grad.getSeeds().size()));
+  for (auto Write : Forward.getOps<WriteOp>())
+    Final.insert(Write.getValue());
+  DenseSet<Operation *> Exact;
+  for (Operation &Op : llvm::reverse(Forward)) {
+    if (takesRounded(Op, From) || !givesFloatIn(Op, Final))
+      continue;
+    Exact.insert(&Op);
+    Final.insert_range(Op.getOperands());
+  }
+  return Exact;
+}
+
+/// The values that go on to a lowered product or to a softmax or the like, by
+/// way of no op in \p Exact.
+static DenseSet<Value> findHidden(Block &Forward, const Origins &From,
+                                  const DenseSet<Operation *> &Exact) {
   DenseSet<Value> Hidden;
   for (Operation &Op : llvm::reverse(Forward))
-    if (From.isLowered(&Op) ||
-        getPrecisionClass(&Op) == PrecisionClass::Statistic ||
-        llvm::any_of(Op.getResults(), [&](Value Result) {
-          return isa<FloatType>(elementOf(Result)) && Hidden.contains(Result);
-        }))
+    if (takesRounded(Op, From) ||
+        (!Exact.contains(&Op) && givesFloatIn(Op, Hidden)))
       Hidden.insert_range(Op.getOperands());
   return Hidden;
 }
@@ -55,8 +82,7 @@ static bool isResidual(Operation &Op, const Origins &From) {
                       [&](Value Term) { return From[Term].Learned; });
 }
 
-SmallVector<Value> ingot::findStoredActivations(Block &Forward,
-                                                const Origins &From) {
+Roundings ingot::findRoundings(Block &Forward, const Origins &From) {
   llvm::SetVector<Value> Stored;
   for (Operation &Op : Forward) {
     if (getPrecisionClass(&Op) == PrecisionClass::Product &&
@@ -65,7 +91,8 @@ SmallVector<Value> ingot::findStoredActivations(Block &Forward,
     else if (isResidual(Op, From))
       Stored.insert(Op.getResult(0));
   }
-  DenseSet<Value> Hidden = findHidden(Forward, From);
-  return llvm::filter_to_vector(Stored,
-                                [&](Value V) { return Hidden.contains(V); });
+  DenseSet<Operation *> Exact = findExact(Forward, From);
+  DenseSet<Value> Hidden = findHidden(Forward, From, Exact);
+  Stored.remove_if([&](Value V) { return !Hidden.contains(V); });
+  return {Stored.takeVector(), std::move(Exact)};
 }

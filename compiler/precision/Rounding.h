@@ -8,12 +8,18 @@
 
 namespace ingot {
 
-/// The f32 values of \p Forward that all their users should see rounded: each
-/// product's result, after what its kernel can add, and the residual stream.
-/// With the operands of products, these are what a backward pass keeps; it
-/// computes the arithmetic between them again, in f32.
-llvm::SmallVector<mlir::Value> findStoredActivations(mlir::Block &Forward,
-                                                     const Origins &From);
+struct Roundings {
+  /// The f32 values that their users should see rounded: each product's result,
+  /// after what its kernel can add, and the residual stream. With the operands
+  /// of products, these are what a backward pass keeps; it computes the
+  /// arithmetic between them again, in f32.
+  llvm::SmallVector<mlir::Value, 0> Stored;
+  /// The users that still see them in f32: those that lead to a result through
+  /// no product or statistic, as from a regression's prediction to its loss.
+  llvm::DenseSet<mlir::Operation *> Exact;
+};
+
+Roundings findRoundings(mlir::Block &Forward, const Origins &From);
 
 } // namespace ingot
 

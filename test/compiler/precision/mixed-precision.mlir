@@ -63,7 +63,8 @@ nn.entry train {
     %3 = nn.cast %places : (tensor<4x4xi32>) -> !t
     %angles = nn.matmul %3, %weight : (!t, !t) -> !t
     %4 = nn.cos %angles : !t
-    %5 = nn.mul %2, %4 : !t
+    %turned = nn.mul %2, %4 : !t
+    %5 = nn.softmax %turned : !t
 
     // CHECK: %[[EXACT:.*]] = nn.matmul %{{[0-9]+}}, %{{[0-9]+}} :
     %kept = nn.read @kept : !t

@@ -89,6 +89,19 @@ def check_derivatives():
             assert_allclose(got[f"{name}_b"], gradient, rtol=2.0**-12, err_msg=name)
 
 
+def check_users():
+    """A loss reads a product's result in f32, though a metric or another product rounds it."""
+    body = """
+      param u: [2, 2] = zeros(); param w: [2, 2] = zeros()
+      param first: [2] = 1000.25; param second: [2] = 1000.25
+      p, q = x @ u + first, 2 * (x @ u + second)
+      minimize sum((p - 1000) ** 2, 1); metric spread = softmax(p)
+      minimize sum((q - 2000) ** 2, 1); minimize q @ w"""
+    for precision in "bf16", "f16":
+        got = train(body, [[1, 1]], precision=precision, loss_scale="none")
+        assert (list(got["first"]), list(got["second"])) == ([0.5, 0.5], [2, 2]), precision
+
+
 def check_scalars():
     """A number or a scalar beside a 16-bit tensor is not rounded, but the result is."""
     x = np.array([[0, 0.001, 0.1, 0.5, 1000, 2049, 3000, 19000]])
