@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace ingot::runtime {
 
@@ -225,6 +226,9 @@ void Loop::stopAtGradient(const StepRecord &Failed) {
   Failure = fmt::format(
       "{}; look for a rate{} that is too high, or for NaN in the data",
       Model.describeGradient(Failed), FixedScale ? " or a loss_scale" : "");
+  if (std::isinf(Failed.GradNorm))
+    Failure = Model.describeGradient(Failed) +
+              "; scale the data or the loss down, or lower the rate";
   Model.drain();
   Exec.job().setRescue(nullptr);
   if (Owner)
