@@ -47,8 +47,8 @@ void Elaborator::run(const ast::Assign &Node, Span) {
                       Target.text());
     // It looks like an update, and the state would never get one.
     Value Bound = Current->Locals[Target.text()].Value.tensor();
-    if (Training && State->Current == State->Old && Bound &&
-        nn::shapeOf(Bound) == nn::shapeOf(State->Old))
+    if (InTraining && !State->Tensor->IsHeld && State->Current == State->Old &&
+        Bound && Bound.getType() == State->Old.getType())
       fail(Target, "{0}, and any other value needs another name", Text);
     Shared.Diagnostics.warn({Target, Text});
   }

@@ -9,6 +9,10 @@ namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
+static MetricsLog::Place placeOf(const RunFacts &Facts) {
+  return {Facts.Batches, Facts.ValidationDue};
+}
+
 RunOwner::RunOwner(RunFolder Folder, std::string Origin)
     : Home(std::move(Folder)), Work(Home), Origin(std::move(Origin)),
       Created(createFolder(Home.path())) {
@@ -48,7 +52,7 @@ void RunOwner::begin(bool Replace) {
 bool RunOwner::goOn(const Checkpoint &From) {
   sweep();
   bool HasBest = restore(Home, From);
-  MetricsLog::cut(Home.metrics(), From.Facts.Batches);
+  MetricsLog::cut(Home.metrics(), placeOf(From.Facts));
   prune(Home, From.Facts);
   removeFile(Home.saving());
   return HasBest;
@@ -73,7 +77,7 @@ bool RunOwner::branch(const Checkpoint &From) {
   bool HasBest = Best || !From.Facts.BestScore;
   if (HasBest && fs::exists(Source.metrics()))
     copyFile(Source.metrics(), Work.metrics());
-  MetricsLog::cut(Work.metrics(), From.Facts.Batches);
+  MetricsLog::cut(Work.metrics(), placeOf(From.Facts));
   // A migrated checkpoint is checked by its own run's text.
   if (fs::exists(Source.origin()))
     copyFile(Source.origin(), Work.origin());
@@ -82,7 +86,9 @@ bool RunOwner::branch(const Checkpoint &From) {
   return HasBest;
 }
 
-void RunOwner::openLog(uint64_t Step) { Log.emplace(Work.metrics(), Step); }
+void RunOwner::openLog(const RunFacts &Facts) {
+  Log.emplace(Work.metrics(), placeOf(Facts));
+}
 
 void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
   Lock.value().check();
@@ -112,7 +118,7 @@ void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
   removeFile(Work.saving());
   if (isReplacing()) {
     commit();
-    log().moveTo(Work.metrics(), Facts.Batches);
+    log().moveTo(Work.metrics(), placeOf(Facts));
   }
 }
 

@@ -43,7 +43,7 @@ public:
   bool branch(const Checkpoint &From);
 
   /// Drops the lines after the step that the run goes on from.
-  void openLog(uint64_t Step);
+  void openLog(const RunFacts &Facts);
   MetricsLog &log() { return Log.value(); }
 
   using Writer = std::function<void(const std::filesystem::path &)>;

@@ -15,6 +15,7 @@
 namespace ingot::runtime {
 
 static constexpr std::string_view LineStart = "{\"step\": ";
+static constexpr std::string_view ValidationKey = ", \"validation\": ";
 
 /// Writes the shortest text that reads back as \p Value in its own type.
 template <typename T>
@@ -50,7 +51,7 @@ std::string validationJson(const Scores &Means) {
   return Json + "}";
 }
 
-static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
+static size_t bytesThrough(const SharedBytes &Content, MetricsLog::Place Last) {
   std::string_view Log = asText(Content.Bytes);
   Sweep Pages(Content, /*Stride=*/1 << 20);
   for (size_t Size = 0;;) {
@@ -61,29 +62,31 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
       return Size;
     Line.remove_prefix(LineStart.size());
     auto Step = parseNumber<uint64_t>(Line.substr(0, Line.find(',')));
-    if (!Step || *Step > LastStep)
+    bool IsValidation = Line.find(ValidationKey) != std::string_view::npos;
+    if (!Step || *Step > Last.Step ||
+        (*Step == Last.Step && IsValidation && Last.ValidationDue))
       return Size;
     Size = End + 1;
   }
 }
 
-size_t MetricsLog::cut(const std::filesystem::path &Path, uint64_t Step) {
+size_t MetricsLog::cut(const std::filesystem::path &Path, Place End) {
   File Log(Path, O_WRONLY | O_CREAT);
-  size_t Size = bytesThrough(readFile(Path), Step);
+  size_t Size = bytesThrough(readFile(Path), End);
   Log.truncate(Size);
   return Size;
 }
 
-MetricsLog::MetricsLog(const std::filesystem::path &Path, uint64_t Step) {
-  moveTo(Path, Step);
+MetricsLog::MetricsLog(const std::filesystem::path &Path, Place End) {
+  moveTo(Path, End);
   Line.reserve(1 << 16);
   Unwritten.reserve(1 << 16);
 }
 
-void MetricsLog::moveTo(const std::filesystem::path &Path, uint64_t Step) {
-  Size = cut(Path, Step);
+void MetricsLog::moveTo(const std::filesystem::path &Path, Place End) {
+  Size = cut(Path, End);
   Out = std::make_unique<File>(Path, O_WRONLY | O_APPEND);
-  Events = std::make_unique<EventLog>(Path.parent_path(), Step);
+  Events = std::make_unique<EventLog>(Path.parent_path(), End.Step);
 }
 
 void MetricsLog::startLine(uint64_t Step) {
@@ -136,7 +139,7 @@ void MetricsLog::addStep(const StepRecord &Record) {
 void MetricsLog::addValidation(uint64_t Step, const Scores &Means,
                                bool IsBest) {
   startLine(Step);
-  Line += ", \"validation\": ";
+  Line += ValidationKey;
   Line += validationJson(Means);
   Line += IsBest ? ", \"best\": true" : "";
   finishLine();

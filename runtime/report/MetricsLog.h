@@ -18,15 +18,22 @@ namespace ingot::runtime {
 
 class MetricsLog {
 public:
-  /// Cuts the file, and the events beside it, after \p Step.
-  MetricsLog(const std::filesystem::path &Path, uint64_t Step);
+  /// Where a checkpoint stands: after \p Step, and after any validation of that
+  /// unless it is still due.
+  struct Place {
+    uint64_t Step;
+    bool ValidationDue = false;
+  };
 
-  /// Keeps the whole lines of steps up to \p Step, and drops what a run that
-  /// got further than its checkpoint wrote after them. Gives the new size.
-  static size_t cut(const std::filesystem::path &Path, uint64_t Step);
+  /// Cuts the file, and the events beside it.
+  MetricsLog(const std::filesystem::path &Path, Place End);
 
-  /// Goes on in the files that have been renamed to there, after \p Step.
-  void moveTo(const std::filesystem::path &Path, uint64_t Step);
+  /// Keeps the whole lines up to \p End, and drops what a run that got further
+  /// than its checkpoint wrote after them. Gives the new size.
+  static size_t cut(const std::filesystem::path &Path, Place End);
+
+  /// Goes on in the files that have been renamed to there.
+  void moveTo(const std::filesystem::path &Path, Place End);
 
   /// Each throws rather than leave part of a line or of an event, and the line
   /// then goes out with the next. They allocate only for a line far longer than

@@ -29,7 +29,7 @@ Loop::Loop(Executor &Exec, Stepper &Model, const RunStart &Start,
               Clock::now()) {
   Facts.ValidationDue &= Start.Data.Validation.has_value();
   if (Owner)
-    Owner->openLog(Facts.Batches);
+    Owner->openLog(Facts);
 }
 
 /// Whether the first replica has the whole state of the last step whenever it

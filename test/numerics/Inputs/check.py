@@ -134,6 +134,10 @@ def check_overflow():
     assert_array_equal(got[padded].ravel(), rounded(pixels[:, :2, :2].mean((1, 2, 3)), "f16"))
     assert [got[each] for each in draws] == [1 - 2.0**-11, 1 - 2.0**-8]
 
+    body = "param b: [1] = zeros(); minimize b + abs(batch_norm(cast(x, f16), affine = false))"
+    train(body, [[-1000], [1000]])
+    assert_allclose(logged("loss"), 1)
+
     body = "param b: [2] = zeros(); minimize sum(gelu(cast(x + b, f16), approximate = true), 1)"
     assert_array_equal(train(body, [[2000, -2000]])["b"], [1, 0])
 

@@ -3,7 +3,7 @@
 Usage: disturb.py WHOM SIGNAL [--hold SECONDS] COMMAND...
 
 WHOM is `launcher`, `mpirun`, `all` or a replica's number. With --hold, the disk takes that long
-to accept the checkpoint. Only processes that descend from COMMAND are signalled.
+to accept the weights. Only processes that descend from COMMAND are signalled.
 """
 
 import contextlib
@@ -61,19 +61,19 @@ def main() -> None:
     try:
         await_training(job)
         handles |= {role(pid): os.pidfd_open(pid) for pid in descendants(job.pid)}
-        draft = Path("run/checkpoint.ckpt.partial")
+        draft = Path("run/weights.safetensors.partial")
         if hold:
             os.mkfifo(draft)
         for target in handles if whom == "all" else [whom]:
             send(handles[target], signal.Signals[name])
         if hold:
             time.sleep(hold)
-            assert job.poll() is None, "the job did not wait for its checkpoint"
-            checkpoint = draft.read_bytes()
+            assert job.poll() is None, "the job did not wait for its weights"
+            weights = draft.read_bytes()
         status = job.wait(PATIENCE)
         if hold:
             draft.with_suffix("").unlink()
-            draft.with_suffix("").write_bytes(checkpoint)
+            draft.with_suffix("").write_bytes(weights)
         # A launcher that was killed has had no chance to wait for the rest.
         left = [
             each
