@@ -74,12 +74,11 @@ void Elaborator::notifyOperationInserted(Operation *Op,
 
 void Elaborator::spend(int64_t Work, Span Where) {
   WorkDone += Work;
-  // The model has passed the limits once, and tracing adds to the work.
-  if (Trace)
-    return;
-  if (WorkDone > limits::Work)
+  // A traced model has passed the limits once, and tracing adds to the work.
+  int64_t Slack = Trace ? 8 : 1;
+  if (WorkDone > Slack * limits::Work)
     fail(Where, "the model takes more than {0} steps to unroll", limits::Work);
-  if (OpsBuilt > limits::Ops)
+  if (OpsBuilt > Slack * limits::Ops)
     fail(Where, "the model unrolls to more than {0} tensor operations",
          limits::Ops);
 }

@@ -129,6 +129,11 @@ static std::vector<Renaming> findRenamings(Names Stored, Names Wanted) {
   return Best;
 }
 
+static void addNotes(const Checkpoint &From, Metadata &Notes) {
+  Notes.merge(weightsOf(From, WeightSet::All).Notes);
+  addSection(Notes, RunNotes, From.Content.Notes);
+}
+
 /// A run's checkpoints know where its data lay, which no weights do.
 static void addRunNotes(const fs::path &Path, Metadata &Notes) {
   RunFolder Run = RunFolder::around(Path);
@@ -140,7 +145,7 @@ static void addRunNotes(const fs::path &Path, Metadata &Notes) {
   std::optional<Checkpoint> Beside =
       peekCheckpoint(Is(Run.best()) ? Run.bestCheckpoint() : Run.checkpoint());
   if (Beside)
-    Notes.merge(Beside->Content.Notes);
+    addNotes(*Beside, Notes);
 }
 
 static TensorFile openFile(const Object &File, const std::string &Path) {
@@ -150,7 +155,7 @@ static TensorFile openFile(const Object &File, const std::string &Path) {
   if (isCheckpoint(Content)) {
     Checkpoint Stored = parseCheckpoint(Content, File.Name);
     TensorFile Scored = weightsOf(Stored, WeightSet::Averaged);
-    Scored.Notes.merge(Stored.Content.Notes);
+    addNotes(Stored, Scored.Notes);
     return Scored;
   }
   TensorFile Parsed = parseSafetensors(Content, File.Name);

@@ -34,7 +34,8 @@ struct WeightSource {
 /// Opens `[PREFIX=]PATH`: safetensors files by a path, URL or glob, their JSON
 /// index, a checkpoint, or a local folder that holds weights. Tensors match as
 /// they are, as the metadata ties them, or with one prefix more or less. For
-/// weights in a run's folder, the notes include those of their checkpoint.
+/// weights in a run's folder, the notes include their checkpoint's: see
+/// RunNotes.
 WeightSource openWeightSource(const std::string &Argument,
                               const WantedTensors &Wanted);
 

@@ -22,6 +22,10 @@ struct Weights {
   Metadata Notes;
 };
 
+/// The section of the notes that are those of the checkpoint beside the
+/// weights.
+inline constexpr const char *RunNotes = "ingot-run.";
+
 /// Whether weights files hold the tensor.
 bool isWeight(const abi::Tensor &Tensor);
 

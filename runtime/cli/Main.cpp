@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 extern "C" const ingot::abi::Image IngotImage;
 
@@ -28,10 +29,16 @@ int main(int Count, char **Arguments) {
   (void)std::signal(SIGPIPE, SIG_IGN);
   (void)std::signal(SIGXFSZ, SIG_IGN);
   ingot::runtime::LostPages::watch();
+  // It runs after those of libraries and profilers, which register later.
+  static int Signal = 0;
+  (void)std::atexit([] {
+    if (Signal != 0)
+      ingot::runtime::dieOf(Signal);
+  });
   int Status = ingot::runtime::runCommandLine(
       IngotImage, {Arguments, static_cast<size_t>(Count)});
   // mpirun and srun would report a replica that a signal ends as a crash.
   if (Status > 128 && !ingot::runtime::findStarter())
-    ingot::runtime::dieOf(Status - 128);
+    Signal = Status - 128;
   return Status;
 }

@@ -43,6 +43,9 @@ static std::optional<Checkpoint> findOwn(const RunFolder &Folder,
           Folder.path().string());
     return std::nullopt;
   }
+  if (fs::exists(Folder.next().path()) && Folder.holdsRun())
+    note("the run that was to replace this one never saved; --overwrite starts "
+         "that one again");
   std::optional<Checkpoint> Own = recoverCheckpoint(Folder);
   if (!Own && !Folder.weightFiles().empty())
     throw Error("'{}' has weights but no checkpoint to resume from; choose "
@@ -130,9 +133,10 @@ Outcome train(Executor &Exec, const ModelSettings &Model,
 /// folder.
 static void inheritPaths(const abi::Program &Program, const Weights &Stored,
                          Options &Values) {
-  if (!Stored.Notes.contains("batches"))
+  Metadata Notes = sectionOf(Stored.Notes, RunNotes);
+  if (Notes.empty())
     return;
-  RunFacts Run = decodeFacts(Stored.Notes);
+  RunFacts Run = decodeFacts(Notes);
   std::set<std::string> Paths = findValidationPaths(Program, Values);
   std::erase_if(Run.OptionValues, [&](const auto &Named) {
     return !Paths.contains(Named.first);

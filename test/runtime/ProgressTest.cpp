@@ -51,6 +51,15 @@ TEST_F(Showing, TheSlowFirstStepIsLeftOutOfTheEstimate) {
           "step 13/23  loss 2.500  accuracy 0.3750  8.00 samples/s  40s left"));
 }
 
+TEST_F(Showing, ASlowRateKeepsItsDigits) {
+  File Log("log", O_WRONLY | O_CREAT);
+  Progress::Clock::time_point Now;
+  Scores Means;
+  Progress(Log.descriptor(), 0, 1, 1, 0, Now)
+      .step({1, &Means, 0, 0, 80e3}, Now + 80s);
+  EXPECT_THAT(slurp("log"), mentions("  0.0125 samples/s"));
+}
+
 TEST_F(Showing, ATerminalGetsABarThatFits) {
   ::setenv("TERM", "xterm", 1);
   for (unsigned short Width : {20, 66, 80, 200}) {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from store.corpus import compile_model, make_shards, steps_of
 from store.harness import BUILD, StoreTest, environment
-from store.proxy import Exchange, cut_after
+from store.proxy import Exchange, cut_after, untouched
 from store.signature import KEY_ID, SECRET
 
 
@@ -70,6 +70,22 @@ class TrainingTest(StoreTest):
     def overhead(self) -> int:
         """Listings and heads, which are large only beside shards as small as a test's."""
         return sum(e.sent for e in self.proxy.log if e.sent <= 512 or "range" not in e.asked)
+
+    def test_a_store_that_fails_loses_no_step(self) -> None:
+        def expire(exchange: Exchange) -> None:
+            log = self.folder / "run/metrics.jsonl"
+            if log.exists() and log.stat().st_size:
+                exchange.answer(400, b"<Error><Code>ExpiredToken</Code></Error>")
+
+        size = make_shards(self.put, count=130, windows=160)
+        glob, small = f"{self.s3}/*.bin", {"INGOT_CACHE_SIZE": str(size // 4)}
+        self.proxy.always = expire
+        said = self.train("run", glob, status=1, **small)
+        self.assertIn(f"holds step {len(steps_of(self.folder / 'run'))}\n", said)
+        self.proxy.always = untouched
+        self.train("run", glob, "--resume")
+        self.train("whole", glob)
+        self.assertTrue(self.weights("run") == self.weights("whole"))
 
     def test_replicas_share_each_download(self) -> None:
         size = make_shards(self.put, count=12, windows=32)

@@ -57,15 +57,30 @@ def unbroken(seed):
     steps = {}
     for path in folder.glob("checkpoint*.ckpt"):
         state = stored(path, 16)
-        role = {kind: {name.split("/")[1]: state[name] for name in state if name.startswith(kind)} for kind in ("parameter", "average")}
-        steps[int(facts(path)["batches"])] = {"ckpt": state, "weights": role["parameter"], "ema": role["average"], "best": role["average"]}
+        role = {
+            kind: {name.split("/")[1]: state[name] for name in state if name.startswith(kind)}
+            for kind in ("parameter", "average")
+        }
+        steps[int(facts(path)["batches"])] = {
+            "ckpt": state,
+            "weights": role["parameter"],
+            "ema": role["average"],
+            "best": role["average"],
+        }
     return log(folder), steps
 
 
 def identify(path, seeds):
     """The seed and the step of the unbroken run that has the file's bits."""
-    kind, tensors = ("ckpt", stored(path, 16)) if path.suffix == ".ckpt" else (path.stem, stored(path))
-    found = [(seed, step) for seed in seeds for step, files in unbroken(seed)[1].items() if files[kind] == tensors]
+    kind, tensors = (
+        ("ckpt", stored(path, 16)) if path.suffix == ".ckpt" else (path.stem, stored(path))
+    )
+    found = [
+        (seed, step)
+        for seed in seeds
+        for step, files in unbroken(seed)[1].items()
+        if files[kind] == tensors
+    ]
     assert len(found) == 1, f"{path} is of no step of an unbroken run"
     return found[0]
 
@@ -100,7 +115,11 @@ class History:
         assert {after[name][0] for name in after if "/" not in name} == {self.seed}
 
         named = [line["step"] for line in lines if line.get("best") and line["step"] <= newest]
-        scores = {line["step"]: line["validation"]["loss"] for line in lines if "validation" in line and line["step"] <= newest}
+        scores = {
+            line["step"]: line["validation"]["loss"]
+            for line in lines
+            if "validation" in line and line["step"] <= newest
+        }
         assert not scores or named[-1] == min(scores, key=scores.get)
         best = after.get("best.safetensors", (0, None))[1]
         assert best in [None, *named][-1 if clean else -2 :]
@@ -111,12 +130,20 @@ class History:
         for name, result in before.items():
             if name.startswith("set-aside"):
                 assert after[name] == result
-            elif "/" not in name and not replaced and result not in [after[other] for other in after if Path(other).suffix == Path(name).suffix]:
+            elif (
+                "/" not in name
+                and not replaced
+                and result
+                not in [after[other] for other in after if Path(other).suffix == Path(name).suffix]
+            ):
                 successor = best if name.startswith("best.") else newest
                 assert successor > result[1], f"{name} is gone"
 
     def resume(self, before):
-        assert train(self.folder, "--resume", f"--stop-after={self.step() + dice.randint(0, 5)}")[0] == 0
+        assert (
+            train(self.folder, "--resume", f"--stop-after={self.step() + dice.randint(0, 5)}")[0]
+            == 0
+        )
         self.check(before)
 
     def extend(self, before):
@@ -143,14 +170,21 @@ class History:
         self.check(before, clean=False)
 
     def earlier(self):
-        return dice.choice(sorted([*self.folder.glob("checkpoint*.ckpt"), *self.folder.glob("best.ckpt")]))
+        return dice.choice(
+            sorted([*self.folder.glob("checkpoint*.ckpt"), *self.folder.glob("best.ckpt")])
+        )
 
     def branch(self, before):
         old, source = self.folder, self.earlier()
         files = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
         self.folder = Path(f"run-{self.folders}").absolute()
         self.folders += 1
-        flags = ["--resume", "--resume-from", source, f"--stop-after={int(facts(source)['batches']) + 1}"]
+        flags = [
+            "--resume",
+            "--resume-from",
+            source,
+            f"--stop-after={int(facts(source)['batches']) + 1}",
+        ]
         train(self.folder, *flags, mishap=(dice.randint(1, 60), signal.SIGKILL))
         assert train(self.folder, *flags)[0] == 0
         assert files == {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
@@ -170,7 +204,13 @@ class History:
         train(self.folder, *flags, mishap=mishap)
         after = self.survey()
         kept = all(after.get(name) == before[name] for name in before if "/" not in name)
-        saved = [name for name in after if after[name][0] == seed and name.endswith("checkpoint.ckpt") and not name.startswith(("set-aside", "ingot-next"))]
+        saved = [
+            name
+            for name in after
+            if after[name][0] == seed
+            and name.endswith("checkpoint.ckpt")
+            and not name.startswith(("set-aside", "ingot-next"))
+        ]
         assert kept or saved, "the old run is gone, and the new one has not saved"
         assert mishap or saved
         self.seed = seed if saved else self.seed
@@ -185,7 +225,18 @@ class History:
         assert self.survey() == before
 
     def play(self):
-        actions = [self.resume, self.extend, self.kill, self.kill, self.fill_disk, self.branch, self.go_back_by_hand, self.overwrite, self.overwrite, self.overwrite_badly]
+        actions = [
+            self.resume,
+            self.extend,
+            self.kill,
+            self.kill,
+            self.fill_disk,
+            self.branch,
+            self.go_back_by_hand,
+            self.overwrite,
+            self.overwrite,
+            self.overwrite_badly,
+        ]
         actions += [functools.partial(self.stop, name=name) for name in STOPS]
         for action in dice.sample(actions, len(actions)):
             while self.step() > LONGEST - 24:

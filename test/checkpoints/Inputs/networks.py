@@ -23,7 +23,11 @@ def network(width):
 big = network(4)
 tensor_files.save("big.safetensors", big)
 tensor_files.save("small.safetensors", network(2))
-buffers = {"bn.0.num_batches_tracked": np.array(7.0), "attn.bias": np.tri(4)[None], "attn.masked_bias": np.array(-1e4)}
+buffers = {
+    "bn.0.num_batches_tracked": np.array(7.0),
+    "attn.bias": np.tri(4)[None],
+    "attn.masked_bias": np.array(-1e4),
+}
 tensor_files.save("buffers.safetensors", big | buffers | {"tied.weight": big["out.weight"]})
 tensor_files.save("untied.safetensors", big | {"untied.weight": -big["out.weight"]})
 
