@@ -146,7 +146,7 @@ static int dispatch(const abi::Image &Image,
   Asked = parseFlags(Program, Arguments);
   checkSameFlags(*Job, describeSharedFlags(Program, Asked));
   Outcome Result = perform(Image, Program, Asked, *Job);
-  int Status = Job->isFirst() ? conclude(Result) : 0;
+  int Status = Job->isFirst() ? reportStatus(conclude(Result)) : 0;
   Job->leave();
   return Status;
 }

@@ -19,6 +19,7 @@
 #include <set>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 namespace ingot::runtime {
@@ -146,12 +147,16 @@ int launchReplicas(unsigned Count, std::span<const char *const> Arguments) {
 
   int Stop = 0;
   int Status = supervise(Mpirun, Signals, Stop);
-  for (pid_t Child : children())
-    if (!Inherited.contains(Child) && ::kill(Child, SIGKILL) == 0)
-      ::waitpid(Child, nullptr, 0);
+  // So do the children of those, as they end.
+  for (bool Found = true; std::exchange(Found, false);)
+    for (pid_t Child : children())
+      if (!Inherited.contains(Child) && ::kill(Child, SIGKILL) == 0)
+        Found = ::waitpid(Child, nullptr, 0) == Child;
 
   // mpirun reports a replica's signal as a shell does.
   int Code = WIFEXITED(Status) ? WEXITSTATUS(Status) : 128 + WTERMSIG(Status);
+  if (Code == 0)
+    Code = takeReportedStatus();
   if (Code <= 2)
     return Code;
   if (Code <= 128 || Code >= 128 + NSIG)

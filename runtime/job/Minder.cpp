@@ -19,7 +19,35 @@ namespace ingot::runtime {
 
 static constexpr const char *LauncherVariable = "INGOT_LAUNCHER";
 
+/// It carries a status to the launcher. Any other process would ignore it.
+static sigset_t statusSignal() {
+  sigset_t Set;
+  ::sigemptyset(&Set);
+  ::sigaddset(&Set, SIGURG);
+  return Set;
+}
+
+int reportStatus(int Status) {
+  const char *Text = std::getenv(LauncherVariable);
+  pid_t Launcher = Text ? parseNumber<pid_t>(Text).value_or(0) : 0;
+  return Status != 0 && Launcher > 0 &&
+                 ::sigqueue(Launcher, SIGURG, {.sival_int = Status}) == 0
+             ? 0
+             : Status;
+}
+
+int takeReportedStatus() {
+  sigset_t Wanted = statusSignal();
+  siginfo_t Sent{};
+  const timespec Now{};
+  return ::sigtimedwait(&Wanted, &Sent, &Now) > 0 && Sent.si_code == SI_QUEUE
+             ? Sent.si_value.sival_int
+             : 0;
+}
+
 void askForMinders() {
+  sigset_t Held = statusSignal();
+  ::sigprocmask(SIG_BLOCK, &Held, nullptr);
   ::setenv(LauncherVariable, fmt::to_string(::getpid()).c_str(), 1);
 }
 

@@ -23,6 +23,13 @@ void enterUnderMinder(unsigned Rank);
 /// What a minder has told this process, if one has.
 std::optional<std::string> findKilledReplica();
 
+/// mpirun would call a run that a signal has stopped a failure, at some length.
+/// So the first replica gives its exit status to the launcher, if there is one,
+/// and gets back the one to exit with.
+int reportStatus(int Status);
+/// In the launcher: that status, or 0.
+int takeReportedStatus();
+
 /// "was killed by signal 9", and a likely cause.
 std::string describeKill(int Signal);
 

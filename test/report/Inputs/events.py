@@ -86,7 +86,8 @@ wanted = {f"train/{name}" for name in names} | {"validation/loss", "validation/a
 assert set(check(12)) == wanted
 
 # A kill well after the checkpoint, and amid a record.
-with subprocess.Popen([*TRAIN, "--resume"], stderr=subprocess.DEVNULL) as victim:
+unsaved = ["--validate-every", "0", "--save-every", "0"]
+with subprocess.Popen([*TRAIN, "--resume", *unsaved], stderr=subprocess.DEVNULL) as victim:
     while len(files()) < 2 or files()[-1].stat().st_size < 10000:
         assert victim.poll() is None
         time.sleep(0.001)
@@ -113,7 +114,7 @@ foreign = RUN / "events.out.tfevents.1.elsewhere"
 foreign.touch()
 train(*START, "--overwrite", "--stop-after", "8", "--set", "x=x-nan.npy")
 assert None in dict(check(8)["train/loss"]).values()
-assert [path.stat().st_size > 0 for path in files()] == [False, True] and foreign.exists()
+assert [path.stat().st_size > 0 for path in files()] == [False, True, True] and foreign.exists()
 
 
 # Events are longer than the log's lines, and so meet a full disk first.
