@@ -56,8 +56,8 @@ public:
       llvm::TypeSwitch<Operation *>(&Op)
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
-                exec::RequireOp, exec::SettingsOp, exec::FingerprintOp, exec::WeightsOp>(
-              [&](auto Known) { add(Known); });
+                exec::RequireOp, exec::SettingsOp, exec::FingerprintOp,
+                exec::WeightsOp>([&](auto Known) { add(Known); });
     return std::move(Program);
   }
 

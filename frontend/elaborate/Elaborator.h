@@ -242,7 +242,7 @@ private:
   // Tracing.cpp
   /// These give \p Result, marked if the elaboration is traced. A source is
   /// read from outside the graph, and the rest are traced in users' files.
-  Object traceSource(Object Result, llvm::StringRef Kind,
+  Object traceSource(const Object &Result, llvm::StringRef Kind,
                      llvm::ArrayRef<CallTrace::Operand> Facts = {});
   Object traceOperator(Object Result, ast::Operator Op,
                        llvm::ArrayRef<Object> Operands, Span Where);

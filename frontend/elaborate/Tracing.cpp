@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace ingot::frontend {
 
-Object Elaborator::traceSource(Object Result, StringRef Kind,
+Object Elaborator::traceSource(const Object &Result, StringRef Kind,
                                ArrayRef<CallTrace::Operand> Facts) {
   return Trace ? Trace->mark(Result, Trace->add(Kind, Facts)) : Result;
 }

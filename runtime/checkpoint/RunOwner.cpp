@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
-static MetricsLog::Place placeOf(const RunFacts &Facts) {
+static LogPlace placeOf(const RunFacts &Facts) {
   return {Facts.Batches, Facts.ValidationDue};
 }
 
@@ -140,7 +140,7 @@ void RunOwner::finishReplacing() {
       removeFile(Old);
     removeFile(Home.origin());
     removeFile(Home.saving());
-    cutEvents(Home.path(), 0);
+    cutEvents(Home.path(), {});
     moveFile(Home.ready().path(), Home.arriving().path());
   }
   fs::path Arriving = Home.arriving().path();

@@ -79,10 +79,10 @@ public:
 
   /// What the message ends with, from now on, if the job ends other than by an
   /// error that the first replica throws. Replicas need not match these calls.
-  virtual void setLastWords(std::string Text) {}
+  virtual void setLastWords(const std::string &Text) {}
   /// If another replica is lost or fails, the first calls \p Rescue before the
   /// job ends, in place of the rest of a wait. That must exchange nothing.
-  virtual void setRescue(std::function<void()> Rescue) {}
+  virtual void setRescue(const std::function<void()> &Rescue) {}
 
   /// Every replica's \p Own, by rank.
   template <typename T>

@@ -206,14 +206,14 @@ public:
       std::this_thread::sleep_for(Period);
   }
 
-  void setLastWords(std::string Text) override {
+  void setLastWords(const std::string &Text) override {
     std::scoped_lock Guard(LossLock);
-    LastWords = std::move(Text);
+    LastWords = Text;
     IsTraining = true;
   }
 
-  void setRescue(std::function<void()> Given) override {
-    Rescue = std::move(Given);
+  void setRescue(const std::function<void()> &Given) override {
+    Rescue = Given;
     CanRescue = static_cast<bool>(Rescue);
   }
 

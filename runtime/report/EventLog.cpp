@@ -76,8 +76,8 @@ std::vector<fs::path> findEventFiles(const fs::path &Folder) {
   return Found;
 }
 
-/// Where the last whole record of scalars up to \p LastStep ends, or else 0.
-static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
+/// Where the last whole record of scalars up to \p End ends, or else 0.
+static size_t bytesThrough(const SharedBytes &Content, LogPlace End) {
   std::string_view Rest = asText(Content.Bytes);
   board::Event Read;
   Sweep Pages(Content, /*Stride=*/1 << 20);
@@ -89,8 +89,12 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
       break;
     std::string_view Body = Rest.substr(HeadBytes, Length);
     if (load<uint32_t>(Rest, HeadBytes + Length) != checksum(Body) ||
-        !Read.ParseFromArray(Body.data(), static_cast<int>(Body.size())) ||
-        std::cmp_greater(Read.step(), LastStep))
+        !Read.ParseFromArray(Body.data(), static_cast<int>(Body.size())))
+      break;
+    const auto &Values = Read.summary().value();
+    if (End.precedes(Read.step(),
+                     !Values.empty() &&
+                         Values[0].tag().starts_with("validation/")))
       break;
     Rest.remove_prefix(HeadBytes + Length + TailBytes);
     if (Read.has_summary())
@@ -101,11 +105,11 @@ static size_t bytesThrough(const SharedBytes &Content, uint64_t LastStep) {
 }
 
 // Newest first, so that a kill leaves no gap.
-void cutEvents(const fs::path &Folder, uint64_t Step) {
+void cutEvents(const fs::path &Folder, LogPlace End) {
   std::vector<fs::path> Old = findEventFiles(Folder);
   for (size_t Left = Old.size(), Kept = 0; Left > 0 && Kept == 0; --Left) {
     const fs::path &Path = Old[Left - 1];
-    Kept = Step == 0 ? 0 : bytesThrough(readFile(Path), Step);
+    Kept = End.Step == 0 ? 0 : bytesThrough(readFile(Path), End);
     // TensorBoard's Python reader stalls if the file that it is on goes away.
     if (Kept == 0 && Left != Old.size()) {
       removeFile(Path);
@@ -118,26 +122,26 @@ void cutEvents(const fs::path &Folder, uint64_t Step) {
 }
 
 /// Gives a name that sorts after the old files', whatever the clock has done.
-static fs::path makeWay(const fs::path &Folder, uint64_t Step) {
+static fs::path makeWay(const fs::path &Folder, LogPlace End) {
   uint64_t Stamp = nowInMicroseconds();
   if (std::vector<fs::path> Old = findEventFiles(Folder); !Old.empty())
     Stamp = std::max(Stamp, stampOf(Old.back()).value_or(0) + 1);
-  cutEvents(Folder, Step);
+  cutEvents(Folder, End);
   return Folder / fmt::format("{}{:016}{}", Prefix, Stamp, Suffix);
 }
 
-EventLog::EventLog(const fs::path &Folder, uint64_t Step)
-    : Out(makeWay(Folder, Step), O_WRONLY | O_CREAT | O_EXCL | O_APPEND),
+EventLog::EventLog(const fs::path &Folder, LogPlace End)
+    : Out(makeWay(Folder, End), O_WRONLY | O_CREAT | O_EXCL | O_APPEND),
       Next(std::make_unique<board::Event>()) {
   constexpr int UsualScalars = 128, UsualTagBytes = 128;
-  Record.reserve(1 << 16);
+  Unwritten.reserve(1 << 16);
   for (int I = 0; I < UsualScalars; ++I)
     Next->mutable_summary()->add_value()->mutable_tag()->reserve(UsualTagBytes);
 
   start(0);
   Next->set_file_version("brain.Event:2");
   finish();
-  start(Step + 1);
+  start(End.Step + 1);
   Next->mutable_session_log()->set_status(board::SessionLog::START);
   finish();
 }
@@ -157,18 +161,18 @@ void EventLog::add(std::string_view Group, std::string_view Name, float Value) {
 }
 
 void EventLog::finish() {
-  Record.clear();
-  append<uint64_t>(Record, Next->ByteSizeLong());
-  append(Record, checksum(Record));
-  Next->AppendToString(&Record);
-  append(Record, checksum(std::string_view(Record).substr(HeadBytes)));
-  try {
-    Out.write(std::as_bytes(std::span(Record)));
-  } catch (const Error &) {
-    Out.truncate(Size);
-    throw;
-  }
-  Size += Record.size();
+  size_t Start = Unwritten.size();
+  append<uint64_t>(Unwritten, Next->ByteSizeLong());
+  append(Unwritten, checksum(std::string_view(Unwritten).substr(Start)));
+  Next->AppendToString(&Unwritten);
+  append(Unwritten,
+         checksum(std::string_view(Unwritten).substr(Start + HeadBytes)));
+  Out.append(Unwritten, Size);
+}
+
+void EventLog::sync() {
+  Out.append(Unwritten, Size);
+  Out.sync();
 }
 
 } // namespace ingot::runtime

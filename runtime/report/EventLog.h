@@ -4,6 +4,7 @@
 #ifndef INGOT_RUNTIME_REPORT_EVENTLOG_H
 #define INGOT_RUNTIME_REPORT_EVENTLOG_H
 
+#include "runtime/report/Scores.h"
 #include "runtime/support/File.h"
 
 #include <cstdint>
@@ -23,32 +24,34 @@ namespace ingot::runtime {
 std::vector<std::filesystem::path>
 findEventFiles(const std::filesystem::path &Folder);
 
-/// Drops the events after \p Step from them.
-void cutEvents(const std::filesystem::path &Folder, uint64_t Step);
+/// Drops the events after \p End from them.
+void cutEvents(const std::filesystem::path &Folder, LogPlace End);
 
 /// Writes a file of its own: a TensorBoard that is already running never goes
 /// back in one, but does forget the steps that a new one starts again.
 class EventLog {
 public:
-  /// Drops the events after \p Step from the older files in \p Folder.
-  EventLog(const std::filesystem::path &Folder, uint64_t Step);
+  /// Drops the events after \p End from the older files in \p Folder.
+  EventLog(const std::filesystem::path &Folder, LogPlace End);
   EventLog(const EventLog &) = delete;
   EventLog &operator=(const EventLog &) = delete;
   ~EventLog();
 
   /// An event is started, given scalars and finished, which writes all of it
-  /// or, throwing, nothing. Only one far larger than any before allocates.
+  /// or, throwing, nothing: it then goes out with the next. Only one far larger
+  /// than any before allocates.
   void start(uint64_t Step);
   void add(std::string_view Group, std::string_view Name, float Value);
   void finish();
 
-  void sync() { Out.sync(); }
+  /// Throws unless every event is on disk.
+  void sync();
 
 private:
   File Out;
   size_t Size = 0;
   std::unique_ptr<board::Event> Next;
-  std::string Record;
+  std::string Unwritten;
 };
 
 } // namespace ingot::runtime

@@ -51,7 +51,7 @@ std::string validationJson(const Scores &Means) {
   return Json + "}";
 }
 
-static size_t bytesThrough(const SharedBytes &Content, MetricsLog::Place Last) {
+static size_t bytesThrough(const SharedBytes &Content, LogPlace Last) {
   std::string_view Log = asText(Content.Bytes);
   Sweep Pages(Content, /*Stride=*/1 << 20);
   for (size_t Size = 0;;) {
@@ -63,30 +63,29 @@ static size_t bytesThrough(const SharedBytes &Content, MetricsLog::Place Last) {
     Line.remove_prefix(LineStart.size());
     auto Step = parseNumber<uint64_t>(Line.substr(0, Line.find(',')));
     bool IsValidation = Line.find(ValidationKey) != std::string_view::npos;
-    if (!Step || *Step > Last.Step ||
-        (*Step == Last.Step && IsValidation && Last.ValidationDue))
+    if (!Step || Last.precedes(*Step, IsValidation))
       return Size;
     Size = End + 1;
   }
 }
 
-size_t MetricsLog::cut(const std::filesystem::path &Path, Place End) {
+size_t MetricsLog::cut(const std::filesystem::path &Path, LogPlace End) {
   File Log(Path, O_WRONLY | O_CREAT);
   size_t Size = bytesThrough(readFile(Path), End);
   Log.truncate(Size);
   return Size;
 }
 
-MetricsLog::MetricsLog(const std::filesystem::path &Path, Place End) {
+MetricsLog::MetricsLog(const std::filesystem::path &Path, LogPlace End) {
   moveTo(Path, End);
   Line.reserve(1 << 16);
   Unwritten.reserve(1 << 16);
 }
 
-void MetricsLog::moveTo(const std::filesystem::path &Path, Place End) {
+void MetricsLog::moveTo(const std::filesystem::path &Path, LogPlace End) {
   Size = cut(Path, End);
   Out = std::make_unique<File>(Path, O_WRONLY | O_APPEND);
-  Events = std::make_unique<EventLog>(Path.parent_path(), End.Step);
+  Events = std::make_unique<EventLog>(Path.parent_path(), End);
 }
 
 void MetricsLog::startLine(uint64_t Step) {
@@ -97,18 +96,7 @@ void MetricsLog::startLine(uint64_t Step) {
 void MetricsLog::finishLine() {
   Line += "}\n";
   Unwritten += Line;
-  flush();
-}
-
-void MetricsLog::flush() {
-  try {
-    Out->write(std::as_bytes(std::span(Unwritten)));
-  } catch (const Error &) {
-    Out->truncate(Size);
-    throw;
-  }
-  Size += Unwritten.size();
-  Unwritten.clear();
+  Out->append(Unwritten, Size);
 }
 
 void MetricsLog::addStep(const StepRecord &Record) {
@@ -151,7 +139,7 @@ void MetricsLog::addValidation(uint64_t Step, const Scores &Means,
 }
 
 void MetricsLog::sync() {
-  flush();
+  Out->append(Unwritten, Size);
   Out->sync();
   Events->sync();
 }

@@ -18,22 +18,15 @@ namespace ingot::runtime {
 
 class MetricsLog {
 public:
-  /// Where a checkpoint stands: after \p Step, and after any validation of that
-  /// unless it is still due.
-  struct Place {
-    uint64_t Step;
-    bool ValidationDue = false;
-  };
-
   /// Cuts the file, and the events beside it.
-  MetricsLog(const std::filesystem::path &Path, Place End);
+  MetricsLog(const std::filesystem::path &Path, LogPlace End);
 
   /// Keeps the whole lines up to \p End, and drops what a run that got further
   /// than its checkpoint wrote after them. Gives the new size.
-  static size_t cut(const std::filesystem::path &Path, Place End);
+  static size_t cut(const std::filesystem::path &Path, LogPlace End);
 
   /// Goes on in the files that have been renamed to there.
-  void moveTo(const std::filesystem::path &Path, Place End);
+  void moveTo(const std::filesystem::path &Path, LogPlace End);
 
   /// Each throws rather than leave part of a line or of an event, and the line
   /// then goes out with the next. They allocate only for a line far longer than
@@ -50,7 +43,6 @@ public:
 private:
   void startLine(uint64_t Step);
   void finishLine();
-  void flush();
 
   std::unique_ptr<File> Out;
   size_t Size = 0;

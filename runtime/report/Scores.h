@@ -36,6 +36,17 @@ struct StepRecord {
   bool Skipped = false;
 };
 
+/// Where a checkpoint stands in a log: after Step, and after any validation of
+/// that unless it is still due.
+struct LogPlace {
+  uint64_t Step = 0;
+  bool ValidationDue = false;
+
+  bool precedes(uint64_t Other, bool IsValidation) const {
+    return Other > Step || (Other == Step && IsValidation && ValidationDue);
+  }
+};
+
 } // namespace ingot::runtime
 
 #endif // INGOT_RUNTIME_REPORT_SCORES_H

@@ -98,6 +98,17 @@ void File::write(std::span<const std::byte> Bytes) {
   }
 }
 
+void File::append(std::string &Pending, size_t &Size) {
+  try {
+    write(std::as_bytes(std::span(Pending)));
+  } catch (const Error &) {
+    truncate(Size);
+    throw;
+  }
+  Size += Pending.size();
+  Pending.clear();
+}
+
 void File::truncate(size_t Size) {
   if (::ftruncate(Descriptor, static_cast<off_t>(Size)) != 0)
     fail("write");

@@ -74,6 +74,9 @@ public:
   /// no descriptor for that.
   SharedBytes map() const;
   void write(std::span<const std::byte> Bytes);
+  /// Moves all of \p Pending to the end of a file of \p Size bytes or,
+  /// throwing, none of it.
+  void append(std::string &Pending, size_t &Size);
   void truncate(size_t Size);
   /// Returns once what was written would survive a power cut.
   void sync();

@@ -123,7 +123,7 @@ def fill_disk():
 
 
 train(*START, "--overwrite", "--stop-after", "4")
-said = train(*TRAIN, "--resume", status=1, preexec_fn=fill_disk)
+said = train(*TRAIN, "--resume", *unsaved, status=1, preexec_fn=fill_disk)
 assert f"cannot write '{files()[-1]}'" in said, said
 records = RawEventFileLoader(str(files()[-1])).Load()
 assert files()[-1].stat().st_size == sum(len(record) + 16 for record in records)
