@@ -28,8 +28,6 @@ Loop::Loop(Executor &Exec, Stepper &Model, const RunStart &Start,
               Facts.BatchSize, metricNames(Exec.program()).size(),
               Clock::now()) {
   Facts.ValidationDue &= Start.Data.Validation.has_value();
-  if (Owner)
-    Owner->openLog(Facts);
 }
 
 /// Whether the first replica has the whole state of the last step whenever it
@@ -69,6 +67,8 @@ int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
 }
 
 void Loop::advance(uint64_t Last, bool Profile) {
+  if (Owner)
+    Owner->openLog(Facts);
   if (Profile)
     Model.keepReads(Timing.emplace(Exec, Start.Data.Training).mostReads());
   if (Facts.ValidationDue)
