@@ -75,16 +75,16 @@ Object Elaborator::useInput(const ast::Global &Input, Span Where) {
             : B.slice(Whole, 0, 0, Batch.rows());
     Batch.assume(Known, {nn::countOf(Type.getShape().drop_front())});
   }
-  // Weights serve inputs of any name and length, but a run goes on with its
-  // own.
-  if (!Trace || !Training)
-    return traceSource(Known, "input");
+  if (!Trace)
+    return Known;
   ArrayRef<int64_t> Sample = nn::shapeOf(Known).drop_front();
-  return traceSource(
-      Known, "input",
-      {{"name", makeText(Input.Name.text().str(), Where)},
-       {"type", nn::elementOf(Known)},
-       {"shape", makeList({Sample.begin(), Sample.end()}, Where)}});
+  SmallVector<CallTrace::Operand> Facts = {
+      {"shape", makeList({Sample.begin(), Sample.end()}, Where)}};
+  // Weights serve inputs of any name and type, but a run goes on with its own.
+  if (Training)
+    Facts.append({{"name", makeText(Input.Name.text().str(), Where)},
+                  {"type", nn::elementOf(Known)}});
+  return traceSource(Known, "input", Facts);
 }
 
 Object Elaborator::useGlobal(const ast::Global &Global, Span Where) {

@@ -66,6 +66,7 @@ Metadata describeForward(const abi::Program &Program, const Options &Values,
 
   Metadata Parts = forwardParts(Program);
   Notes["ingot.forward.loss"] = Parts["loss"];
+  Notes["ingot.forward.holdout"] = fmt::to_string(Program.recipe().holdout());
   for (const auto &[Name, Hash] : sectionOf(Parts, "output "))
     Notes["ingot.forward.outputs"] += Hash + " ";
   addSection(Notes, "ingot.forward.defined.", definedConstants(Program));
@@ -94,9 +95,16 @@ static void checkSameForward(const abi::Program &Program, const Metadata &Notes,
                              const abi::Output *Output) {
   Metadata Then = sectionOf(Notes, "ingot.forward.");
   Metadata Now = forwardParts(Program);
-  if (!Then.contains("loss") || Then["loss"] == Now["loss"] ||
+  bool IsSame =
+      !Then.contains("loss") || Then["loss"] == Now["loss"] ||
       (Output && Then["outputs"].find(Now["output " + Output->name()] + " ") !=
-                     std::string::npos))
+                     std::string::npos);
+  // Validation data of its own is a choice, where another share may be a slip.
+  double Holdout = Program.recipe().holdout();
+  bool HoldsOthers = !Output && Holdout != 0 && Then.contains("holdout") &&
+                     Then["holdout"] != "0" &&
+                     Then["holdout"] != fmt::to_string(Holdout);
+  if (IsSame && !HoldsOthers)
     return;
   Metadata Had = sectionOf(Then, "defined.");
   Metadata Has = definedConstants(Program);
