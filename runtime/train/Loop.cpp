@@ -46,7 +46,7 @@ int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
   Communicator &Job = Exec.job();
   Job.setLastWords(describeCheckpoint());
   if (Owner && outlivesOthers(Exec.program()))
-    Job.setRescue([this] { saveFailing(/*Alone=*/true); });
+    Job.setRescue([this] { saveCutShort(/*Alone=*/true); });
   try {
     advance(std::min(Facts.Steps, StopAfter.value_or(Facts.Steps)), Profile);
   } catch (const std::exception &Fault) {
@@ -77,15 +77,15 @@ void Loop::advance(uint64_t Last, bool Profile) {
     validateAndSave();
   if (!Failure.empty()) {
     if (Facts.DataFailed && Facts.Batches > 0)
-      Failure += Facts.Holdout == 0
-                     ? "\n  mend the data, or remove what is at fault, and "
-                       "--resume goes on"
-                     : "\n  mend the data, or put a good sample in place of a "
-                       "bad one, and --resume goes on";
-    saveFailing(/*Alone=*/false);
+      Failure +=
+          fmt::format("\n  mend that, or {} a bad sample, and --resume goes on",
+                      Facts.Holdout == 0 ? "remove" : "replace");
+    saveCutShort(/*Alone=*/false);
     throw Error("{}", Failure);
   }
-  if (hasNews())
+  if (Signal != 0)
+    saveCutShort(/*Alone=*/false);
+  else if (hasNews())
     save(/*Interim=*/false);
   if (Owner)
     Owner->log().sync();
@@ -96,7 +96,9 @@ void Loop::advance(uint64_t Last, bool Profile) {
 
 void Loop::sayHowItEnded() {
   Display.saySkipped(Clock::now());
-  if (!Facts.hasEnded())
+  if (!Saved)
+    Display.say("stopped before the first step");
+  else if (!Facts.hasEnded())
     Display.say(fmt::format("stopped after step {} of {} and saved; --resume "
                             "continues the run",
                             Facts.Batches, Facts.Steps));
@@ -330,7 +332,7 @@ void Loop::save(bool Interim, bool Alone) {
 }
 
 // Initial weights are no result, and must not take an older run's place.
-void Loop::saveFailing(bool Alone) {
+void Loop::saveCutShort(bool Alone) {
   if (Facts.Batches > 0 && hasNews())
     save(/*Interim=*/false, Alone);
 }

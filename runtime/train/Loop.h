@@ -60,7 +60,7 @@ private:
   void writeCheckpoint(const std::filesystem::path &Path);
   /// With \p Alone, the first replica does not wait for the others.
   void save(bool Interim, bool Alone = false);
-  void saveFailing(bool Alone);
+  void saveCutShort(bool Alone);
   std::string describeCheckpoint() const;
   void sayHowItEnded();
 
