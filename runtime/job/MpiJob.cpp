@@ -175,7 +175,7 @@ public:
       }
       Seconds Waited = Idle.read();
       // A little later than a watcher, which can name the silent replica.
-      if (Waited > Timeout + 4 * Period)
+      if (Waited > Timeout + 12 * Period)
         lose(fmt::format("a collective timed out after {} s: another replica "
                          "is stuck or far behind; --timeout allows more time",
                          Timeout.count()));
