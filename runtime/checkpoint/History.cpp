@@ -148,7 +148,7 @@ bool restore(const RunFolder &Folder, const Checkpoint &From) {
   uint64_t Step = From.Facts.Batches;
   bool WasSaving =
       fs::exists(Folder.saving()) &&
-      asText(readFile(Folder.saving()).Bytes) == fmt::to_string(Step);
+      asText(readFile(Folder.saving()).Bytes) == std::to_string(Step);
   std::optional<Checkpoint> Best = findBest(Folder, From);
   auto Files = listWeights(Folder, From);
   if (Best)

@@ -55,7 +55,7 @@ void migrate(Checkpoint &Stored) {
       Stored.Content.Tensors.find(std::string("optimizer/") + abi::StepCounter);
   if (Counter != Stored.Content.Tensors.end() &&
       Counter->second.describeType() == "i64[]")
-    Notes["ingot.step"] = fmt::to_string(
+    Notes["ingot.step"] = std::to_string(
         loadUnaligned<int64_t>(Counter->second.Elements.Bytes.data()));
   for (const auto &[Name, Value] : Facts.OptionValues)
     if (parseNumber<double>(Value))

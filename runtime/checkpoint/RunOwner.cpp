@@ -94,7 +94,7 @@ void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
   Lock.value().check();
   // Wherever a crash falls, the log reaches the checkpoint's step.
   log().sync();
-  updateFile(Work.saving(), fmt::to_string(Facts.Batches));
+  updateFile(Work.saving(), std::to_string(Facts.Batches));
   if (std::optional<Checkpoint> Old = peekCheckpoint(Work.checkpoint());
       Old && !Old->Facts.Interim && Facts.Keep > 1)
     linkFile(Work.checkpoint(), Work.checkpoint(Old->Facts.Batches));

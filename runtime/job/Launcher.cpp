@@ -126,7 +126,7 @@ int launchReplicas(unsigned Count, std::span<const char *const> Arguments) {
       "--stdin",
       "none",
       "-n",
-      fmt::to_string(Count),
+      std::to_string(Count),
       std::filesystem::read_symlink("/proc/self/exe")};
   Words.insert(Words.end(), Arguments.begin() + 1, Arguments.end());
 

@@ -48,7 +48,7 @@ int takeReportedStatus() {
 void askForMinders() {
   sigset_t Held = statusSignal();
   ::sigprocmask(SIG_BLOCK, &Held, nullptr);
-  ::setenv(LauncherVariable, fmt::to_string(::getpid()).c_str(), 1);
+  ::setenv(LauncherVariable, std::to_string(::getpid()).c_str(), 1);
 }
 
 /// A rank times NSIG, plus a signal. It comes as the value of a SIGRTMIN.

@@ -13,7 +13,8 @@ endif()
 set(parsers
   frontend/syntax/Diagnostics frontend/syntax/ExpressionParser frontend/syntax/Lexer
   frontend/syntax/Parser frontend/syntax/Source frontend/syntax/TokenCursor
-  runtime/checkpoint/Checkpoint runtime/checkpoint/RunFacts runtime/checkpoint/Safetensors
+  runtime/checkpoint/Checkpoint runtime/checkpoint/Migration runtime/checkpoint/RunFacts
+  runtime/checkpoint/Safetensors
   runtime/data/Array runtime/data/ArraySamples runtime/data/Chars runtime/data/CsvHeader
   runtime/data/CsvNumber runtime/data/CsvText runtime/data/DataFile runtime/data/Idx
   runtime/data/Jpeg runtime/data/Npy runtime/data/Picture runtime/data/Png

@@ -99,7 +99,7 @@ static void fuzzCheckpoint(const DataFile &Content) {
   uint64_t Sum = hashOf(Content.Content);
   Out.write(Content.Content.Bytes);
   Out.write(std::as_bytes(std::span(&Sum, 1)));
-  openCheckpoint(abi::Program(), Path);
+  matchCheckpoint(abi::Program(), openCheckpoint(Path));
 }
 
 static void fuzzModel(const DataFile &File) {

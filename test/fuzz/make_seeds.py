@@ -46,3 +46,5 @@ for model in Path(__file__).parents[2].glob("models/**/*.ingot"):
     shutil.copy(model, seed("model", model.name))
 shutil.copy("run/weights.safetensors", seed("safetensors", "weights"))
 seed("checkpoint", "last").write_bytes(Path("run/checkpoint.ckpt").read_bytes()[:-8])
+released = Path(__file__).parents[1] / "compatibility/Inputs/0.1/checkpoint.ckpt"
+seed("checkpoint", "version-1").write_bytes(released.read_bytes()[:-8])
