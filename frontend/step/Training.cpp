@@ -240,7 +240,8 @@ void TrainingBuilder::build() {
   Model.runModel();
   writeInitialValues(Initialize, Model.findings().Slots);
   applyFreeze(Freeze, Shared.Known);
-  Statistics = findStatistics(Forward.front(), Model.findings().Slots);
+  if (Train.find("ema"))
+    Statistics = findStatistics(Forward.front(), Model.findings().Slots);
   Whole.Mixer = checkMixing(Shared, Model, Whole.Chosen);
   Step = differentiate(Whole, B, Model, Forward);
   Value Norm = clipGradients();
