@@ -149,12 +149,15 @@ std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
   return Files->get<std::map<std::string, std::string>>();
 }
 
-std::string formatSafetensorsHeader(std::span<TensorHeading> Tensors,
-                                    const Metadata &Notes) {
+void sortForFile(std::span<TensorHeading> Tensors) {
   std::ranges::sort(Tensors, {}, [](const TensorHeading &Tensor) {
     return std::pair(-static_cast<int>(sizeOf(Tensor.Type)),
                      std::string_view(Tensor.Name));
   });
+}
+
+std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
+                                    const Metadata &Notes) {
   Json Header = {{MetadataKey, Notes}};
   uint64_t Offset = 0;
   for (const TensorHeading &Tensor : Tensors) {
@@ -179,6 +182,7 @@ void saveSafetensors(const TensorFile &Content,
     Headings.push_back(
         {Name, *Tensor.Type, Tensor.Shape, Tensor.Elements.Bytes.size()});
   }
+  sortForFile(Headings);
   std::string Header = formatSafetensorsHeader(Headings, Content.Notes);
   AtomicFile Out(Path);
   Out.write(std::as_bytes(std::span(Header)));

@@ -60,9 +60,11 @@ struct TensorHeading {
   uint64_t Bytes;
 };
 
-/// The start of a file. Sorts \p Tensors as their elements are to follow: the
-/// widest first, so that each is aligned with no gaps.
-std::string formatSafetensorsHeader(std::span<TensorHeading> Tensors,
+/// Puts the widest elements first, so that each tensor is aligned with no gaps.
+void sortForFile(std::span<TensorHeading> Tensors);
+
+/// The start of a file whose tensors' elements follow in the order given.
+std::string formatSafetensorsHeader(std::span<const TensorHeading> Tensors,
                                     const Metadata &Notes);
 
 } // namespace ingot::runtime

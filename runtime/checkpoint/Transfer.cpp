@@ -102,13 +102,12 @@ static std::vector<TensorHeading> headingsOf(const TensorNames &Tensors) {
   for (const auto &[Name, Tensor] : Tensors)
     Headings.push_back(
         {Name, typeOf(*Tensor), shapeOf(*Tensor), logicalBytes(*Tensor)});
+  sortForFile(Headings);
   return Headings;
 }
 
 void sendShares(Executor &Exec, const TensorNames &Tensors) {
-  std::vector<TensorHeading> Headings = headingsOf(Tensors);
-  formatSafetensorsHeader(Headings, {});
-  for (const TensorHeading &Next : Headings)
+  for (const TensorHeading &Next : headingsOf(Tensors))
     if (const abi::Tensor &Tensor = *Tensors.at(Next.Name); Tensor.sharded())
       streamShare(Exec, Tensor, Exec.job().place().Rank,
                   [](std::span<const std::byte>) {});
