@@ -16,14 +16,11 @@ namespace ingot::runtime {
 static bool reads(const abi::Program &Program, abi::Role Role,
                   std::string_view Name, bool OrOutputs) {
   const abi::Tensor *Tensor = findTensor(Program, Role, Name);
-  auto Touches = [&](const abi::CommandList &List) {
-    return touches(List, *Tensor);
-  };
   auto Needs = [&](const abi::Output &Output) {
-    return std::ranges::any_of(Output.lists(), Touches);
+    return touches(Output.lists(), *Tensor);
   };
   return Tensor &&
-         (std::ranges::any_of(Program.evaluate(), Touches) ||
+         (touches(Program.evaluate(), *Tensor) ||
           (OrOutputs && std::ranges::any_of(Program.outputs(), Needs)));
 }
 

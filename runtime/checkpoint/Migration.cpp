@@ -21,7 +21,7 @@ static constexpr const char *ModelVariable = "INGOT_STORED_MODEL";
 
 /// Finds the best validation, and counts those that follow it.
 static void findBest(const RunFolder &Folder, RunFacts &Facts) {
-  std::string Name = Facts.Best.substr(Facts.Best.find(':') + 1);
+  std::string Name = Facts.bestMetric();
   std::ifstream Log(Folder.metrics());
   for (std::string Text; Facts.BestScore && std::getline(Log, Text);) {
     if (Text.find("\"validation\"") == std::string::npos)

@@ -50,6 +50,7 @@ struct RunFacts {
   bool Shuffle = false;
   double Holdout = 0;
 
+  std::string bestMetric() const { return Best.substr(Best.find(':') + 1); }
   bool isOutOfPatience() const { return Patience != 0 && Stale >= Patience; }
   bool hasEnded() const {
     return !ValidationDue && (Batches == Steps || isOutOfPatience());

@@ -86,6 +86,13 @@ bool touches(const abi::CommandList &List, const abi::Tensor &Tensor) {
   });
 }
 
+bool touches(const google::protobuf::RepeatedPtrField<abi::CommandList> &Lists,
+             const abi::Tensor &Tensor) {
+  return std::ranges::any_of(Lists, [&](const abi::CommandList &List) {
+    return touches(List, Tensor);
+  });
+}
+
 unsigned replicaCount(const abi::Program &Program) {
   return std::max(1U, Program.recipe().replicas());
 }

@@ -40,6 +40,9 @@ std::vector<const abi::Command *> allCommands(const abi::Program &Program);
 std::vector<const abi::Slice *> slicesOf(const abi::Command &Command);
 /// Whether any such command of \p List has a part of \p Tensor among them.
 bool touches(const abi::CommandList &List, const abi::Tensor &Tensor);
+/// The same for any of \p Lists.
+bool touches(const google::protobuf::RepeatedPtrField<abi::CommandList> &Lists,
+             const abi::Tensor &Tensor);
 
 /// At least 1.
 unsigned replicaCount(const abi::Program &Program);

@@ -142,12 +142,7 @@ AtomicFile::AtomicFile(fs::path Path, bool Contested)
 AtomicFile::~AtomicFile() { ::unlink(Draft.c_str()); }
 
 void AtomicFile::write(const SharedBytes &Content) {
-  for (std::span<const std::byte> Left = Content.Bytes; !Left.empty();) {
-    auto Next = Left.first(std::min(SharedBytes::Piece, Left.size()));
-    write(Next);
-    Content.evict(Next);
-    Left = Left.subspan(Next.size());
-  }
+  Content.forEachPiece([&](std::span<const std::byte> Next) { write(Next); });
 }
 
 void AtomicFile::commit() {

@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -34,6 +35,15 @@ struct SharedBytes {
   /// Stops \p Done, some of Bytes, from counting as this process's memory. They
   /// stay readable.
   void evict(std::span<const std::byte> Done) const;
+
+  /// Gives \p Use each Piece in turn, and then evicts it.
+  void forEachPiece(const auto &Use) const {
+    for (size_t At = 0; At < Bytes.size(); At += Piece) {
+      auto Next = Bytes.subspan(At, std::min(Piece, Bytes.size() - At));
+      Use(Next);
+      evict(Next);
+    }
+  }
 };
 
 /// Lets go of the pages that one pass over a mapped file has left behind.

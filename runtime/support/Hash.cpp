@@ -26,14 +26,9 @@ uint64_t hashOf(std::span<const std::byte> Bytes) {
 }
 
 uint64_t hashOf(const SharedBytes &Content) {
-  constexpr size_t Piece = SharedBytes::Piece;
   Hasher Hash;
-  for (size_t At = 0; At < Content.Bytes.size(); At += Piece) {
-    auto Next =
-        Content.Bytes.subspan(At, std::min(Piece, Content.Bytes.size() - At));
-    Hash.add(Next);
-    Content.evict(Next);
-  }
+  Content.forEachPiece(
+      [&](std::span<const std::byte> Next) { Hash.add(Next); });
   return Hash.digest();
 }
 

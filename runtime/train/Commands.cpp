@@ -85,9 +85,10 @@ Outcome train(Executor &Exec, const ModelSettings &Model,
   if (Job.isFirst()) {
     Owner.emplace(Folder, Exec.program().origin());
     From = findOwn(Folder, Settings);
-    Branches = !From && Settings.ResumeFrom;
-    if (!From && Settings.ResumeFrom)
+    if (!From && Settings.ResumeFrom) {
       From = openGiven(*Settings.ResumeFrom);
+      Branches = true;
+    }
   }
   RunStart Start(Exec, Model, Settings, From);
   std::optional<Stepper> Step;

@@ -29,10 +29,7 @@ std::set<std::string> findValidationPaths(const abi::Program &Program,
 static bool mayChangeScores(const abi::Program &Program, const Options &Values,
                             const std::string &Option) {
   const abi::Tensor *Number = findTensor(Program, abi::ROLE_OPTION, Option);
-  return Number ? std::ranges::any_of(Program.evaluate(),
-                                      [&](const abi::CommandList &List) {
-                                        return touches(List, *Number);
-                                      })
+  return Number ? touches(Program.evaluate(), *Number)
                 : findValidationPaths(Program, Values).contains(Option);
 }
 

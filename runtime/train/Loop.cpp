@@ -56,10 +56,11 @@ int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
     if (!Owner)
       throw;
     Job.setLastWords("");
-    throw Error("{}{}{}\n  {}", Failure,
-                Failure.empty() || Failure == Fault.what() ? "" : "\n  ",
-                Failure == Fault.what() ? "" : Fault.what(),
-                describeCheckpoint());
+    // Saving after one failure may meet another.
+    if (Failure != Fault.what())
+      Failure +=
+          fmt::format("{}{}", Failure.empty() ? "" : "\n  ", Fault.what());
+    throw Error("{}\n  {}", Failure, describeCheckpoint());
   }
   Job.setRescue(nullptr);
   sayHowItEnded();

@@ -51,7 +51,7 @@ static void changeLength(uint64_t Steps, RunFacts &Facts) {
 /// The criterion changes only if the model has lost its metric.
 static void amendBest(const abi::Program &Program,
                       const std::optional<std::string> &Best, RunFacts &Facts) {
-  std::string Name = Facts.Best.substr(Facts.Best.find(':') + 1);
+  std::string Name = Facts.bestMetric();
   bool IsKnown =
       Name == "loss" || std::ranges::count(metricNames(Program), Name) != 0;
   if (!IsKnown && !Best)
