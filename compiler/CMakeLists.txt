@@ -8,8 +8,10 @@ add_custom_target(IngotPassHeaders DEPENDS ${INGOT_GENERATED})
 add_library(IngotCompiler STATIC ${sources})
 add_dependencies(IngotCompiler IngotPassHeaders)
 ingot_use_mlir(IngotCompiler)
-target_link_libraries(IngotCompiler PUBLIC IngotDialects PRIVATE IngotAbi)
+target_link_libraries(IngotCompiler PUBLIC IngotDialects IngotFrontend PRIVATE IngotAbi)
 
 list(JOIN INGOT_ARCHIVES "\",\"" archives)
 set_property(SOURCE driver/Link.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_RUNTIME_ARCHIVES="${archives}")
+
+add_subdirectory(inspect)

@@ -19,6 +19,7 @@ add_dependencies(IngotPrecompiled IngotDialectHeaders)
 
 add_library(IngotDialects STATIC
   exec/Ops.cpp
+  exec/Verifiers.cpp
   kernel/Ops.cpp
   nn/Axes.cpp
   nn/Builder.cpp
@@ -28,6 +29,7 @@ add_library(IngotDialects STATIC
   nn/ProgramOps.cpp
   nn/ReductionOps.cpp
   nn/ShapeOps.cpp
+  nn/Slices.cpp
   nn/SourceOps.cpp
   nn/WindowOps.cpp)
 add_dependencies(IngotDialects IngotDialectHeaders)

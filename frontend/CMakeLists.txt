@@ -3,7 +3,7 @@ ingot_embed(entries models/lib activations attention images layers losses optimi
 configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
 add_library(IngotFrontend STATIC
-  Frontend.cpp
+  Model.cpp
   Redaction.cpp
   builtins/Builtin.cpp
   builtins/Composites.cpp
@@ -20,35 +20,22 @@ add_library(IngotFrontend STATIC
   builtins/Sources.cpp
   builtins/TensorOperators.cpp
   builtins/Windows.cpp
-  elaborate/Argument.cpp
-  elaborate/BatchAxis.cpp
-  elaborate/CallTrace.cpp
   elaborate/Calls.cpp
   elaborate/Elaborator.cpp
   elaborate/Expressions.cpp
-  elaborate/IntegerRange.cpp
   elaborate/Names.cpp
-  elaborate/Object.cpp
   elaborate/Persistents.cpp
   elaborate/Scopes.cpp
-  elaborate/Spelling.cpp
   elaborate/Statements.cpp
   elaborate/Tracing.cpp
-  step/Checks.cpp
-  step/Data.cpp
-  step/Evaluation.cpp
-  step/Fingerprint.cpp
-  step/Globs.cpp
-  step/Gradients.cpp
-  step/Graph.cpp
-  step/Host.cpp
-  step/Means.cpp
-  step/Mixing.cpp
-  step/Prediction.cpp
-  step/Secrets.cpp
-  step/Settings.cpp
-  step/Training.cpp
-  step/Tuning.cpp
+  recipe/Data.cpp
+  recipe/Fingerprint.cpp
+  recipe/Globs.cpp
+  recipe/Host.cpp
+  recipe/Secrets.cpp
+  recipe/Settings.cpp
+  recipe/Tuning.cpp
+  recipe/Update.cpp
   syntax/Diagnostics.cpp
   syntax/ExpressionParser.cpp
   syntax/Lexer.cpp
@@ -56,6 +43,13 @@ add_library(IngotFrontend STATIC
   syntax/Program.cpp
   syntax/Source.cpp
   syntax/TokenCursor.cpp
+  values/Argument.cpp
+  values/BatchAxis.cpp
+  values/CallTrace.cpp
+  values/Environment.cpp
+  values/IntegerRange.cpp
+  values/Object.cpp
+  values/Printing.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp)
 ingot_use_mlir(IngotFrontend)
 target_link_libraries(IngotFrontend PUBLIC IngotDialects)

@@ -7,6 +7,7 @@
 
 #include "compiler/analysis/Dag.h"
 #include "compiler/analysis/Placement.h"
+#include "dialects/nn/Slices.h"
 #include "runtime/abi/Cuda.h"
 
 using namespace mlir;
@@ -47,8 +48,9 @@ struct Bundle : FusionGroup {
 
 class Grouper {
 public:
-  Grouper(Block &Entry, bool Fuse)
-      : Entry(Entry), Places(Entry, Fuse), Fuse(Fuse) {}
+  Grouper(Block &Entry, bool Fuse, bool Explains)
+      : Entry(Entry), Places(Entry, Fuse), Fuse(Fuse),
+        Explains(Fuse && Explains) {}
 
   std::vector<FusionGroup> run();
 
@@ -57,14 +59,15 @@ private:
   Bundle gather(Operation *Root, Operation *&Misaligned) const;
   void cut(const Bundle &New);
   SmallVector<unsigned> findCandidates(const Bundle &New) const;
-  bool canJoin(const Bundle &New, unsigned Id) const;
+  const char *whyNotJoin(const Bundle &New, unsigned Id) const;
+  FusionObstacle findObstacle(const Bundle &New) const;
   bool canFinish(unsigned Id, ArrayRef<unsigned> Needed) const;
   void join(const Bundle &New, unsigned Id);
   std::optional<unsigned> findProducer(Value V) const;
 
   Block &Entry;
   Placements Places;
-  bool Fuse;
+  bool Fuse, Explains;
   std::vector<FusionGroup> Groups;
   Dag Order;
   DenseMap<Operation *, unsigned> GroupOf;
@@ -223,29 +226,66 @@ bool Grouper::canFinish(unsigned Id, ArrayRef<unsigned> Needed) const {
          });
 }
 
-bool Grouper::canJoin(const Bundle &New, unsigned Id) const {
+/// Null if \p New can join the group \p Id.
+const char *Grouper::whyNotJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
-  if (Id < FirstOpen || !fitsLoops(New, Group) ||
-      Group.Ops.size() + New.Ops.size() > MostOpsInGroup ||
+  if (Id < FirstOpen)
+    return "it is put off to save memory";
+  if (!fitsLoops(New, Group))
+    return Group.Kind == Skeleton::Map || reduces(Group) ||
+                   Group.Kind == Skeleton::Matmul
+               ? (New.Kind == Skeleton::Map
+                      ? "it has another number of elements"
+                      : "a reduction needs other loops")
+               : "that kernel takes no further ops";
+  if (Group.Ops.size() + New.Ops.size() > MostOpsInGroup ||
       Pointers[Id] + New.countPointers() > abi::MostPointers)
-    return false;
-  // A reduction cannot work in place, so the update would need a copy.
+    return "the kernel would be too large";
   if ((New.Updates && reduces(Group)) ||
       (Updaters.contains(Id) && reduces(New)))
-    return false;
+    return "a reduction cannot update in place";
   SmallVector<unsigned> Needed;
   for (auto [V, Repeat] : New.Reads) {
     std::optional<unsigned> Producer = findProducer(V);
     if (!Producer)
       continue;
+    if (Producer == Id && V.getDefiningOp<BarrierOp>())
+      return "the model has a barrier there";
     bool InRow = Group.Kind == Skeleton::Row && Repeat == Group.Space.Reduced;
     if (Producer == Id && Repeat != 1 && !InRow)
-      return false;
+      return "it reads the elements in another order than they are computed";
     Needed.push_back(*Producer);
   }
   if (isAfterTotals(New, Group) && !canFinish(Id, Needed))
-    return false;
-  return !Order.anyWaitsFor(Needed, Id);
+    return "it would hold a reduction up";
+  return Order.anyWaitsFor(Needed, Id)
+             ? "it also needs a result that comes later"
+             : nullptr;
+}
+
+/// About the largest value that \p New, which can join no group, takes from
+/// one. Of equal ones that is the latest.
+FusionObstacle Grouper::findObstacle(const Bundle &New) const {
+  FusionObstacle Found;
+  if (New.Kind != Skeleton::Map && !reduces(New))
+    return Found;
+  std::pair<int64_t, unsigned> Best;
+  for (Operation *Op : New.Ops)
+    for (Value V : Op->getOperands())
+      if (std::optional<unsigned> Id = findProducer(V);
+          Id && std::pair(countOf(V), *Id) > Best) {
+        Best = {countOf(V), *Id};
+        Found = {Op, V};
+      }
+  if (!Found.Reader)
+    return Found;
+  // A reshape is never the cause.
+  for (Operation *Op : inBlockOrder(New.Ops.getArrayRef()))
+    if (isa<ReshapeOp>(Found.Reader) &&
+        llvm::is_contained(Op->getOperands(), Found.Reader->getResult(0)))
+      Found.Reader = Op;
+  Found.Reason = whyNotJoin(New, Best.second);
+  return Found;
 }
 
 void Grouper::join(const Bundle &New, unsigned Id) {
@@ -288,9 +328,10 @@ void Grouper::place(Operation *Root) {
     }
     if (Fuse)
       for (unsigned Id : findCandidates(New))
-        if (canJoin(New, Id))
+        if (!whyNotJoin(New, Id))
           return join(New, Id);
-    Groups.emplace_back();
+    FusionObstacle Apart = Explains ? findObstacle(New) : FusionObstacle();
+    Groups.emplace_back().Apart = Apart;
     Pointers.push_back(0);
     join(New, Order.addNode());
   }
@@ -317,6 +358,7 @@ std::vector<FusionGroup> Grouper::run() {
   return Sorted;
 }
 
-std::vector<FusionGroup> ingot::findFusionGroups(Block &Entry, bool Fuse) {
-  return Grouper(Entry, Fuse).run();
+std::vector<FusionGroup> ingot::findFusionGroups(Block &Entry, bool Fuse,
+                                                 bool Explains) {
+  return Grouper(Entry, Fuse, Explains).run();
 }

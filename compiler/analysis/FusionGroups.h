@@ -11,6 +11,14 @@
 
 namespace ingot {
 
+/// Why a kernel is not part of the one that computes what it reads.
+struct FusionObstacle {
+  /// The op that reads it.
+  mlir::Operation *Reader = nullptr;
+  mlir::Value Stored;
+  const char *Reason = nullptr;
+};
+
 /// The ops of one kernel.
 ///
 /// A member is computed by this kernel alone. The kernel reads a member only
@@ -25,13 +33,18 @@ struct FusionGroup {
   llvm::SetVector<mlir::Operation *> Ops;
   /// The members' results that must be stored.
   llvm::SmallVector<mlir::Value> Outputs;
+  /// Empty if it reads no kernel's result, or if its loops never join
+  /// another's.
+  FusionObstacle Apart;
 };
 
 /// Groups the ops of \p Entry, which holds live primitives and writes each
 /// global from an op of its own. The groups come in an order that can run,
 /// and none needs more than abi::MostPointers if no single op does.
-/// Unless \p Fuse, each holds one op and its constants.
-std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry, bool Fuse);
+/// Unless \p Fuse, each holds one op and its constants. Obstacles are found
+/// only if it \p Explains.
+std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry, bool Fuse,
+                                          bool Explains);
 
 } // namespace ingot
 

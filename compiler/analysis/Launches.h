@@ -13,6 +13,23 @@ namespace ingot {
 llvm::SmallVector<exec::SliceAttr> getResultSlices(exec::LaunchOp Launch,
                                                    nn::RoutineOp Routine);
 
+/// The name of what \p Op runs, if it is a call or a command. A kernel keeps it
+/// in the profile, the trace and the machine code.
+llvm::StringRef findKernelName(mlir::Operation *Op);
+
+/// The locations of the ops that \p Op stands for, if it is a fusion, a call or
+/// a command, and otherwise its own.
+llvm::SmallVector<mlir::Location> locateParts(mlir::Operation *Op);
+
+/// The location of each op of \p Routine, less its terminator, in this launch.
+llvm::SmallVector<mlir::Location> locateOps(exec::LaunchOp Launch,
+                                            nn::RoutineOp Routine);
+
+/// The location of each of its results, so that a buffer counts for the layer
+/// that computes it.
+llvm::SmallVector<mlir::Location> locateResults(exec::LaunchOp Launch,
+                                                nn::RoutineOp Routine);
+
 } // namespace ingot
 
 #endif // INGOT_COMPILER_ANALYSIS_LAUNCHES_H

@@ -1,6 +1,5 @@
 #include "compiler/analysis/Lifetimes.h"
 
-#include "compiler/analysis/Cohorts.h"
 #include "compiler/analysis/Homes.h"
 
 using namespace mlir;
@@ -29,7 +28,7 @@ Lifetimes findLifetimes(EntryOp Entry, const SymbolTable &Symbols) {
       BufferOf[Result] = Buffers.size();
       Buffers.push_back({bytesOf(Result), Time, Time});
     }
-    if (!continuesCohort(Call->getNextNode()))
+    if (!runsWithPrevious(Call->getNextNode()))
       ++Time;
   }
   return {std::move(Buffers), std::move(BufferOf)};

@@ -12,7 +12,7 @@
 namespace ingot {
 
 struct Lifetimes {
-  /// A time counts the calls before it, and a cohort as one.
+  /// A time counts the calls before it, and a horizontal group as one.
   std::vector<Buffer> Buffers;
   /// Of each result that lives in no global. One that overwrites an input has
   /// that input's buffer.

@@ -13,7 +13,7 @@ static constexpr unsigned MostInlinedOps = 128, MostDepth = 64;
 
 namespace {
 /// What it takes to compute an op from the values that are not inlined.
-struct Cone {
+struct InlinedSlice {
   unsigned Cost = 0, Ops = 1;
   /// Counts through shared values too, which may join the same kernel.
   unsigned Depth = 1;
@@ -47,7 +47,8 @@ static bool rereads(Operation &User, Value Operand) {
 /// Looks through ops that are only index arithmetic, or only widen.
 static Operation *skipViews(Value V) {
   Operation *Op = V.getDefiningOp();
-  while (isa<Inlinable>(Op) && !isa<CopyOp>(Op) && Op->getNumOperands() == 1 &&
+  while (isa<Inlinable>(Op) && !isa<CopyOp, BarrierOp>(Op) &&
+         Op->getNumOperands() == 1 &&
          (cast<Inlinable>(Op).getCost() == 0 || getWidened(Op->getResult(0))))
     Op = Op->getOperand(0).getDefiningOp();
   return Op;
@@ -66,23 +67,23 @@ static bool narrowsComputed(Operation *Op) {
   return isa<CastOp>(Op) && getNarrowed(Op->getResult(0)) && !narrowsGiven(Op);
 }
 
-/// A sum of products grows in each one's epilogue, so that its terms do not
+/// A sum of matmuls grows in each one's epilogue, so that its terms do not
 /// wait in memory. \p Sums holds the earlier such ops.
-static bool addsProducts(Operation &Op, const DenseSet<Operation *> &Sums) {
-  auto IsProduct = [](Value V) { return V.getDefiningOp<MatmulOp>(); };
-  return isa<AddOp>(Op) && llvm::any_of(Op.getOperands(), IsProduct) &&
+static bool addsMatmuls(Operation &Op, const DenseSet<Operation *> &Sums) {
+  auto IsMatmul = [](Value V) { return V.getDefiningOp<MatmulOp>(); };
+  return isa<AddOp>(Op) && llvm::any_of(Op.getOperands(), IsMatmul) &&
          llvm::all_of(Op.getOperands(), [&](Value Term) {
-           return IsProduct(Term) || Sums.contains(Term.getDefiningOp());
+           return IsMatmul(Term) || Sums.contains(Term.getDefiningOp());
          });
 }
 
 Placements::Placements(Block &Entry, bool Fuse) {
   DenseSet<Operation *> Sums;
   for (Operation &Op : Entry) {
-    if (addsProducts(Op, Sums))
+    if (addsMatmuls(Op, Sums))
       Sums.insert(&Op);
-    bool IsEager =
-        !Fuse || isa<CopyOp>(Op) || narrowsComputed(&Op) || Sums.contains(&Op);
+    bool IsEager = !Fuse || isa<CopyOp, BarrierOp>(Op) ||
+                   narrowsComputed(&Op) || Sums.contains(&Op);
     if (isa<Inlinable>(Op))
       Decided[&Op] =
           IsEager && !isa<ConstantOp>(Op) ? Placement::Root : Placement::Inline;
@@ -110,16 +111,16 @@ void Placements::markRoots(Operation &User) {
 }
 
 void Placements::markShared(Block &Entry) {
-  DenseMap<Operation *, Cone> Cones;
+  DenseMap<Operation *, InlinedSlice> Slices;
   for (Operation &Op : Entry) {
     Placement &Place = Decided[&Op];
     if (Place != Placement::Inline)
       continue;
-    Cone Whole;
+    InlinedSlice Whole;
     Whole.Cost = cast<Inlinable>(Op).getCost();
     for (Value Operand : Op.getOperands()) {
-      auto Part = Cones.find(Operand.getDefiningOp());
-      if (Part != Cones.end())
+      auto Part = Slices.find(Operand.getDefiningOp());
+      if (Part != Slices.end())
         Whole.Depth = std::max(Whole.Depth, Part->second.Depth + 1);
       if (Decided[Operand.getDefiningOp()] != Placement::Inline) {
         Whole.Leaves.insert(Operand);
@@ -138,6 +139,6 @@ void Placements::markShared(Block &Entry) {
     if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Result) &&
         !narrowsGiven(skipViews(Result)))
       Place = Placement::Shared;
-    Cones[&Op] = std::move(Whole);
+    Slices[&Op] = std::move(Whole);
   }
 }

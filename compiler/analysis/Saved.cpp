@@ -1,5 +1,6 @@
 #include "compiler/analysis/Saved.h"
 
+#include "dialects/nn/Slices.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <deque>
@@ -9,11 +10,12 @@ using namespace mlir;
 using namespace ingot;
 using namespace ingot::nn;
 
-SavedValues::SavedValues(TurnOp Turn) : Places(*Turn->getBlock(), true) {
-  Block &Entry = *Turn->getBlock();
-  for (Operation &Op : llvm::make_range(Entry.begin(), Turn->getIterator()))
+SavedValues::SavedValues(BackwardStartOp Start)
+    : Places(*Start->getBlock(), true) {
+  Block &Entry = *Start->getBlock();
+  for (Operation &Op : llvm::make_range(Entry.begin(), Start->getIterator()))
     Forward.push_back(&Op);
-  for (Operation &Op : llvm::make_range(Turn->getIterator(), Entry.end()))
+  for (Operation &Op : llvm::make_range(Start->getIterator(), Entry.end()))
     if (!isa<WriteOp>(Op))
       Saved.insert_range(Op.getOperands());
 
@@ -42,16 +44,16 @@ bool SavedValues::isCheap(Operation *Op,
   if (!isa<Inlinable>(Op))
     return false;
   int64_t Largest = 0;
-  llvm::SetVector<Value> Cone(llvm::from_range, Op->getOperands());
-  for (size_t Next = 0; Next < Cone.size(); ++Next) {
-    Value V = Cone[Next];
+  llvm::SetVector<Value> Reached(llvm::from_range, Op->getOperands());
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    Value V = Reached[Next];
     Operation *Source = V.getDefiningOp();
     if (Dropped.contains(Source))
       return false;
     if (isStored(Source) && Saved.contains(V))
       Largest = std::max(Largest, countOf(V));
     else if (isa<Inlinable>(Source))
-      Cone.insert_range(Source->getOperands());
+      Reached.insert_range(Source->getOperands());
     else if (isStored(Source))
       return false;
   }
@@ -71,18 +73,18 @@ SavedValues::Segments SavedValues::findCheap(double Share) const {
     Dropped.insert(Op);
   }
   // What they are made from but nothing saves must run again too.
-  llvm::SetVector<Operation *> Needed;
+  SmallVector<Value> Roots;
   for (Operation *Op : Forward)
     if (Dropped.contains(Op))
-      Needed.insert(Op);
-  for (size_t Next = 0; Next < Needed.size(); ++Next)
-    for (Value Operand : Needed[Next]->getOperands())
-      if (Operation *Source = Operand.getDefiningOp();
-          isa<Inlinable>(Source) && getSavedBytes(Source) == 0)
-        Needed.insert(Source);
+      Roots.push_back(Op->getResult(0));
+  SmallVector<Operation *> Needed = findBackwardSlice(Roots, [&](Value V) {
+    Operation *Source = V.getDefiningOp();
+    return Dropped.contains(Source) ||
+           (isa<Inlinable>(Source) && getSavedBytes(Source) == 0);
+  });
   if (Needed.empty())
     return {};
-  return {SmallVector<Operation *>(Needed.getArrayRef())};
+  return {Needed};
 }
 
 /// The bytes that the rest of the forward pass needs from before each place.

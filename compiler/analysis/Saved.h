@@ -10,10 +10,10 @@
 
 namespace ingot {
 
-/// Looks at the primitives before \p Turn as fusion will place them.
+/// Looks at the primitives before \p Start as fusion will place them.
 class SavedValues {
 public:
-  explicit SavedValues(nn::TurnOp Turn);
+  explicit SavedValues(nn::BackwardStartOp Start);
 
   /// Ops to run again in the backward pass, in runs that are needed together.
   using Segments = std::vector<llvm::SmallVector<mlir::Operation *>>;
@@ -44,7 +44,7 @@ private:
 
   Placements Places;
   std::vector<mlir::Operation *> Forward;
-  /// Read after the turn, directly or by ops that are inlined there.
+  /// Read in the backward pass, directly or by ops that are inlined there.
   llvm::DenseSet<mlir::Value> Saved;
   /// The place in Forward of the last op that reads each value, likewise.
   llvm::DenseMap<mlir::Value, size_t> LastUse;

@@ -5,7 +5,9 @@
 #include "compiler/autodiff/Passes.h"
 #include "compiler/autodiff/Rules.h"
 #include "compiler/support/Labels.h"
-#include "mlir/Transforms/RegionUtils.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
+#include "dialects/nn/Slices.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -14,6 +16,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_AUTODIFFPASS
 #include "compiler/autodiff/Passes.h.inc"
+
+static constexpr Remarks Remark("autodiff");
 
 /// The values of \p Forward that vary smoothly with its arguments.
 static DenseSet<Value> findActive(Block &Forward) {
@@ -28,7 +32,7 @@ static DenseSet<Value> findActive(Block &Forward) {
 
 static bool rearranges(Operation *Op) {
   return isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp,
-             PatchesOp>(Op);
+             PatchesOp, BarrierOp>(Op);
 }
 
 /// Keeps the rule of the op that made \p Result from reading a 16-bit copy,
@@ -52,7 +56,7 @@ static FailureOr<SmallVector<Value>> sweep(GradOp Grad) {
   bool Trains =
       !Grad.getParameters().empty() && isa<EntryOp>(Grad->getParentOp());
   if (Trains)
-    TurnOp::create(B);
+    BackwardStartOp::create(B);
   DenseMap<Value, Value> Gradients;
   // The values that some part of the loss reads without rounding them.
   DenseSet<Value> ReadExactly;
@@ -111,6 +115,7 @@ static LogicalResult expand(RewriterBase &Rewriter, GradOp Grad) {
 namespace {
 struct Autodiff : impl::AutodiffPassBase<Autodiff> {
   void runOnOperation() override {
+    int64_t Before = countInStep<MatmulOp>(getOperation());
     IRRewriter Rewriter(&getContext());
     auto Expand = [&](GradOp Grad) {
       return WalkResult(expand(Rewriter, Grad));
@@ -119,7 +124,14 @@ struct Autodiff : impl::AutodiffPassBase<Autodiff> {
       return signalPassFailure();
     // Rules build a gradient for every operand, wanted or not.
     for (auto Entry : getOperation().getOps<EntryOp>())
-      (void)runRegionDCE(Rewriter, Entry->getRegions());
+      eraseDeadOps(Entry);
+    int64_t Added =
+        std::max<int64_t>(countInStep<MatmulOp>(getOperation()) - Before, 0);
+    Remark.decided(getOperation(),
+                   "the backward pass adds {0}, since it needs a gradient only "
+                   "between a trained parameter and the loss",
+                   formatNoun(Added, "matmul", "matmuls"));
+    Remark.count(getOperation(), "ops", countComputing(getOperation()));
   }
 };
 } // namespace

@@ -115,6 +115,11 @@ Gradients derive(nn::Builder &B, ReluOp Op, Expr G) {
 }
 
 template <>
+Gradients derive(nn::Builder &B, BarrierOp Op, Expr G) {
+  return {apply<BarrierOp>(G)};
+}
+
+template <>
 Gradients derive(nn::Builder &B, CopyOp Op, Expr G) {
   return {G};
 }
@@ -190,8 +195,8 @@ Gradients derive(nn::Builder &B, SelectOp Op, Expr G) {
 void attachElementwiseRules(MLIRContext &Context) {
   attachRules<NegOp, AbsOp, SignOp, FloorOp, SqrtOp, ExpOp, Expm1Op, LogOp,
               Log1pOp, SinOp, CosOp, TanhOp, ErfOp, SigmoidOp, ReluOp, CopyOp,
-              CastOp, AddOp, SubOp, MulOp, DivOp, FloorDivOp, ModOp, PowOp,
-              MaximumOp, MinimumOp, SelectOp>(Context);
+              BarrierOp, CastOp, AddOp, SubOp, MulOp, DivOp, FloorDivOp, ModOp,
+              PowOp, MaximumOp, MinimumOp, SelectOp>(Context);
 }
 
 } // namespace ingot

@@ -3,10 +3,7 @@
 #include "compiler/analysis/Launches.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
-#include "runtime/abi/Collectives.h"
-#include "runtime/abi/Kernel.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Support/Process.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -15,14 +12,6 @@ using ingot::exec::SliceAttr;
 
 namespace ingot {
 
-/// The CUDA runtime lands this many batches beside the input arena.
-static constexpr int64_t Landings = 2;
-/// Generous sizes for the parts of a CPU's program: a kernel's code, and the
-/// serialized, parsed and prepared forms of the rest.
-static constexpr int64_t KernelBytes = 8 << 10, CommandBytes = 384,
-                         ArgumentBytes = 96, TensorBytes = 1536;
-/// The piece in which a checkpoint passes through the host.
-static constexpr int64_t CheckpointBytes = 256 << 10;
 static constexpr size_t LargestKept = 8;
 
 StringRef nameOf(Holding Kind) {
@@ -100,6 +89,7 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
         Read->Kind = Holding::Gradients;
     }
 
+  SmallVector<Location> Origins = locateResults(Launch, Routine);
   for (auto [Number, Result, Slice] : llvm::enumerate(
            Routine.getYielded(), getResultSlices(Launch, Routine))) {
     std::optional<unsigned> Over = Routine.getOverwritten(Number);
@@ -112,7 +102,7 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
     }
     auto Gemm = Result.getDefiningOp<GemmOp>();
     auto Conv = Result.getDefiningOp<LibraryConvOp>();
-    Location Origin = originOf(Launch.getLoc(), Number);
+    Location Origin = Origins[Number];
     Numbers[Slice.getContents()] = Found.size();
     Found.push_back({(Gemm && Result == Gemm.getWorkspace()) ||
                              (Conv && Result == Conv.getWorkspace())
@@ -206,10 +196,9 @@ static void addGlobals(Footprint &Memory, ModuleOp Module,
 static void keepLargest(Footprint &Memory, ArrayRef<Allocation> All) {
   llvm::MapVector<std::tuple<unsigned, Type, Attribute>, size_t> Groups;
   for (const Allocation &Each : All) {
-    auto [Group, IsNew] =
-        Groups.insert({{static_cast<unsigned>(Each.Kind), Each.Type,
-                        Each.Loc->findInstanceOf<FileLineColLoc>()},
-                       Memory.Largest.size()});
+    auto [Group, IsNew] = Groups.insert(
+        {{static_cast<unsigned>(Each.Kind), Each.Type, placeOf(Each.Loc)},
+         Memory.Largest.size()});
     if (IsNew)
       Memory.Largest.emplace_back(Each, 0);
     ++Memory.Largest[Group->second].second;
@@ -225,39 +214,8 @@ static void keepLargest(Footprint &Memory, ArrayRef<Allocation> All) {
   Memory.Largest = std::move(Kept);
 }
 
-static int64_t countProgram(ModuleOp Module, const WorkTable &Routines) {
-  int64_t Bytes = CheckpointBytes + KernelBytes * Routines.size();
-  for (Operation &Op : *Module.getBody()) {
-    if (isa<exec::TensorOp>(Op))
-      Bytes += TensorBytes;
-    if (auto Space = dyn_cast<exec::ArenaOp>(Op); Space && Space.getData())
-      Bytes += 2 * Space.getBytesAttr().getInt();
-    if (auto List = dyn_cast<exec::CommandsOp>(Op))
-      for (auto Launch : List.getOps<exec::LaunchOp>())
-        Bytes += CommandBytes + ArgumentBytes * static_cast<int64_t>(
-                                                    Launch.getReads().size() +
-                                                    Launch.getWrites().size());
-  }
-  return Bytes;
-}
-
-static int64_t roundToPages(int64_t Bytes) {
-  return static_cast<int64_t>(
-      llvm::alignTo(Bytes, llvm::sys::Process::getPageSizeEstimate()));
-}
-
-static int64_t countScratch(ModuleOp Module, const WorkTable &Routines,
-                            unsigned Cores) {
-  int64_t OfThread = 0;
-  for (const Work &Each : llvm::make_second_range(Routines))
-    OfThread = std::max(OfThread, Each.ScratchBytes);
-  bool UsesMpi = exec::SettingsOp::of(Module).getReplicas() > 1;
-  return Cores * roundToPages(OfThread) +
-         (UsesMpi ? int64_t{abi::MpiScratchBytes} : 0);
-}
-
 Footprint measureFootprint(ModuleOp Module, const WorkTable &Routines,
-                           const Machine &Target) {
+                           const Target &For) {
   Footprint Memory;
   std::vector<Allocation> All = addTemporaries(Memory, Module, Routines);
   Memory.Shared = Memory[Holding::Gradients] + Memory[Holding::Activations] +
@@ -265,26 +223,23 @@ Footprint measureFootprint(ModuleOp Module, const WorkTable &Routines,
   addGlobals(Memory, Module, All);
   keepLargest(Memory, All);
 
-  constexpr int64_t Alignment = abi::ArenaAlignment;
+  Memory.HasLibraryWorkspace = Memory[Holding::Workspaces] != 0;
+
   for (auto Space : Module.getOps<exec::ArenaOp>()) {
     // Training never allocates it.
     if (Space.getArena() == Arena::Prediction)
       continue;
     int64_t Bytes = Space.getBytesAttr().getInt();
-    int64_t Copies =
-        Target.Chip && Space.getArena() == Arena::Input ? 1 + Landings : 1;
-    Memory.Peak += Copies * (Target.Chip ? (Bytes / Alignment + 1) * Alignment
-                                         : roundToPages(Bytes));
+    auto [Taken, Copies] = For.allocate(Space.getArena(), Bytes);
+    Memory.Peak += Copies * Taken;
     if (Space.getArena() == Arena::Input)
       Memory[Holding::Inputs] *= Copies;
     if (Space.getArena() == Arena::Temporary)
       Memory.Shared = std::max<int64_t>(Memory.Shared - Bytes, 0);
   }
-  if (!Target.Chip) {
-    int64_t Scratch = countScratch(Module, Routines, Target.Cores);
-    Memory[Holding::Workspaces] += Scratch;
-    Memory.Peak += Scratch + countProgram(Module, Routines);
-  }
+  Target::Overhead Beside = For.measureOverhead(Module);
+  Memory[Holding::Workspaces] += Beside.Workspaces;
+  Memory.Peak += Beside.Workspaces + Beside.Other;
   Memory[Holding::Other] +=
       Memory.Peak + Memory.Shared - llvm::sum_of(Memory.ByKind);
   return Memory;

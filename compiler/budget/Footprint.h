@@ -4,8 +4,8 @@
 #ifndef INGOT_COMPILER_BUDGET_FOOTPRINT_H
 #define INGOT_COMPILER_BUDGET_FOOTPRINT_H
 
-#include "compiler/budget/Machine.h"
-#include "compiler/budget/Work.h"
+#include "compiler/analysis/Work.h"
+#include "compiler/targets/Target.h"
 #include "dialects/exec/Ops.h"
 
 #include <array>
@@ -50,6 +50,8 @@ struct Footprint {
   /// What kinds save by taking turns at the same bytes: their sum less the
   /// peak.
   int64_t Shared = 0;
+  /// Whether a library asks for a workspace, which could be a smaller one.
+  bool HasLibraryWorkspace = false;
   /// A few, largest first. Equal ones from one line appear once, with a count.
   std::vector<std::pair<Allocation, int64_t>> Largest;
 
@@ -63,7 +65,7 @@ std::vector<Allocation> findTemporaries(exec::CommandsOp List,
 
 /// \p Module is as `plan-memory` leaves it.
 Footprint measureFootprint(mlir::ModuleOp Module, const WorkTable &Routines,
-                           const Machine &Target);
+                           const Target &For);
 
 } // namespace ingot
 

@@ -21,7 +21,7 @@ struct Exchange {
 struct Measures {
   Footprint Memory;
   double Flops = 0;
-  /// Of kernels and of the libraries' calls, once cohorts are merged.
+  /// Of kernels and of the libraries' calls, once horizontal groups are merged.
   int64_t Launches = 0;
   /// Loaded and stored by all of those.
   double Bytes = 0;
@@ -30,8 +30,9 @@ struct Measures {
   std::vector<Exchange> Exchanges;
 };
 
-/// \p Module is as `plan-memory` leaves it.
-Measures measure(mlir::ModuleOp Module, const Machine &Target);
+/// \p Module is as `plan-memory` leaves it. With \p Merges, a later pass will
+/// merge its concurrent launches.
+Measures measure(mlir::ModuleOp Module, const Target &For, bool Merges);
 
 } // namespace ingot
 

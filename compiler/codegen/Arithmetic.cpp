@@ -214,7 +214,7 @@ static Reg emitUnary(Operation *Op, Reg X) {
       .Case([&](nn::ReluOp) { return maximum(C.real(0), X); })
       .Case([&](nn::NotOp) { return X ^ 1; })
       .Case([&](nn::CastOp Cast) { return convert(X, nn::elementOf(Cast)); })
-      .Case<nn::CopyOp, nn::DetachOp>([&](auto) { return X; });
+      .Case<nn::CopyOp, nn::DetachOp, nn::BarrierOp>([&](auto) { return X; });
 }
 
 static Reg emitBinary(Operation *Op, Reg L, Reg R) {

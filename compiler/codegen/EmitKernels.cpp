@@ -5,6 +5,7 @@
 #include "compiler/codegen/MergedKernel.h"
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/Skeletons.h"
+#include "compiler/support/Remarks.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -13,6 +14,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_EMITKERNELSPASS
 #include "compiler/codegen/Passes.h.inc"
+
+static constexpr Remarks Remark("emit-kernels");
 
 using SkeletonFn = Grid (*)(KernelBody &);
 
@@ -26,7 +29,7 @@ static SkeletonFn findSkeleton(Skeleton Kind) {
     return emitColumns;
   case Skeleton::Scatter:
     return emitScatter;
-  case Skeleton::Product:
+  case Skeleton::Matmul:
   case Skeleton::Attention:
   case Skeleton::Library:
     break;
@@ -75,27 +78,6 @@ static void emitMerged(exec::MergedOp Merged, SymbolTable &Symbols,
   buildMergedKernel(Merged, *findPointerTypes(Merged, Symbols), Parts);
 }
 
-/// Why \p Merged cannot be emitted, or null.
-static const char *findFlaw(exec::MergedOp Merged, SymbolTable &Symbols) {
-  if (Merged.getRoutines().empty() ||
-      Merged.getRoutines().size() != Merged.getPointers().size())
-    return "needs routines, and a list of pointers for each";
-  for (auto [Name, Numbers] :
-       llvm::zip(Merged.getRoutines().getAsValueRange<FlatSymbolRefAttr>(),
-                 Merged.getPointers().getAsRange<DenseI64ArrayAttr>())) {
-    auto Routine = Symbols.lookup<RoutineOp>(Name);
-    if (!Routine ||
-        !llvm::is_contained({Skeleton::Map, Skeleton::Row, Skeleton::Column},
-                            Routine.getSkeleton()))
-      return "can run only map, row and column routines";
-    if (std::ssize(Emitter::getPointerTypes(Routine)) != Numbers.size())
-      return "gives a routine the wrong number of pointers";
-  }
-  return findPointerTypes(Merged, Symbols)
-             ? nullptr
-             : "must number its pointers from 0, and give each one type";
-}
-
 namespace {
 struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
   using Base::Base;
@@ -113,8 +95,9 @@ struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
     // The routines that need no kernel of their own.
     DenseSet<StringRef> Absorbed;
     for (auto Merged : llvm::to_vector(Module.getOps<exec::MergedOp>())) {
-      if (const char *Flaw = findFlaw(Merged, Symbols)) {
-        Merged.emitOpError(Flaw);
+      if (!findPointerTypes(Merged, Symbols)) {
+        Merged.emitOpError(
+            "must number its pointers from 0, and give each one type");
         return signalPassFailure();
       }
       Absorbed.insert_range(
@@ -132,6 +115,8 @@ struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
         emitKernel(Routine, Shape, NarrowIndices);
       Routine.erase();
     }
+    Remark.count(Module, "kernels",
+                 llvm::range_size(Module.getOps<kernel::FuncOp>()));
   }
 };
 } // namespace

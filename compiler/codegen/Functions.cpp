@@ -7,7 +7,7 @@ using namespace mlir;
 
 namespace ingot {
 
-static constexpr StringLiteral LaunchAttribute = "ingot.launch";
+static constexpr StringLiteral LaunchAttribute = "kernel.launch";
 
 void LaunchFacts::attachTo(Operation *Function) const {
   Builder B(Function);

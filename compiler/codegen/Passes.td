@@ -3,7 +3,7 @@ include "mlir/Pass/PassBase.td"
 def EmitKernelsPass : Pass<"ingot-emit-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn map, row, column and scatter routines into kernels";
   let description = [{
-    Afterwards the only routines left are products, attention and library calls,
+    Afterwards the only routines left are matmuls, attention and library calls,
     which are up to each target. The options are all that this pass knows of a target.
 
     An `exec.merged` becomes one kernel, which holds the code of each of its routines once.

@@ -49,16 +49,17 @@ Regs KernelBody::walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
 /// A loop whose count is known, and the same on every lane, can be unrolled.
 Regs KernelBody::walkWhole(int64_t Columns, int64_t Width, const Regs &State,
                            Visitor Visit) const {
-  int64_t Vectors = Columns / Width, Turns = Vectors / Shape.Lanes;
-  if (Shape.Lanes == 1 || Turns == 0 || Vectors % Shape.Lanes != 0)
+  int64_t Vectors = Columns / Width, Iterations = Vectors / Shape.Lanes;
+  if (Shape.Lanes == 1 || Iterations == 0 || Vectors % Shape.Lanes != 0)
     return walkVectors(Columns, Width, C.index(0), C.index(Vectors), State,
                        Visit);
   IndexTable &Indices = Elements.indices();
-  return C.loop(
-      C.index(0), Turns, 1, State, [&](Reg Turn, const Regs &Carried) {
-        Index Vector = Indices.variable(Turn * Shape.Lanes + Lane, Vectors);
-        return Visit(Vector * Width + Indices.ramp(Width), Carried);
-      });
+  return C.loop(C.index(0), Iterations, 1, State,
+                [&](Reg Iteration, const Regs &Carried) {
+                  Index Vector =
+                      Indices.variable(Iteration * Shape.Lanes + Lane, Vectors);
+                  return Visit(Vector * Width + Indices.ramp(Width), Carried);
+                });
 }
 
 Regs KernelBody::walkTail(int64_t Columns, int64_t Width, Reg Wanted,

@@ -1,11 +1,10 @@
 #include "compiler/driver/Budget.h"
 
 #include "compiler/budget/Refusal.h"
-#include "compiler/driver/Commands.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/support/Wording.h"
+#include "compiler/training/step/Assemble.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 
@@ -13,18 +12,13 @@ namespace ingot {
 
 char Refusal::ID;
 
-Machine describeMachine(const CompileOptions &Options) {
-  return {Options.Chips.empty() ? 0 : *llvm::max_element(Options.Chips),
-          llvm::hardware_concurrency().compute_thread_count(),
-          chooseProcessor(Options).VectorBits,
-          !Options.Probes &&
-              !llvm::is_contained(Options.Disabled, "merge-launches")};
-}
-
-LogicalResult planMemory(ModuleOp Module, const CompileOptions &Options,
-                         function_ref<void(StringRef)> AfterEach) {
-  return runPipeline(Module, buildPipeline(Options, "plan-memory"),
-                     /*Verify=*/false, AfterEach);
+llvm::Expected<Measures>
+planAndMeasure(ModuleOp Module, const CompileOptions &Options,
+               function_ref<void(StringRef)> AfterEach) {
+  if (failed(runPipeline(Module, buildPipeline(Options, "plan-memory"),
+                         /*Verify=*/!Options.From.empty(), AfterEach)))
+    return makePipelineError(Options);
+  return measure(Module, *Options.For, Options.enables("merge-launches"));
 }
 
 static std::string justify(const Outcome &Found, int64_t Budget) {
@@ -43,23 +37,25 @@ static std::string justify(const Outcome &Found, int64_t Budget) {
                        Best.Seconds / Free.Seconds);
 }
 
-llvm::Expected<std::optional<Decision>>
-fitToBudget(OwningOpRef<ModuleOp> &Module, const CompileOptions &Options,
-            Elaborate Again) {
+llvm::Expected<std::optional<PassRemark>>
+fitToBudget(OwningOpRef<ModuleOp> &Module, const frontend::Snapshot &Source,
+            const CompileOptions &Options) {
   auto Settings = exec::SettingsOp::of(*Module);
   if (!Settings || !Settings.getMemory())
     return std::nullopt;
 
-  // In a small budget the advised workspace of a GPU's library would crowd out
+  // In a small budget the advised workspace of a library would crowd out
   // activations. In a large one it shrinks only if nothing else fits.
   constexpr int64_t LeastRoomy = int64_t{2} << 30;
   int64_t Budget = Settings.getMemoryAttr().getInt();
-  bool IsLean = !Options.Chips.empty() && Budget < LeastRoomy;
+  bool IsLean = Budget < LeastRoomy;
+  frontend::Snapshot Again = Source;
   auto Realize = [&](const Choice &Chosen) {
     OwningOpRef<ModuleOp> Made =
         std::cmp_equal(Chosen.MicroBatch, Settings.getMicroBatch())
             ? Module->clone()
-            : Again(Chosen.MicroBatch);
+            : step::compileModel(*Module->getContext(), Again, llvm::nulls(),
+                                 Chosen.MicroBatch);
     if (Made) {
       auto Own = exec::SettingsOp::of(*Made);
       Own.setRecompute(Chosen.Recompute);
@@ -68,34 +64,33 @@ fitToBudget(OwningOpRef<ModuleOp> &Module, const CompileOptions &Options,
     }
     return Made;
   };
-  Machine Target = describeMachine(Options);
   bool Broken = false;
   auto Measure = [&](const Choice &Chosen) -> std::optional<Measures> {
     OwningOpRef<ModuleOp> Made = Broken ? nullptr : Realize(Chosen);
     if (!Made)
       return std::nullopt;
-    Broken = failed(planMemory(*Made, Options));
-    return Broken ? std::nullopt : std::optional(measure(*Made, Target));
+    std::optional<Measures> Costs =
+        llvm::expectedToOptional(planAndMeasure(*Made, Options));
+    Broken = !Costs;
+    return Costs;
   };
   std::optional<Outcome> Found = search(Settings, Measure);
-  if (Found && Found->Best.Costs.Memory.Peak > Budget && Target.Chip &&
+  if (Found && Found->Best.Costs.Memory.Peak > Budget &&
+      Found->Best.Costs.Memory.HasLibraryWorkspace &&
       !std::exchange(IsLean, true))
     Found = search(Settings, Measure);
   if (Broken || !Found)
-    return makeInternalError();
+    return makePipelineError(Options);
 
   if (Found->Best.Costs.Memory.Peak > Budget) {
     std::string Text;
     llvm::raw_string_ostream Out(Text);
     printRefusal(Settings, Found->Best, Out);
-    return llvm::make_error<Refusal>(Text);
+    return llvm::make_error<Refusal>(Text, Found->Best.Costs.Memory.Peak);
   }
-  Decision Why{"memory", justify(*Found, Budget), "",
-               lineOf(Settings.getLoc())};
-  OwningOpRef<ModuleOp> Fitted = Realize(Found->Best.Chosen);
-  if (!Fitted)
-    return llvm::createStringError("the model changed while it was compiled");
-  Module = std::move(Fitted);
+  PassRemark Why{"memory", justify(*Found, Budget), "",
+                 lineOf(Settings.getLoc())};
+  Module = Realize(Found->Best.Chosen);
   return Why;
 }
 

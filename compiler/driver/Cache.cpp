@@ -1,8 +1,6 @@
 #include "compiler/driver/Cache.h"
 
-#include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/driver/Link.h"
-#include "compiler/driver/Pipeline.h"
 #include "runtime/abi/CacheFolder.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -20,18 +18,11 @@ static std::string computeKey(mlir::ModuleOp Module,
   // Locations are part of the executable: its errors cite them.
   Module->print(Out,
                 mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
-  cpu::Processor Target = chooseProcessor(Options);
-  Out << Options.Fuse << Target.VectorBits << Target.Tuning
-      << join(Target.Features, ",");
-  interleaveComma(Options.Chips, Out);
+  Options.For->printIdentity(Out);
   interleaveComma(Options.Disabled, Out);
   Out << ';' << Options.From << Options.Probes << Options.Origin;
   std::vector<std::string> Tools = getRuntimeArchives();
   Tools.push_back(getCompilerPath());
-  if (std::optional<cuda::Toolkit> Toolkit =
-          expectedToOptional(cuda::Toolkit::find());
-      Toolkit && !Options.Chips.empty())
-    Tools.push_back(Toolkit->Ptxas);
   for (const std::string &Tool : Tools)
     if (sys::fs::file_status Status; !sys::fs::status(Tool, Status))
       Out << Tool << Status.getSize() << Status.getLastModificationTime();

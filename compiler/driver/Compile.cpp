@@ -2,14 +2,11 @@
 
 #include "compiler/autodiff/Passes.h"
 #include "compiler/codegen/Dialects.h"
-#include "compiler/driver/Emit.h"
 #include "compiler/driver/Pipeline.h"
+#include "compiler/driver/Program.h"
 #include "compiler/graph/Passes.h"
-#include "dialects/exec/Ops.h"
+#include "compiler/targets/registry/Registry.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 using namespace mlir;
 
@@ -19,21 +16,51 @@ void registerDialects(DialectRegistry &Registry) {
   Registry.insert<nn::NNDialect, kernel::KernelDialect, exec::ExecDialect,
                   arith::ArithDialect, func::FuncDialect, math::MathDialect,
                   scf::SCFDialect, vector::VectorDialect>();
-  registerBuiltinDialectTranslation(Registry);
-  registerLLVMDialectTranslation(Registry);
-  registerNVVMDialectTranslation(Registry);
+  registerTargetDialects(Registry);
   registerDerivatives(Registry);
   registerDecompositions(Registry);
 }
 
-FailureOr<std::string> compileToObject(ModuleOp Module,
-                                       const CompileOptions &Options) {
-  if (failed(runPipeline(Module, buildPipeline(Options), Options.Verify)))
-    return failure();
-  llvm::Expected<std::string> Object = emitObject(Module, Options);
-  if (!Object)
-    return Module.emitError(llvm::toString(Object.takeError()));
-  return std::move(*Object);
+llvm::Error makePipelineError(const CompileOptions &Options) {
+  if (Options.From.empty())
+    return llvm::createStringError(
+        "the compiler failed on a valid model; this is a bug in Ingot");
+  return llvm::createStringError("the passes after '" + Options.From +
+                                 "' cannot take this program; check its edits, "
+                                 "--from and --target");
+}
+
+llvm::Error lower(ModuleOp Module, const CompileOptions &Options,
+                  StringRef Last, function_ref<void(StringRef)> AfterEach) {
+  if (failed(runPipeline(Module, buildPipeline(Options, Last), /*Verify=*/true,
+                         AfterEach)))
+    return makePipelineError(Options);
+  return llvm::Error::success();
+}
+
+/// A dumped stage may be at an earlier one than it is said to be.
+static bool isLowered(ModuleOp Module) {
+  return llvm::all_of(*Module.getBody(), [](Operation &Op) {
+    return llvm::is_contained<StringRef>({"exec", "llvm"},
+                                         Op.getName().getDialectNamespace());
+  });
+}
+
+llvm::Expected<std::vector<std::string>>
+emitObjects(ModuleOp Module, const CompileOptions &Options,
+            const Target::Packaging &How) {
+  if (!isLowered(Module))
+    return makePipelineError(Options);
+  abi::Program Program = buildProgram(Module);
+  Program.set_origin(Options.Origin);
+  return Options.For->emitObjects(Module, Program, How);
+}
+
+llvm::Expected<std::string> emitAssembly(ModuleOp Module,
+                                         const CompileOptions &Options) {
+  if (!isLowered(Module))
+    return makePipelineError(Options);
+  return Options.For->emitAssembly(Module);
 }
 
 } // namespace ingot

@@ -1,10 +1,12 @@
 #include "compiler/driver/Program.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/codegen/Functions.h"
 #include "compiler/support/Encoding.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
 #include "runtime/abi/Kernel.h"
+#include "runtime/abi/Roles.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -34,10 +36,29 @@ static void describeWork(Operation &Command, abi::Work &Out) {
     auto Value = Command.getAttrOfType<IntegerAttr>(Name);
     return Value ? static_cast<double>(Value.getInt()) : 0;
   };
-  Out.set_phase(static_cast<abi::Work::Phase>(phaseOf(Command.getLoc())));
-  Out.set_layer(toText(commonLayerOf(Command.getLoc())));
-  Out.set_flops(Count(FlopsAttribute));
-  Out.set_bytes(Count(BytesAttribute));
+  Out.set_kernel(findKernelName(&Command).str());
+  Out.set_flops(Count(exec::FlopsAttribute));
+  Out.set_bytes(Count(exec::BytesAttribute));
+
+  SmallVector<Share> Shares = findShares(Command.getLoc());
+  double Cost = 0, Flops = 0;
+  for (const Share &Each : Shares) {
+    Cost += Each.Cost;
+    Flops += Each.Flops;
+  }
+  // A stage that was dumped without locations has none.
+  if (Cost <= 0)
+    Shares = {{Command.getLoc(), Cost = 1, Flops = 1}};
+  sortByCost(Shares);
+  for (const Share &Each : Shares) {
+    abi::Work::Part &Part = *Out.add_parts();
+    Part.set_phase(static_cast<abi::Work::Phase>(phaseOf(Each.Loc)));
+    Part.set_layer(toText(layerOf(Each.Loc)));
+    Part.set_location(encode(Each.Loc));
+    Part.set_time(Each.Cost / Cost);
+    // Parts with equal locations count once, so this is scaled to the total.
+    Part.set_flops(Each.Flops > 0 ? Each.Flops * (Out.flops() / Flops) : 0);
+  }
 }
 
 namespace {
@@ -78,7 +99,7 @@ private:
 
   void add(exec::ArenaOp Op) {
     if (Op.getArena() == exec::Arena::Prediction)
-      return Program.set_prediction_bytes(Op.getBytes());
+      return;
     Program.set_arena_bytes(static_cast<int>(Op.getArena()), Op.getBytes());
     if (std::optional<ArrayRef<int8_t>> Data = Op.getData())
       Program.mutable_constants()->assign(Data->begin(), Data->end());
@@ -93,6 +114,10 @@ private:
     Out.mutable_shape()->Add(Type.getShape().begin(), Type.getShape().end());
     encode(Op.getSlice(), *Out.mutable_slice());
     Out.set_sharded(Op.getSharded());
+    if (const abi::Slice &Slice = Out.slice();
+        Slice.arena() == abi::PERSISTENT && !abi::onlyTrains(Out))
+      Program.set_model_bytes(
+          std::max(Program.model_bytes(), Slice.offset() + Slice.bytes()));
   }
 
   abi::CommandList &listFor(nn::EntryKind Kind) {
@@ -114,6 +139,8 @@ private:
   void add(exec::CommandsOp Op) {
     abi::CommandList &List = listFor(Op.getKind());
     List.set_rows(Op.getRows());
+    List.set_temporary_bytes(
+        std::max<uint64_t>(List.temporary_bytes(), Op.getTemporaries()));
     auto *Commands = List.mutable_commands();
     if (Op.getTimes() > 1) {
       abi::Repeat &Loop = *Commands->Add()->mutable_repeat();
@@ -123,7 +150,7 @@ private:
     for (Operation &Each : *Op.getBody()) {
       abi::Command &Command = *Commands->Add();
       Command.set_location(encode(Each.getLoc()));
-      if (Each.hasAttr(BytesAttribute))
+      if (Each.hasAttr(exec::BytesAttribute))
         describeWork(Each, *Command.mutable_work());
       if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
         fill(Gemm, *Command.mutable_gemm());

@@ -1,12 +1,13 @@
 /// \file
-/// Runs the work on a product with very wide rows a few rows at a time.
+/// Runs the work on a matmul with very wide rows a few rows at a time.
 
 #include "compiler/graph/Passes.h"
 #include "compiler/graph/RowRegion.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/nn/Builder.h"
+#include "dialects/nn/Slices.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -16,13 +17,15 @@ namespace ingot {
 #define GEN_PASS_DEF_CHUNKLOSSPASS
 #include "compiler/graph/Passes.h.inc"
 
+static constexpr Remarks Remark("chunk-loss");
+
 /// The rows of one chunk, or all of them if chunks are not worth having.
-static int64_t chooseChunkRows(MatmulOp Product, int64_t IdealBytes,
+static int64_t chooseChunkRows(MatmulOp Matmul, int64_t IdealBytes,
                                double RowsPerDepth) {
   // Chunks are unrolled, so their number bounds the time to compile.
   constexpr int64_t MostChunks = 32;
-  int64_t Rows = shapeOf(Product)[0], Columns = shapeOf(Product)[1];
-  int64_t Depth = shapeOf(Product.getLhs())[1];
+  int64_t Rows = shapeOf(Matmul)[0], Columns = shapeOf(Matmul)[1];
+  int64_t Depth = shapeOf(Matmul.getLhs())[1];
   // Each chunk reads the whole weight and adds to its whole gradient. So it
   // takes enough rows to pay for that, and fewer would save little beside them.
   int64_t Efficient =
@@ -151,7 +154,7 @@ Value Chunk::copy(Operation *Op) {
   return B.cloneOn(Op, {Lhs, Rhs}, Whole.getType());
 }
 
-/// The transpose that is all that the product \p Op is for.
+/// The transpose that is all that the matmul \p Op is for.
 static TransposeOp findTranspose(Operation *Op) {
   return isa<MatmulOp>(Op) && Op->hasOneUse()
              ? dyn_cast<TransposeOp>(*Op->user_begin())
@@ -201,30 +204,34 @@ static void split(const RowRegion &Region, int64_t ChunkRows) {
 
 static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
   bool Explains = Entry.getKind() == EntryKind::Train;
-  for (MatmulOp Product : llvm::to_vector(Entry.getOps<MatmulOp>())) {
-    if (rankOf(Product) != 2 || !feedsLoss(Product))
+  for (MatmulOp Matmul : findLogits(*Entry.getBody())) {
+    if (rankOf(Matmul) != 2)
       continue;
-    int64_t Rows = shapeOf(Product)[0];
-    int64_t ChunkRows = chooseChunkRows(Product, IdealBytes, RowsPerDepth);
-    if (ChunkRows == Rows)
+    int64_t Rows = shapeOf(Matmul)[0];
+    int64_t ChunkRows = chooseChunkRows(Matmul, IdealBytes, RowsPerDepth);
+    if (ChunkRows == Rows) {
+      if (Explains)
+        Remark.missed(
+            Matmul.getLoc(),
+            "the logits exist whole, since they are too few for chunks to pay");
       continue;
-    RowRegion Region(Product);
+    }
+    RowRegion Region(Matmul);
     if (Operation *Obstacle = Region.getObstacle()) {
       if (Explains)
-        emitRemark(Obstacle->getLoc())
-            << "the logits exist whole, because this does not work on them "
-               "row by row";
+        Remark.declined(Obstacle->getLoc(),
+                        "the logits exist whole, because this does not work on "
+                        "them row by row");
       continue;
     }
     split(Region, ChunkRows);
     if (Explains)
-      emitRemark(Product.getLoc())
-          << "the " << Rows << " rows of " << shapeOf(Product)[1]
-          << " logits, with their loss and gradients, are computed "
-          << ChunkRows << " at a time";
+      Remark.decided(Matmul.getLoc(),
+                     "the {0} rows of {1} logits, with their loss and "
+                     "gradients, are computed {2} at a time",
+                     Rows, shapeOf(Matmul)[1], ChunkRows);
   }
-  IRRewriter Rewriter(Entry.getContext());
-  (void)runRegionDCE(Rewriter, Entry->getRegions());
+  eraseDeadOps(Entry);
 }
 
 namespace {

@@ -19,9 +19,9 @@ struct Phases {
   int64_t First, Count, Taps;
 };
 
-class Speller {
+class ConvLowering {
 public:
-  Speller(nn::Builder &B, const Convolution &C)
+  ConvLowering(nn::Builder &B, const Convolution &C)
       : B(B), C(C), Groups(C.Groups), In(C.Weight[1]),
         Out(C.Weight[0] / Groups), Taps(countOf(C.Weight.drop_front(2))),
         Pixels(countOf(C.Output.drop_back())) {}
@@ -31,7 +31,7 @@ public:
   Value weightGradient(Value Input, Value Gradient);
 
 private:
-  /// With one input channel in a group, a product's tiles would be mostly
+  /// With one input channel in a group, a matmul's tiles would be mostly
   /// empty. Elementwise kernels run across the groups instead.
   bool isDepthwise() const { return In == 1 && Groups > 1; }
   Value multiplyEach(Value Lhs, Value Rhs);
@@ -59,20 +59,20 @@ private:
 } // namespace
 
 /// This precedes all views, or it would be their copy that is stored.
-Value Speller::round(Value Operand) {
+Value ConvLowering::round(Value Operand) {
   Type Half = getHalfType(C.Format, B.getContext());
   return Half ? B.convert(Operand, Half) : Operand;
 }
 
-Value Speller::rearrange(Value V, ArrayRef<int64_t> From,
-                         ArrayRef<int64_t> Order, ArrayRef<int64_t> To) {
+Value ConvLowering::rearrange(Value V, ArrayRef<int64_t> From,
+                              ArrayRef<int64_t> Order, ArrayRef<int64_t> To) {
   return B.reshape(B.transpose(B.reshape(V, From), Order), To);
 }
 
 /// \p Sizes are the four middle axes of the result.
-Value Speller::patches(Value Image, ArrayRef<int64_t> Sizes,
-                       ArrayRef<int64_t> Stride, ArrayRef<int64_t> Padding,
-                       ArrayRef<int64_t> Dilation) {
+Value ConvLowering::patches(Value Image, ArrayRef<int64_t> Sizes,
+                            ArrayRef<int64_t> Stride, ArrayRef<int64_t> Padding,
+                            ArrayRef<int64_t> Dilation) {
   Shape Whole(shapeOf(Image).take_front());
   llvm::append_range(Whole, Sizes);
   Whole.push_back(shapeOf(Image).back());
@@ -86,21 +86,21 @@ Value Speller::patches(Value Image, ArrayRef<int64_t> Sizes,
                            Dilation, APFloat(0.0));
 }
 
-Value Speller::inputPatches(Value Input) {
+Value ConvLowering::inputPatches(Value Input) {
   return patches(round(Input),
                  {C.Output[1], C.Output[2], C.Weight[2], C.Weight[3]}, C.Stride,
                  C.Padding, C.Dilation);
 }
 
-/// Gives [result channels, rows, columns, input channels]. A product packs its
+/// Gives [result channels, rows, columns, input channels]. A matmul packs its
 /// weights many times, so they are put in that order once.
-Value Speller::channelsLast(Value Weight) {
+Value ConvLowering::channelsLast(Value Weight) {
   Expr Moved = B.transpose(round(Weight), {0, 2, 3, 1});
   return Taps > 1 && In > 1 ? apply<CopyOp>(Moved) : Moved;
 }
 
 /// The result is f32, whatever the operands are.
-Value Speller::multiply(Value Lhs, Value Rhs) {
+Value ConvLowering::multiply(Value Lhs, Value Rhs) {
   Precision Format = C.Format;
   if (isHalf(elementOf(Lhs)))
     Format = elementOf(Lhs).isF16() ? Precision::F16 : Precision::BF16;
@@ -108,7 +108,7 @@ Value Speller::multiply(Value Lhs, Value Rhs) {
 }
 
 /// Gives [groups, pixels, columns of \p Matrices].
-Value Speller::multiplyPatches(Value Patches, Value Matrices) {
+Value ConvLowering::multiplyPatches(Value Patches, Value Matrices) {
   ArrayRef<int64_t> Sizes = shapeOf(Patches);
   int64_t Rows = countOf(Sizes.take_front(3)), Window = Sizes[3] * Sizes[4];
   int64_t Channels = Sizes[5] / Groups;
@@ -117,7 +117,7 @@ Value Speller::multiplyPatches(Value Patches, Value Matrices) {
                   Matrices);
 }
 
-Value Speller::multiplyEach(Value Lhs, Value Rhs) {
+Value ConvLowering::multiplyEach(Value Lhs, Value Rhs) {
   auto Widen = [&](Value V) {
     return B.broadcast(B.toF32(V), {C.Output[0], C.Output[1], C.Output[2],
                                     C.Weight[2], C.Weight[3], C.Output[3]});
@@ -129,7 +129,7 @@ Value Speller::multiplyEach(Value Lhs, Value Rhs) {
 }
 
 /// Patches that repeat each channel for each result channel of its group.
-Value Speller::spreadPatches(Value Input) {
+Value ConvLowering::spreadPatches(Value Input) {
   Value Patches = inputPatches(Input);
   Shape Sizes(shapeOf(Patches)), Repeated(Sizes);
   Repeated.push_back(Out);
@@ -137,12 +137,12 @@ Value Speller::spreadPatches(Value Input) {
   return B.reshape(B.broadcast(B.unsqueeze(Patches, 6), Repeated), Sizes);
 }
 
-Value Speller::tapsFirst(Value Weight) {
+Value ConvLowering::tapsFirst(Value Weight) {
   return apply<CopyOp>(B(rearrange(round(Weight), {C.Weight[0], Taps}, {1, 0},
                                    {C.Weight[2], C.Weight[3], C.Weight[0]})));
 }
 
-Value Speller::forward(Value Input, Value Weight) {
+Value ConvLowering::forward(Value Input, Value Weight) {
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     return B.reduce(Reduction::Sum, multiplyEach(Patches, tapsFirst(Weight)),
@@ -154,7 +154,7 @@ Value Speller::forward(Value Input, Value Weight) {
                    {Groups, Pixels, Out}, {1, 0, 2}, C.Output);
 }
 
-Value Speller::weightGradient(Value Input, Value Gradient) {
+Value ConvLowering::weightGradient(Value Input, Value Gradient) {
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     Value Terms = multiplyEach(Patches, B.unsqueeze(round(Gradient), {3, 4}));
@@ -188,9 +188,10 @@ Value Speller::weightGradient(Value Input, Value Gradient) {
 
 /// The gradient at some phases of each of \p Steps strides, as [batch, steps
 /// down, phases, steps across, phases, channels].
-Value Speller::gatherPhases(Value Gradient, Value Weight,
-                            ArrayRef<int64_t> Steps, ArrayRef<int64_t> Dilation,
-                            Phases Down, Phases Across) {
+Value ConvLowering::gatherPhases(Value Gradient, Value Weight,
+                                 ArrayRef<int64_t> Steps,
+                                 ArrayRef<int64_t> Dilation, Phases Down,
+                                 Phases Across) {
   Shape Sizes{C.Input[0], Steps[0],     Down.Count,
               Steps[1],   Across.Count, C.Input[3]};
   int64_t Window = Down.Taps * Across.Taps;
@@ -222,8 +223,8 @@ static Value dilate(nn::Builder &B, Value V, int64_t Axis, int64_t Dilation) {
 
 /// Place `step * stride + phase` of the padded input meets the taps `phase + t
 /// * stride`, in the windows `step - t`. So each phase is a convolution of the
-/// gradient with stride 1, and phases with as many taps share one product.
-Value Speller::inputGradient(Value Gradient, Value Weight) {
+/// gradient with stride 1, and phases with as many taps share one matmul.
+Value ConvLowering::inputGradient(Value Gradient, Value Weight) {
   Gradient = round(Gradient);
   if (isDepthwise()) {
     Value Factors = tapsFirst(Weight);
@@ -269,17 +270,18 @@ Value Speller::inputGradient(Value Gradient, Value Weight) {
   return Whole;
 }
 
-Value spellConvolution(nn::Builder &B, ConvOp Op) {
-  return Speller(B, Convolution(Op)).forward(Op.getInput(), Op.getWeight());
+Value decomposeConvolution(nn::Builder &B, ConvOp Op) {
+  return ConvLowering(B, Convolution(Op))
+      .forward(Op.getInput(), Op.getWeight());
 }
 
-Value spellConvolution(nn::Builder &B, ConvInputGradOp Op) {
-  return Speller(B, Convolution(Op))
+Value decomposeConvolution(nn::Builder &B, ConvInputGradOp Op) {
+  return ConvLowering(B, Convolution(Op))
       .inputGradient(Op.getGradient(), Op.getWeight());
 }
 
-Value spellConvolution(nn::Builder &B, ConvWeightGradOp Op) {
-  return Speller(B, Convolution(Op))
+Value decomposeConvolution(nn::Builder &B, ConvWeightGradOp Op) {
+  return ConvLowering(B, Convolution(Op))
       .weightGradient(Op.getInput(), Op.getGradient());
 }
 

@@ -1,6 +1,6 @@
 /// \file
-/// Convolutions and their gradients, spelt as products of patches. Patches are
-/// a view, so a CPU's product gathers them as it packs.
+/// Convolutions and their gradients, as matmuls of patches. Patches are
+/// a view, so a CPU's matmul gathers them as it packs.
 
 #ifndef INGOT_COMPILER_GRAPH_CONVOLUTIONS_H
 #define INGOT_COMPILER_GRAPH_CONVOLUTIONS_H
@@ -9,9 +9,9 @@
 
 namespace ingot {
 
-mlir::Value spellConvolution(nn::Builder &B, nn::ConvOp Op);
-mlir::Value spellConvolution(nn::Builder &B, nn::ConvInputGradOp Op);
-mlir::Value spellConvolution(nn::Builder &B, nn::ConvWeightGradOp Op);
+mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvOp Op);
+mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvInputGradOp Op);
+mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvWeightGradOp Op);
 
 } // namespace ingot
 

@@ -1,8 +1,9 @@
 /// \file
-/// The ops that have no kernel of their own, spelt in those that do.
+/// The ops that have no kernel of their own, decomposed into those that do.
 
 #include "compiler/graph/Convolutions.h"
 #include "compiler/graph/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/nn/Builder.h"
 
 using namespace mlir;
@@ -12,6 +13,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_DECOMPOSEPASS
 #include "compiler/graph/Passes.h.inc"
+
+static constexpr Remarks Remark("decompose");
 
 using Values = SmallVector<Value>;
 
@@ -27,18 +30,18 @@ static Expr logSumExp(Expr Shifted) {
       Shifted.builder().reduceRows(Reduction::Sum, apply<ExpOp>(Shifted)));
 }
 
-static Values spell(nn::Builder &B, SoftmaxOp Op) {
+static Values decomposeOp(nn::Builder &B, SoftmaxOp Op) {
   Expr Powers = apply<ExpOp>(shiftRows(B, Op.getInput()));
   return {
       B.convert(Powers / B.reduceRows(Reduction::Sum, Powers), elementOf(Op))};
 }
 
-static Values spell(nn::Builder &B, LogSoftmaxOp Op) {
+static Values decomposeOp(nn::Builder &B, LogSoftmaxOp Op) {
   Expr Shifted = shiftRows(B, Op.getInput());
   return {B.convert(Shifted - logSumExp(Shifted), elementOf(Op))};
 }
 
-static Values spell(nn::Builder &B, CrossEntropyOp Op) {
+static Values decomposeOp(nn::Builder &B, CrossEntropyOp Op) {
   Expr Shifted = shiftRows(B, Op.getLogits());
   Expr Labelled = B.oneHot(Op.getLabels(), shapeOf(Shifted).back());
   Expr Picked = B.reduceRows(Reduction::Sum, B.select(Labelled, Shifted, 0.0));
@@ -46,7 +49,7 @@ static Values spell(nn::Builder &B, CrossEntropyOp Op) {
 }
 
 /// Two passes over the row: a mean of squares less a squared mean would cancel.
-static Values spell(nn::Builder &B, NormalizeOp Op) {
+static Values decomposeOp(nn::Builder &B, NormalizeOp Op) {
   Expr X = B.toF32(Op.getInput());
   if (Op.getCenter())
     X = X - B.meanOfRows(X);
@@ -56,7 +59,7 @@ static Values spell(nn::Builder &B, NormalizeOp Op) {
           B.reshape(Scale, shapeOf(Op.getScale()))};
 }
 
-static Values spell(nn::Builder &B, ArgmaxOp Op) {
+static Values decomposeOp(nn::Builder &B, ArgmaxOp Op) {
   Value X = Op.getInput();
   int64_t Size = shapeOf(X).back();
   Expr Wins = B.compare(Predicate::Eq, X, B.reduceRows(Reduction::Max, X));
@@ -68,14 +71,14 @@ static Values spell(nn::Builder &B, ArgmaxOp Op) {
                     B.getI64Type())};
 }
 
-/// A few places are spelt out, which makes both results one elementwise kernel.
-static Values spell(nn::Builder &B, FirstMaxOp Op) {
-  constexpr int64_t MostSpeltOut = 16;
+/// A few places are unrolled, which makes both results one elementwise kernel.
+static Values decomposeOp(nn::Builder &B, FirstMaxOp Op) {
+  constexpr int64_t MostUnrolled = 16;
   Value X = Op.getInput();
   int64_t Axis = rankOf(X) - 2, Last = shapeOf(X)[Axis] - 1;
   Type I32 = B.getI32Type();
   Value Greatest, Place;
-  if (Last < MostSpeltOut) {
+  if (Last < MostUnrolled) {
     Values Each;
     for (int64_t At : llvm::seq_inclusive<int64_t>(0, Last)) {
       Each.push_back(
@@ -100,43 +103,53 @@ static Values spell(nn::Builder &B, FirstMaxOp Op) {
 template <typename OpT>
   requires llvm::is_one_of<OpT, ConvOp, ConvInputGradOp,
                            ConvWeightGradOp>::value
-static Values spell(nn::Builder &B, OpT Op) {
-  return {spellConvolution(B, Op)};
+static Values decomposeOp(nn::Builder &B, OpT Op) {
+  return {decomposeConvolution(B, Op)};
 }
 
-static Values spell(nn::Builder &, DetachOp Op) { return {Op.getInput()}; }
+static Values decomposeOp(nn::Builder &, DetachOp Op) {
+  return {Op.getInput()};
+}
 
 namespace {
 
 template <typename OpT>
-struct Spelling : Decomposable::ExternalModel<Spelling<OpT>, OpT> {
+struct Decomposition : Decomposable::ExternalModel<Decomposition<OpT>, OpT> {
   Values decompose(Operation *Op, nn::Builder &B) const {
-    return spell(B, cast<OpT>(Op));
+    return decomposeOp(B, cast<OpT>(Op));
   }
 };
 
 struct Decompose : impl::DecomposePassBase<Decompose> {
   void runOnOperation() override {
+    int64_t Before = countComputing(getOperation());
+    Remark.count(getOperation(), "composites",
+                 countInStep<Decomposable>(getOperation()));
     getOperation().walk([](Decomposable Op) {
       nn::Builder B(Op.getLoc(), Op.getOperation());
       Op->replaceAllUsesWith(Op.decompose(B));
       Op.erase();
     });
+    if (int64_t After = countComputing(getOperation()); After != Before)
+      Remark.decided(getOperation(),
+                     "composites became primitives, so that they can fuse with "
+                     "their neighbours: {0} ops are now {1}",
+                     Before, After);
   }
 };
 
 } // namespace
 
 template <typename... OpTs>
-static void attachSpellings(MLIRContext *Context, NNDialect *) {
-  (OpTs::template attachInterface<Spelling<OpTs>>(*Context), ...);
+static void attachDecompositions(MLIRContext *Context, NNDialect *) {
+  (OpTs::template attachInterface<Decomposition<OpTs>>(*Context), ...);
 }
 
 void registerDecompositions(DialectRegistry &Registry) {
   Registry.addExtension(
-      &attachSpellings<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, NormalizeOp,
-                       ArgmaxOp, FirstMaxOp, ConvOp, ConvInputGradOp,
-                       ConvWeightGradOp, DetachOp>);
+      &attachDecompositions<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp,
+                            NormalizeOp, ArgmaxOp, FirstMaxOp, ConvOp,
+                            ConvInputGradOp, ConvWeightGradOp, DetachOp>);
 }
 
 } // namespace ingot

@@ -1,12 +1,12 @@
 /// \file
-/// Attention as batched products around a softmax, which is in f32.
+/// Attention as batched matmuls around a softmax, which is in f32.
 
 #include "compiler/graph/ExpandAttention.h"
 
 #include "compiler/graph/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
-
-#include <map>
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -15,6 +15,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_EXPANDATTENTIONPASS
 #include "compiler/graph/Passes.h.inc"
+
+static constexpr Remarks Remark("expand-attention");
 
 static constexpr double MinusInfinity =
     -std::numeric_limits<double>::infinity();
@@ -46,8 +48,8 @@ static Expr buildScores(nn::Builder &B, OpT Op) {
                   MinusInfinity);
 }
 
-/// The weights, rounded as the products will round them. Both passes spell them
-/// alike, so these are kept for the gradient and the f32 scores are not.
+/// The weights, rounded as the matmuls will round them. Both passes compute
+/// them alike, so these are kept for the gradient and the f32 scores are not.
 static Expr buildWeights(nn::Builder &B, Expr Scores, Value LogSumExp,
                          Precision Format) {
   Expr Weights = apply<ExpOp>(Scores - B.unsqueeze(LogSumExp, 3));
@@ -96,100 +98,31 @@ SmallVector<Value> expandAttention(nn::Builder &B, AttentionGradOp Op) {
   return {B.concat(Gradients, 1)};
 }
 
-template <typename OpT>
-static std::optional<StringRef> findObstacle(OpT Op) {
-  constexpr int64_t MostFeatures = 128, MostTimes = 1 << 30;
-  if (elementOf(Op.getQuery()) !=
-      getHalfType(Op.getPrecision(), Op.getContext()))
-    return "it does not multiply in bf16 or f16";
-  for (Value Each : {Op.getQuery(), Op.getValue()}) {
-    if (shapeOf(Each)[3] % 8 != 0 || shapeOf(Each)[3] > MostFeatures)
-      return "the size of a head is not a multiple of 8 up to 128";
-    if (shapeOf(Each)[1] > MostTimes)
-      return "it has over 2^30 positions";
-  }
-  // The kernel finds the greatest score, and hides keys, before it scales.
-  double Scale = Op.getScale().convertToDouble();
-  if (!(Scale >= 1e-30 && Scale <= 1e30))
-    return "its scale is not between 1e-30 and 1e30";
-  return std::nullopt;
-}
-
-std::optional<StringRef> whyNotOnTensorCores(Operation *Op, unsigned Chip) {
-  constexpr unsigned FirstWithTensorCores = 80;
-  if (Chip < FirstWithTensorCores)
-    return "the target has a chip before sm_80";
-  if (auto Forward = dyn_cast<AttentionOp>(Op))
-    return findObstacle(Forward);
-  return findObstacle(cast<AttentionGradOp>(Op));
-}
-
-std::optional<StringRef> whyNotFused(Operation *Op) {
-  // A warp's registers hold one row of each tensor.
-  constexpr int64_t MostFeatures = 1024;
-  for (Value Each : Op->getOperands().take_front(3))
-    if (shapeOf(Each)[3] > MostFeatures)
-      return "the size of a head is over 1024";
-  return std::nullopt;
+void expandAttentions(ModuleOp Module, function_ref<bool(Operation *)> Takes) {
+  auto Expand = [&](auto Op) {
+    if (!Takes(Op))
+      return;
+    nn::Builder B(Op.getLoc(), Op.getOperation());
+    Op->replaceAllUsesWith(expandAttention(B, Op));
+    Op.erase();
+  };
+  Module.walk([&](AttentionOp Op) { Expand(Op); });
+  Module.walk([&](AttentionGradOp Op) { Expand(Op); });
 }
 
 namespace {
 struct ExpandAttention : impl::ExpandAttentionPassBase<ExpandAttention> {
-  using Base::Base;
-
-  std::optional<StringRef> whyPlain(Operation *Op) {
-    if (Settings && Settings.getPlainAttention())
-      return "the model sets 'attention = plain'";
-    return Chip == 0 ? std::nullopt : whyNotFused(Op);
-  }
-
-  /// Empty on a CPU's one kernel.
-  std::string describePath(Operation *Op) {
-    if (std::optional<StringRef> Why = whyPlain(Op))
-      return "on the plain path, with scores in memory, since " + Why->str();
-    if (Chip == 0)
-      return "";
-    if (std::optional<StringRef> Why = whyNotOnTensorCores(Op, Chip))
-      return "fused in f32, with no scores in memory, and not on tensor cores "
-             "since " +
-             Why->str();
-    return "fused on tensor cores, with no scores in memory";
-  }
-
-  /// One remark for each path that the attentions of a step take.
-  void explain() {
-    std::map<std::string, SmallVector<Location>> Paths;
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      if (Entry.getKind() == EntryKind::Train)
-        for (auto Op : Entry.getOps<AttentionOp>())
-          Paths[describePath(Op)].push_back(Op.getLoc());
-    Paths.erase("");
-    for (const auto &[Path, Places] : Paths)
-      emitRemark(Places.front())
-          << Places.size()
-          << (Places.size() == 1 ? " attention runs " : " attentions run ")
-          << Path;
-  }
-
-  template <typename OpT>
-  void expandAll() {
-    getOperation().walk([&](OpT Op) {
-      if (!whyPlain(Op))
-        return;
-      nn::Builder B(Op.getLoc(), Op.getOperation());
-      Op->replaceAllUsesWith(expandAttention(B, Op));
-      Op.erase();
-    });
-  }
-
   void runOnOperation() override {
-    Settings = exec::SettingsOp::of(getOperation());
-    explain();
-    expandAll<AttentionOp>();
-    expandAll<AttentionGradOp>();
+    auto Settings = exec::SettingsOp::of(getOperation());
+    if (!Settings || !Settings.getPlainAttention())
+      return;
+    if (int64_t Count = countInStep<AttentionOp>(getOperation()))
+      Remark.decided(Settings.getLoc(),
+                     "{0} on the plain path, with scores in memory, since the "
+                     "model sets 'attention = plain'",
+                     formatNoun(Count, "attention runs", "attentions run"));
+    expandAttentions(getOperation(), [](Operation *) { return true; });
   }
-
-  exec::SettingsOp Settings;
 };
 } // namespace
 

@@ -1,5 +1,5 @@
 /// \file
-/// The plain path of attention, and which ops have to take it on a GPU.
+/// The plain path of attention.
 
 #ifndef INGOT_COMPILER_GRAPH_EXPANDATTENTION_H
 #define INGOT_COMPILER_GRAPH_EXPANDATTENTION_H
@@ -8,17 +8,16 @@
 
 namespace ingot {
 
-/// Build each result of \p Op out of batched products and a softmax.
+/// Build each result of \p Op out of batched matmuls and a softmax.
 llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
                                                nn::AttentionOp Op);
 llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
                                                nn::AttentionGradOp Op);
 
-// These take an attention or its gradient, and give nothing if a GPU can run it
-// in that way.
-std::optional<llvm::StringRef> whyNotFused(mlir::Operation *Op);
-std::optional<llvm::StringRef> whyNotOnTensorCores(mlir::Operation *Op,
-                                                   unsigned Chip);
+/// Does so for each attention and gradient in \p Module that \p Takes that
+/// path.
+void expandAttentions(mlir::ModuleOp Module,
+                      llvm::function_ref<bool(mlir::Operation *)> Takes);
 
 } // namespace ingot
 

@@ -1,21 +1,25 @@
 #include "compiler/graph/RowRegion.h"
 
+#include "dialects/nn/Slices.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot;
 using namespace ingot::nn;
 
-bool ingot::feedsLoss(MatmulOp Product) {
-  llvm::SetVector<Operation *> Reached(llvm::from_range, Product->getUsers());
-  for (size_t Next = 0; Next < Reached.size(); ++Next) {
-    Operation *Op = Reached[Next];
+SmallVector<MatmulOp> ingot::findLogits(Block &Graph) {
+  SmallVector<Value> Scored;
+  for (Operation &Op : Graph)
     if (isa<CrossEntropyOp, LogSoftmaxOp>(Op))
-      return true;
-    if (isa<Inlinable>(Op))
-      Reached.insert_range(Op->getUsers());
-  }
-  return false;
+      llvm::append_range(Scored, Op.getOperands());
+  DenseSet<Operation *> Reached;
+  findBackwardSlice(Scored, [&](Value V) {
+    Reached.insert(V.getDefiningOp());
+    return isa<Inlinable>(V.getDefiningOp());
+  });
+  return llvm::filter_to_vector(Graph.getOps<MatmulOp>(), [&](MatmulOp Op) {
+    return Reached.contains(Op);
+  });
 }
 
 int64_t RowRegion::countRowAxes(Value V) const {
@@ -49,9 +53,9 @@ bool RowRegion::isRowWise(Operation *Op) const {
           [&](auto Cut) { return Cut.getAxis() >= Leading; })
       .Case(
           [&](ReduceOp Reduce) { return Reduce.getAxes().front() >= Leading; })
-      .Case([&](MatmulOp Product) {
+      .Case([&](MatmulOp Matmul) {
         return rankOf(First) == 2 && Leading == 1 &&
-               !Open.contains(Product.getRhs());
+               !Open.contains(Matmul.getRhs());
       })
       .Case<SoftmaxOp, LogSoftmaxOp, ArgmaxOp, CrossEntropyOp>(
           [&](auto) { return rankOf(First) > Leading; })
@@ -59,9 +63,9 @@ bool RowRegion::isRowWise(Operation *Op) const {
 }
 
 bool RowRegion::isSumOverRows(Operation *Op) const {
-  if (auto Product = dyn_cast<MatmulOp>(Op))
-    return rankOf(Product) == 2 && shapeOf(Product.getRhs())[0] == Rows &&
-           !Open.contains(Product.getLhs());
+  if (auto Matmul = dyn_cast<MatmulOp>(Op))
+    return rankOf(Matmul) == 2 && shapeOf(Matmul.getRhs())[0] == Rows &&
+           !Open.contains(Matmul.getLhs());
   auto Reduce = dyn_cast<ReduceOp>(Op);
   if (!Reduce || Reduce.getKind() != Reduction::Sum)
     return false;
@@ -93,11 +97,11 @@ void RowRegion::visit(Operation *Op) {
   }
 }
 
-RowRegion::RowRegion(MatmulOp Product)
-    : Rows(shapeOf(Product)[0]), Columns(shapeOf(Product)[1]) {
-  Ops.insert(Product);
-  Open.insert(Product);
-  for (Operation *Op = Product->getNextNode(); Op && !Obstacle;
+RowRegion::RowRegion(MatmulOp Matmul)
+    : Rows(shapeOf(Matmul)[0]), Columns(shapeOf(Matmul)[1]) {
+  Ops.insert(Matmul);
+  Open.insert(Matmul);
+  for (Operation *Op = Matmul->getNextNode(); Op && !Obstacle;
        Op = Op->getNextNode())
     visit(Op);
 }

@@ -1,5 +1,5 @@
 /// \file
-/// The work that follows a product and can be done for any run of its rows.
+/// The work that follows a matmul and can be done for any run of its rows.
 
 #ifndef INGOT_COMPILER_GRAPH_ROWREGION_H
 #define INGOT_COMPILER_GRAPH_ROWREGION_H
@@ -9,15 +9,16 @@
 
 namespace ingot {
 
-/// Whether \p Product gives the logits of a cross entropy or a log-softmax.
-bool feedsLoss(nn::MatmulOp Product);
+/// The matmuls that give the logits of a cross entropy or a log-softmax, in
+/// the block's order.
+llvm::SmallVector<nn::MatmulOp> findLogits(mlir::Block &Graph);
 
-/// Starts at a product of two matrices, and ends at the next products, at sums
+/// Starts at a matmul of two matrices, and ends at the next matmuls, at sums
 /// over all rows, and where narrow results leave the rows' order. A tensor has
-/// rows if some leading axes together are as long as the product's first.
+/// rows if some leading axes together are as long as the matmul's first.
 class RowRegion {
 public:
-  explicit RowRegion(nn::MatmulOp Product);
+  explicit RowRegion(nn::MatmulOp Matmul);
 
   /// What keeps the region from running in chunks, or null.
   mlir::Operation *getObstacle() const { return Obstacle; }
@@ -28,7 +29,7 @@ public:
   /// The axes of \p V after those of its rows.
   llvm::ArrayRef<int64_t> getRowShape(mlir::Value V) const;
   /// Whether each row of the result needs only that row of the operands, and
-  /// all of a product's right one.
+  /// all of a matmul's right one.
   bool isRowWise(mlir::Operation *Op) const;
   /// Whether the result is a sum with one term for each row.
   bool sums(mlir::Operation *Op) const { return Sums.contains(Op); }

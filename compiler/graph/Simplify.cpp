@@ -2,6 +2,7 @@
 /// Algebraic identities that save work or memory traffic.
 
 #include "compiler/graph/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/nn/Builder.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -15,9 +16,12 @@ namespace ingot {
 #define GEN_PASS_DEF_SIMPLIFYPASS
 #include "compiler/graph/Passes.h.inc"
 
+static constexpr Remarks Remark("simplify");
+
 // Each identity returns what replaces its op, or null before it builds
 // anything.
 
+/// x ** 3 -> x * x * x, x ** -0.5 -> 1 / sqrt(x)
 static Value expandPower(nn::Builder &B, PowOp Op) {
   constexpr double MostFactors = 4;
   std::optional<double> Power = getConstant(Op.getRhs());
@@ -35,22 +39,25 @@ static Value expandPower(nn::Builder &B, PowOp Op) {
   return B.convert(*Power < 0 ? 1.0 / Result : Result, elementOf(Op));
 }
 
-/// A product reads transposed operands for free, but cannot so write its
+/// transpose(a @ b) -> transpose(b) @ transpose(a)
+///
+/// A matmul reads transposed operands for free, but cannot so write its
 /// result.
-static Value swapProduct(nn::Builder &B, TransposeOp Op) {
-  auto Product = Op.getInput().getDefiningOp<MatmulOp>();
-  if (!Product || !Product->hasOneUse())
+static Value swapMatmul(nn::Builder &B, TransposeOp Op) {
+  auto Matmul = Op.getInput().getDefiningOp<MatmulOp>();
+  if (!Matmul || !Matmul->hasOneUse())
     return {};
   Shape Unswapped(Op.getPermutation());
   std::swap(Unswapped.back(), Unswapped[Unswapped.size() - 2]);
   if (!llvm::is_sorted(Unswapped))
     return {};
-  B.setLoc(Product.getLoc());
-  return B.make<MatmulOp>(B.transpose(Product.getRhs()),
-                          B.transpose(Product.getLhs()),
-                          Product.getPrecision());
+  B.setLoc(Matmul.getLoc());
+  return B.make<MatmulOp>(B.transpose(Matmul.getRhs()),
+                          B.transpose(Matmul.getLhs()), Matmul.getPrecision());
 }
 
+/// transpose(x) -> reshape(x)
+///
 /// Moving axes of size 1 moves no element.
 static Value dropIdleTranspose(nn::Builder &B, TransposeOp Op) {
   Shape Moved(Op.getPermutation());
@@ -60,6 +67,8 @@ static Value dropIdleTranspose(nn::Builder &B, TransposeOp Op) {
                                 : Value();
 }
 
+/// concat(a, 0) + concat(0, b) -> concat(a, b)
+///
 /// The gradient of each slice of a tensor is padded with zeros, and all are
 /// added up. Where the slices do not overlap, that is a concatenation.
 static Value joinPadded(nn::Builder &B, AddOp Op) {
@@ -112,6 +121,8 @@ static Value rearrange(nn::Builder &B, Operation *Op, Value Elements) {
                    typeOf(Op->getResult(0)).clone(elementOf(Elements)));
 }
 
+/// view(f32(x)) -> f32(view(x))
+///
 /// Widening comes last, where it may meet a narrowing cast and fold.
 template <typename OpT>
 static Value widenLast(nn::Builder &B, OpT Op) {
@@ -119,6 +130,8 @@ static Value widenLast(nn::Builder &B, OpT Op) {
   return Half ? B.toF32(rearrange(B, Op, Half)) : Value();
 }
 
+/// select(c, 0, f32(x)) -> f32(select(c, 0, x))
+///
 /// As in the gradient of a ReLU, which then needs no second rounding.
 static Value selectNarrow(nn::Builder &B, SelectOp Op) {
   Value Half = getWidened(Op.getOnFalse());
@@ -128,6 +141,8 @@ static Value selectNarrow(nn::Builder &B, SelectOp Op) {
   return B.toF32(B.select(Op.getCondition(), *Other, Half));
 }
 
+/// bf16(view(x)) -> view(bf16(x))
+///
 /// Narrowing comes first unless that would round more elements, so that all
 /// views of a tensor share one 16-bit copy.
 static Value narrowFirst(nn::Builder &B, CastOp Op) {
@@ -136,7 +151,7 @@ static Value narrowFirst(nn::Builder &B, CastOp Op) {
     return {};
   Operation *Source = Wide.getDefiningOp();
   auto Narrow = [&](Value V) -> Value { return B.convert(V, elementOf(Op)); };
-  if (isa_and_present<ReshapeOp, TransposeOp, BroadcastOp>(Source))
+  if (isa_and_present<ReshapeOp, TransposeOp, BroadcastOp, BarrierOp>(Source))
     return rearrange(B, Source, Narrow(Source->getOperand(0)));
   auto Concat = dyn_cast_if_present<ConcatOp>(Source);
   if (Concat && llvm::all_of(Concat.getInputs(), getWidened))
@@ -150,7 +165,7 @@ static LogicalResult rewriteBy(OpT Op, PatternRewriter &Rewriter) {
   nn::Builder B(Op.getLoc(), Rewriter);
   Value Replacement = Identity(B, Op);
   if (!Replacement)
-    return failure();
+    return Rewriter.notifyMatchFailure(Op, "the identity does not apply");
   Rewriter.replaceOp(Op, Replacement);
   return success();
 }
@@ -158,9 +173,10 @@ static LogicalResult rewriteBy(OpT Op, PatternRewriter &Rewriter) {
 namespace {
 struct Simplify : impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
+    int64_t Before = countComputing(getOperation());
     RewritePatternSet Identities(&getContext());
     Identities.add(rewriteBy<PowOp, expandPower>);
-    Identities.add(rewriteBy<TransposeOp, swapProduct>);
+    Identities.add(rewriteBy<TransposeOp, swapMatmul>);
     Identities.add(rewriteBy<TransposeOp, dropIdleTranspose>);
     Identities.add(rewriteBy<AddOp, joinPadded>);
     Identities.add(rewriteBy<CastOp, narrowFirst>);
@@ -170,6 +186,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     Identities.add(rewriteBy<BroadcastOp, widenLast>);
     Identities.add(rewriteBy<SliceOp, widenLast>);
     Identities.add(rewriteBy<GatherOp, widenLast>);
+    Identities.add(rewriteBy<BarrierOp, widenLast>);
     // What it leaves unsimplified is still correct.
     (void)applyPatternsGreedily(getOperation(), std::move(Identities),
                                 GreedyRewriteConfig().setUseTopDownTraversal());
@@ -177,6 +194,13 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     IRRewriter Rewriter(&getContext());
     DominanceInfo Dominance;
     eliminateCommonSubExpressions(Rewriter, Dominance, getOperation());
+    int64_t After = countComputing(getOperation());
+    Remark.count(getOperation(), "ops", After);
+    if (After < Before)
+      Remark.decided(getOperation(),
+                     "{0} of {1} ops were dropped, since they were constant, "
+                     "unused or equal to others",
+                     Before - After, Before);
   }
 };
 } // namespace

@@ -2,6 +2,8 @@
 /// Brings reductions into the form that the row and column skeletons run.
 
 #include "compiler/graph/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/nn/Builder.h"
 
 using namespace mlir;
@@ -11,6 +13,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
 #include "compiler/graph/Passes.h.inc"
+
+static constexpr Remarks Remark("split-reductions");
 
 /// How many places one stage should combine, or 0 to do all at once.
 static int64_t getStageLength(ReductionSpace Space) {
@@ -84,10 +88,18 @@ static Value split(ReduceOp Op) {
 namespace {
 struct SplitReductions : impl::SplitReductionsPassBase<SplitReductions> {
   void runOnOperation() override {
+    int64_t Before = countInStep<ReduceOp>(getOperation());
     getOperation().walk([](ReduceOp Op) {
       Op.replaceAllUsesWith(split(Op));
       Op.erase();
     });
+    int64_t After = countInStep<ReduceOp>(getOperation());
+    Remark.count(getOperation(), "reductions", After);
+    if (After > Before)
+      Remark.decided(getOperation(),
+                     "long reductions gained {0}, so that threads can share "
+                     "them and still sum in a fixed order",
+                     formatNoun(After - Before, "stage", "stages"));
   }
 };
 } // namespace

@@ -1,9 +1,9 @@
 /// \file
 /// Groups exchanges into buckets, and starts each as early as it can.
 
-#include "compiler/analysis/Cohorts.h"
 #include "compiler/analysis/Homes.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/nn/Ops.h"
 
 using namespace mlir;
@@ -13,6 +13,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_BUCKETCOLLECTIVESPASS
 #include "compiler/planning/Passes.h.inc"
+
+static constexpr Remarks Remark("bucket-collectives");
 
 /// The last bucket cannot overlap anything, so there are several; and each pays
 /// the link's latency, so none is tiny.
@@ -65,7 +67,7 @@ static SmallVector<Ready> findReady(EntryOp Entry, SymbolTable &Symbols) {
       if (Operation *Touch = Last.lookup(Global);
           Touch && After->isBeforeInBlock(Touch))
         After = Touch;
-    while (continuesCohort(After->getNextNode()))
+    while (runsWithPrevious(After->getNextNode()))
       After = After->getNextNode();
     All.push_back({Op,
                    cast<RankedTensorType>(
@@ -109,10 +111,12 @@ static void bucket(EntryOp Entry, SymbolTable &Symbols) {
       if (Op != Each.After)
         Op->moveAfter(Each.After);
   if (Buckets.size() > 2)
-    emitRemark(Entry.getLoc())
-        << Buckets.size()
-        << " collectives each start as soon as their tensors are ready, and "
-           "run beside the kernels that follow";
+    Remark.decided(Entry.getLoc(),
+                   "{0} collectives each start as soon as their tensors are "
+                   "ready, and run beside the kernels that follow",
+                   Buckets.size());
+  if (!Buckets.empty())
+    Remark.count(Entry, "buckets", std::ssize(Buckets));
 }
 
 namespace {

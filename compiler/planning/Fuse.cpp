@@ -4,7 +4,10 @@
 #include "compiler/analysis/FusionGroups.h"
 #include "compiler/planning/Fusions.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/nn/Builder.h"
+#include "dialects/nn/Slices.h"
 #include "mlir/IR/IRMapping.h"
 #include "runtime/abi/Cuda.h"
 
@@ -16,11 +19,7 @@ namespace ingot {
 #define GEN_PASS_DEF_FUSEPASS
 #include "compiler/planning/Passes.h.inc"
 
-static void eraseDeadOps(Block &Entry) {
-  for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Entry)))
-    if (isOpTriviallyDead(&Op) || isa<TurnOp>(Op))
-      Op.erase();
-}
+static constexpr Remarks Remark("fuse");
 
 /// Whether the passes that fusion relies on have dealt with \p Op.
 static bool isReady(Operation &Op) {
@@ -61,6 +60,22 @@ static void nestPieces(ConcatOp Concat) {
   }
 }
 
+/// Reads the original ops, so it precedes their removal.
+static void explain(const FusionObstacle &Apart) {
+  auto [Reader, Stored, Reason] = Apart;
+  if (!Reason || countOf(Stored) == 1)
+    return;
+  FileLineColLoc Source = placeOf(Stored.getLoc());
+  Remark.missed(Reader->getLoc(),
+                "{0}: this `{1}` does not join the kernel that computes its "
+                "{2}{3}, since {4}",
+                nameOf(phaseOf(Reader->getLoc())),
+                Reader->getName().stripDialect(), formatType(Stored.getType()),
+                Source ? llvm::formatv(" on line {0}", Source.getLine()).str()
+                       : "",
+                Reason);
+}
+
 static void fuse(Block &Entry, bool Enable) {
   llvm::for_each(Entry.getOps<ConcatOp>(), nestPieces);
   // A copy joins the kernel that computes its operand wherever it can, and then
@@ -75,11 +90,13 @@ static void fuse(Block &Entry, bool Enable) {
         CopyOp::create(B, Write.getLoc(), Write.getValue()));
   }
 
-  std::vector<FusionGroup> Groups = findFusionGroups(Entry, Enable);
+  std::vector<FusionGroup> Groups = findFusionGroups(
+      Entry, Enable,
+      Remarks::areHeard(B.getContext()) && isInStep(Entry.getParentOp()));
   std::vector<SmallVector<Operation *>> Bodies;
   for (const FusionGroup &Group : Groups) {
-    Bodies.emplace_back(Group.Ops.getArrayRef());
-    llvm::sort(Bodies.back(), std::mem_fn(&Operation::isBeforeInBlock));
+    explain(Group.Apart);
+    Bodies.emplace_back(inBlockOrder(Group.Ops.getArrayRef()));
   }
 
   IRMapping Fused;
@@ -100,7 +117,7 @@ static void fuse(Block &Entry, bool Enable) {
   }
   for (FenceOp Fence : llvm::make_early_inc_range(Entry.getOps<FenceOp>()))
     Fence.erase();
-  eraseDeadOps(Entry);
+  eraseDeadOps(Entry.getParentOp());
 }
 
 namespace {
@@ -108,9 +125,13 @@ struct Fuse : impl::FusePassBase<Fuse> {
   using Base::Base;
 
   void runOnOperation() override {
+    int64_t Ops = countComputing(getOperation());
     for (auto Entry : getOperation().getOps<EntryOp>()) {
       Block &Body = *Entry.getBody();
-      eraseDeadOps(Body);
+      for (BackwardStartOp Mark :
+           llvm::make_early_inc_range(Entry.getOps<BackwardStartOp>()))
+        Mark.erase();
+      eraseDeadOps(Entry);
       if (auto Op = llvm::find_if_not(Body, isReady); Op != Body.end()) {
         Op->emitOpError("cannot be fused: run autodiff, decompose and "
                         "split-reductions first");
@@ -118,6 +139,13 @@ struct Fuse : impl::FusePassBase<Fuse> {
       }
       fuse(Body, Enable);
     }
+    int64_t Kernels = countInStep<FusionOp>(getOperation());
+    Remark.decided(
+        getOperation(), "{0} ops run as {1}{2}", Ops,
+        formatNoun(Kernels, "kernel", "kernels"),
+        Enable ? ", since ops whose loops agree can pass values in registers"
+               : "");
+    Remark.count(getOperation(), "kernels", Kernels);
   }
 };
 } // namespace

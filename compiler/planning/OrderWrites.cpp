@@ -4,6 +4,8 @@
 #include "compiler/analysis/Dag.h"
 #include "compiler/planning/Fusions.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -14,8 +16,10 @@ namespace ingot {
 #define GEN_PASS_DEF_ORDERWRITESPASS
 #include "compiler/planning/Passes.h.inc"
 
+static constexpr Remarks Remark("order-writes");
+
 /// Whether a fusion reads \p Input only at the element that it is computing. A
-/// map, like a product's epilogue, loads all that an element needs before it
+/// map, like a matmul's epilogue, loads all that an element needs before it
 /// stores any result.
 static bool readsInStep(OpOperand &Input) {
   auto Fusion = cast<FusionOp>(Input.getOwner());
@@ -24,7 +28,7 @@ static bool readsInStep(OpOperand &Input) {
     return Argument == Gemm.getAddend() && Argument.hasOneUse() &&
            !Gemm.getPreactivation();
   if (Fusion.getSkeleton() != Skeleton::Map &&
-      Fusion.getSkeleton() != Skeleton::Product)
+      Fusion.getSkeleton() != Skeleton::Matmul)
     return false;
   llvm::SetVector<Value> Derived;
   Derived.insert(Argument);
@@ -52,10 +56,10 @@ static bool isWritten(Value V) {
   return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
 }
 
-/// So a sum of products, such as a gradient over chunks, takes one buffer.
+/// So a sum of matmuls, such as a gradient over chunks, takes one buffer.
 static void addInPlace(FusionOp Fusion) {
   OpResult Result = Fusion->getResult(0);
-  if ((Fusion.getSkeleton() != Skeleton::Product &&
+  if ((Fusion.getSkeleton() != Skeleton::Matmul &&
        Fusion.getSkeleton() != Skeleton::Library) ||
       !Fusion.getOverwrites().empty() || isWritten(Result))
     return;
@@ -119,6 +123,11 @@ private:
   }
 
   void copyAtEnd(WriteOp Write) {
+    if (isInStep(Write) && countOf(Write.getValue()) > 1)
+      Remark.missed(Write.getLoc(),
+                    "a copy writes this {0}, since its old value is still read "
+                    "after the new one is computed",
+                    formatType(Write.getValue().getType()));
     Write->moveBefore(&Entry, Entry.end());
     OpBuilder B(Write);
     auto Copy = CopyOp::create(B, Write.getLoc(), Write.getValue());
@@ -139,6 +148,17 @@ struct OrderWrites : impl::OrderWritesPassBase<OrderWrites> {
   void runOnOperation() override {
     for (auto Entry : getOperation().getOps<EntryOp>())
       WriteOrderer(*Entry.getBody()).run();
+    int64_t InPlace = 0;
+    getOperation().walk([&](FusionOp Fusion) {
+      if (isInStep(Fusion))
+        InPlace += llvm::count_if(Fusion.getOverwrites(),
+                                  [](int64_t Which) { return Which >= 0; });
+    });
+    if (InPlace != 0)
+      Remark.decided(
+          getOperation(),
+          "{0} in place, after the last reader of the old value",
+          formatNoun(InPlace, "tensor is updated", "tensors are updated"));
   }
 };
 

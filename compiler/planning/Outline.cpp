@@ -2,8 +2,11 @@
 /// Gives equal fusions one routine.
 
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Labels.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/nn/Ops.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <map>
 
@@ -14,6 +17,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_OUTLINEPASS
 #include "compiler/planning/Passes.h.inc"
+
+static constexpr Remarks Remark("outline");
 
 static size_t hashBody(FusionOp Fusion) {
   llvm::hash_code Hash = 0;
@@ -34,6 +39,17 @@ static bool computes(RoutineOp Routine, FusionOp Fusion) {
              OperationEquivalence::IgnoreLocations);
 }
 
+/// The ops of \p Routine that compute, each named once.
+static std::string listOps(RoutineOp Routine) {
+  llvm::SetVector<StringRef> Names;
+  for (Operation &Op : Routine.getBody()->without_terminator())
+    if (auto Each = dyn_cast<Inlinable>(Op); !Each || Each.getCost() > 0)
+      Names.insert(Op.getName().stripDialect());
+  return Names.empty()
+             ? "a copy"
+             : llvm::formatv("{0}", llvm::iterator_range(Names)).str();
+}
+
 namespace {
 
 class Outliner {
@@ -42,9 +58,14 @@ public:
 
   void outline(FusionOp Fusion) {
     OpBuilder B(Fusion);
-    Fusion.replaceAllUsesWith(
-        CallOp::create(B, Fusion.getLoc(), Fusion.getResultTypes(),
-                       findOrAdd(Fusion).getSymName(), Fusion.getInputs()));
+    Location Loc = withOps(Fusion.getLoc(), listLocations(*Fusion.getBody()));
+    RoutineOp Routine = findOrAdd(Fusion);
+    if (Remarks::areHeard(B.getContext()) && isInStep(Fusion))
+      Remark.passed(Fusion.getLoc(), "{0} computes {1}", Routine.getSymName(),
+                    listOps(Routine));
+    Fusion.replaceAllUsesWith(CallOp::create(B, Loc, Fusion.getResultTypes(),
+                                             Routine.getSymName(),
+                                             Fusion.getInputs()));
     Fusion.erase();
   }
 
@@ -72,9 +93,20 @@ private:
 struct Outline : impl::OutlinePassBase<Outline> {
   void runOnOperation() override {
     Outliner Routines(getOperation());
+    int64_t Calls = 0;
     for (auto Entry : getOperation().getOps<EntryOp>())
-      for (auto Fusion : llvm::make_early_inc_range(Entry.getOps<FusionOp>()))
+      for (auto Fusion : llvm::make_early_inc_range(Entry.getOps<FusionOp>())) {
         Routines.outline(Fusion);
+        ++Calls;
+      }
+    int64_t Distinct = llvm::range_size(getOperation().getOps<RoutineOp>());
+    if (Distinct < Calls)
+      Remark.decided(
+          getOperation(),
+          "the {0} kernels of training, evaluation and initialization "
+          "need code for only {1}, since the rest are equal to those",
+          Calls, Distinct);
+    Remark.count(getOperation(), "routines", Distinct);
   }
 };
 

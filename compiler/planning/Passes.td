@@ -38,7 +38,7 @@ def OrderWritesPass : Pass<"ingot-order-writes", "::mlir::ModuleOp"> {
     Afterwards the fusion whose result is written to a global runs after all
     others that read the old value, and declares it if it overwrites its own
     operand. Where no order allows that, a copy at the end does the write.
-    A product also overwrites a temporary that it adds to and is last to read.
+    A matmul also overwrites a temporary that it adds to and is last to read.
   }];
 }
 
@@ -47,15 +47,6 @@ def OutlinePass : Pass<"ingot-outline", "::mlir::ModuleOp"> {
   let description = [{
     Afterwards there is no `nn.fusion`, and no two routines are equal. Equal
     layers so share their kernels, and compile time barely grows with depth.
-  }];
-}
-
-def FormCohortsPass : Pass<"ingot-form-cohorts", "::mlir::ModuleOp"> {
-  let summary = "Bring together the kernels of a step that can share a launch";
-  let description = [{
-    Afterwards calls that have one `cohort` number are neighbours, and none depends
-    on another. They are all maps, all rows or all columns. Their temporaries live
-    longer for it, but the arena grows by no more than 1/64.
   }];
 }
 
@@ -74,7 +65,7 @@ def PlanMemoryPass : Pass<"ingot-plan-memory", "::mlir::ModuleOp"> {
     all command lists; temporaries share an arena by their lifetimes. The globals
     of a bucket lie side by side, and one collective starts for all; a list waits
     at its end. The last run of an entry that repeats and exchanges is a list of
-    its own. The calls of a cohort count as simultaneous.
+    its own. The calls of a horizontal group count as simultaneous.
   }];
   let dependentDialects = ["::ingot::exec::ExecDialect"];
 }
@@ -88,16 +79,18 @@ def VerifyPlanPass : Pass<"ingot-verify-plan", "::mlir::ModuleOp"> {
   }];
 }
 
-def MergeLaunchesPass : Pass<"ingot-merge-launches", "::mlir::ModuleOp"> {
-  let summary = "Run each cohort as one launch";
+def CountWorkPass : Pass<"ingot-count-work", "::mlir::ModuleOp"> {
+  let summary = "Note each launch's arithmetic and traffic, for `--profile`";
   let description = [{
-    Afterwards a cohort is launches of `exec.merged` kernels, as few as the limit
-    on pointers allows, with the summed work of their parts. No slice moves and no
-    result changes. The plan is verified again, which proves that the parts are
-    independent.
+    Afterwards each launch of a `train` list has the attributes `exec.flops` and
+    `exec.bytes`, which outlive the routines that they were counted on. They are the
+    figures of `ingot explain`, for one run. Its location says how its time is shared
+    among the lines that were fused into it.
   }];
   let options = [
-    Option<"MostPointers", "pointers", "unsigned", "512",
-           "The most that a kernel may take; CUDA allows 4 KiB of them">
+    Option<"FlopCost", "flop-cost", "double", "1",
+           "The bytes that move in the time of one flop of a matmul">,
+    Option<"InstructionCost", "instruction-cost", "double", "1",
+           "Likewise, of any other instruction on one element">
   ];
 }

@@ -1,9 +1,10 @@
 /// \file
 /// Places every tensor in an arena, and turns calls into launches.
 
-#include "compiler/analysis/Cohorts.h"
 #include "compiler/analysis/Lifetimes.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
 #include "runtime/abi/Kernel.h"
@@ -20,6 +21,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_PLANMEMORYPASS
 #include "compiler/planning/Passes.h.inc"
+
+static constexpr Remarks Remark("plan-memory");
 
 static Arena getArenaFor(Role Kind) {
   if (Kind == Role::Input || Kind == Role::Control)
@@ -73,8 +76,11 @@ private:
   DenseMap<Attribute, SliceAttr> GlobalSlices, DataSlices;
   DenseMap<Attribute, RankedTensorType> Types;
   int64_t Replicas = 1;
+  /// What the temporaries would take if none shared memory.
+  int64_t Unpacked = 0;
   /// For the entry that is being lowered.
   DenseMap<Value, SliceAttr> Slices;
+  int64_t Temporaries = 0;
 };
 
 } // namespace
@@ -159,7 +165,10 @@ void Planner::placeResults(EntryOp Entry) {
   }
 
   auto [Buffers, BufferOf] = findLifetimes(Entry, Symbols);
-  sizeOf(Own) = std::max(sizeOf(Own), Start + packBuffers(Buffers));
+  Temporaries = Start + packBuffers(Buffers);
+  sizeOf(Own) = std::max(sizeOf(Own), Temporaries);
+  for (const Buffer &Each : Buffers)
+    Unpacked += Own == Arena::Temporary ? Each.Bytes : 0;
 
   int64_t Contents = 0;
   for (auto Call : Entry.getOps<CallOp>())
@@ -183,8 +192,8 @@ void Planner::lower(CallOp Call) {
   auto Launch = exec::LaunchOp::create(
       B, Call.getLoc(), Call.getRoutineAttr(), B.getArrayAttr(Reads),
       B.getArrayAttr(Writes), B.getArrayAttr(Updates));
-  if (Attribute Cohort = Call->getAttr(CohortAttribute))
-    Launch->setAttr(CohortAttribute, Cohort);
+  if (Attribute Group = Call->getAttr(ConcurrentAttribute))
+    Launch->setAttr(ConcurrentAttribute, Group);
 }
 
 /// Starts the bucket that \p First begins.
@@ -213,7 +222,7 @@ void Planner::lower(ExchangeOp First) {
 void Planner::lower(EntryOp Entry, int64_t Times, bool Exchanges) {
   B.setInsertionPoint(Entry);
   auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
-                                           Entry.getRows(), Times);
+                                           Entry.getRows(), Times, Temporaries);
   B.createBlock(&Commands.getList());
   for (Operation &Op : *Entry.getBody()) {
     if (auto Call = dyn_cast<CallOp>(Op))
@@ -251,6 +260,12 @@ void Planner::run() {
     place(Global);
   for (auto Entry : llvm::make_early_inc_range(Module.getOps<EntryOp>()))
     lower(Entry);
+  Remark.decided(Module,
+                 "{0} of temporaries fit in {1}, since those that are never "
+                 "live together share memory",
+                 formatBytes(Unpacked), formatBytes(sizeOf(Arena::Temporary)));
+  Remark.count(Module, "temporary-bytes", sizeOf(Arena::Temporary));
+
   B.setInsertionPointToStart(Module.getBody());
   for (auto [Number, Size] : llvm::enumerate(Sizes)) {
     auto Where = static_cast<Arena>(Number);

@@ -4,7 +4,10 @@
 
 #include "compiler/analysis/Saved.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Slices.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
@@ -17,11 +20,13 @@ namespace ingot {
 #define GEN_PASS_DEF_RECOMPUTEPASS
 #include "compiler/planning/Passes.h.inc"
 
+static constexpr Remarks Remark("recompute");
+
 namespace {
 
 class Repeater {
 public:
-  Repeater(TurnOp Turn, const SavedValues &Saved,
+  Repeater(BackwardStartOp Start, const SavedValues &Saved,
            const SavedValues::Segments &Segments);
 
   /// Gives the saved bytes that are no longer kept.
@@ -30,7 +35,7 @@ public:
 private:
   void repeatFor(Operation &User);
 
-  TurnOp Turn;
+  BackwardStartOp Start;
   const SavedValues &Saved;
   /// Also holds the inlined ops that would keep a segment's values alive.
   DenseMap<Operation *, size_t> SegmentOf;
@@ -41,14 +46,14 @@ private:
 
 } // namespace
 
-Repeater::Repeater(TurnOp Turn, const SavedValues &Saved,
+Repeater::Repeater(BackwardStartOp Start, const SavedValues &Saved,
                    const SavedValues::Segments &Segments)
-    : Turn(Turn), Saved(Saved) {
+    : Start(Start), Saved(Saved) {
   for (auto [Number, Ops] : llvm::enumerate(Segments))
     for (Operation *Op : Ops)
       SegmentOf[Op] = Number;
   for (Operation &Op :
-       llvm::make_range(Turn->getBlock()->begin(), Turn->getIterator())) {
+       llvm::make_range(Start->getBlock()->begin(), Start->getIterator())) {
     for (Value Operand : Op.getOperands()) {
       auto Found = SegmentOf.find(Operand.getDefiningOp());
       if (Saved.isInline(&Op) && Found != SegmentOf.end()) {
@@ -60,30 +65,28 @@ Repeater::Repeater(TurnOp Turn, const SavedValues &Saved,
 }
 
 void Repeater::repeatFor(Operation &User) {
-  llvm::SetVector<Operation *> Needed;
-  auto Require = [&](Value V, bool IfInline) {
-    Operation *Source = V.getDefiningOp();
-    if (!Twins.contains(V) &&
-        (SegmentOf.contains(Source) || (IfInline && Saved.isInline(Source))))
-      Needed.insert(Source);
-  };
-  for (Value Operand : User.getOperands())
-    Require(Operand, /*IfInline=*/false);
+  auto Roots = llvm::filter_to_vector(User.getOperands(), [&](Value V) {
+    return SegmentOf.contains(V.getDefiningOp());
+  });
   // An inlined op that gained a second user might be stored instead.
-  size_t Visited = 0;
-  while (Visited < Needed.size())
-    for (Value Operand : Needed[Visited++]->getOperands())
-      Require(Operand, /*IfInline=*/true);
-
-  SmallVector<Operation *> Ordered(Needed.getArrayRef());
-  llvm::sort(Ordered, std::mem_fn(&Operation::isBeforeInBlock));
+  auto IsNeeded = [&](Value V) {
+    Operation *Source = V.getDefiningOp();
+    return !Twins.contains(V) &&
+           (SegmentOf.contains(Source) || Saved.isInline(Source));
+  };
   OpBuilder B(&User);
-  for (Operation *Op : Ordered) {
+  for (Operation *Op : inBlockOrder(findBackwardSlice(Roots, IsNeeded))) {
     if (auto Found = SegmentOf.find(Op);
         Found != SegmentOf.end() && Begun.insert(Found->second).second)
       FenceOp::create(B, Op->getLoc());
     B.clone(*Op, Twins);
-    Freed += Saved.getSavedBytes(Op);
+    int64_t Bytes = Saved.getSavedBytes(Op);
+    Freed += Bytes;
+    if (Bytes != 0)
+      Remark.passed(Op->getLoc(),
+                    "the backward pass computes this `{0}` again, and so does "
+                    "not keep its {1}",
+                    Op->getName().stripDialect(), formatBytes(Bytes));
   }
   for (OpOperand &Use : User.getOpOperands())
     Use.set(Twins.lookupOrDefault(Use.get()));
@@ -91,31 +94,32 @@ void Repeater::repeatFor(Operation &User) {
 
 int64_t Repeater::run() {
   for (Operation &Op :
-       llvm::make_range(Turn->getIterator(), Turn->getBlock()->end()))
+       llvm::make_range(Start->getIterator(), Start->getBlock()->end()))
     if (!isa<WriteOp>(Op))
       repeatFor(Op);
   return Freed;
 }
 
-static void recompute(TurnOp Turn, exec::SettingsOp Settings) {
+static void recompute(BackwardStartOp Start, exec::SettingsOp Settings) {
   bool IsFull = Settings.getRecompute() == Recompute::Full;
   double Share = Settings.getRecomputed().convertToDouble();
-  SavedValues Saved(Turn);
+  SavedValues Saved(Start);
   SavedValues::Segments Segments =
       IsFull ? Saved.findBetweenCuts(Share) : Saved.findCheap(Share);
-  int64_t Freed = Repeater(Turn, Saved, Segments).run();
-  InFlightDiagnostic Remark = emitRemark(Turn.getLoc());
-  if (Freed == 0) {
-    Remark << "nothing that the backward pass needs is worth computing again";
-    return;
-  }
-  Remark << "the backward pass computes ";
-  if (IsFull)
-    Remark << Segments.size() << " segments of the forward pass";
-  else
-    Remark << "activations and norms";
-  Remark << " again, instead of keeping " << Freed * 100 / Saved.getTotalBytes()
-         << "% of what it needs";
+  int64_t Freed = Repeater(Start, Saved, Segments).run();
+  Remark.count(Start, "freed-bytes", Freed);
+  if (Freed == 0)
+    return Remark.declined(
+        Start.getLoc(),
+        "nothing that the backward pass needs is worth computing again");
+  Remark.decided(Start.getLoc(),
+                 "the backward pass computes {0} again, instead of keeping "
+                 "{1}% of what it needs",
+                 IsFull ? llvm::formatv("{0} segments of the forward pass",
+                                        Segments.size())
+                              .str()
+                        : "activations and norms",
+                 Freed * 100 / Saved.getTotalBytes());
 }
 
 namespace {
@@ -126,8 +130,8 @@ struct RecomputePass : impl::RecomputePassBase<RecomputePass> {
                       Settings.getRecompute() != Recompute::Full))
       return;
     for (auto Entry : getOperation().getOps<EntryOp>())
-      if (auto Turns = Entry.getOps<TurnOp>(); !Turns.empty())
-        recompute(*Turns.begin(), Settings);
+      if (auto Starts = Entry.getOps<BackwardStartOp>(); !Starts.empty())
+        recompute(*Starts.begin(), Settings);
   }
 };
 } // namespace

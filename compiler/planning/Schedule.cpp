@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/Placement.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <queue>
@@ -17,6 +18,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_SCHEDULEPASS
 #include "compiler/planning/Passes.h.inc"
+
+static constexpr Remarks Remark("schedule");
 
 namespace {
 
@@ -34,7 +37,7 @@ struct Step {
 
 class Scheduler {
 public:
-  explicit Scheduler(TurnOp Turn);
+  explicit Scheduler(BackwardStartOp Start);
 
   void run();
 
@@ -45,7 +48,7 @@ private:
   void emit(Operation *Op);
   void finish(const Step &Done);
 
-  TurnOp Turn;
+  BackwardStartOp Start;
   Block &Entry;
   /// In the program's order.
   std::vector<Step> Steps;
@@ -64,7 +67,8 @@ static bool isWritten(Value V) {
   return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
 }
 
-Scheduler::Scheduler(TurnOp Turn) : Turn(Turn), Entry(*Turn->getBlock()) {
+Scheduler::Scheduler(BackwardStartOp Start)
+    : Start(Start), Entry(*Start->getBlock()) {
   Placements Places(Entry, /*Fuse=*/true);
   DenseMap<Operation *, llvm::SmallSetVector<Value, 4>> Inlined;
   for (Operation &Op : Entry) {
@@ -103,12 +107,12 @@ bool Scheduler::isSink(const Step &Each) const {
 }
 
 bool Scheduler::shouldRunEarly(const Step &Each) const {
-  if (Each.Op->isBeforeInBlock(Turn))
+  if (Each.Op->isBeforeInBlock(Start))
     return false;
   if (Each.IsSink)
     return true;
   // What the forward pass keeps is for `recompute` to decide.
-  if (!Order.contains(Turn))
+  if (!Order.contains(Start))
     return false;
   // A reduction's result is small, and its input is still in the cache.
   if (isa<ReduceOp>(Each.Op))
@@ -151,11 +155,15 @@ void Scheduler::emit(Operation *Op) {
 }
 
 void Scheduler::run() {
+  int64_t Moved = 0;
   for (Operation &Op : Entry) {
     emit(&Op);
-    for (; !Early.empty(); Early.pop())
+    for (; !Early.empty(); Early.pop()) {
+      Moved += Order.contains(Early.front()) ? 0 : 1;
       emit(Early.front());
+    }
   }
+  Remark.count(Start, "ops-run-early", Moved);
   for (Operation *Op : Order)
     Op->moveBefore(&Entry, Entry.end());
 }
@@ -164,8 +172,8 @@ namespace {
 struct Schedule : impl::SchedulePassBase<Schedule> {
   void runOnOperation() override {
     for (auto Entry : getOperation().getOps<EntryOp>())
-      if (auto Turns = Entry.getOps<TurnOp>(); !Turns.empty())
-        Scheduler(*Turns.begin()).run();
+      if (auto Starts = Entry.getOps<BackwardStartOp>(); !Starts.empty())
+        Scheduler(*Starts.begin()).run();
   }
 };
 } // namespace

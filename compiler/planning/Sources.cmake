@@ -1,10 +1,9 @@
 ingot_tablegen(planning/Passes.td planning/Passes.h.inc -gen-pass-decls -name=Planning)
 list(APPEND sources
   planning/BucketCollectives.cpp
-  planning/FormCohorts.cpp
+  planning/CountWork.cpp
   planning/Fuse.cpp
   planning/Fusions.cpp
-  planning/MergeLaunches.cpp
   planning/OrderWrites.cpp
   planning/Outline.cpp
   planning/PlanMemory.cpp

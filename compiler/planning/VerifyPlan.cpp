@@ -4,6 +4,7 @@
 #include "compiler/planning/VerifyPlan.h"
 
 #include "compiler/planning/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
 
 #include <map>
@@ -15,6 +16,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_VERIFYPLANPASS
 #include "compiler/planning/Passes.h.inc"
+
+static constexpr Remarks Remark("verify-plan");
 
 static int64_t endOf(SliceAttr Slice) {
   return Slice.getOffset() + Slice.getBytes();
@@ -130,6 +133,8 @@ struct VerifyPlan : impl::VerifyPlanPassBase<VerifyPlan> {
   void runOnOperation() override {
     if (failed(verifyPlan(getOperation())))
       return signalPassFailure();
+    Remark.count(getOperation(), "lists",
+                 llvm::range_size(getOperation().getOps<exec::CommandsOp>()));
     markAllAnalysesPreserved();
   }
 };

@@ -24,12 +24,12 @@ static void attach(MLIRContext &Context) {
 void registerPrecisionClasses(DialectRegistry &Registry) {
   Registry.addExtension(+[](MLIRContext *Context, NNDialect *) {
     using enum PrecisionClass;
-    attach<Product, MatmulOp, ConvOp, ConvInputGradOp>(*Context);
+    attach<Matmul, MatmulOp, ConvOp, ConvInputGradOp>(*Context);
     attach<Attention, AttentionOp>(*Context);
     attach<Statistic, SoftmaxOp, LogSoftmaxOp, NormalizeOp, CrossEntropyOp>(
         *Context);
     attach<Layout, ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp,
-           GatherOp, PatchesOp>(*Context);
+           GatherOp, PatchesOp, BarrierOp>(*Context);
     attach<Sum, AddOp>(*Context);
     attach<Rectifier, ReluOp>(*Context);
   });

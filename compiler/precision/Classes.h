@@ -13,7 +13,7 @@ void registerPrecisionClasses(mlir::DialectRegistry &Registry);
 
 /// Whether ops of this class have a precision in which they multiply.
 constexpr bool multiplies(nn::PrecisionClass Class) {
-  return Class == nn::PrecisionClass::Product ||
+  return Class == nn::PrecisionClass::Matmul ||
          Class == nn::PrecisionClass::Attention;
 }
 

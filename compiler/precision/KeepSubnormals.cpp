@@ -1,9 +1,10 @@
 /// \file
 /// Flushing changes a value by less than 2^-126, which shows only where an op
-/// is singular at 0: log(1e-45) is -103, and log(0) is not finite. Products,
+/// is singular at 0: log(1e-45) is -103, and log(0) is not finite. Matmuls,
 /// softmaxes and norms with an epsilon are not, so most models may be flushed.
 
 #include "compiler/precision/Passes.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
 
@@ -16,6 +17,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_KEEPSUBNORMALSPASS
 #include "compiler/precision/Passes.h.inc"
+
+static constexpr Remarks Remark("keep-subnormals");
 
 /// Beside this, even the root of a subnormal number is lost in rounding.
 static constexpr double LeastEpsilon = 0x1p-40;
@@ -76,8 +79,8 @@ bool Analysis::staysClear(Operation *Op) const {
     return llvm::any_of(Op->getOperands(), [](Value V) {
       return getConstant(V).value_or(0) >= LeastEpsilon;
     });
-  if (isa<SqrtOp, CastOp, DetachOp, ReshapeOp, BroadcastOp, TransposeOp,
-          SliceOp>(Op))
+  if (isa<SqrtOp, CastOp, DetachOp, BarrierOp, ReshapeOp, BroadcastOp,
+          TransposeOp, SliceOp>(Op))
     return !mayBeTiny(Op->getOperand(0));
   return isa<RandomOp>(Op) || elementOf(Op->getResult(0)).isInteger();
 }
@@ -139,8 +142,9 @@ struct KeepSubnormals : impl::KeepSubnormalsPassBase<KeepSubnormals> {
     if (!First)
       return;
     Settings.setSubnormals(true);
-    emitRemark(First->getLoc())
-        << "numbers below 1.2e-38 could matter here, so none is taken for 0";
+    Remark.decided(
+        First->getLoc(),
+        "numbers below 1.2e-38 could matter here, so none is taken for 0");
     SymbolTable Globals(Module);
     for (auto Entry : Module.getOps<EntryOp>())
       if (Entry.getKind() == EntryKind::Train && !UpdateTells)

@@ -1,13 +1,15 @@
 /// \file
 /// Arithmetic stays in f32, and an activation is rounded by a cast to 16 bits
 /// and back. Autodiff mirrors that pair, so the activation's gradient is summed
-/// in f32 and then rounded once. A product rounds its weight itself, so no cast
+/// in f32 and then rounded once. A matmul rounds its weight itself, so no cast
 /// lies between a parameter and its gradient.
 
 #include "compiler/analysis/Views.h"
 #include "compiler/precision/Classes.h"
 #include "compiler/precision/Passes.h"
 #include "compiler/precision/Rounding.h"
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/IR/Builders.h"
 
@@ -18,6 +20,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_MIXEDPRECISIONPASS
 #include "compiler/precision/Passes.h.inc"
+
+static constexpr Remarks Remark("mixed-precision");
 
 // Neither cast is folded yet: two users of one 16-bit value would have their
 // gradients added in 16 bits.
@@ -110,32 +114,33 @@ void Lowering::explain(Block &Forward, const Origins &From,
   for (auto Op : Forward.getOps<Classified>())
     if (multiplies(Op.getPrecisionClass()) && !From.isLowered(Op))
       Exact.push_back(Op);
-  emitRemark(Loc) << Lowered << " of " << Lowered + Exact.size()
-                  << " products and attentions multiply in "
-                  << stringifyPrecision(Format) << " and sum in f32"
-                  << (Half ? ", and their activations are stored in 16 bits"
-                           : " on CUDA; a CPU has no tf32, and uses f32");
+  Remark.decided(
+      Loc,
+      "{0} of {1} matmuls and attentions multiply in {2} and sum in f32{3}",
+      Lowered, Lowered + Exact.size(), stringifyPrecision(Format),
+      Half ? ", and their activations are stored in 16 bits"
+           : " on CUDA; a CPU has no tf32, and uses f32");
   for (Operation *Op : Exact)
-    emitRemark(Op->getLoc())
-        << "this product is left as it is: " << From.whyExact(Op);
+    Remark.declined(Op->getLoc(), "this matmul is left as it is: {0}",
+                    From.whyExact(Op));
 }
 
 void Lowering::lower(Block &Forward, const Origins &From, bool Explains) {
   // All is decided first, since the origins know nothing of the new casts.
-  auto Products =
+  auto Matmuls =
       llvm::filter_to_vector(Forward.getOps<Classified>(),
                              [&](Classified Op) { return From.isLowered(Op); });
   auto [Stored, Exact] = findRoundings(Forward, From);
   if (Explains)
-    explain(Forward, From, Products.size());
+    explain(Forward, From, Matmuls.size());
 
-  for (Classified Op : Products)
+  for (Classified Op : Matmuls)
     Op.multiplyIn(Format);
   if (!Half)
     return;
-  for (Classified Op : Products)
+  for (Classified Op : Matmuls)
     roundOperands(Op, From, Half);
-  for (Classified Op : Products)
+  for (Classified Op : Matmuls)
     if (Op.getPrecisionClass() == PrecisionClass::Attention)
       retype(Op->getResult(0), Half);
   for (Value Activation : Stored)
@@ -173,9 +178,10 @@ void Lowering::narrowFrozen() {
     Write.getValueMutable().assign(
         CastOp::create(B, Write.getLoc(), typeOf(Wide).clone(Half), Wide));
   });
-  emitRemark(Loc) << Narrowed.size() << " frozen parameter"
-                  << (Narrowed.size() == 1 ? " is" : "s are") << " held in "
-                  << stringifyPrecision(Format);
+  Remark.decided(Loc, "{0} held in {1}",
+                 formatNoun(std::ssize(Narrowed), "frozen parameter is",
+                            "frozen parameters are"),
+                 stringifyPrecision(Format));
 }
 
 namespace {

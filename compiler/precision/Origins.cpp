@@ -83,7 +83,7 @@ StringRef Origins::whyExact(Operation *Op) const {
       return "the model casts its operands itself";
     if (!One.Learned && (!One.Varies || One.Counted))
       return "an operand holds indices, counts, state or a fixed table";
-    // Unlike a product, it gives its gradients in 16 bits.
+    // Unlike a matmul, it gives its gradients in 16 bits.
     if (!One.Varies && getPrecisionClass(Op) == PrecisionClass::Attention)
       return "an operand is a parameter, whose gradient must not be rounded";
     Learned |= One.Learned;

@@ -16,7 +16,7 @@ struct Origin {
   bool Varies = false;
   /// It holds indices or counts that vary, or a function of those.
   bool Counted = false;
-  /// It already bears the rounding of a product that is lowered.
+  /// It already bears the rounding of a matmul that is lowered.
   bool Rounded = false;
   /// It may hold a constant beyond the range of f16, as an additive mask does.
   bool Huge = false;
@@ -30,9 +30,9 @@ public:
 
   Origin operator[](mlir::Value V) const { return Known.lookup(V); }
 
-  /// Why the product or attention \p Op must multiply in f32, or else empty.
+  /// Why the matmul or attention \p Op must multiply in f32, or else empty.
   llvm::StringRef whyExact(mlir::Operation *Op) const;
-  /// Whether \p Op is a product or an attention that takes the lower precision.
+  /// Whether \p Op is a matmul or an attention that takes the lower precision.
   bool isLowered(mlir::Operation *Op) const;
 
 private:

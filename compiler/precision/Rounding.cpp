@@ -36,7 +36,7 @@ static DenseSet<Operation *> findExact(Block &Forward, const Origins &From) {
   return Exact;
 }
 
-/// The values that go on to a lowered product or to a softmax or the like, by
+/// The values that go on to a lowered matmul or to a softmax or the like, by
 /// way of no op in \p Exact.
 static DenseSet<Value> findHidden(Block &Forward, const Origins &From,
                                   const DenseSet<Operation *> &Exact) {
@@ -85,8 +85,7 @@ static bool isResidual(Operation &Op, const Origins &From) {
 Roundings ingot::findRoundings(Block &Forward, const Origins &From) {
   llvm::SetVector<Value> Stored;
   for (Operation &Op : Forward) {
-    if (getPrecisionClass(&Op) == PrecisionClass::Product &&
-        From.isLowered(&Op))
+    if (getPrecisionClass(&Op) == PrecisionClass::Matmul && From.isLowered(&Op))
       Stored.insert(followEpilogue(Op.getResult(0), From));
     else if (isResidual(Op, From))
       Stored.insert(Op.getResult(0));

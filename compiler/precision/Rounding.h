@@ -9,13 +9,13 @@
 namespace ingot {
 
 struct Roundings {
-  /// The f32 values that their users should see rounded: each product's result,
+  /// The f32 values that their users should see rounded: each matmul's result,
   /// after what its kernel can add, and the residual stream. With the operands
-  /// of products, these are what a backward pass keeps; it computes the
+  /// of matmuls, these are what a backward pass keeps; it computes the
   /// arithmetic between them again, in f32.
   llvm::SmallVector<mlir::Value, 0> Stored;
   /// The users that still see them in f32: those that lead to a result through
-  /// no product or statistic, as from a regression's prediction to its loss.
+  /// no matmul or statistic, as from a regression's prediction to its loss.
   llvm::DenseSet<mlir::Operation *> Exact;
 };
 

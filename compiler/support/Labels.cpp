@@ -1,6 +1,6 @@
 #include "compiler/support/Labels.h"
 
-#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/OpDefinition.h"
 
 #include <array>
 
@@ -10,6 +10,36 @@ namespace ingot {
 
 static constexpr std::array<StringLiteral, 3> PhaseNames = {"update", "forward",
                                                             "backward"};
+
+/// Visits the \p LocT within \p Loc until \p Visit gives true. Location::walk
+/// does the same, but sets up a cache for each call, and these are asked of
+/// every op.
+template <typename LocT>
+static bool visit(Location Loc, const auto &Visit) {
+  if (auto Found = dyn_cast<LocT>(Loc); Found && Visit(Found))
+    return true;
+  if (auto Named = dyn_cast<NameLoc>(Loc))
+    return visit<LocT>(Named.getChildLoc(), Visit);
+  auto Fused = dyn_cast<FusedLoc>(Loc);
+  return Fused && llvm::any_of(Fused.getLocations(), [&](Location Part) {
+           return visit<LocT>(Part, Visit);
+         });
+}
+
+template <typename LocT>
+static LocT findFirst(Location Loc) {
+  LocT First;
+  visit<LocT>(Loc,
+              [&](LocT Found) { return static_cast<bool>(First = Found); });
+  return First;
+}
+
+StringRef layerOf(Location Loc) {
+  auto Layer = findFirst<NameLoc>(Loc);
+  return Layer ? Layer.getName().strref() : "";
+}
+
+FileLineColLoc placeOf(Location Loc) { return findFirst<FileLineColLoc>(Loc); }
 
 StringRef nameOf(Phase When) { return PhaseNames[static_cast<size_t>(When)]; }
 
@@ -21,30 +51,63 @@ Location inPhase(Location Loc, Phase When) {
 }
 
 Phase phaseOf(Location Loc) {
-  Phase Found = Phase::Update;
-  Loc->walk([&](Location Part) {
-    auto Marked = dyn_cast<FusedLocWith<StringAttr>>(Part);
-    const auto *Name = Marked ? llvm::find(PhaseNames, Marked.getMetadata())
-                              : PhaseNames.end();
-    if (Name == PhaseNames.end())
-      return WalkResult::advance();
-    Found = static_cast<Phase>(Name - PhaseNames.begin());
-    return WalkResult::interrupt();
+  auto Marked = findFirst<FusedLocWith<StringAttr>>(Loc);
+  const auto *Name =
+      Marked ? llvm::find(PhaseNames, Marked.getMetadata()) : PhaseNames.end();
+  return Name == PhaseNames.end()
+             ? Phase::Update
+             : static_cast<Phase>(Name - PhaseNames.begin());
+}
+
+ArrayAttr listLocations(Block &Kernel) {
+  SmallVector<Attribute> Places;
+  for (Operation &Op : Kernel.without_terminator())
+    Places.push_back(Op.hasTrait<OpTrait::ConstantLike>()
+                         ? UnknownLoc::get(Op.getContext())
+                         : LocationAttr(Op.getLoc()));
+  return ArrayAttr::get(Kernel.getParentOp()->getContext(), Places);
+}
+
+Location withOps(Location Call, ArrayAttr Ops) {
+  return FusedLoc::get(Call.getContext(), Call, Ops);
+}
+
+Location withoutOps(Location Call) {
+  auto Marked = dyn_cast<FusedLocWith<ArrayAttr>>(Call);
+  return Marked && !Marked.getLocations().empty()
+             ? Marked.getLocations().front()
+             : Call;
+}
+
+SmallVector<ArrayAttr, 1> findOps(Location Command) {
+  SmallVector<ArrayAttr, 1> Lists;
+  visit<FusedLocWith<ArrayAttr>>(Command, [&](FusedLocWith<ArrayAttr> Call) {
+    if (llvm::all_of(Call.getMetadata(), llvm::IsaPred<LocationAttr>))
+      Lists.push_back(Call.getMetadata());
+    return false;
   });
-  return Found;
+  return Lists;
 }
 
-Location withOrigins(Location Kernel, ArrayRef<Location> Origins) {
-  MLIRContext *Context = Kernel.getContext();
-  auto List = llvm::to_vector_of<Attribute>(Origins);
-  return FusedLoc::get(Context, Kernel, ArrayAttr::get(Context, List));
+// A share is its location, fused with its two numbers.
+Location withShares(Location Launch, ArrayRef<Share> Shares) {
+  MLIRContext *Context = Launch.getContext();
+  SmallVector<Location> Parts{Launch};
+  for (const auto &[Loc, Cost, Flops] : Shares)
+    Parts.push_back(FusedLoc::get(
+        Context, Loc, DenseF64ArrayAttr::get(Context, {Cost, Flops})));
+  return FusedLoc::get(Context, Parts, Attribute());
 }
 
-Location originOf(Location Kernel, unsigned Result) {
-  auto Marked = Kernel->findInstanceOf<FusedLocWith<ArrayAttr>>();
-  if (!Marked)
-    return Kernel;
-  return cast<LocationAttr>(Marked.getMetadata()[Result]);
+SmallVector<Share> findShares(Location Command) {
+  SmallVector<Share> Shares;
+  visit<FusedLocWith<DenseF64ArrayAttr>>(
+      Command, [&](FusedLocWith<DenseF64ArrayAttr> Part) {
+        if (ArrayRef<double> Numbers = Part.getMetadata(); Numbers.size() == 2)
+          Shares.push_back({Part, Numbers[0], Numbers[1]});
+        return false;
+      });
+  return Shares;
 }
 
 bool liesIn(StringRef Path, StringRef Outer) {
@@ -52,17 +115,13 @@ bool liesIn(StringRef Path, StringRef Outer) {
          (Path.consume_front(Outer) && (Path.empty() || Path.front() == '.'));
 }
 
-StringRef commonLayerOf(Location Loc) {
-  if (auto Layer = dyn_cast<NameLoc>(Loc))
-    return Layer.getName();
-  auto Fused = dyn_cast<FusedLoc>(Loc);
-  if (!Fused || Fused.getLocations().empty())
-    return "";
-  StringRef Common = commonLayerOf(Fused.getLocations().front());
-  for (Location Part : Fused.getLocations().drop_front())
-    while (!liesIn(commonLayerOf(Part), Common))
-      Common = Common.contains('.') ? Common.rsplit('.').first : "";
-  return Common;
+// There are few, and libstdc++ 12's stable_sort does not compile without a
+// warning.
+void sortByCost(MutableArrayRef<Share> Shares) {
+  for (Share *Next = Shares.begin(); Next != Shares.end(); ++Next)
+    std::rotate(std::ranges::upper_bound(Shares.begin(), Next, Next->Cost,
+                                         std::greater(), &Share::Cost),
+                Next, Next + 1);
 }
 
 } // namespace ingot

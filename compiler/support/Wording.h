@@ -4,14 +4,14 @@
 #ifndef INGOT_COMPILER_SUPPORT_WORDING_H
 #define INGOT_COMPILER_SUPPORT_WORDING_H
 
-#include "mlir/IR/Location.h"
+#include "compiler/support/Labels.h"
+#include "runtime/abi/Amounts.h"
 
 #include <string>
 
 namespace ingot {
 
-/// As in `1.50 GiB`.
-std::string formatBytes(int64_t Bytes);
+using abi::formatBytes;
 /// The least whole number of KiB or MiB that holds \p Bytes, as a model file
 /// would give it.
 std::string formatBudget(int64_t Bytes);
@@ -27,8 +27,6 @@ std::string formatNoun(int64_t Count, llvm::StringRef One,
 /// Protobuf and JSON want UTF-8, which a file's name need not be.
 std::string toText(llvm::StringRef Bytes);
 
-/// The path of the layer that \p Loc lies in, or nothing.
-llvm::StringRef layerOf(mlir::Location Loc);
 /// `file:line:column`, or nothing.
 std::string lineOf(mlir::Location Loc);
 

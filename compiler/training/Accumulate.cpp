@@ -1,6 +1,7 @@
 /// \file
 /// Gradient accumulation: a grad op's parts become runs of one entry.
 
+#include "compiler/support/Remarks.h"
 #include "compiler/training/Passes.h"
 #include "compiler/training/Stages.h"
 
@@ -11,6 +12,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_ACCUMULATEPASS
 #include "compiler/training/Passes.h.inc"
+
+static constexpr Remarks Remark("accumulate");
 
 namespace {
 
@@ -55,7 +58,7 @@ GradOp Accumulator::copyOnePart() {
   Globals::write(Each, Counter, Number + 1.0);
 
   IRMapping Twins;
-  copyCone(Each, getInputs(Whole), Twins);
+  copyBackwardSlice(Each, getInputs(Whole), Twins);
   auto One = cast<GradOp>(Each.clone(*Whole, Twins));
   One.setParts(1);
   One.removeMergesAttr();
@@ -109,10 +112,11 @@ void Accumulator::run() {
         merge(Whole.getMerge(Result), One.getResult(Number)));
   }
   if (!Whole.getParameters().empty())
-    emitRemark(Whole.getLoc())
-        << "a step runs " << Whole.getParts()
-        << " micro-batches, adds up their gradients in f32 and updates once";
-  eraseUnusedOps(Step);
+    Remark.decided(Whole.getLoc(),
+                   "a step runs {0} micro-batches, adds up their gradients in "
+                   "f32 and updates once",
+                   Whole.getParts());
+  eraseDeadOps(Step);
 }
 
 namespace {

@@ -1,6 +1,7 @@
 /// \file
 /// Data parallelism: what a grad op gives is merged over the replicas.
 
+#include "compiler/support/Remarks.h"
 #include "compiler/training/Passes.h"
 #include "compiler/training/Stages.h"
 #include "dialects/exec/Ops.h"
@@ -13,6 +14,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_ALLREDUCEPASS
 #include "compiler/training/Passes.h.inc"
+
+static constexpr Remarks Remark("all-reduce");
 
 static Expr addUp(nn::Builder &B, Value Own) {
   Value Wide = B.convert(Own, getSumType(elementOf(Own)));
@@ -73,10 +76,10 @@ struct AllReduce : impl::AllReducePassBase<AllReduce> {
               IntegerType::get(&getContext(), 64));
     for (GradOp Grad : Step.getOps<GradOp>())
       merge(Known, Grad, Settings.getReplicasAttr().getInt());
-    emitRemark(Settings.getLoc())
-        << Settings.getReplicas()
-        << " replicas add up their gradients, losses and metrics once in a "
-           "step, and all make the same update";
+    Remark.decided(Settings.getLoc(),
+                   "{0} replicas add up their gradients, losses and metrics "
+                   "once in a step, and all make the same update",
+                   Settings.getReplicas());
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 /// \file
 /// Loss scaling, as dataflow on the device.
 
+#include "compiler/support/Remarks.h"
 #include "compiler/training/Passes.h"
 #include "compiler/training/Stages.h"
 #include "runtime/abi/Names.h"
@@ -16,7 +17,9 @@ namespace ingot {
 #define GEN_PASS_DEF_LOSSSCALEPASS
 #include "compiler/training/Passes.h.inc"
 
-static bool isFixed(VerdictOp Op) {
+static constexpr Remarks Remark("loss-scale");
+
+static bool isFixed(UpdateScaleOp Op) {
   return Op.getInitial() == Op.getFloor() &&
          Op.getGrowth().convertToDouble() == 1;
 }
@@ -38,7 +41,7 @@ static void scale(GradOp Grad, Value Scale) {
 }
 
 /// Writes the next scale and its age.
-static void adjust(nn::Builder &B, Globals &Known, VerdictOp Op, Expr Scale,
+static void adjust(nn::Builder &B, Globals &Known, UpdateScaleOp Op, Expr Scale,
                    Value IsFinite) {
   GlobalOp AgeGlobal =
       Known.get(Role::Optimizer, abi::LossScaleAge, B.getI64Type());
@@ -71,25 +74,27 @@ static void adjust(nn::Builder &B, Globals &Known, VerdictOp Op, Expr Scale,
   }
 }
 
-static void explain(VerdictOp Op) {
-  auto Spell = [](const APFloat &Number) {
+static void explain(UpdateScaleOp Op) {
+  auto Print = [](const APFloat &Number) {
     SmallString<16> Text;
     Number.toString(Text, /*FormatPrecision=*/9, /*FormatMaxPadding=*/9);
     return Text.str().str();
   };
-  InFlightDiagnostic Remark = emitRemark(Op.getLoc());
   if (isFixed(Op))
-    Remark << "the loss scale is fixed at " << Spell(Op.getInitial())
-           << ", so a gradient that overflows stops the run";
+    Remark.decided(Op.getLoc(),
+                   "the loss scale is fixed at {0}, so a gradient that "
+                   "overflows stops the run",
+                   Print(Op.getInitial()));
   else
-    Remark << "the loss scale starts at " << Spell(Op.getInitial())
-           << "; an overflow skips the step and multiplies it by "
-           << Spell(Op.getBackoff()) << ", down to " << Spell(Op.getFloor())
-           << ", and " << Op.getInterval() << " updates in a row by "
-           << Spell(Op.getGrowth());
+    Remark.decided(
+        Op.getLoc(),
+        "the loss scale starts at {0}; an overflow skips the step and "
+        "multiplies it by {1}, down to {2}, and {3} updates in a row by {4}",
+        Print(Op.getInitial()), Print(Op.getBackoff()), Print(Op.getFloor()),
+        Op.getInterval(), Print(Op.getGrowth()));
 }
 
-static void expand(Globals &Known, VerdictOp Op) {
+static void expand(Globals &Known, UpdateScaleOp Op) {
   explain(Op);
   nn::Builder B(Op.getLoc(), Op.getContext());
   B.setInsertionPointToStart(Op->getBlock());
@@ -122,7 +127,7 @@ struct LossScale : impl::LossScalePassBase<LossScale> {
   void runOnOperation() override {
     Globals Known(getOperation());
     if (EntryOp Step = findLastStage(getOperation()))
-      for (auto Op : llvm::make_early_inc_range(Step.getOps<VerdictOp>()))
+      for (auto Op : llvm::make_early_inc_range(Step.getOps<UpdateScaleOp>()))
         expand(Known, Op);
   }
 };

@@ -3,7 +3,7 @@ include "mlir/Pass/PassBase.td"
 def LossScalePass : Pass<"ingot-loss-scale", "::mlir::ModuleOp"> {
   let summary = "Scale the loss, unscale the gradients, and adjust the scale";
   let description = [{
-    Afterwards there is no `nn.verdict`. The scale and its age are optimizer
+    Afterwards there is no `nn.update_scale`. The scale and its age are optimizer
     state, so the host never decides whether a step applies. Gradients are f32
     again before they are unscaled, and are unscaled before anything else sees
     them.

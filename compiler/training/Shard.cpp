@@ -1,6 +1,7 @@
 /// \file
 /// Splits the update, and the optimizer's state, over the replicas.
 
+#include "compiler/support/Remarks.h"
 #include "compiler/training/Passes.h"
 #include "compiler/training/Stages.h"
 #include "dialects/exec/Ops.h"
@@ -14,6 +15,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_SHARDPASS
 #include "compiler/training/Passes.h.inc"
+
+static constexpr Remarks Remark("shard");
 
 /// A smaller gradient saves less memory than its own collectives cost in time.
 static constexpr int64_t LeastSharded = 1024;
@@ -187,18 +190,18 @@ void Sharder::run(EntryOp Step) {
     for (Operation *Op :
          llvm::to_vector(llvm::make_pointer_range(*Entry.getBody())))
       rewrite(*Op);
-    eraseUnusedOps(Entry);
+    eraseDeadOps(Entry);
   }
   for (GlobalOp Global : State) {
     auto Whole = cast<RankedTensorType>(Global.getType());
     Global.setWhole(Whole);
     Global.setType(getShareType(Whole));
   }
-  emitRemark(Step.getLoc())
-      << "each replica updates its share of " << Gradients
-      << " parameters, and holds its share of " << State.size()
-      << " tensors of optimizer state; a parameter of fewer than "
-      << LeastSharded << " elements stays whole";
+  Remark.decided(Step.getLoc(),
+                 "each replica updates its share of {0} parameters, and holds "
+                 "its share of {1} tensors of optimizer state; a parameter of "
+                 "fewer than {2} elements stays whole",
+                 Gradients, State.size(), LeastSharded);
 }
 
 namespace {

@@ -5,4 +5,13 @@ list(APPEND sources
   training/LossScale.cpp
   training/Shard.cpp
   training/StageCollectives.cpp
-  training/Stages.cpp)
+  training/Stages.cpp
+  training/step/Assemble.cpp
+  training/step/Checks.cpp
+  training/step/Evaluation.cpp
+  training/step/Gradients.cpp
+  training/step/Graph.cpp
+  training/step/Means.cpp
+  training/step/Mixing.cpp
+  training/step/Prediction.cpp
+  training/step/Training.cpp)

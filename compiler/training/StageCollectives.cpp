@@ -1,6 +1,8 @@
 /// \file
 /// Turns collectives on values into exchanges of globals between entries.
 
+#include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "compiler/training/Passes.h"
 #include "compiler/training/Stages.h"
 #include "llvm/ADT/SetVector.h"
@@ -12,6 +14,8 @@ namespace ingot {
 
 #define GEN_PASS_DEF_STAGECOLLECTIVESPASS
 #include "compiler/training/Passes.h.inc"
+
+static constexpr Remarks Remark("stage-collectives");
 
 /// The write that is all that \p Op is for, if it may be made at the very end.
 static WriteOp findFinalWrite(CollectiveOp Op) {
@@ -76,7 +80,7 @@ void Stager::exchange(CollectiveOp Op, EntryOp Earlier) {
   GlobalOp Source = findCarrier(Op.getInput());
   if (!Source) {
     IRMapping Twins;
-    copyCone(B, Op.getInput(), Twins);
+    copyBackwardSlice(B, Op.getInput(), Twins);
     Source = Known.addCarried(typeOf(Op.getInput()), Op.getLoc());
     Globals::write(B, Source, Twins.lookup(Op.getInput()));
   }
@@ -95,17 +99,15 @@ void Stager::exchange(CollectiveOp Op, EntryOp Earlier) {
 /// The share of the gradient that \p Share is computed from, element by
 /// element.
 GlobalOp Stager::findSpare(Value Share) const {
-  llvm::SetVector<Value> Cone;
-  Cone.insert(Share);
-  for (size_t Next = 0; Next < Cone.size(); ++Next) {
-    Operation *Op = Cone[Next].getDefiningOp();
+  auto InStep = [](Value V) {
+    Operation *Op = V.getDefiningOp();
+    return isa<ReadOp>(Op) || Op->hasTrait<OpTrait::Elementwise>();
+  };
+  for (Operation *Op : findBackwardSlice(Share, InStep))
     if (auto Read = dyn_cast<ReadOp>(Op))
       if (GlobalOp Global = Known.lookUp(Read.getGlobal());
           Spares.contains(Global) && Global.getType() == Share.getType())
         return Global;
-    if (Op->hasTrait<OpTrait::Elementwise>())
-      Cone.insert_range(Op->getOperands());
-  }
   return {};
 }
 
@@ -136,14 +138,14 @@ void Stager::run(EntryOp Entry) {
           llvm::map_to_vector(
               Wave, [](CollectiveOp Op) -> Value { return Op.getInput(); }),
           Earlier);
-    eraseUnusedOps(Entry);
+    eraseDeadOps(Entry);
     // What an entry has just left in a global is exchanged as it finishes.
     EntryOp Writer =
         Earlier.getBody()->empty() ? findPrevious(Earlier) : Earlier;
     EntryOp Small = Writer == Earlier ? addStageBefore(Entry) : Earlier;
     for (CollectiveOp Op : Wave)
       exchange(Op, Writer && findCarrier(Op.getInput()) ? Writer : Small);
-    eraseUnusedOps(Entry);
+    eraseDeadOps(Entry);
     if (Small.getBody()->empty())
       Small.erase();
   }
@@ -157,6 +159,12 @@ struct StageCollectives : impl::StageCollectivesPassBase<StageCollectives> {
     Stager Stages(getOperation());
     for (auto Entry : llvm::to_vector(getOperation().getOps<EntryOp>()))
       Stages.run(Entry);
+    if (int64_t Exchanges = countInStep<ExchangeOp>(getOperation()))
+      Remark.passed(
+          UnknownLoc::get(&getContext()),
+          "a step is {0}, after which the replicas exchange {1}",
+          formatNoun(countInStep<EntryOp>(getOperation()), "entry", "entries"),
+          formatNoun(Exchanges, "tensor", "tensors"));
   }
 };
 } // namespace

@@ -46,7 +46,7 @@ GlobalOp Globals::addCarried(RankedTensorType Held, Location Loc) {
   do
     Symbol = GlobalOp::getSymbolFor(Role::Carried, std::to_string(Carried++));
   while (lookUp(Symbol));
-  // A library's product is a batch of matrices, and so can land here directly.
+  // A library's matmul is a batch of matrices, and so can land here directly.
   if (Held.getRank() == 2)
     Held = Held.clone({1, Held.getDimSize(0), Held.getDimSize(1)});
   return declare(Role::Carried, Symbol, Held, Loc);
@@ -62,26 +62,8 @@ void Globals::write(nn::Builder &B, GlobalOp Global, Value Next) {
   WriteOp::create(B, Global.getSymName(), B.reshape(Next, Sizes), Value());
 }
 
-SmallVector<Value> getInputs(Operation *Op) {
-  llvm::SetVector<Value> Inputs(llvm::from_range, Op->getOperands());
-  getUsedValuesDefinedAbove(Op->getRegions(), Inputs);
-  return SmallVector<Value>(Inputs.getArrayRef());
-}
-
-static SmallVector<Operation *> findCone(ValueRange Values) {
-  llvm::SetVector<Operation *> Cone;
-  for (Value V : Values)
-    Cone.insert(V.getDefiningOp());
-  for (size_t Next = 0; Next < Cone.size(); ++Next)
-    for (Value Input : getInputs(Cone[Next]))
-      Cone.insert(Input.getDefiningOp());
-  SmallVector<Operation *> Ordered(Cone.getArrayRef());
-  llvm::sort(Ordered, std::mem_fn(&Operation::isBeforeInBlock));
-  return Ordered;
-}
-
-void copyCone(OpBuilder &B, ValueRange Values, IRMapping &Twins) {
-  for (Operation *Op : findCone(Values))
+void copyBackwardSlice(OpBuilder &B, ValueRange Values, IRMapping &Twins) {
+  for (Operation *Op : inBlockOrder(findBackwardSlice(Values)))
     if (!Twins.contains(Op->getResult(0)))
       B.clone(*Op, Twins);
 }
@@ -92,7 +74,7 @@ void hoist(Globals &Known, ValueRange Values, EntryOp Earlier) {
   IRMapping Twins;
   DenseSet<Operation *> Copied;
   llvm::SetVector<Operation *> Moved;
-  for (Operation *Op : findCone(Values)) {
+  for (Operation *Op : inBlockOrder(findBackwardSlice(Values))) {
     B.clone(*Op, Twins);
     if (isa<ReadOp, DataOp, Inlinable>(Op) &&
         llvm::all_of(Op->getOperands(), [&](Value Operand) {
@@ -119,7 +101,7 @@ void hoist(Globals &Known, ValueRange Values, EntryOp Earlier) {
                                Stays);
     }
   }
-  eraseUnusedOps(Earlier);
+  eraseDeadOps(Earlier);
 }
 
 Type getSumType(Type Element) {
@@ -133,13 +115,6 @@ Value getMean(Expr Sum, int64_t Count, Type Element) {
   return B.convert(isa<FloatType>(Element) ? Sum / Divisor
                                            : B.binary<FloorDivOp>(Sum, Divisor),
                    Element);
-}
-
-void eraseUnusedOps(EntryOp Entry) {
-  for (Operation &Op :
-       llvm::make_early_inc_range(llvm::reverse(*Entry.getBody())))
-    if (Op.getNumResults() > 0 && Op.use_empty())
-      Op.erase();
 }
 
 } // namespace ingot

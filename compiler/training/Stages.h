@@ -5,6 +5,7 @@
 #define INGOT_COMPILER_TRAINING_STAGES_H
 
 #include "dialects/nn/Builder.h"
+#include "dialects/nn/Slices.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace ingot {
@@ -48,19 +49,14 @@ void hoist(Globals &Known, mlir::ValueRange Values, nn::EntryOp Earlier);
 
 /// Copies the ops behind \p Values, less those that \p Twins has, to where \p B
 /// inserts.
-void copyCone(mlir::OpBuilder &B, mlir::ValueRange Values,
-              mlir::IRMapping &Twins);
-
-/// The operands of \p Op, and what its regions use from outside.
-llvm::SmallVector<mlir::Value> getInputs(mlir::Operation *Op);
+void copyBackwardSlice(mlir::OpBuilder &B, mlir::ValueRange Values,
+                       mlir::IRMapping &Twins);
 
 /// The type in which values of type \p Element are summed.
 mlir::Type getSumType(mlir::Type Element);
 
 /// \p Sum, of \p Count values of the type \p Element, as their mean.
 mlir::Value getMean(nn::Expr Sum, int64_t Count, mlir::Type Element);
-
-void eraseUnusedOps(nn::EntryOp Entry);
 
 } // namespace ingot
 

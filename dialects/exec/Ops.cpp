@@ -24,19 +24,7 @@ void ExecDialect::initialize() {
       >();
 }
 
-LogicalResult RecipeOp::verify() {
-  if (getSteps().has_value() == getEpochs().has_value())
-    return emitOpError("needs either steps or epochs");
-  return success();
-}
-
 SettingsOp SettingsOp::of(ModuleOp Module) {
   auto All = Module.getOps<SettingsOp>();
   return All.empty() ? SettingsOp() : *All.begin();
-}
-
-LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &Symbols) {
-  if (!Symbols.lookupNearestSymbolFrom(*this, getKernelAttr()))
-    return emitOpError("names no kernel");
-  return success();
 }

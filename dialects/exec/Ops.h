@@ -15,4 +15,12 @@
 #define GET_OP_CLASSES
 #include "dialects/exec/Ops.h.inc"
 
+namespace ingot::exec {
+
+/// The integers that `count-work` leaves on a command.
+inline constexpr llvm::StringLiteral FlopsAttribute = "exec.flops";
+inline constexpr llvm::StringLiteral BytesAttribute = "exec.bytes";
+
+} // namespace ingot::exec
+
 #endif // INGOT_DIALECTS_EXEC_OPS_H

@@ -16,6 +16,7 @@ def Exec_Dialect : Dialect {
     states and no pass changes. Together they become the executable's Program.
   }];
   let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 def Exec_Slice : AttrDef<Exec_Dialect, "Slice"> {
@@ -28,6 +29,7 @@ def Exec_Slice : AttrDef<Exec_Dialect, "Slice"> {
   let parameters = (ins EnumParameter<Exec_Arena>:$arena, "int64_t":$offset,
                         "int64_t":$bytes, "int64_t":$contents);
   let assemblyFormat = "`<` $arena $offset `+` $bytes `holds` $contents `>`";
+  let genVerifyDecl = 1;
 }
 
 def Exec_Slices : TypedArrayAttrBase<Exec_Slice, "slices">;
@@ -78,6 +80,7 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
     /// Null in a module that states none, where every default holds.
     static SettingsOp of(mlir::ModuleOp Module);
   }];
+  let hasVerifier = 1;
 }
 
 def Exec_OptionOp : Exec_ModuleOp<"option", "A value that `--set` can change"> {
@@ -134,6 +137,7 @@ def Exec_OutputOp : Exec_ModuleOp<"output", "Something that `predict` can write"
   let assemblyFormat = [{
     $name `from` $inputs (`as` $as^)? (`label` $label^)? attr-dict `:` $sample
   }];
+  let hasVerifier = 1;
 }
 
 def Exec_FingerprintOp : Exec_ModuleOp<"fingerprint", "Hashes of all that decides what is learned"> {
@@ -155,6 +159,7 @@ def Exec_WeightsOp : Exec_ModuleOp<"weights", "What loaded weights are checked a
 def Exec_ArenaOp : Exec_ModuleOp<"arena", "An arena's size and, if constant, its bytes"> {
   let arguments = (ins Exec_Arena:$arena, I64Attr:$bytes, OptionalAttr<DenseI8ArrayAttr>:$data);
   let assemblyFormat = "$arena $bytes (`=` $data^)? attr-dict";
+  let hasVerifier = 1;
 }
 
 def Exec_TensorOp : Exec_ModuleOp<"tensor", "Where a global lies"> {
@@ -162,17 +167,24 @@ def Exec_TensorOp : Exec_ModuleOp<"tensor", "Where a global lies"> {
   let arguments = (ins NN_Role:$role, StrAttr:$name, TypeAttrOf<NN_Tensor>:$type,
                        Exec_Slice:$slice, UnitAttr:$sharded);
   let assemblyFormat = "$role $name (`sharded` $sharded^)? `at` $slice attr-dict `:` $type";
+  let hasVerifier = 1;
 }
 
 def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
     [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
-  let description = "A step runs all `train` lists in the module's order, each `times` times.";
+  let description = [{
+    A step runs all `train` lists in the module's order, each `times` times.
+    `temporaries` is how far the list reaches into the temporary or the prediction arena.
+  }];
   let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
-                       DefaultValuedProp<I64Prop, "1">:$times);
+                       DefaultValuedProp<I64Prop, "1">:$times,
+                       DefaultValuedProp<I64Prop, "0">:$temporaries);
   let regions = (region SizedRegion<1>:$list);
   let assemblyFormat = [{
-    $kind (`rows` $rows^)? (`times` $times^)? attr-dict-with-keyword $list
+    $kind (`rows` $rows^)? (`times` $times^)? (`temporaries` $temporaries^)?
+    attr-dict-with-keyword $list
   }];
+  let hasVerifier = 1;
 }
 
 def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
@@ -184,10 +196,11 @@ def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
   let arguments = (ins FlatSymbolRefAttr:$kernel, Exec_Slices:$reads,
                        Exec_Slices:$writes, Exec_Slices:$updates);
   let assemblyFormat = "$kernel `reads` $reads `writes` $writes `updates` $updates attr-dict";
+  let hasVerifier = 1;
 }
 
 def Exec_MergedOp : Exec_ModuleOp<"merged", "A kernel that runs several routines side by side",
-    [Symbol]> {
+    [Symbol, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let description = [{
     Part `i` is a run of `routines[i]`, whose pointers are the kernel's arguments
     with the numbers `pointers[i]`. No part touches what another writes.
@@ -195,6 +208,7 @@ def Exec_MergedOp : Exec_ModuleOp<"merged", "A kernel that runs several routines
   let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefArrayAttr:$routines,
                        TypedArrayAttrBase<DenseI64ArrayAttr, "lists of numbers">:$pointers);
   let assemblyFormat = "$sym_name `runs` $routines `on` $pointers attr-dict";
+  let hasVerifier = 1;
 }
 
 def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
@@ -203,11 +217,12 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
     `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
     first matrices. If the library lacks the bias or the activation, it leaves
     both out, and the launch in `fallback` applies them. If it refuses the bare
-    product too, the kernel `substitute` computes that. It takes `lhs`, `rhs`, any
+    matmul too, the kernel `substitute` computes that. It takes `lhs`, `rhs`, any
     addend that is not in the result's place, and the result.
 
     `element` is the type of `lhs` and `rhs`, and `resultElement`, if it differs,
-    that of the rest. The result may lie where the addend does.
+    that of the rest. The result may lie where the addend does. `routine` is the name
+    that the call has had since `outline`, and has in a profile.
   }];
   let arguments = (ins TypeAttr:$element, ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<4>]>:$sizes,
                        Exec_Slice:$lhs, DenseI64ArrayAttr:$lhsStrides,
@@ -216,7 +231,7 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
                        OptionalAttr<Exec_Slice>:$addend, OptionalAttr<Exec_Slice>:$bias,
                        NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation,
                        OptionalAttr<TypeAttr>:$resultElement, UnitAttr:$tf32,
-                       OptionalAttr<FlatSymbolRefAttr>:$substitute);
+                       OptionalAttr<FlatSymbolRefAttr>:$substitute, OptionalAttr<StrAttr>:$routine);
   let regions = (region MaxSizedRegion<1>:$fallback);
   let assemblyFormat = [{
     $element (`to` $resultElement^)? $sizes `then` $activation attr-dict (`fallback` $fallback^)?
@@ -229,6 +244,7 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
                         Addend.getOffset() != Result.getOffset());
     }
   }];
+  let hasVerifier = 1;
 }
 
 def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
@@ -243,8 +259,9 @@ def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
                        Exec_Slice:$features, DenseI64ArrayAttr:$featuresShape,
                        Exec_Slice:$workspace, DenseI64ArrayAttr:$stride,
                        DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilation, UnitAttr:$tf32,
-                       OptionalAttr<FlatSymbolRefAttr>:$substitute);
+                       OptionalAttr<FlatSymbolRefAttr>:$substitute, OptionalAttr<StrAttr>:$routine);
   let assemblyFormat = "$part $element $imagesShape `by` $filterShape `to` $featuresShape attr-dict";
+  let hasVerifier = 1;
 }
 
 def Exec_StartOp : Exec_Op<"start", "Starts a collective, which runs beside later commands",
@@ -253,6 +270,7 @@ def Exec_StartOp : Exec_Op<"start", "Starts a collective, which runs beside late
   let arguments = (ins NN_Collective:$kind, TypeAttr:$element, Exec_Slice:$source,
                        Exec_Slice:$target);
   let assemblyFormat = "$kind $element $source `to` $target attr-dict";
+  let hasVerifier = 1;
 }
 
 def Exec_WaitOp : Exec_Op<"wait", "Waits for every collective that has started",

@@ -20,6 +20,7 @@ def NN_Dialect : Dialect {
     derivative, precision rule or kernel of its own.
   }];
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 class NN_Enum<string name, string summary, list<string> cases>
@@ -40,15 +41,15 @@ def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
 def NN_Distribution : NN_Enum<"Distribution", "a random distribution",
     ["Uniform", "Normal"]>;
 def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
-    ["Map", "Row", "Column", "Scatter", "Product", "Attention", "Library"]>;
+    ["Map", "Row", "Column", "Scatter", "Matmul", "Attention", "Library"]>;
 def NN_Activation : NN_Enum<"Activation", "an activation that libraries offer",
     ["None", "Relu", "Gelu"]>;
 def NN_ConvPart : NN_Enum<"ConvPart", "what is computed of a convolution",
     ["Forward", "Data", "Filter"]>;
-def NN_Precision : NN_Enum<"Precision", "what products multiply",
+def NN_Precision : NN_Enum<"Precision", "what matmuls multiply",
     ["F32", "TF32", "BF16", "F16"]>;
 def NN_PrecisionClass : NN_Enum<"PrecisionClass", "how mixed precision treats an op",
-    ["Arithmetic", "Layout", "Sum", "Rectifier", "Statistic", "Product", "Attention"]>;
+    ["Arithmetic", "Layout", "Sum", "Rectifier", "Statistic", "Matmul", "Attention"]>;
 def NN_Recompute : NN_Enum<"Recompute", "what the backward pass computes again",
     ["Auto", "None", "Cheap", "Full"]>;
 def NN_Merge : NN_Enum<"Merge", "how the parts of a batch give one value",
@@ -130,7 +131,7 @@ def NN_Differentiable : OpInterface<"Differentiable"> {
 
 def NN_Decomposable : OpInterface<"Decomposable"> {
   let cppNamespace = "::ingot::nn";
-  let description = "The op can be spelt in simpler ones.";
+  let description = "The op can be decomposed into simpler ones.";
   let methods = [
     InterfaceMethod<"Builds the replacement of each result.",
       "::llvm::SmallVector<::mlir::Value>", "decompose",
@@ -143,12 +144,12 @@ def NN_Classified : OpInterface<"Classified"> {
   let description = "The op has a precision class, attached by mixed precision.";
   let methods = [
     InterfaceMethod<"", "::ingot::nn::PrecisionClass", "getPrecisionClass">,
-    InterfaceMethod<"Sets what its products multiply, if it has any.",
+    InterfaceMethod<"Sets what its matmuls multiply, if it has any.",
       "void", "multiplyIn", (ins "::ingot::nn::Precision":$Format)>
   ];
 }
 
-def NN_ProductPrecision : DefaultValuedAttr<NN_Precision, "::ingot::nn::Precision::F32">;
+def NN_MatmulPrecision : DefaultValuedAttr<NN_Precision, "::ingot::nn::Precision::F32">;
 
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits>;

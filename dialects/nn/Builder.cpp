@@ -172,13 +172,13 @@ Expr Builder::meanOfRows(Value V) {
 Expr Builder::matmul(Value Lhs, Value Rhs, Precision Format) {
   ArrayRef<int64_t> L = shapeOf(Lhs), R = shapeOf(Rhs);
   if (R.size() <= 2) {
-    // One large product beats many small ones, and so does its gradient.
+    // One large matmul beats many small ones, and so does its gradient.
     Shape Sizes(L.drop_back());
     llvm::append_range(Sizes, R.drop_front());
-    Value Product =
+    Value Matmul =
         make<MatmulOp>(reshape(Lhs, {countOf(L.drop_back()), L.back()}),
                        reshape(Rhs, {R[0], countOf(R.drop_front())}), Format);
-    return reshape(Product, Sizes);
+    return reshape(Matmul, Sizes);
   }
   if (L.size() == 1) {
     Shape Sizes(R.drop_back(2));
@@ -209,6 +209,15 @@ Expr Builder::oneHot(Value Labels, int64_t Classes) {
   return compare(Predicate::Eq,
                  unsqueeze(convert(Clamped, Narrow), rankOf(Labels)),
                  iota(Classes, Narrow));
+}
+
+void declareGlobal(OpBuilder &B, Location Loc, Role Kind, StringRef Name,
+                   RankedTensorType Type) {
+  GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Kind, Name), Kind, Type);
+}
+
+bool broadcastsTo(ArrayRef<int64_t> From, ArrayRef<int64_t> To) {
+  return broadcastShapes(From, To) == Shape(To);
 }
 
 } // namespace ingot::nn

@@ -157,6 +157,12 @@ Expr apply(Expr X) {
 
 inline Expr operator-(Expr X) { return apply<NegOp>(X); }
 
+void declareGlobal(mlir::OpBuilder &B, mlir::Location Loc, Role Kind,
+                   llvm::StringRef Name, mlir::RankedTensorType Type);
+
+/// Whether a tensor of the shape \p From can be broadcast to \p To.
+bool broadcastsTo(llvm::ArrayRef<int64_t> From, llvm::ArrayRef<int64_t> To);
+
 } // namespace ingot::nn
 
 #endif // INGOT_DIALECTS_NN_BUILDER_H

@@ -58,11 +58,11 @@ def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attenti
     `logSumExp`, `[batch, heads, T]`, is that of each query's scaled scores, or 0
     for a query with no key. It is there for the derivative.
 
-    A target may round the operands of its inner products to `precision`.
+    A target may round the operands of its inner matmuls to `precision`.
   }];
   let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
                        Optional<NN_Bools>:$mask, BoolAttr:$causal, F64Attr:$scale,
-                       NN_ProductPrecision:$precision);
+                       NN_MatmulPrecision:$precision);
   let results = (outs NN_Floats:$result, NN_TensorOf<[F32]>:$logSumExp);
 }
 
@@ -78,7 +78,7 @@ def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of 
   let arguments = (ins NN_Floats:$query, NN_Floats:$key, NN_Floats:$value,
                        NN_Floats:$gradient, NN_TensorOf<[F32]>:$logSumExp,
                        NN_TensorOf<[F32]>:$delta, Optional<NN_Bools>:$mask,
-                       BoolAttr:$causal, F64Attr:$scale, NN_ProductPrecision:$precision,
+                       BoolAttr:$causal, F64Attr:$scale, NN_MatmulPrecision:$precision,
                        DefaultValuedOptionalAttr<I64Attr, "0">:$packed);
   let results = (outs NN_Floats:$queryGradient, Optional<NN_Floats>:$keyGradient,
                       Optional<NN_Floats>:$valueGradient);

@@ -2,6 +2,7 @@
 /// The generated definitions of the nn dialect.
 
 #include "dialects/nn/Ops.h"
+#include "dialects/nn/Windows.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -25,4 +26,24 @@ void NNDialect::initialize() {
 Operation *NNDialect::materializeConstant(OpBuilder &B, Attribute Splat, Type,
                                           Location Loc) {
   return ConstantOp::create(B, Loc, cast<ElementsAttr>(Splat));
+}
+
+LogicalResult NNDialect::verifyOperationAttribute(Operation *Op,
+                                                  NamedAttribute Given) {
+  StringRef Name = Given.getName();
+  bool IsMark = llvm::is_contained(
+      {PinnedAttribute, StoredAttribute, ConvolvedAttribute}, Name);
+  if (!IsMark && Name != ConcurrentAttribute)
+    return Op->emitOpError("has the unknown attribute '") << Name << "'";
+  if (IsMark ? !isa<UnitAttr>(Given.getValue())
+             : !isa<IntegerAttr>(Given.getValue()))
+    return Op->emitOpError("needs ")
+           << (IsMark ? "no value" : "an integer") << " for '" << Name << "'";
+  return success();
+}
+
+bool ingot::nn::runsWithPrevious(Operation *Op) {
+  Attribute Number = Op ? Op->getAttr(ConcurrentAttribute) : Attribute();
+  return Number && Op->getPrevNode() &&
+         Op->getPrevNode()->getAttr(ConcurrentAttribute) == Number;
 }

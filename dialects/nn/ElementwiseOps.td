@@ -39,6 +39,7 @@ def NN_SigmoidOp : NN_UnaryOp<"sigmoid", "1 / (1 + e ** -x)", NN_Floats, 20>;
 def NN_ReluOp : NN_UnaryOp<"relu", "max(x, 0), whose slope at 0 is 0", NN_Floats>;
 def NN_NotOp : NN_UnaryOp<"not", "Logical not", NN_Bools>;
 def NN_DetachOp : NN_UnaryOp<"detach", "x, with no gradient", NN_Tensor, 0>;
+def NN_BarrierOp : NN_UnaryOp<"barrier", "x, stored; nothing fuses across it", NN_Tensor, 0>;
 def NN_CopyOp : NN_UnaryOp<"copy", "x, in storage of its own", NN_Tensor, 0>;
 
 let hasFolder = 1 in {

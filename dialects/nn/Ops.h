@@ -74,10 +74,16 @@ mlir::Value getNarrowed(mlir::Value V);
 
 /// A unit attribute of the ops in a call with `precision = f32`. Mixed
 /// precision obeys and removes it.
-inline constexpr llvm::StringLiteral PinnedAttribute = "pinned";
+inline constexpr llvm::StringLiteral PinnedAttribute = "nn.pinned";
 /// A unit attribute of the narrowing casts that mixed precision inserts. A
 /// derivative may read their result in place of their input.
-inline constexpr llvm::StringLiteral StoredAttribute = "stored";
+inline constexpr llvm::StringLiteral StoredAttribute = "nn.stored";
+
+/// An integer attribute of calls, and then of their launches. Neighbours with
+/// the same number share no memory that one of them writes.
+inline constexpr llvm::StringLiteral ConcurrentAttribute = "nn.concurrent";
+/// Whether \p Op, which may be null, has the number of the op before it.
+bool runsWithPrevious(mlir::Operation *Op);
 
 /// The type of booleans in the shape of \p Tensor.
 mlir::Type getBoolsLike(mlir::Type Tensor);

@@ -1,5 +1,5 @@
 /// \file
-/// Shape functions of reductions, products and scatters.
+/// Shape functions of reductions, matmuls and scatters.
 
 #include "dialects/nn/Ops.h"
 

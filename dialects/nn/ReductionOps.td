@@ -23,16 +23,16 @@ def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
     The leading axes are equal. Products are summed in f32.
 
     `in bf16` or `in f16`, the operands are f32 or of that type, and are rounded
-    to it; the result is f32. So are both gradients, which are products in the
+    to it; the result is f32. So are both gradients, which are matmuls in the
     same precision. A library that adds a bias before the result is narrowed may
     round that too. `in tf32`, a target may round f32 operands to TensorFloat-32.
   }];
-  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, NN_ProductPrecision:$precision);
+  let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, NN_MatmulPrecision:$precision);
   let results = (outs NN_Floats:$result);
   let assemblyFormat = [{
     operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
   }];
-  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Product; }";
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Matmul; }";
 }
 
 def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [NN_Anchor]> {
@@ -48,7 +48,7 @@ def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [N
 
 def NN_Strides : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<3>]>;
 
-def NN_GemmOp : NN_TensorOp<"gemm", "A product as a library computes it",
+def NN_GemmOp : NN_TensorOp<"gemm", "A matmul as a library computes it",
     [NN_Anchor, AttrSizedOperandSegments]> {
   let description = [{
     The result, `[batch, M, N]`, is `activation(lhs * rhs + addend + bias)`, where

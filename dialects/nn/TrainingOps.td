@@ -9,7 +9,7 @@ def NN_PartOp : NN_Op<"part", [Pure, HasParent<"GradOp">]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
-def NN_VerdictOp : NN_TensorOp<"verdict", "What loss scaling makes of a step"> {
+def NN_UpdateScaleOp : NN_TensorOp<"update_scale", "What loss scaling makes of a step"> {
   let description = [{
     The step `applies` if the gradient's norm is finite, and `fails` if it is not
     and the scale is at its floor. Any other step is skipped.
@@ -23,7 +23,7 @@ def NN_VerdictOp : NN_TensorOp<"verdict", "What loss scaling makes of a step"> {
   let results = (outs 0DTensorOf<[I1]>:$applies, 0DTensorOf<[I1]>:$fails);
 }
 
-def NN_TurnOp : NN_Op<"turn", [HasParent<"EntryOp">]> {
+def NN_BackwardStartOp : NN_Op<"backward_start", [HasParent<"EntryOp">]> {
   let summary = "Where the forward pass ends and the backward pass begins";
   let description = "It guides recomputation, and changes no result.";
   let assemblyFormat = "attr-dict";

@@ -49,7 +49,7 @@ def NN_FirstMaxOp : NN_TensorOp<"first_max",
 class NN_ConvLikeOp<string mnemonic, string text, dag factors, list<Trait> traits = []>
     : NN_TensorOp<mnemonic, text, traits # [SameOperandsElementType]> {
   let arguments = !con(factors, (ins NN_Pair:$stride, NN_Pair:$padding, NN_Pair:$dilation,
-                                     I64Attr:$groups, NN_ProductPrecision:$precision));
+                                     I64Attr:$groups, NN_MatmulPrecision:$precision));
   let results = (outs NN_TensorOf<[F32]>:$result);
   let assemblyFormat = [{
     operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)

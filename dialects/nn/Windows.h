@@ -10,7 +10,7 @@ namespace ingot::nn {
 
 /// A unit attribute of the `mul` whose elements a depthwise convolution sums,
 /// by which they are counted as multiply-adds.
-inline constexpr llvm::StringLiteral ConvolvedAttribute = "convolved";
+inline constexpr llvm::StringLiteral ConvolvedAttribute = "nn.convolved";
 
 /// How many windows fit along an axis that is padded at both ends. It is not
 /// positive if none does.

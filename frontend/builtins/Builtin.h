@@ -4,12 +4,13 @@
 #ifndef INGOT_FRONTEND_BUILTINS_BUILTIN_H
 #define INGOT_FRONTEND_BUILTINS_BUILTIN_H
 
-#include "frontend/elaborate/Elaborator.h"
+#include "frontend/values/CallTrace.h"
+#include "frontend/values/Environment.h"
 
 namespace ingot::frontend {
 
 struct BuiltinCall {
-  Elaborator &E;
+  Environment &E;
   nn::Builder &B;
   llvm::StringRef Name;
   Span Where;
@@ -30,6 +31,8 @@ struct Builtin {
   Object (*Run)(BuiltinCall &) = nullptr;
   /// What stands in for `none`, and so makes the same model as leaving it out.
   llvm::SmallVector<CallTrace::Operand, 2> Defaults = {};
+  /// Whether it changes only speed, and so has no part in a fingerprint.
+  bool IsHint = false;
 
   Object getDefault(llvm::StringRef Parameter) const;
 };

@@ -4,7 +4,7 @@
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Probabilities.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -36,8 +36,8 @@ static Object crossEntropy(BuiltinCall &C) {
   if (shapeOf(Logits).drop_back() != shapeOf(Labels))
     fail(C.Where,
          "logits of shape {0} need labels of shape {1}, but these have {2}",
-         spellShape(Logits), spellShape(shapeOf(Logits).drop_back()),
-         spellShape(Labels));
+         printShape(Logits), printShape(shapeOf(Logits).drop_back()),
+         printShape(Labels));
   Value Losses = C.B.make<CrossEntropyOp>(Logits, Labels);
   C.E.requireInRange("label", C[1].with(Labels), shapeOf(Logits).back(),
                      Losses);
@@ -61,7 +61,7 @@ static Object attention(BuiltinCall &C) {
     fail(C.Where,
          "the query {0}, key {1} and value {2} do not agree as [batch, time, "
          "heads, size]",
-         spellShape(Q), spellShape(K), spellShape(V));
+         printShape(Q), printShape(K), printShape(V));
   Shape Scores = {Q[0], Q[2], Q[1], K[1]};
   checkShape(Scores, C.Where);
   checkShape({Q[0], Q[1], Q[2], V[3]}, C.Where);
@@ -73,7 +73,7 @@ static Object attention(BuiltinCall &C) {
       fail(C[3].Where,
            "the mask's shape {0} does not broadcast to [batch, heads, queries, "
            "keys], {1}",
-           spellShape(Mask), spellShape(Scores));
+           printShape(Mask), printShape(Scores));
     Mask = C.B.broadcast(Mask, Scores);
   }
   BoolAttr Causal = C.B.getBoolAttr(C[4].asBool());

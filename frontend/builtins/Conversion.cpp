@@ -1,7 +1,7 @@
 #include "frontend/builtins/Conversion.h"
 
-#include "frontend/elaborate/IntegerRange.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/IntegerRange.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -66,8 +66,8 @@ static Attribute toAttribute(nn::Builder &B, const Argument &Number,
     return B.getBoolAttr(Real != 0);
   bool IsReal = Number.Value.is<double>();
   if (!holds(Element, std::trunc(Real)) || (IsReal && Real >= 0x1p63))
-    fail(Number.Where, "{0} does not fit in {1}", spell(Number.Value),
-         spellType(Element));
+    fail(Number.Where, "{0} does not fit in {1}", print(Number.Value),
+         printType(Element));
   return B.getIntegerAttr(Element, IsReal ? static_cast<int64_t>(Real)
                                           : Number.Value.integer());
 }
@@ -89,7 +89,7 @@ static void flatten(const Argument &Given, ArrayRef<int64_t> Sizes,
 }
 
 /// Stacks tensors and numbers of one shape into the shape \p Sizes.
-static Value stackLeaves(Elaborator &E, ArrayRef<Argument> Leaves, Shape Sizes,
+static Value stackLeaves(Environment &E, ArrayRef<Argument> Leaves, Shape Sizes,
                          Type Element) {
   SmallVector<Value> Pieces;
   for (const Argument &Leaf : Leaves) {
@@ -98,7 +98,7 @@ static Value stackLeaves(Elaborator &E, ArrayRef<Argument> Leaves, Shape Sizes,
     if (shapeOf(Pieces.back()) != shapeOf(Pieces.front()))
       fail(Leaf.Where,
            "the items have the shapes {0} and {1}, so they make no tensor",
-           spellShape(Pieces.front()), spellShape(Pieces.back()));
+           printShape(Pieces.front()), printShape(Pieces.back()));
   }
   llvm::append_range(Sizes, shapeOf(Pieces.front()));
   checkShape(Sizes, Leaves.front().Where);
@@ -107,7 +107,7 @@ static Value stackLeaves(Elaborator &E, ArrayRef<Argument> Leaves, Shape Sizes,
   return E.builder().reshape(E.builder().concat(Pieces, 0), Sizes);
 }
 
-static Value makeTensor(Elaborator &E, const Argument &Given, Type Element) {
+static Value makeTensor(Environment &E, const Argument &Given, Type Element) {
   Shape Sizes;
   for (const List *Level = Given.Value.list(); Level;) {
     Sizes.push_back(std::ssize(Level->Items));
@@ -133,7 +133,7 @@ static Value makeTensor(Elaborator &E, const Argument &Given, Type Element) {
                             : B.make<DataOp>(Elements);
 }
 
-Value toTensor(Elaborator &E, const Argument &Given, Type Element) {
+Value toTensor(Environment &E, const Argument &Given, Type Element) {
   Value Tensor = Given.Value.tensor();
   if (!Tensor)
     return makeTensor(E, Given, Element);
@@ -142,18 +142,18 @@ Value toTensor(Elaborator &E, const Argument &Given, Type Element) {
              : Tensor;
 }
 
-Value toFloats(Elaborator &E, const Argument &Given) {
+Value toFloats(Environment &E, const Argument &Given) {
   return promote(E, Given, AtLeast::Float).front();
 }
 
-Value toBooleans(Elaborator &E, const Argument &Given) {
+Value toBooleans(Environment &E, const Argument &Given) {
   if (Given.Value.is<bool>() || Given.Value.tensor() || Given.Value.list())
     if (Value Tensor = toTensor(E, Given); elementOf(Tensor).isInteger(1))
       return Tensor;
   Given.failExpected("booleans, such as a comparison gives");
 }
 
-Value toIndices(Elaborator &E, const Argument &Given) {
+Value toIndices(Environment &E, const Argument &Given) {
   Value Tensor = toTensor(E, Given);
   if (!elementOf(Tensor).isInteger() || elementOf(Tensor).isInteger(1))
     Given.failExpected("integers");
@@ -168,7 +168,7 @@ Value requireAxis(Value Tensor, const Argument &Given) {
   return Tensor;
 }
 
-SmallVector<Value> promote(Elaborator &E, ArrayRef<Argument> Operands,
+SmallVector<Value> promote(Environment &E, ArrayRef<Argument> Operands,
                            AtLeast Kind) {
   SmallVector<Argument, 2> Flat(Operands);
   for (Argument &Operand : Flat)
@@ -204,17 +204,13 @@ Shape checkBroadcast(ArrayRef<Argument> Operands, ValueRange Tensors,
       if (!broadcastShapes(shapeOf(Tensors[Earlier]), shapeOf(Tensor)))
         failMismatch(Where,
                      llvm::formatv("the shapes {0} and {1} do not broadcast",
-                                   spellShape(Tensors[Earlier]),
-                                   spellShape(Tensor)),
+                                   printShape(Tensors[Earlier]),
+                                   printShape(Tensor)),
                      Operands[Earlier], Operands[Later]);
     Sizes = broadcastShapes(Sizes, shapeOf(Tensor)).value_or(Sizes);
   }
   checkShape(Sizes, Where);
   return Sizes;
-}
-
-bool broadcastsTo(ArrayRef<int64_t> From, ArrayRef<int64_t> To) {
-  return broadcastShapes(From, To) == Shape(To);
 }
 
 Value moveAxis(nn::Builder &B, Value V, int64_t From, int64_t To) {

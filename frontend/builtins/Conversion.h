@@ -4,20 +4,20 @@
 #ifndef INGOT_FRONTEND_BUILTINS_CONVERSION_H
 #define INGOT_FRONTEND_BUILTINS_CONVERSION_H
 
-#include "frontend/elaborate/Elaborator.h"
+#include "frontend/values/Environment.h"
 
 namespace ingot::frontend {
 
 /// A tensor, a number or nested lists of them as a tensor of \p Element. With
 /// no \p Element, an integer becomes i64 and any other number f32.
-mlir::Value toTensor(Elaborator &E, const Argument &Given,
+mlir::Value toTensor(Environment &E, const Argument &Given,
                      mlir::Type Element = {});
 /// The same, but integers and booleans become f32.
-mlir::Value toFloats(Elaborator &E, const Argument &Given);
+mlir::Value toFloats(Environment &E, const Argument &Given);
 /// Refuses all but booleans.
-mlir::Value toBooleans(Elaborator &E, const Argument &Given);
+mlir::Value toBooleans(Environment &E, const Argument &Given);
 /// Gives i32 or i64, and refuses all but integers.
-mlir::Value toIndices(Elaborator &E, const Argument &Given);
+mlir::Value toIndices(Environment &E, const Argument &Given);
 /// Refuses a tensor with no axis.
 mlir::Value requireAxis(mlir::Value Tensor, const Argument &Given);
 
@@ -27,13 +27,11 @@ enum class AtLeast : uint8_t { Boolean, Integer, Float };
 /// \p Operands as tensors of their common element type. A number takes the
 /// tensors' type if it fits.
 llvm::SmallVector<mlir::Value>
-promote(Elaborator &E, llvm::ArrayRef<Argument> Operands, AtLeast Kind);
+promote(Environment &E, llvm::ArrayRef<Argument> Operands, AtLeast Kind);
 
 /// Refuses \p Tensors, which \p Operands gave, unless they broadcast together.
 nn::Shape checkBroadcast(llvm::ArrayRef<Argument> Operands,
                          mlir::ValueRange Tensors, Span Where);
-
-bool broadcastsTo(llvm::ArrayRef<int64_t> From, llvm::ArrayRef<int64_t> To);
 
 /// Reports two operands that do not fit each other, and labels both.
 [[noreturn]] void failMismatch(Span Where, std::string Message,

@@ -68,6 +68,14 @@ static Object detach(BuiltinCall &C) {
   return C.B.make<DetachOp>(toTensor(C.E, C[0]));
 }
 
+static Object barrier(BuiltinCall &C) {
+  if (!C[0].Value.tensor())
+    C[0].failExpected("a tensor");
+  Object Stored = C.B.make<BarrierOp>(C[0].Value.tensor());
+  Stored.From = C[0].Value.From;
+  return Stored;
+}
+
 std::vector<Builtin> getElementwiseBuiltins() {
   return {
       /// (x): `e ** x`, as a float.
@@ -108,6 +116,9 @@ std::vector<Builtin> getElementwiseBuiltins() {
       {"cast", {"x", "dtype"}, 2, castTo},
       /// (x): The same values as a tensor through which no gradient flows.
       {"detach", {"x"}, 1, detach},
+      /// (x): `x`, which is stored, as its gradient is: nothing is fused across
+      /// it.
+      {"barrier", {"x"}, 1, barrier, {}, /*IsHint=*/true},
   };
 }
 

@@ -1,7 +1,7 @@
 #include "frontend/builtins/Indexing.h"
 
 #include "frontend/builtins/Conversion.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -58,7 +58,7 @@ static Progression resolveSlice(const Subscript &Slice, int64_t Size) {
           Step};
 }
 
-static Object indexList(Elaborator &E, ArrayRef<Object> Items,
+static Object indexList(Environment &E, ArrayRef<Object> Items,
                         ArrayRef<Subscript> Subscripts, Span Where) {
   const Subscript &Only = Subscripts.front();
   if (Subscripts.size() > 1 || Only.Is == Kind::Ellipsis)
@@ -73,7 +73,7 @@ static Object indexList(Elaborator &E, ArrayRef<Object> Items,
 }
 
 /// Lists are known now, so their items may count from the end.
-static Object resolveList(Elaborator &E, const Argument &Given, int64_t Size) {
+static Object resolveList(Environment &E, const Argument &Given, int64_t Size) {
   if (!Given.Value.list())
     return resolveIndex(Given, Size);
   std::vector<Object> Items;
@@ -82,7 +82,7 @@ static Object resolveList(Elaborator &E, const Argument &Given, int64_t Size) {
   return E.makeList(std::move(Items), Given.Where);
 }
 
-static Argument convertIndices(Elaborator &E, const Argument &Given,
+static Argument convertIndices(Environment &E, const Argument &Given,
                                int64_t Size) {
   if (Given.Value.list())
     return Given.with(
@@ -111,11 +111,11 @@ static int64_t countSkipped(Value Tensor, ArrayRef<Subscript> Subscripts,
   int64_t Used =
       std::ssize(Subscripts) - Ellipses - llvm::count_if(Subscripts, isNewAxis);
   if (Used > rankOf(Tensor))
-    fail(Where, "too many indices for the shape {0}", spellShape(Tensor));
+    fail(Where, "too many indices for the shape {0}", printShape(Tensor));
   return rankOf(Tensor) - Used;
 }
 
-static Selection select(Elaborator &E, Value Tensor,
+static Selection select(Environment &E, Value Tensor,
                         ArrayRef<Subscript> Subscripts, Span Where) {
   ArrayRef<int64_t> From = shapeOf(Tensor);
   int64_t Skipped = countSkipped(Tensor, Subscripts, Where), Axis = 0,
@@ -204,7 +204,7 @@ static void keepSamplesApart(BatchAxis &Batch, const Selection &Chosen,
                           Batch.get(Chosen.Table).Mixer});
 }
 
-static Value lookUp(Elaborator &E, const Selection &Chosen, Span Where) {
+static Value lookUp(Environment &E, const Selection &Chosen, Span Where) {
   nn::Builder &B = E.builder();
   SmallVector<Argument> Given;
   SmallVector<Value> Indices;
@@ -241,7 +241,7 @@ static Value lookUp(Elaborator &E, const Selection &Chosen, Span Where) {
   return B.transpose(Result, Final);
 }
 
-Object applyIndex(Elaborator &E, const Argument &Base,
+Object applyIndex(Environment &E, const Argument &Base,
                   ArrayRef<Subscript> Subscripts, Span Where) {
   if (Base.Value.list())
     return indexList(E, Base.asList(), Subscripts, Where);

@@ -4,7 +4,7 @@
 #ifndef INGOT_FRONTEND_BUILTINS_INDEXING_H
 #define INGOT_FRONTEND_BUILTINS_INDEXING_H
 
-#include "frontend/elaborate/Elaborator.h"
+#include "frontend/values/Environment.h"
 
 namespace ingot::frontend {
 
@@ -15,7 +15,7 @@ struct Subscript {
   Argument Start, Stop, Step;
 };
 
-Object applyIndex(Elaborator &E, const Argument &Base,
+Object applyIndex(Environment &E, const Argument &Base,
                   llvm::ArrayRef<Subscript> Subscripts, Span Where);
 
 } // namespace ingot::frontend

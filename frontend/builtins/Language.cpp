@@ -1,10 +1,10 @@
 /// \file
 /// Built-ins that act at compile time only: lists and checks.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Requirements.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 

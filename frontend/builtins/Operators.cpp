@@ -3,9 +3,9 @@
 
 #include "frontend/builtins/Operators.h"
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 #include <cmath>
@@ -100,7 +100,7 @@ static Object applyToNumbers(Operator Op, const Object &A, const Object &B,
   return applyToIntegers(Op, A.integer(), B.integer(), Where);
 }
 
-static bool areEqual(Elaborator &E, const Argument &Lhs, const Argument &Rhs) {
+static bool areEqual(Environment &E, const Argument &Lhs, const Argument &Rhs) {
   const Object &A = Lhs.Value, &B = Rhs.Value;
   E.spend(1, Lhs.Where);
   if (A.isNone() || B.isNone())
@@ -111,7 +111,7 @@ static bool areEqual(Elaborator &E, const Argument &Lhs, const Argument &Rhs) {
   if (A.isNumber() && B.isNumber())
     return std::is_eq(order(A, B));
   if (A.is<Text>() && B.is<Text>())
-    return Lhs.asString() == Rhs.asString();
+    return Lhs.hasSameString(Rhs);
   if (A.list() && B.list())
     return std::ranges::equal(Lhs.asList(), Rhs.asList(),
                               [&](const Object &X, const Object &Y) {
@@ -123,15 +123,17 @@ static bool areEqual(Elaborator &E, const Argument &Lhs, const Argument &Rhs) {
          A.pointer<ast::Function>() == B.pointer<ast::Function>();
 }
 
-static Object joinTexts(Elaborator &E, const Text &A, const Text &B,
+static Object joinTexts(Environment &E, const Text &A, const Text &B,
                         Span Where) {
-  if (A.IsTemplate || B.IsTemplate)
-    return E.makeText(A.asTemplate() + B.asTemplate(), Where,
-                      /*IsTemplate=*/true);
-  return E.makeText(*A.Characters + *B.Characters, Where);
+  Text Joined = A.IsTemplate || B.IsTemplate
+                    ? E.makeText(A.asTemplate() + B.asTemplate(), Where,
+                                 /*IsTemplate=*/true)
+                    : E.makeText(*A.Characters + *B.Characters, Where);
+  Joined.IsJoined = true;
+  return Joined;
 }
 
-static Object repeatList(Elaborator &E, ArrayRef<Object> Items,
+static Object repeatList(Environment &E, ArrayRef<Object> Items,
                          const Argument &Count, Span Where) {
   std::vector<Object> All;
   int64_t Times = Count.asIntegerIn(0, limits::ListItems);
@@ -146,13 +148,13 @@ static bool holdsTensor(const Argument &Lhs, const Argument &Rhs) {
   return Lhs.Value.tensor() || Rhs.Value.tensor();
 }
 
-Object applyBinary(Elaborator &E, Operator Op, const Argument &Lhs,
+Object applyBinary(Environment &E, Operator Op, const Argument &Lhs,
                    const Argument &Rhs, Span Where) {
   const Object &A = Lhs.Value, &B = Rhs.Value;
   bool IsEquality = Op == Operator::Equal || Op == Operator::NotEqual;
   if (IsEquality && (!holdsTensor(Lhs, Rhs) || A.isNone() || B.isNone()))
     return areEqual(E, Lhs, Rhs) == (Op == Operator::Equal);
-  if (holdsTensor(Lhs, Rhs) || Op == Operator::MatrixProduct)
+  if (holdsTensor(Lhs, Rhs) || Op == Operator::Matmul)
     return applyToTensors(E, Op, Lhs, Rhs, Where);
   if (Op == Operator::And || Op == Operator::Or) {
     bool First = Lhs.asBool(), Second = Rhs.asBool();
@@ -173,7 +175,7 @@ Object applyBinary(Elaborator &E, Operator Op, const Argument &Lhs,
        describe(B));
 }
 
-Object applyUnary(Elaborator &E, Operator Op, const Argument &Operand) {
+Object applyUnary(Environment &E, Operator Op, const Argument &Operand) {
   if (Op == Operator::Not) {
     if (!Operand.Value.tensor())
       return !Operand.asBool();

@@ -11,7 +11,7 @@ namespace ingot::frontend {
 static Operation *findMaker(Value V) {
   Operation *Op = V.getDefiningOp();
   while (isa_and_present<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp,
-                         CastOp, DetachOp>(Op))
+                         CastOp, DetachOp, BarrierOp>(Op))
     Op = Op->getOperand(0).getDefiningOp();
   return Op;
 }

@@ -1,7 +1,7 @@
 #include "frontend/builtins/Requirements.h"
 
 #include "frontend/builtins/Operators.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 #include "runtime/abi/Names.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -23,10 +23,10 @@ static std::string nameGlobal(StringRef Symbol) {
 
 /// The words that follow the operands of \p Op, each after a space, if the host
 /// can compute it.
-static std::optional<std::string> spellOp(Operation *Op) {
+static std::optional<std::string> printOp(Operation *Op) {
   Value Result = Op->getResult(0);
   if (std::optional<double> Number = getConstant(Result))
-    return " " + spell(*Number);
+    return " " + print(*Number);
   if (auto Read = dyn_cast<ReadOp>(Op)) {
     std::string Name = nameGlobal(Read.getGlobal());
     return Name.empty() ? std::nullopt : std::optional(" " + Name);
@@ -35,7 +35,7 @@ static std::optional<std::string> spellOp(Operation *Op) {
     return " " + stringifyPredicate(Test.getPredicate()).str();
   if (isa<CastOp>(Op) && elementOf(Result).isInteger())
     return elementOf(Result).isInteger(1) ? " 0 ne" : " trunc";
-  if (isa<CastOp, DetachOp, ReshapeOp, BroadcastOp>(Op))
+  if (isa<CastOp, DetachOp, BarrierOp, ReshapeOp, BroadcastOp>(Op))
     return "";
   if (Op->hasTrait<OpTrait::Elementwise>())
     return " " + Op->getName().stripDialect().str();
@@ -44,12 +44,12 @@ static std::optional<std::string> spellOp(Operation *Op) {
 
 /// The formula of program.proto for every element of \p V, if there is one.
 static std::optional<std::string> findFormula(Value V) {
-  // A value is spelt again for each use, so the text may grow exponentially.
+  // A value is printed again for each use, so the text may grow exponentially.
   constexpr size_t MostOps = 4096;
   SmallVector<std::string> Backwards;
   for (SmallVector<Value> Left{V}; !Left.empty();) {
     Operation *Op = Left.pop_back_val().getDefiningOp();
-    std::optional<std::string> Words = Op ? spellOp(Op) : std::nullopt;
+    std::optional<std::string> Words = Op ? printOp(Op) : std::nullopt;
     if (!Words || Backwards.size() == MostOps)
       return std::nullopt;
     Backwards.push_back(std::move(*Words));
@@ -58,7 +58,7 @@ static std::optional<std::string> findFormula(Value V) {
   return llvm::join(llvm::reverse(Backwards), "").substr(1);
 }
 
-void require(Elaborator &E, const Argument &Holds, ArrayRef<Object> Message) {
+void require(Environment &E, const Argument &Holds, ArrayRef<Object> Message) {
   Value Late = Holds.Value.tensor();
   std::optional<std::string> Condition = Late ? findFormula(Late) : "";
   if (!Condition || (!Late && Holds.asBool()))
@@ -77,7 +77,7 @@ void require(Elaborator &E, const Argument &Holds, ArrayRef<Object> Message) {
   E.registry().Requirements.insert({{*Condition, Parts}, Late.getLoc()});
 }
 
-void requireRange(Elaborator &E, const Argument &Given,
+void requireRange(Environment &E, const Argument &Given,
                   ArrayRef<std::pair<ast::Operator, double>> Limits,
                   StringRef Expected) {
   if (!Given.Value.tensor())

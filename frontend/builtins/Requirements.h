@@ -4,7 +4,7 @@
 #ifndef INGOT_FRONTEND_BUILTINS_REQUIREMENTS_H
 #define INGOT_FRONTEND_BUILTINS_REQUIREMENTS_H
 
-#include "frontend/elaborate/Elaborator.h"
+#include "frontend/values/Environment.h"
 
 namespace ingot::frontend {
 
@@ -12,12 +12,12 @@ namespace ingot::frontend {
 /// the run starts if it is a tensor that follows from options, `step` and
 /// `steps` alone. Any other tensor passes. \p Message is strings, and the
 /// values to show between them.
-void require(Elaborator &E, const Argument &Holds,
+void require(Environment &E, const Argument &Holds,
              llvm::ArrayRef<Object> Message);
 
 /// Requires each comparison of \p Given with a limit, which \p Expected puts in
 /// words.
-void requireRange(Elaborator &E, const Argument &Given,
+void requireRange(Environment &E, const Argument &Given,
                   llvm::ArrayRef<std::pair<ast::Operator, double>> Limits,
                   llvm::StringRef Expected);
 

@@ -1,11 +1,11 @@
 /// \file
 /// Functions that rearrange elements.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Indexing.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -24,7 +24,7 @@ static Object reshape(BuiltinCall &C) {
     Sizes[Free - Written.begin()] = countOf(Input) / countOf(Sizes);
   if (countOf(Sizes) != countOf(Input))
     fail(C.Where, "cannot reshape {0}, which has {1} elements, to {2}",
-         spellShape(Input), countOf(Input), spellShape(Written));
+         printShape(Input), countOf(Input), printShape(Written));
   return C.B.reshape(Input, Sizes);
 }
 
@@ -38,8 +38,8 @@ static Object broadcastTo(BuiltinCall &C) {
   Value Input = toTensor(C.E, C[0]);
   Shape Sizes = C[1].asShape();
   if (!broadcastsTo(shapeOf(Input), Sizes))
-    fail(C.Where, "the shape {0} does not broadcast to {1}", spellShape(Input),
-         spellShape(Sizes));
+    fail(C.Where, "the shape {0} does not broadcast to {1}", printShape(Input),
+         printShape(Sizes));
   return C.B.broadcast(Input, Sizes);
 }
 
@@ -55,7 +55,7 @@ static Object transpose(BuiltinCall &C) {
     Axis = C[1].with(Axis).asAxis(shapeOf(Input));
   if (!std::ranges::is_permutation(Axes,
                                    llvm::to_vector(llvm::seq(rankOf(Input)))))
-    C[1].failExpected("a list of each axis of " + spellShape(Input));
+    C[1].failExpected("a list of each axis of " + printShape(Input));
   return C.B.transpose(Input, Axes);
 }
 
@@ -80,7 +80,7 @@ static Object concat(BuiltinCall &C) {
     if (shapeOf(Piece) != ArrayRef(Sizes))
       fail(C.Where,
            "cannot join {0} and {1} along axis {2}: the other sizes must agree",
-           spellShape(Pieces.front()), spellShape(Piece), Axis);
+           printShape(Pieces.front()), printShape(Piece), Axis);
     Total += Sizes[Axis];
   }
   Sizes[Axis] = Total;
@@ -100,7 +100,7 @@ static Object stack(BuiltinCall &C) {
   for (Value &Piece : Pieces) {
     if (shapeOf(Piece) != shapeOf(First))
       fail(C.Where, "cannot stack {0} and {1}: the shapes must agree",
-           spellShape(First), spellShape(Piece));
+           printShape(First), printShape(Piece));
     C.E.spend(1, C.Where);
     Piece = C.B.unsqueeze(Piece, Axis);
   }

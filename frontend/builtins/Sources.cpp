@@ -1,12 +1,12 @@
 /// \file
 /// Functions that make a tensor out of no other: constants and random numbers.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Operators.h"
 #include "frontend/builtins/Requirements.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 #include "runtime/abi/Names.h"
 #include "llvm/Support/xxhash.h"
 
@@ -35,7 +35,7 @@ static Object arange(BuiltinCall &C) {
   if (std::isnan(Count) || Count < 1 || Count > limits::Elements)
     fail(C.Where,
          "the range from {0} to {1} in steps of {2} is empty or too long",
-         spell(Start.Value), spell(Stop.Value), spell(Step.Value));
+         print(Start.Value), print(Stop.Value), print(Step.Value));
 
   auto Size = static_cast<int64_t>(Count);
   bool IsReal = Start.Value.is<double>() || Stop.Value.is<double>() ||
@@ -79,7 +79,7 @@ static Object fillLike(BuiltinCall &C) {
 
 /// An initializer's stream is a hash of its tensor's path, so that no other
 /// layer changes its values. Any other is numbered in the order of training.
-static uint32_t chooseStream(Elaborator &E) {
+static uint32_t chooseStream(Environment &E) {
   Registry &Known = E.registry();
   Initialization *Declared = E.initialization();
   if (!Declared)

@@ -3,7 +3,7 @@
 
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Operators.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -12,15 +12,15 @@ namespace ingot::frontend {
 
 using ast::Operator;
 
-static Value multiplyMatrices(Elaborator &E, const Argument &Lhs,
+static Value multiplyMatrices(Environment &E, const Argument &Lhs,
                               const Argument &Rhs, Span Where) {
   SmallVector<Value> Sides = promote(E, {Lhs, Rhs}, AtLeast::Float);
   ArrayRef<int64_t> L = shapeOf(requireAxis(Sides[0], Lhs)),
                     R = shapeOf(requireAxis(Sides[1], Rhs));
   auto Refuse = [&](const Twine &Reason) {
     failMismatch(Where,
-                 llvm::formatv("cannot multiply {0} by {1}: {2}", spellShape(L),
-                               spellShape(R), Reason.str()),
+                 llvm::formatv("cannot multiply {0} by {1}: {2}", printShape(L),
+                               printShape(R), Reason.str()),
                  Lhs, Rhs);
   };
   int64_t Inner = R.take_back(2).front();
@@ -73,7 +73,7 @@ static Predicate getPredicate(Operator Op) {
   }
 }
 
-static SmallVector<Value> convertOperands(Elaborator &E, Operator Op,
+static SmallVector<Value> convertOperands(Environment &E, Operator Op,
                                           const Argument &Lhs,
                                           const Argument &Rhs) {
   if (Op == Operator::And || Op == Operator::Or)
@@ -94,9 +94,9 @@ static bool isRoundedScalar(const Argument &Given, Value Converted) {
                                 : Given.Value.tensor() != Converted;
 }
 
-Value applyToTensors(Elaborator &E, Operator Op, const Argument &Lhs,
+Value applyToTensors(Environment &E, Operator Op, const Argument &Lhs,
                      const Argument &Rhs, Span Where) {
-  if (Op == Operator::MatrixProduct)
+  if (Op == Operator::Matmul)
     return multiplyMatrices(E, Lhs, Rhs, Where);
   SmallVector<Value> Sides = convertOperands(E, Op, Lhs, Rhs);
   checkBroadcast({Lhs, Rhs}, Sides, Where);

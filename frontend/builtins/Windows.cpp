@@ -5,7 +5,7 @@
 
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -56,7 +56,7 @@ struct Window {
         fail(Where,
              "the window spans {0} pixels, but the {1} of {2} is {3} with its "
              "padding",
-             reach(Axis), Axis == 0 ? "height" : "width", spellShape(Image),
+             reach(Axis), Axis == 0 ? "height" : "width", printShape(Image),
              Size + 2 * Padding[Axis]);
       Sizes.push_back(Count);
     }
@@ -96,7 +96,7 @@ struct Filtering {
 
   [[noreturn]] void failChannels(BuiltinCall &C) const {
     fail(C.Where, "the channels of the images {0} do not fit the weight {1}",
-         spellShape(Image), spellShape(Weight));
+         printShape(Image), printShape(Weight));
   }
 
   SmallVector<Value> Factors;
@@ -130,11 +130,11 @@ static Object convolveTransposed(BuiltinCall &C) {
       fail(
           C.Where,
           "'output_padding', {0}, must be less than the stride or the dilation",
-          spellShape(Extra));
+          printShape(Extra));
     Size = (Size - 1) * Stride + Moves.reach(Axis) + Extra[Axis];
     if (Size <= 2 * Moves.Padding[Axis])
       fail(C.Where, "'padding', {0}, leaves nothing of a {1} of {2}",
-           spellShape(Moves.Padding), Axis == 0 ? "height" : "width", Size);
+           printShape(Moves.Padding), Axis == 0 ? "height" : "width", Size);
     Size -= 2 * Moves.Padding[Axis];
   }
   checkShape(Sizes, C.Where);

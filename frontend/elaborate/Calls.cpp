@@ -1,11 +1,11 @@
 /// \file
 /// Calls of functions, built-ins and optimizers.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/elaborate/Elaborator.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
 #include "frontend/syntax/Parser.h"
+#include "frontend/values/Printing.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -179,8 +179,9 @@ Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
   }
   Effects Before = effects();
   Object Result = Callee.Run(Call);
-  return traces(Where) ? traceCall(Result, Callee.Name, Changed, Before)
-                       : Result;
+  return traces(Where) && !Callee.IsHint
+             ? traceCall(Result, Callee.Name, Changed, Before)
+             : Result;
 }
 
 /// A call of an optimizer only binds its arguments.
@@ -259,7 +260,7 @@ Object Elaborator::runOptimizer(const Optimizer &Chosen,
       fail(Next.Where,
            "the optimizer must return the next value of '{0}', {1}, but "
            "returns {2}",
-           Parameter.Path, spell(Weight), describe(Next.Value));
+           Parameter.Path, print(Weight), describe(Next.Value));
     return Value(B.convert(Tensor, nn::elementOf(Weight)));
   });
   Result.From = Next.Value.From;

@@ -3,9 +3,9 @@
 
 #include "frontend/elaborate/Elaborator.h"
 
-#include "frontend/Limits.h"
-#include "frontend/elaborate/IntegerRange.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/IntegerRange.h"
+#include "frontend/values/Printing.h"
 #include "runtime/abi/Names.h"
 
 using namespace mlir;
@@ -14,7 +14,7 @@ using llvm::SaveAndRestore;
 namespace ingot::frontend {
 
 Compilation Compilation::apart(Reporter &Quiet, int64_t Rows) const {
-  Compilation Other(Context, Source, Quiet);
+  Compilation Other(Context, Source, Quiet, Used);
   Other.Split = {1, Rows, Rows};
   Other.Freezes = Freezes;
   return Other;
@@ -35,9 +35,10 @@ Span Compilation::findSpan(Location Loc) const {
 
 Elaborator::Elaborator(Compilation &Shared, Block &Graph, bool Training,
                        int64_t Rows)
-    : Shared(Shared), B(UnknownLoc::get(&Shared.Context), &Shared.Context),
-      Training(Training), InTraining(Training), Batch(Graph, Rows),
-      Paths(Shared.Known, Graph), UserWhere(Shared.Source.start()) {
+    : Environment(Shared.Used), Shared(Shared),
+      B(UnknownLoc::get(&Shared.Context), &Shared.Context), Training(Training),
+      InTraining(Training), Batch(Graph, Rows), Paths(Shared.Known, Graph),
+      UserWhere(Shared.Source.start()) {
   B.setInsertionPointToEnd(&Graph);
   B.setListener(this);
 }
@@ -93,31 +94,6 @@ SaveAndRestore<unsigned> Elaborator::descend(Span Where) {
 
 SaveAndRestore<Span> Elaborator::blame(Span Where) {
   return {UserWhere, Where.File->isLibrary() ? UserWhere : Where};
-}
-
-Object Elaborator::makeList(std::vector<Object> Items, Span Where) {
-  List New{std::move(Items)};
-  for (const Object &Item : New.Items) {
-    const List *Inner = Item.list();
-    New.Weight += 1 + (Inner ? Inner->Weight : 0);
-    New.Depth = std::max(New.Depth, 1 + (Inner ? Inner->Depth : 0));
-  }
-  if (New.Weight > limits::ListItems)
-    fail(Where, "a list may hold at most {0} items", limits::ListItems);
-  if (New.Depth > limits::ListDepth)
-    fail(Where, "lists are nested more than {0} deep", limits::ListDepth);
-  spend(std::ssize(New.Items), Where);
-  return std::make_shared<const List>(std::move(New));
-}
-
-Object Elaborator::makeText(std::string Characters, Span Where,
-                            bool IsTemplate) {
-  constexpr int64_t BytesPerStep = 16;
-  if (Characters.size() > limits::StringBytes)
-    fail(Where, "a string may hold at most {0} bytes", limits::StringBytes);
-  spend(1 + std::ssize(Characters) / BytesPerStep, Where);
-  return Text{std::make_shared<const std::string>(std::move(Characters)),
-              IsTemplate};
 }
 
 Value Elaborator::read(nn::Role Role, StringRef Name, Type Element,

@@ -4,44 +4,29 @@
 #ifndef INGOT_FRONTEND_ELABORATE_ELABORATOR_H
 #define INGOT_FRONTEND_ELABORATE_ELABORATOR_H
 
-#include "dialects/nn/Builder.h"
-#include "frontend/elaborate/Argument.h"
-#include "frontend/elaborate/BatchAxis.h"
-#include "frontend/elaborate/CallTrace.h"
 #include "frontend/elaborate/Scopes.h"
 #include "frontend/syntax/Program.h"
+#include "frontend/values/CallTrace.h"
+#include "frontend/values/Environment.h"
+#include "frontend/values/Findings.h"
+#include "frontend/values/Tuning.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace ingot::frontend {
 
 struct Subscript;
 
-/// How the samples of one update are dealt out.
-struct BatchSplit {
-  int64_t Replicas = 1;
-  /// The rows of each input: one replica's. 0 until the `train` block has given
-  /// the batch.
-  int64_t Rows = 0;
-  /// The rows that the model sees at once.
-  int64_t MicroBatch = 0;
-
-  int64_t batch() const { return Replicas * Rows; }
-  int64_t parts() const { return (Rows + MicroBatch - 1) / MicroBatch; }
-  /// Among replicas or into micro-batches.
-  bool isSplit() const { return MicroBatch < batch(); }
-  /// If so, the last sample repeats to fill the last micro-batch.
-  bool isPadded() const { return Rows % MicroBatch != 0; }
-};
-
 /// What all elaborations of one model share.
 struct Compilation {
   Compilation(mlir::MLIRContext &Context, const Program &Source,
-              Reporter &Diagnostics)
-      : Context(Context), Source(Source), Diagnostics(Diagnostics) {}
+              Reporter &Diagnostics, UsedTexts &Used)
+      : Context(Context), Source(Source), Diagnostics(Diagnostics), Used(Used) {
+  }
 
   mlir::MLIRContext &Context;
   const Program &Source;
   Reporter &Diagnostics;
+  UsedTexts &Used;
   Registry Known;
   BatchSplit Split;
   /// Whether `freeze` names a path.
@@ -57,67 +42,8 @@ struct Compilation {
   Span findSpan(mlir::Location Loc) const;
 };
 
-/// Which part of the file the running code serves. That decides what it may
-/// use.
-enum class Purpose : uint8_t { Constant, Data, Setting, Model, Optimizer };
-
-/// A persistent tensor within one graph.
-struct Slot {
-  Persistent *Tensor;
-  /// Its value before the step, and after the `<-` lines so far.
-  mlir::Value Old, Current;
-  /// Null in evaluation, which runs no initializer.
-  mlir::Value Initial;
-  /// What made Current.
-  Origin From = 0;
-};
-
-/// A `metric` line or, with no name, a `minimize` line.
-struct Term {
-  std::string Name;
-  /// Values is f32. Mask is null, or broadcasts to it.
-  mlir::Value Values, Mask;
-  Span Where, MaskWhere;
-  mlir::Location Loc;
-  Origin From = 0;
-};
-
-/// An `output` line.
-struct Prediction {
-  std::string Name;
-  mlir::Value Values;
-  /// The input after `as`, or empty.
-  llvm::StringRef CodedAs;
-  Span Where;
-  mlir::Location Loc;
-  Origin From = 0;
-};
-
-/// Indices that may lie outside [0, Limit), and what was looked up with them.
-struct IndexUse {
-  llvm::StringRef What;
-  mlir::Value Indices;
-  int64_t Limit;
-  mlir::Value Result;
-  Span Where;
-};
-
-/// What the code declared, besides the ops that it built.
-struct Findings {
-  std::deque<Slot> Slots;
-  std::vector<Term> Terms;
-  std::vector<Prediction> Outputs;
-  std::vector<IndexUse> IndexUses;
-};
-
-/// The `param` or `state` whose initializer is running.
-struct Initialization {
-  const Persistent *Tensor;
-  unsigned Draws = 0;
-};
-
 /// Appends to one block. It is of no further use once it has thrown.
-class Elaborator : mlir::OpBuilder::Listener {
+class Elaborator final : public Environment, mlir::OpBuilder::Listener {
 public:
   /// The graph will depend only on the program, the mode and \p Rows.
   Elaborator(Compilation &Shared, mlir::Block &Graph, bool Training = true,
@@ -139,33 +65,23 @@ public:
                       mlir::Value Weight, mlir::Value Gradient);
 
   const Findings &findings() const { return Found; }
-  BatchAxis &batchAxis() { return Batch; }
-
-  // The rest serves the built-in functions.
-
-  /// Its ops get the current layer path and user's line as their location.
-  nn::Builder &builder() { return B; }
-  Initialization *initialization() { return Initializing; }
-  Registry &registry() { return Shared.Known; }
-  Site site() const { return Here; }
-
-  /// Charges \p Work against the limit.
-  void spend(int64_t Work, Span Where);
-  Object makeList(std::vector<Object> Items, Span Where);
-  Object makeText(std::string Characters, Span Where, bool IsTemplate = false);
-  Object makeReader(Reader New) {
-    return &Readers.emplace_back(std::move(New));
-  }
-  /// To the model, the first sample is that of its micro-batch.
-  mlir::Value readControl(llvm::StringRef Name);
   /// The row of the inputs at which the micro-batch starts.
   mlir::Value getFirstRow();
-  /// Has the step check that \p Indices, which gave \p Result, are in range.
+
+  nn::Builder &builder() override { return B; }
+  BatchAxis &batchAxis() override { return Batch; }
+  Initialization *initialization() override { return Initializing; }
+  Registry &registry() override { return Shared.Known; }
+  Site site() const override { return Here; }
+  void spend(int64_t Work, Span Where) override;
+  Object makeReader(Reader New) override {
+    return &Readers.emplace_back(std::move(New));
+  }
+  mlir::Value readControl(llvm::StringRef Name) override;
   void requireInRange(llvm::StringRef What, const Argument &Indices,
-                      int64_t Limit, mlir::Value Result);
-  /// Refuses \p What unless the code serves one of \p Allowed.
+                      int64_t Limit, mlir::Value Result) override;
   void requirePurpose(std::initializer_list<Purpose> Allowed,
-                      const llvm::Twine &What, Span Where) const;
+                      const llvm::Twine &What, Span Where) const override;
 
 private:
   /// A local name. One declared by `state` reads its slot instead.

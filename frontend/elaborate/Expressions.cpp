@@ -1,11 +1,11 @@
 /// \file
 /// Evaluates all expressions but calls.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Indexing.h"
 #include "frontend/builtins/Operators.h"
 #include "frontend/elaborate/Elaborator.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 
@@ -47,7 +47,10 @@ Object Elaborator::evaluate(const ast::String &Node, Span Where) {
       bool IsText = Inserted.Value.is<Text>();
       if (!IsText && !isPrintable(Inserted.Value))
         Inserted.failExpected("a string, or a value known at compile time");
-      Piece = IsText ? Inserted.Value : makeText(spell(Inserted.Value), Where);
+      Text Printed = IsText ? std::get<Text>(Inserted.Value)
+                            : makeText(print(Inserted.Value), Where);
+      Printed.IsJoined |= !IsText;
+      Piece = Printed;
     }
     Result = Result.isNone()
                  ? Piece

@@ -5,8 +5,8 @@
 #include "runtime/abi/Names.h"
 #include "frontend/builtins/Builtin.h"
 #include "frontend/elaborate/Elaborator.h"
-#include "frontend/elaborate/Spelling.h"
 #include "frontend/syntax/Parser.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 

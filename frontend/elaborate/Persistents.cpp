@@ -3,7 +3,7 @@
 
 #include "frontend/builtins/Conversion.h"
 #include "frontend/elaborate/Elaborator.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 
@@ -15,9 +15,9 @@ static Value fit(Elaborator &E, const Argument &Given,
   Type Element = Tensor.Type.getElementType();
   Value Fitted = toTensor(E, Given);
   if ((Element.isInteger() && !nn::elementOf(Fitted).isInteger()) ||
-      !broadcastsTo(nn::shapeOf(Fitted), Tensor.Type.getShape()))
+      !nn::broadcastsTo(nn::shapeOf(Fitted), Tensor.Type.getShape()))
     fail(Given.Where, "'{0}' is {1}, but this is {2}", Tensor.Path,
-         spellType(Tensor.Type), spell(Fitted));
+         printType(Tensor.Type), print(Fitted));
   return E.builder().broadcast(toTensor(E, Given, Element),
                                Tensor.Type.getShape());
 }
@@ -52,7 +52,7 @@ Slot &Elaborator::findOrAddSlot(const Persistent &Declared,
                            Declared.Path));
   if (Tensor->Type != Declared.Type)
     FailWith(llvm::formatv("'{0}' is {1} here, but was {2}", Declared.Path,
-                           spellType(Declared.Type), spellType(Tensor->Type)));
+                           printType(Declared.Type), printType(Tensor->Type)));
   if ((Tensor->Role == nn::Role::State) != (Declared.Role == nn::Role::State))
     FailWith(llvm::formatv("'{0}' cannot be both a parameter and state",
                            Declared.Path));

@@ -1,7 +1,7 @@
 #include "frontend/elaborate/Scopes.h"
 
-#include "frontend/Limits.h"
 #include "frontend/syntax/Diagnostics.h"
+#include "frontend/syntax/Limits.h"
 
 using namespace mlir;
 

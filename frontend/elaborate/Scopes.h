@@ -4,7 +4,7 @@
 #ifndef INGOT_FRONTEND_ELABORATE_SCOPES_H
 #define INGOT_FRONTEND_ELABORATE_SCOPES_H
 
-#include "frontend/elaborate/Registry.h"
+#include "frontend/values/Registry.h"
 
 namespace ingot::frontend {
 

@@ -1,10 +1,10 @@
 /// \file
 /// Runs all statements but those about persistent tensors.
 
-#include "frontend/Limits.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/elaborate/Elaborator.h"
-#include "frontend/elaborate/Spelling.h"
+#include "frontend/syntax/Limits.h"
+#include "frontend/values/Printing.h"
 
 using namespace mlir;
 
@@ -56,10 +56,10 @@ void Elaborator::run(const ast::Assign &Node, Span) {
 
 void Elaborator::run(const ast::For &Node, Span Where) {
   Argument Items = evaluate(*Node.Items);
-  for (auto [Turn, Item] : llvm::enumerate(Items.asList())) {
+  for (auto [Iteration, Item] : llvm::enumerate(Items.asList())) {
     spend(1, Where);
-    llvm::SaveAndRestore<Site> InTurn(Here,
-                                      llvm::hash_combine(Here, &Node, Turn));
+    llvm::SaveAndRestore<Site> InIteration(
+        Here, llvm::hash_combine(Here, &Node, Iteration));
     bind(Node.Targets, Items.with(Item));
     run(Node.Body);
     if (Current->Result)
@@ -103,10 +103,10 @@ void Elaborator::run(const ast::Term &Node, Span Where) {
   if (Node.Mask) {
     Kept = evaluate(*Node.Mask);
     Mask = toBooleans(*this, Kept);
-    if (!broadcastsTo(nn::shapeOf(Mask), nn::shapeOf(Values)))
+    if (!nn::broadcastsTo(nn::shapeOf(Mask), nn::shapeOf(Values)))
       fail(Node.Mask->Where,
            "the mask's shape {0} does not broadcast to that of the values, {1}",
-           spellShape(Mask), spellShape(Values));
+           printShape(Mask), printShape(Values));
   }
   if (Found.Terms.size() == limits::Terms)
     fail(Where, "a model may have at most {0} 'minimize' and 'metric' lines",

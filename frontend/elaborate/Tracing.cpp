@@ -19,7 +19,7 @@ static StringRef nameOf(ast::Operator Op) {
   static const std::map<ast::Operator, StringRef> Names = {
       {Add, "+"},       {Subtract, "-"},      {Multiply, "*"},
       {Divide, "/"},    {FloorDivide, "//"},  {Modulo, "%"},
-      {Power, "**"},    {MatrixProduct, "@"}, {Equal, "=="},
+      {Power, "**"},    {Matmul, "@"},        {Equal, "=="},
       {NotEqual, "!="}, {Less, "<"},          {LessEqual, "<="},
       {Greater, ">"},   {GreaterEqual, ">="}, {And, "and"},
       {Or, "or"},       {Not, "not"},         {Negate, "-x"},

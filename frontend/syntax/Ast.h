@@ -24,7 +24,7 @@ enum class Operator : uint8_t {
   FloorDivide,
   Modulo,
   Power,
-  MatrixProduct,
+  Matmul,
   Equal,
   NotEqual,
   Less,

@@ -1,7 +1,7 @@
 #include "frontend/syntax/ExpressionParser.h"
 
-#include "frontend/Limits.h"
 #include "frontend/syntax/Diagnostics.h"
+#include "frontend/syntax/Limits.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -51,7 +51,7 @@ constexpr auto Infixes = std::to_array<Infix>({
     {"/", Operator::Divide, Product},
     {"//", Operator::FloorDivide, Product},
     {"%", Operator::Modulo, Product},
-    {"@", Operator::MatrixProduct, Product},
+    {"@", Operator::Matmul, Product},
     {"**", Operator::Power, Power},
 });
 

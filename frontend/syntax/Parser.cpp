@@ -1,8 +1,8 @@
 #include "frontend/syntax/Parser.h"
 
-#include "frontend/Limits.h"
 #include "frontend/syntax/Diagnostics.h"
 #include "frontend/syntax/ExpressionParser.h"
+#include "frontend/syntax/Limits.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 

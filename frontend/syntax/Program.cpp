@@ -1,9 +1,9 @@
 #include "frontend/syntax/Program.h"
 
-#include "frontend/Limits.h"
 #include "frontend/syntax/Diagnostics.h"
 #include "frontend/syntax/ExpressionParser.h"
 #include "frontend/syntax/Library.h"
+#include "frontend/syntax/Limits.h"
 #include "frontend/syntax/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -96,6 +96,7 @@ void Program::add(const ast::Import &Import, Namespace &) {
   if (!sys::path::is_absolute(Import.Path))
     Path = sys::path::parent_path(Import.Where.File->name());
   sys::path::append(Path, Import.Path);
+  Imported.push_back(Import.Path);
   loadFile(std::string(Path), Import.Where);
 }
 

@@ -69,6 +69,8 @@ public:
   const FileTexts &texts() const { return Texts; }
   /// Every string outside the library, whether or not it is ever evaluated.
   std::vector<Span> strings() const;
+  /// The paths of the `import` lines, as they are written.
+  llvm::ArrayRef<std::string> imports() const { return Imported; }
 
 private:
   void loadFile(const std::string &Path, Span ImportedAt);
@@ -97,6 +99,7 @@ private:
   std::set<std::string> Loaded;
   std::vector<std::string> Loading;
   size_t BytesRead = 0;
+  std::vector<std::string> Imported;
 };
 
 } // namespace ingot::frontend

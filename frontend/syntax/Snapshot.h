@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,23 +17,29 @@ namespace ingot::frontend {
 struct Definition {
   std::string Name, Value;
 
-  /// From `NAME=VALUE`, which spell() gives back.
+  /// From `NAME=VALUE`, which str() gives back.
   static Definition parse(llvm::StringRef Text) {
     auto [Name, Value] = Text.split('=');
     return {Name.str(), Value.str()};
   }
-  std::string spell() const { return Name + "=" + Value; }
+  std::string str() const { return Name + "=" + Value; }
 };
 
 /// The text of each file, by the name that locations give it. A second name for
 /// one file has no text, since that file is read only once.
 using FileTexts = std::map<std::string, std::string>;
 
+/// The strings whose characters the program has looked at, and not only passed
+/// on, joined or measured.
+using UsedTexts = std::set<std::string>;
+
 struct Snapshot {
   /// The model file, which is one of Files.
   std::string Path;
   FileTexts Files;
   std::vector<Definition> Definitions;
+  /// Known once it has been compiled.
+  UsedTexts Used = {};
 };
 
 } // namespace ingot::frontend

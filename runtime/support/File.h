@@ -47,10 +47,10 @@ struct SharedBytes {
 };
 
 /// Lets go of the pages that one pass over a mapped file has left behind.
-class Sweep {
+class PageReleaser {
 public:
   /// It does so each time that they come to \p Stride bytes.
-  explicit Sweep(const SharedBytes &Content, size_t Stride = 4 << 20)
+  explicit PageReleaser(const SharedBytes &Content, size_t Stride = 4 << 20)
       : Content(Content), Stride(Stride) {}
 
   void reach(size_t Offset) {

@@ -60,15 +60,6 @@ std::string listSome(std::span<const std::string> Items) {
   return Text;
 }
 
-std::string formatBytes(uint64_t Bytes) {
-  auto Amount = static_cast<double>(Bytes);
-  if (Bytes >= 1U << 30)
-    return fmt::format("{:.2f} GiB", Amount / (1U << 30));
-  if (Bytes >= 1U << 20)
-    return fmt::format("{:.1f} MiB", Amount / (1U << 20));
-  return fmt::format("{} bytes", Bytes);
-}
-
 std::string formatShape(std::span<const int64_t> Shape) {
   return fmt::format("[{}]", fmt::join(Shape, ", "));
 }

@@ -4,6 +4,8 @@
 #ifndef INGOT_RUNTIME_SUPPORT_TEXT_H
 #define INGOT_RUNTIME_SUPPORT_TEXT_H
 
+#include "runtime/abi/Amounts.h"
+
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -39,8 +41,7 @@ std::string suggest(std::string_view Name,
 /// The first few of \p Items, each on an indented line of its own.
 std::string listSome(std::span<const std::string> Items);
 
-/// "1.5 MiB".
-std::string formatBytes(uint64_t Bytes);
+using abi::formatBytes;
 
 /// "[28, 28]".
 std::string formatShape(std::span<const int64_t> Shape);

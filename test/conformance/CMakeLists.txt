@@ -10,7 +10,7 @@ set_source_files_properties(recording.pb.cc PROPERTIES COMPILE_OPTIONS -w)
 
 # What it takes to judge a result, with no MLIR.
 add_library(IngotConformanceJudge STATIC Tolerance.cpp recording.pb.cc)
-target_link_libraries(IngotConformanceJudge PUBLIC IngotRuntime)
+target_link_libraries(IngotConformanceJudge PUBLIC IngotEngine)
 
 # The suite knows no target: each executable adds one definition of Target.h.
 add_library(IngotConformance OBJECT
@@ -21,10 +21,10 @@ add_library(IngotConformance OBJECT
   Harness.cpp
   LaunchTest.cpp
   LibraryConvTest.cpp
-  LibraryProductTest.cpp
+  LibraryMatmulTest.cpp
   LoadedProgram.cpp
   PrecisionTest.cpp
-  ProductTest.cpp
+  MatmulTest.cpp
   RandomGraph.cpp
   RandomGraphTest.cpp
   Recorder.cpp

@@ -3,14 +3,25 @@
 
 #include "test/conformance/Target.h"
 
-#include "runtime/cpu/CpuDevice.h"
+#include "compiler/targets/cpu/CpuTarget.h"
+#include "runtime/engine/cpu/CpuDevice.h"
 
 namespace ingot::conformance {
 
-CompileOptions getTargetOptions() { return {}; }
+CompileOptions getTargetOptions() {
+  return {cpu::makeTarget(cpu::Processor::host())};
+}
 
+// Any processor runs code of any width, so these cover the shapes that others
+// get.
 std::vector<CompileOptions> getTargetVariants() {
-  return {{.VectorBits = 128}, {.VectorBits = 256}, {.VectorBits = 512}};
+  std::vector<CompileOptions> Variants;
+  cpu::Processor Other = cpu::Processor::host();
+  for (unsigned Bits : {128, 256, 512}) {
+    Other.VectorBits = Bits;
+    Variants.push_back({cpu::makeTarget(Other)});
+  }
+  return Variants;
 }
 
 std::vector<std::unique_ptr<runtime::Device>>

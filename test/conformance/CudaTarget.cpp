@@ -3,7 +3,8 @@
 
 #include "test/conformance/Target.h"
 
-#include "runtime/cuda/CudaDevice.h"
+#include "compiler/targets/registry/Registry.h"
+#include "runtime/engine/cuda/CudaDevice.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -13,10 +14,9 @@ namespace ingot::conformance {
 
 CompileOptions getTargetOptions() {
   const char *Chips = std::getenv("INGOT_TEST_CHIPS");
-  CompileOptions Options;
-  for (llvm::StringRef Chip : llvm::split(Chips ? Chips : "80", ','))
-    Options.Chips.push_back(std::stoi(Chip.str()));
-  return Options;
+  llvm::SmallVector<llvm::StringRef> Named(
+      llvm::split(Chips ? Chips : "80", ','));
+  return {llvm::cantFail(parseTarget("cuda:sm_" + llvm::join(Named, ",sm_")))};
 }
 
 std::vector<CompileOptions> getTargetVariants() { return {getTargetOptions()}; }

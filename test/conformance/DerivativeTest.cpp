@@ -68,6 +68,7 @@ std::vector<Case> getElementwiseCases() {
       unary<SigmoidOp>(Wide),
       unary<ReluOp>(Wide),
       unary<CopyOp>(Wide),
+      unary<BarrierOp>(Wide),
       binary<AddOp>(),
       binary<SubOp>(),
       binary<MulOp>(),

@@ -80,7 +80,7 @@ TEST(Elementwise, ExactUnaryOps) {
   Graph G;
   addUnary<NegOp, AbsOp>(G, G.numberTypes(), Bitwise);
   addUnary<FloorOp, SqrtOp>(G, G.floatTypes(), Bitwise);
-  addUnary<CopyOp, DetachOp>(G, G.allTypes(), Bitwise);
+  addUnary<CopyOp, DetachOp, BarrierOp>(G, G.allTypes(), Bitwise);
   addUnary<SignOp>(G, G.numberTypes(), Exact);
   addUnary<ReluOp>(G, G.floatTypes(), Exact);
   addUnary<NotOp>(G, G.Bool, Exact);

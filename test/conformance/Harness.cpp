@@ -1,7 +1,7 @@
 #include "test/conformance/Harness.h"
 
-#include "runtime/core/Executor.h"
-#include "runtime/core/Program.h"
+#include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Program.h"
 #include "test/conformance/LoadedProgram.h"
 #include "test/conformance/Recorder.h"
 
@@ -159,11 +159,9 @@ void expectClose(const Graph &G, const Globals &Got, const Globals &Want) {
 }
 
 static std::string describe(const CompileOptions &Options) {
-  std::string Text = Options.Fuse ? "fused" : "unfused";
-  if (Options.VectorBits)
-    Text += ", " + std::to_string(Options.VectorBits) + "-bit vectors";
-  for (unsigned Chip : Options.Chips)
-    Text += ", sm_" + std::to_string(Chip);
+  std::string Text = Options.enables("fuse") ? "fused, " : "unfused, ";
+  llvm::raw_string_ostream Out(Text);
+  Options.For->printIdentity(Out);
   return Text;
 }
 

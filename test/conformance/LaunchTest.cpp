@@ -1,6 +1,6 @@
 /// \file
 /// What a GPU does for speed: shared launches, rows with few lanes, and padded
-/// products. A CPU must give the same answers.
+/// matmuls. A CPU must give the same answers.
 
 #include "test/conformance/Harness.h"
 
@@ -38,13 +38,13 @@ TEST(Launches, SharingOneChangesNoBit) {
 
 TEST(Launches, NoneTakesMorePointersThanCudaAllows) {
   Graph G;
-  SmallVector<Value> Pieces, Products;
+  SmallVector<Value> Pieces, Matmuls;
   for (int Piece = 0; Piece < 520; ++Piece)
     Pieces.push_back(G.coarse({1, 2}, G.F32));
   G.output(G.concat(Pieces, 0));
   for (size_t Piece = 0; Piece < Pieces.size(); Piece += 2)
-    Products.push_back(G(Pieces[Piece]) * G(Pieces[Piece + 1]));
-  G.output(G.concat(Products, 1) + 1.0);
+    Matmuls.push_back(G(Pieces[Piece]) * G(Pieces[Piece + 1]));
+  G.output(G.concat(Matmuls, 1) + 1.0);
   expectConforms(G);
 }
 
@@ -71,7 +71,7 @@ TEST(Reductions, WorkOnTheTotalsOfColumns) {
   expectConforms(G);
 }
 
-/// No padding may reach a total or a product, even where it is not 0.
+/// No padding may reach a total or a matmul, even where it is not 0.
 TEST(Matmul, LongOddRowsAndWhatFollows) {
   constexpr int64_t Rows = 64, Depth = 64, Columns = 1027;
   Graph G;

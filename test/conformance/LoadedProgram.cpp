@@ -22,12 +22,12 @@ LoadedProgram::LoadedProgram(mlir::ModuleOp Module,
                              const CompileOptions &Options) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
-  mlir::FailureOr<std::string> Object = compileToObject(Module, Options);
-  if (mlir::failed(Object))
-    throw std::runtime_error("the module does not compile");
+  throwIfFailed(lower(Module, Options));
+  std::string Object =
+      valueOrThrow(emitObjects(Module, Options, {.MaySplit = false})).front();
   Jit = valueOrThrow(llvm::orc::LLJITBuilder().create());
   throwIfFailed(
-      Jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(*Object)));
+      Jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(Object)));
   Image = valueOrThrow(Jit->lookup(abi::ImageSymbol)).toPtr<abi::Image *>();
 }
 

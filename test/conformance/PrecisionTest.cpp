@@ -1,5 +1,5 @@
 /// \file
-/// Products and attention in a lower precision, and the casts around them.
+/// Matmuls and attention in a lower precision, and the casts around them.
 
 #include "test/conformance/Attention.h"
 #include "test/conformance/Harness.h"
@@ -21,7 +21,7 @@ Expr roundTo(Graph &G, Value V, Type Half) {
 }
 
 /// Near eighths that are not 0, and nearer than any other number of 16 bits: a
-/// product is exact only if it rounds these.
+/// matmul is exact only if it rounds these.
 Expr nearlyCoarse(Graph &G, Sizes Shape) {
   return G.tabulate(Shape, G.F32, [&](int64_t) {
     double Eighths = static_cast<double>(G.drawInteger(1, 8)) / 8;
@@ -45,10 +45,10 @@ TEST(Matmul, RoundsItsOperandsAndNotItsSums) {
   expectVariantsConform(G);
 }
 
-TEST(Matmul, AddsInF32ToSixteenBitProducts) {
+TEST(Matmul, AddsInF32ToSixteenBitMatmuls) {
   Graph G;
   for (Precision Format : Halves) {
-    auto Product = [&] {
+    auto Matmul = [&] {
       return G.matmul(nearlyCoarse(G, {9, 67}), nearlyCoarse(G, {67, 16}),
                       Format);
     };
@@ -56,10 +56,10 @@ TEST(Matmul, AddsInF32ToSixteenBitProducts) {
     auto Fine = [&](Sizes Shape) {
       return G.precompute(G.coarse(Shape, G.F32) + 0x1p-15);
     };
-    G.output(apply<ReluOp>(Product() + Fine({16})));
-    G.output(G.convert(Product() + Fine({9, 16}), halfOf(G, Format)));
+    G.output(apply<ReluOp>(Matmul() + Fine({16})));
+    G.output(G.convert(Matmul() + Fine({9, 16}), halfOf(G, Format)));
     Expr Total = Fine({9, 16});
-    G.overwrite(Total, Total + Product());
+    G.overwrite(Total, Total + Matmul());
   }
   expectConforms(G);
 }
@@ -68,26 +68,26 @@ TEST(Matmul, WithSixteenBitResults) {
   Graph G;
   for (Precision Format : Halves) {
     Type Half = halfOf(G, Format);
-    auto Product = [&](int64_t Depth) {
+    auto Matmul = [&](int64_t Depth) {
       return G.matmul(nearlyCoarse(G, {2, 5, Depth}),
                       G.transpose(nearlyCoarse(G, {16, Depth})), Format);
     };
     auto Residual = [&] { return G.toF32(G.coarse({2, 5, 16}, Half)); };
-    G.output(G.convert(Product(301), Half));
-    G.output(G.convert(Product(301) + Residual(), Half));
+    G.output(G.convert(Matmul(301), Half));
+    G.output(G.convert(Matmul(301) + Residual(), Half));
     // A fallback rounds before the bias too, so these sums are exact in 16
     // bits.
     Expr Bias = G.coarse({16}, G.F32);
-    G.output(G.convert(apply<ReluOp>(Product(3) + Bias), Half));
-    G.output(G.convert(Product(2) + Bias + Residual(), Half));
-    G.output(G.convert(Product(3) + G.toF32(G.coarse({16}, Half)), Half));
-    // The rounding between the product and the sum must stay.
-    G.output(roundTo(G, Product(301), Half) + Residual());
+    G.output(G.convert(apply<ReluOp>(Matmul(3) + Bias), Half));
+    G.output(G.convert(Matmul(2) + Bias + Residual(), Half));
+    G.output(G.convert(Matmul(3) + G.toF32(G.coarse({16}, Half)), Half));
+    // The rounding between the matmul and the sum must stay.
+    G.output(roundTo(G, Matmul(301), Half) + Residual());
   }
   expectConforms(G);
 }
 
-TEST(Matmul, GradientsOfSixteenBitProductsAreF32) {
+TEST(Matmul, GradientsOfSixteenBitMatmulsAreF32) {
   Graph G;
   for (Precision Format : Halves) {
     Expr X = nearlyCoarse(G, {67, 8}), W = nearlyCoarse(G, {16, 8});

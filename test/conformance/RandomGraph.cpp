@@ -42,7 +42,7 @@ private:
   Expr lookUp(Expr X);
   Expr reduce(Expr X);
   Expr rows(Expr X);
-  Expr product(Expr X);
+  Expr matmul(Expr X);
   Expr attend(Expr X);
 
   void addSteps(int Count);
@@ -233,7 +233,7 @@ Expr Grower::rows(Expr X) {
   }
 }
 
-Expr Grower::product(Expr X) {
+Expr Grower::matmul(Expr X) {
   int64_t K = shapeOf(X).back(), Rows = countOf(X) / K;
   if (rankOf(X) >= 2 && G.chance(0.3)) {
     Expr Y = G.broadcast(pickLike(X), shapeOf(X));
@@ -268,7 +268,7 @@ void Grower::addSteps(int Count) {
       &Grower::unary,  &Grower::unary,  &Grower::binary,    &Grower::binary,
       &Grower::binary, &Grower::select, &Grower::transpose, &Grower::reshape,
       &Grower::slice,  &Grower::concat, &Grower::lookUp,    &Grower::reduce,
-      &Grower::reduce, &Grower::rows,   &Grower::product,   &Grower::product,
+      &Grower::reduce, &Grower::rows,   &Grower::matmul,    &Grower::matmul,
       &Grower::attend};
   while (Count-- > 0) {
     Step Next = G.drawFrom(Steps);

@@ -44,7 +44,7 @@ TEST_P(RandomGraph, Conforms) {
 
   reference::Globals Fused, Unfused;
   EXPECT_NO_THROW(Fused = expectResults(G, Options, Want));
-  Options.Fuse = false;
+  Options.Disabled = {"fuse"};
   EXPECT_NO_THROW(Unfused = expectResults(G, Options, Want));
   if (!HasFailure())
     expectClose(G, Fused, Unfused);

@@ -3,9 +3,9 @@
 /// alone. It prints a line for each case that passes, and stops at the first
 /// that does not, since a fault on a GPU spoils the whole process.
 
-#include "runtime/core/Executor.h"
-#include "runtime/core/Program.h"
-#include "runtime/cuda/CudaDevice.h"
+#include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cuda/CudaDevice.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/File.h"
 #include "test/conformance/Tolerance.h"

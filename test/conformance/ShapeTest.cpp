@@ -11,7 +11,7 @@ namespace {
 
 void expectConformsFusedOrNot(const Graph &G) {
   ingot::CompileOptions Unfused = getTargetOptions();
-  Unfused.Fuse = false;
+  Unfused.Disabled = {"fuse"};
   expectConforms(G, {getTargetOptions(), Unfused});
 }
 

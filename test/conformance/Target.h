@@ -7,7 +7,7 @@
 
 #include "compiler/driver/Compile.h"
 #include "runtime/abi/Kernel.h"
-#include "runtime/core/Device.h"
+#include "runtime/engine/core/Device.h"
 
 #include <memory>
 #include <vector>

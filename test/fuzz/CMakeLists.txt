@@ -3,7 +3,7 @@ option(INGOT_FUZZ "Offer ingot-fuzz, which tools/fuzz builds and runs" OFF)
 # Declared in any case, so that the linter knows how to compile it.
 add_library(IngotFuzzTargets OBJECT EXCLUDE_FROM_ALL Targets.cpp)
 target_include_directories(IngotFuzzTargets SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(IngotFuzzTargets PUBLIC IngotRuntime)
+target_link_libraries(IngotFuzzTargets PUBLIC IngotTrainer)
 if(NOT INGOT_FUZZ)
   return()
 endif()
@@ -13,13 +13,14 @@ endif()
 set(parsers
   frontend/syntax/Diagnostics frontend/syntax/ExpressionParser frontend/syntax/Lexer
   frontend/syntax/Parser frontend/syntax/Source frontend/syntax/TokenCursor
-  runtime/checkpoint/Checkpoint runtime/checkpoint/Migration runtime/checkpoint/RunFacts
-  runtime/checkpoint/Safetensors
-  runtime/data/Array runtime/data/ArraySamples runtime/data/Chars runtime/data/CsvHeader
-  runtime/data/CsvNumber runtime/data/CsvText runtime/data/DataFile runtime/data/Idx
-  runtime/data/Jpeg runtime/data/Npy runtime/data/Picture runtime/data/Png
-  runtime/data/Resample runtime/data/Table runtime/data/Tokens runtime/data/Utf8
-  runtime/support/DataType)
+  runtime/trainer/checkpoint/Checkpoint runtime/trainer/checkpoint/Migration
+  runtime/trainer/checkpoint/RunFacts runtime/io/data/ArraySamples
+  runtime/io/formats/Array runtime/io/formats/Chars runtime/io/formats/CsvHeader
+  runtime/io/formats/CsvNumber runtime/io/formats/CsvText runtime/io/formats/DataFile
+  runtime/io/formats/Idx runtime/io/formats/Jpeg runtime/io/formats/Npy
+  runtime/io/formats/Picture runtime/io/formats/Png runtime/io/formats/Resample
+  runtime/io/formats/Safetensors runtime/io/formats/Table runtime/io/formats/Tokens
+  runtime/io/formats/Utf8 runtime/support/DataType)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(ingot-fuzz EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(ingot-fuzz PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -4,15 +4,15 @@
 
 #include "frontend/syntax/Diagnostics.h"
 #include "frontend/syntax/Parser.h"
-#include "runtime/checkpoint/Checkpoint.h"
-#include "runtime/data/ArraySamples.h"
-#include "runtime/data/Chars.h"
-#include "runtime/data/CsvText.h"
-#include "runtime/data/Picture.h"
-#include "runtime/data/Table.h"
+#include "runtime/io/data/ArraySamples.h"
+#include "runtime/io/formats/Chars.h"
+#include "runtime/io/formats/CsvText.h"
+#include "runtime/io/formats/Picture.h"
+#include "runtime/io/formats/Table.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
+#include "runtime/trainer/checkpoint/Checkpoint.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

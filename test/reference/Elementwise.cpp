@@ -165,7 +165,7 @@ Tensors evaluateElementwise(Operation *Op, ArrayRef<Tensor> In) {
   if (!Op->hasTrait<OpTrait::Elementwise>())
     return {};
   const Tensor &A = In.front(), &B = In.back();
-  if (isa<DetachOp, CopyOp>(Op))
+  if (isa<DetachOp, BarrierOp, CopyOp>(Op))
     return {A};
   if (isa<SelectOp>(Op))
     return tabulate(

@@ -26,7 +26,7 @@ inline double minimum(double A, double B) {
   return std::isnan(A) || A < B ? A : B;
 }
 
-/// The operands of a product, as it multiplies them in \p Format.
+/// The operands of a matmul, as it multiplies them in \p Format.
 inline Tensors roundOperands(Tensors In, nn::Precision Format) {
   for (Tensor &Operand : In)
     if (mlir::Type Half = nn::getHalfType(Format, Operand.type().getContext()))

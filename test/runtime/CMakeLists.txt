@@ -7,7 +7,7 @@ add_compile_options(-O0)
 
 add_library(IngotRuntimeTestSupport OBJECT Files.cpp Programs.cpp)
 target_link_libraries(IngotRuntimeTestSupport PUBLIC
-  IngotRuntime GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  IngotTrainer GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_precompile_headers(IngotRuntimeTestSupport PRIVATE
   <filesystem> <thread> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp>
   <google/protobuf/generated_message_util.h> <google/protobuf/repeated_field.h>)

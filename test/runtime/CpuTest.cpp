@@ -1,9 +1,9 @@
-#include "runtime/core/Executor.h"
-#include "runtime/core/Program.h"
-#include "runtime/cpu/Cores.h"
-#include "runtime/cpu/CpuDevice.h"
-#include "runtime/cpu/Limits.h"
-#include "runtime/cpu/ThreadPool.h"
+#include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cpu/CpuDevice.h"
+#include "runtime/engine/cpu/ThreadPool.h"
+#include "runtime/support/Cores.h"
+#include "runtime/support/HostLimits.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 
@@ -66,7 +66,7 @@ TEST(ThreadPool, RunsASmallKernelInOneCallOnTheCaller) {
   EXPECT_THAT(Calls, testing::ElementsAre(std::this_thread::get_id()));
 }
 
-TEST(Seating, AWorkerGivesWayToTheCaller) {
+TEST(Affinity, AWorkerGivesWayToTheCaller) {
   std::vector<int> Cores = allowedCores();
   if (Cores.size() < 2)
     GTEST_SKIP() << "there is only one core";

@@ -26,7 +26,7 @@ add_executable(ingot-cuda-device-tests
   CudaDeviceTest.cpp
   CudaJob.cpp
   CudaNcclTest.cpp
-  CudaProductTest.cpp
+  CudaGemmTest.cpp
   CudaTopologyTest.cpp
   Simulated.cpp)
 use_test_support(ingot-cuda-device-tests)

@@ -3,8 +3,8 @@
 
 #include "test/runtime/CudaApiCheck.h"
 
-#include "runtime/cuda/BlasApi.h"
-#include "runtime/cuda/DriverApi.h"
+#include "runtime/engine/cuda/BlasApi.h"
+#include "runtime/engine/cuda/DriverApi.h"
 
 #include <cublasLt.h>
 #include <cuda.h>

@@ -1,5 +1,5 @@
-#include "runtime/cuda/CudaDevice.h"
-#include "runtime/cuda/Nccl.h"
+#include "runtime/engine/cuda/CudaDevice.h"
+#include "runtime/engine/cuda/Nccl.h"
 #include "test/runtime/CudaJob.h"
 
 #include <unistd.h>
@@ -51,7 +51,7 @@ protected:
   /// The error of running the list and waiting for it.
   std::string failureOf(Executor &Exec) const {
     return errorOf([&] {
-      Exec.submit(Program.train());
+      Exec.device().submit(Exec.prepared(Program.train()));
       Exec.device().collect();
     });
   }
@@ -80,7 +80,7 @@ TEST_F(CudaCollectives, AreOrderedWithKernelsInAndOutOfGraphs) {
       if (Row Own; Batch < 5) {
         Own.fill((Batch + 1) << Job.place().Rank);
         std::memcpy(Gpu.stage().data(), Own.data(), sizeof(Row));
-        Exec.submit(Program.train());
+        Exec.device().submit(Exec.prepared(Program.train()));
       }
       if (Batch == 0)
         continue;
@@ -214,7 +214,7 @@ TEST_F(CudaCollectives, TheHostsOwnSlowWorkDoesNotTimeOut) {
   Timeout = std::chrono::seconds(1);
   simulateJob(2, {}, [&](Communicator &Job) {
     Executor Exec = load(Job);
-    Exec.submit(Program.train());
+    Exec.device().submit(Exec.prepared(Program.train()));
     std::this_thread::sleep_for(1.2 * Timeout);
     Job.barrier();
     EXPECT_NO_THROW(Exec.device().collect());

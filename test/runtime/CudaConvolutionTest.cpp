@@ -1,4 +1,4 @@
-#include "runtime/core/Program.h"
+#include "runtime/engine/core/Program.h"
 #include "test/runtime/Simulated.h"
 
 #include <utility>

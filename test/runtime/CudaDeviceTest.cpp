@@ -1,6 +1,6 @@
-#include "runtime/cuda/Blas.h"
-#include "runtime/cuda/Dnn.h"
-#include "runtime/cuda/Kernels.h"
+#include "runtime/engine/cuda/Blas.h"
+#include "runtime/engine/cuda/Dnn.h"
+#include "runtime/engine/cuda/Kernels.h"
 #include "test/runtime/Simulated.h"
 
 #include <elf.h>
@@ -87,7 +87,7 @@ TEST_F(CudaDevice, EachBatchInFlightKeepsItsInputsAndReports) {
     for (int Batch = 0; Batch <= Batches; ++Batch) {
       if (Batch < Batches) {
         std::memcpy(Gpu.stage().data(), rowOf(Batch + 1).data(), sizeof(Row));
-        Exec.submit(Program.train());
+        Exec.device().submit(Exec.prepared(Program.train()));
       }
       if (Batch == 0)
         continue;
@@ -112,8 +112,8 @@ TEST_F(CudaDevice, MayBeDestroyedWithBatchesInFlight) {
   auto Abandon = [&] {
     for (int Round = 0; Round < 2; ++Round) {
       Executor Exec = onCuda(Program);
-      Exec.submit(Program.train());
-      Exec.submit(Program.train());
+      Exec.device().submit(Exec.prepared(Program.train()));
+      Exec.device().submit(Exec.prepared(Program.train()));
     }
   };
   simulate({}, [&] { EXPECT_EQ(printedBy(Abandon), ""); });
@@ -124,7 +124,7 @@ TEST_F(CudaDevice, AKernelsFaultBecomesAnError) {
   Program.mutable_kernels(0)->set_groups(1000);
   simulate({}, [&] {
     Executor Exec = onCuda(Program);
-    Exec.submit(Program.train());
+    Exec.device().submit(Exec.prepared(Program.train()));
     EXPECT_THAT(errorOf([&] { Exec.device().collect(); }),
                 mentions("driver failed in cuEventSynchronize", "CUDA_ERROR_"));
   });

@@ -4,7 +4,7 @@
 
 #if __has_include(<cudnn.h>)
 
-#include "runtime/cuda/DnnApi.h"
+#include "runtime/engine/cuda/DnnApi.h"
 #include "test/runtime/CudaApiCheck.h"
 
 #include <cudnn.h>

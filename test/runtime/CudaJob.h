@@ -4,7 +4,7 @@
 #ifndef INGOT_TEST_RUNTIME_CUDAJOB_H
 #define INGOT_TEST_RUNTIME_CUDAJOB_H
 
-#include "runtime/core/Communicator.h"
+#include "runtime/engine/core/Communicator.h"
 #include "test/runtime/Simulated.h"
 
 namespace ingot::runtime::test {

@@ -4,7 +4,7 @@
 
 #if __has_include(<nccl.h>)
 
-#include "runtime/cuda/NcclApi.h"
+#include "runtime/engine/cuda/NcclApi.h"
 #include "test/runtime/CudaApiCheck.h"
 
 #include <nccl.h>

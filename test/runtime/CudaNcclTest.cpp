@@ -1,8 +1,8 @@
 /// \file
 /// Plants faults in calls to the stand-in NCCL, beside correct twins.
 
-#include "runtime/cuda/Driver.h"
-#include "runtime/cuda/Nccl.h"
+#include "runtime/engine/cuda/Driver.h"
+#include "runtime/engine/cuda/Nccl.h"
 #include "test/runtime/CudaJob.h"
 
 #include <array>

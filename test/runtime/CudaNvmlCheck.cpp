@@ -4,7 +4,7 @@
 
 #if __has_include(<nvml.h>)
 
-#include "runtime/topology/NvmlApi.h"
+#include "runtime/engine/topology/NvmlApi.h"
 #include "test/runtime/CudaApiCheck.h"
 
 #include <nvml.h>

@@ -1,7 +1,7 @@
-#include "runtime/cpu/Cores.h"
-#include "runtime/cuda/CudaDevice.h"
-#include "runtime/topology/Advice.h"
-#include "runtime/topology/Processors.h"
+#include "runtime/engine/cuda/CudaDevice.h"
+#include "runtime/engine/topology/Advice.h"
+#include "runtime/engine/topology/Processors.h"
+#include "runtime/support/Cores.h"
 #include "test/runtime/CudaJob.h"
 
 #include <fstream>

@@ -2,10 +2,10 @@
 /// What replicas decide together, with the other replica played by the test.
 /// test/replicas runs real ones.
 
-#include "runtime/cpu/Cores.h"
-#include "runtime/cpu/CpuDevice.h"
-#include "runtime/job/Agreement.h"
-#include "runtime/job/CoreShare.h"
+#include "runtime/engine/cpu/CpuDevice.h"
+#include "runtime/engine/replicas/CoreShare.h"
+#include "runtime/support/Cores.h"
+#include "runtime/trainer/replicas/Agreement.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/cpu/Footprint.h"
+#include "runtime/engine/cpu/Footprint.h"
 #include "test/runtime/ToyRun.h"
 
 #include <fstream>

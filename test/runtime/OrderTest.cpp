@@ -1,5 +1,5 @@
-#include "runtime/data/Order.h"
-#include "runtime/data/Dataset.h"
+#include "runtime/io/data/Order.h"
+#include "runtime/io/data/Dataset.h"
 
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
 /// \file
 /// The training loop on a device that works behind the host's back.
 
-#include "runtime/checkpoint/Checkpoint.h"
-#include "runtime/cli/Flags.h"
-#include "runtime/core/Program.h"
-#include "runtime/cpu/CpuDevice.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cpu/CpuDevice.h"
 #include "runtime/support/Text.h"
-#include "runtime/train/Commands.h"
+#include "runtime/trainer/checkpoint/Checkpoint.h"
+#include "runtime/trainer/cli/Flags.h"
+#include "runtime/trainer/loop/Commands.h"
 #include "test/runtime/ToyRun.h"
 
 #include <nlohmann/json.hpp>
@@ -51,6 +51,7 @@ public:
   void readMarks(uint32_t, std::span<Moment>) override { FAIL(); }
   unsigned markPeriod() const override { return depth(); }
   Ceiling measureCeiling() override { return {}; }
+  DeviceTraits traits() const override { return {"", false}; }
 
   size_t depth() const override { return 2; }
 

@@ -1,8 +1,8 @@
 /// \file
 /// The profiler's arithmetic and verdicts, on times that are made up.
 
-#include "runtime/profile/ChromeTrace.h"
-#include "runtime/profile/Summary.h"
+#include "runtime/trainer/profile/ChromeTrace.h"
+#include "runtime/trainer/profile/Summary.h"
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -19,25 +19,32 @@ static Instant at(int Milliseconds) {
   return Instant(std::chrono::milliseconds(Milliseconds));
 }
 
-static void addLaunch(abi::Command &Command, const char *Location) {
+/// Its time and work are shared equally among \p Locations.
+static void addLaunch(abi::Command &Command, const char *Kernel,
+                      const std::vector<const char *> &Locations) {
   Command.mutable_launch();
-  Command.set_location(Location);
-  Command.mutable_work()->set_layer("h.0");
-  Command.mutable_work()->set_phase(abi::Work::BACKWARD);
-  Command.mutable_work()->set_flops(1e6);
+  Command.mutable_work()->set_kernel(Kernel);
   Command.mutable_work()->set_bytes(1e3);
+  for (const char *Location : Locations) {
+    abi::Work::Part &Part = *Command.mutable_work()->add_parts();
+    Part.set_layer("h.0");
+    Part.set_phase(abi::Work::BACKWARD);
+    Part.set_location(Location);
+    Part.set_time(1.0 / Locations.size());
+    Part.set_flops(1e6 * Part.time());
+  }
 }
 
-/// Three turns of a launch; a launch; a collective beside a launch; a wait.
+/// Three runs of a launch; a launch; a collective beside a launch; a wait.
 static const abi::CommandList &stepList() {
   static const abi::CommandList List = [] {
     abi::CommandList Made;
     abi::Repeat &Loop = *Made.add_commands()->mutable_repeat();
     Loop.set_times(3);
-    addLaunch(*Loop.add_commands(), "m.ingot:7:3");
-    addLaunch(*Made.add_commands(), "m.ingot:7:20");
+    addLaunch(*Loop.add_commands(), "map_0", {"m.ingot:7:3"});
+    addLaunch(*Made.add_commands(), "row_1", {"m.ingot:7:20"});
     Made.add_commands()->mutable_collective();
-    addLaunch(*Made.add_commands(), "m.ingot:9:3");
+    addLaunch(*Made.add_commands(), "matmul_2", {"m.ingot:9:3", "m.ingot:7:3"});
     Made.add_commands()->mutable_wait();
     return Made;
   }();
@@ -107,14 +114,18 @@ TEST(Split, BlamesAWaitOnWhatTheLastReplicaWasDoing) {
   EXPECT_THAT(splitOfJob(Replicas), FieldsAre(0, 20, 2, 1));
 }
 
-TEST(Rows, JoinALinesCommandsAndCountEveryTurn) {
+TEST(Rows, JoinALinesSharesAndCountEveryRun) {
   Timeline Detailed(stepList(), 0, /*Detailed=*/true);
   std::vector<double> Times = {4, 2, 3, 50, 10, 60};
   EXPECT_THAT(
       makeRows(Detailed, Times),
       ElementsAre(
-          FieldsAre("h.0", "m.ingot:9", abi::Work::BACKWARD, 10, 1e6, 1e3, 1),
-          FieldsAre("h.0", "m.ingot:7", abi::Work::BACKWARD, 9, 4e6, 4e3, 4)));
+          FieldsAre("h.0", "m.ingot:7", abi::Work::BACKWARD, 14, 4.5e6, 4.5e3,
+                    5,
+                    ElementsAre(FieldsAre("map_0", 6), FieldsAre("matmul_2", 5),
+                                FieldsAre("row_1", 3))),
+          FieldsAre("h.0", "m.ingot:9", abi::Work::BACKWARD, 5, 0.5e6, 0.5e3, 1,
+                    ElementsAre(FieldsAre("matmul_2", 5)))));
 }
 
 static Profile profileOf(std::vector<Split> Replicas) {

@@ -1,7 +1,7 @@
 #include "test/runtime/Programs.h"
 
 #include "runtime/abi/Names.h"
-#include "runtime/core/Program.h"
+#include "runtime/engine/core/Program.h"
 
 #include <algorithm>
 #include <array>

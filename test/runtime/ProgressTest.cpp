@@ -1,4 +1,4 @@
-#include "runtime/report/Progress.h"
+#include "runtime/trainer/log/Progress.h"
 #include "runtime/support/File.h"
 #include "runtime/support/Text.h"
 #include "test/runtime/Files.h"

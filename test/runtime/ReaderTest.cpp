@@ -1,3 +1,4 @@
+#include "runtime/trainer/options/Options.h"
 #include "test/runtime/Sources.h"
 
 #include <cmath>

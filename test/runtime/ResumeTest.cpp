@@ -1,5 +1,5 @@
-#include "runtime/checkpoint/Checkpoint.h"
-#include "runtime/checkpoint/RunOwner.h"
+#include "runtime/trainer/checkpoint/Checkpoint.h"
+#include "runtime/trainer/checkpoint/RunOwner.h"
 #include "test/runtime/ToyRun.h"
 
 #define XXH_INLINE_ALL

@@ -1,7 +1,7 @@
 #include "test/runtime/Simulated.h"
 
-#include "runtime/core/Program.h"
-#include "runtime/cuda/CudaDevice.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cuda/CudaDevice.h"
 
 #include <nlohmann/json.hpp>
 

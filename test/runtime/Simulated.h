@@ -4,7 +4,7 @@
 #ifndef INGOT_TEST_RUNTIME_SIMULATED_H
 #define INGOT_TEST_RUNTIME_SIMULATED_H
 
-#include "runtime/core/Executor.h"
+#include "runtime/engine/core/Executor.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 

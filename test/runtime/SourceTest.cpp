@@ -1,4 +1,4 @@
-#include "runtime/data/Prefetcher.h"
+#include "runtime/io/data/Prefetcher.h"
 #include "test/runtime/Sources.h"
 
 #include <numeric>

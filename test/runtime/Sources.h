@@ -4,8 +4,9 @@
 #ifndef INGOT_TEST_RUNTIME_SOURCES_H
 #define INGOT_TEST_RUNTIME_SOURCES_H
 
-#include "runtime/data/Splits.h"
+#include "runtime/io/data/Splits.h"
 #include "runtime/support/Text.h"
+#include "runtime/trainer/options/Options.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 

@@ -2,9 +2,9 @@
 /// What accumulation, loss scaling and precision ask of the runtime.
 
 #include "runtime/abi/Names.h"
-#include "runtime/core/Executor.h"
-#include "runtime/core/Program.h"
-#include "runtime/cpu/CpuDevice.h"
+#include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cpu/CpuDevice.h"
 #include "test/runtime/ToyRun.h"
 
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #include "test/runtime/ToyRun.h"
 
-#include "runtime/cli/CommandLine.h"
 #include "runtime/support/Text.h"
+#include "runtime/trainer/cli/CommandLine.h"
 
 #include <sstream>
 

@@ -4,7 +4,7 @@
 #ifndef INGOT_TEST_RUNTIME_TOYRUN_H
 #define INGOT_TEST_RUNTIME_TOYRUN_H
 
-#include "runtime/checkpoint/Safetensors.h"
+#include "runtime/io/formats/Safetensors.h"
 #include "test/runtime/Files.h"
 #include "test/runtime/Programs.h"
 

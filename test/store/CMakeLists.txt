@@ -1,5 +1,5 @@
 add_executable(ingot-store-client Client.cpp)
-target_link_libraries(ingot-store-client PRIVATE IngotRuntime)
+target_link_libraries(ingot-store-client PRIVATE IngotIo)
 
 add_test(NAME store COMMAND ${INGOT_PYTHON} -B -m store
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/test)

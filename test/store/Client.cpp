@@ -4,8 +4,8 @@
 /// Each line of standard input is a command, with tabs between its words, and
 /// gets one line in answer. So a test can change a server between two steps.
 
-#include "runtime/store/Bucket.h"
-#include "runtime/store/Lookahead.h"
+#include "runtime/io/store/Bucket.h"
+#include "runtime/io/store/Lookahead.h"
 #include "runtime/support/Text.h"
 
 #include <fmt/format.h>

@@ -15,7 +15,7 @@ from benchmarks.results import Results, find_distance, read_results
 from gpucheck import layout
 from gpucheck.session import ObstacleError, Session, print_header, print_row, print_verbatim
 
-# A gradient passes through about 16 products, whose operands keep so many bits.
+# A gradient passes through about 16 matmuls, whose operands keep so many bits.
 BOUNDS = {"f32": 1e-4, "tf32": 16 * 2**-11, "f16": 16 * 2**-11, "bf16": 16 * 2**-8}
 
 

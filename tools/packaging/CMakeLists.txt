@@ -9,6 +9,10 @@ install(TARGETS ingot ingot-opt DESTINATION bin)
 list(TRANSFORM INGOT_ARCHIVES PREPEND ${INGOT_ARCHIVE_FOLDER}/ OUTPUT_VARIABLE archives)
 install(FILES ${archives} DESTINATION lib/ingot)
 install(PROGRAMS ${INGOT_ARCHIVE_FOLDER}/link DESTINATION lib/ingot)
+# What a plugin of ingot-opt is compiled against.
+install(DIRECTORY ../../dialects ${PROJECT_BINARY_DIR}/dialects DESTINATION include/ingot
+        FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
+install(FILES ../../compiler/support/Remarks.h DESTINATION include/ingot/compiler/support)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ingot)
 install(DIRECTORY ../editors DESTINATION share/ingot)
 # Side by side, as in the source, so that the manual's links hold.

@@ -20,7 +20,7 @@ Tensors = dict[str, NDArray[np.float64]]
 HERE = Path(__file__).parent
 MODELS = Path(sys.argv[1])
 TARGET = sys.argv[3] if len(sys.argv) > 3 else "cpu"
-# The distance from 1 to the next number that a product's operand can be.
+# The distance from 1 to the next number that a matmul's operand can be.
 LAST_PLACE = {"f32": 2.0**-23, "tf32": 2.0**-10, "bf16": 2.0**-7, "f16": 2.0**-10}
 # On a CPU, check_close shows that tf32 is f32.
 DISTINCT = [precision for precision in LAST_PLACE if precision != "tf32" or TARGET != "cpu"]

@@ -65,11 +65,11 @@ def explain(*case):
 
 
 def count_alive(*case):
-    """The bytes of temporaries that outlast the first product of the backward pass, read off the
+    """The bytes of temporaries that outlast the first matmul of the backward pass, read off the
     planned commands."""
     text = ingot(["ir", "--after", "plan-memory", "--locations"], *case)
     places = dict(re.findall(r"^(#loc\d*) = (.*)", text, re.M))
-    products = re.findall(r"nn.routine (?:product|library) (@\w+)", text)
+    matmuls = re.findall(r"nn.routine (?:matmul|library) (@\w+)", text)
 
     def is_backward(place):
         spelt = places[place]
@@ -78,7 +78,7 @@ def count_alive(*case):
     for commands in re.findall(r"exec.commands train.*?\n  }", text, re.S):
         launches = re.findall(r"launch (@\w+) reads (.*) writes (.*) loc\((#loc\d*)\)", commands)
         for turn, (routine, _, _, place) in enumerate(launches):
-            if routine in products and is_backward(place):
+            if routine in matmuls and is_backward(place):
                 slices = r"temporary \d+ \+ (\d+) holds (\d+)"
                 made = {s for _, _, out, _ in launches[:turn] for s in re.findall(slices, out)}
                 read = {s for _, reads, _, _ in launches[turn:] for s in re.findall(slices, reads)}

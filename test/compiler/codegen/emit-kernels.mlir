@@ -111,8 +111,8 @@ nn.routine scatter @embedding {
   nn.yield %0 : tensor<32x16xf32>
 }
 
-// CHECK: nn.routine product @for_the_target
-nn.routine product @for_the_target {
+// CHECK: nn.routine matmul @for_the_target
+nn.routine matmul @for_the_target {
 ^bb0(%x: tensor<4x4xf32>):
   %0 = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   nn.yield %0 : tensor<4x4xf32>

@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --split-input-file --ingot-chunk-loss=bytes=64 --verify-diagnostics | FileCheck %s
+// RUN: ingot-opt %s --split-input-file --ingot-chunk-loss=bytes=64 --remarks-filter='.*' --verify-diagnostics=only-expected | FileCheck %s
 
 // What leaves the chunks is summed or concatenated.
 // CHECK-LABEL: module @unequal

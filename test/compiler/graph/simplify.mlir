@@ -18,12 +18,12 @@ func.func @fraction(%x: tensor<3xf32>) -> tensor<3xf32> {
   return %0 : tensor<3xf32>
 }
 
-// CHECK-LABEL: @transposed_product
+// CHECK-LABEL: @transposed_matmul
 // CHECK-DAG: %[[A:.*]] = nn.transpose %arg0
 // CHECK-DAG: %[[B:.*]] = nn.transpose %arg1
-// CHECK: %[[PRODUCT:.*]] = nn.matmul %[[B]], %[[A]]
-// CHECK-NEXT: return %[[PRODUCT]]
-func.func @transposed_product(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor<4x2xf32> {
+// CHECK: %[[MATMUL:.*]] = nn.matmul %[[B]], %[[A]]
+// CHECK-NEXT: return %[[MATMUL]]
+func.func @transposed_matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>) -> tensor<4x2xf32> {
   %0 = nn.matmul %a, %b : (tensor<2x3xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
   %1 = nn.transpose %0 [1, 0] : (tensor<2x4xf32>) -> tensor<4x2xf32>
   return %1 : tensor<4x2xf32>

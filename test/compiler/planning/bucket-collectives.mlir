@@ -2,10 +2,10 @@
 
 // Only the last run exchanges. The large tensor starts before the next is
 // computed, and the scalar rides with that one.
-// CHECK: exec.commands train times 2 {
+// CHECK: exec.commands train times 2 temporaries {{[0-9]+}} {
 // CHECK-NOT: exec.start
-// CHECK: exec.commands train {
-// CHECK-NEXT: exec.launch @product
+// CHECK: exec.commands train temporaries {{[0-9]+}} {
+// CHECK-NEXT: exec.launch @matmul
 // CHECK-NEXT: exec.start all_reduce f32 <persistent 0 + 262144 holds 0>
 // CHECK-NEXT: exec.launch
 // CHECK: exec.start all_reduce f32 <persistent 262144 + 1028 holds 0>

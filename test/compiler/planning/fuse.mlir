@@ -2,9 +2,9 @@
 // RUN: ingot-opt %s --split-input-file --ingot-lower-guards --ingot-decompose --ingot-fuse=enable=false | FileCheck %s --check-prefix=OFF
 // RUN: not ingot-opt %s --split-input-file --ingot-fuse 2>&1 | FileCheck %s --check-prefix=EARLY
 
-// A transposed operand, a bias and an activation all join the product.
+// A transposed operand, a bias and an activation all join the matmul.
 // CHECK-LABEL: module @layer
-// CHECK: nn.fusion product
+// CHECK: nn.fusion matmul
 // CHECK: nn.transpose
 // CHECK: nn.matmul
 // CHECK: nn.relu
@@ -109,7 +109,7 @@ module @across_rows {
 // The new momentum could be computed with the gradient, but is first needed
 // after the guard. It waits, and so needs no temporary.
 // CHECK-LABEL: module @update
-// CHECK: nn.fusion product
+// CHECK: nn.fusion matmul
 // CHECK-NOT: nn.add
 // CHECK: nn.fusion row
 // CHECK-NOT: nn.add

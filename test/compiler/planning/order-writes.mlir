@@ -1,8 +1,8 @@
 // RUN: ingot-opt %s --split-input-file --ingot-fuse --ingot-order-writes | FileCheck %s
 
-// The product reads the old weights, so the update moves after it.
+// The matmul reads the old weights, so the update moves after it.
 // CHECK-LABEL: module @reader_first
-// CHECK: nn.fusion product
+// CHECK: nn.fusion matmul
 // CHECK: nn.fusion map({{.*}}) overwrites [0]
 // CHECK-NOT: nn.fusion
 module @reader_first {
@@ -54,10 +54,10 @@ module @swap {
 
 // -----
 
-// Each product adds to the sum where it lies, but never writes over its own operand.
+// Each matmul adds to the sum where it lies, but never writes over its own operand.
 // CHECK-LABEL: module @sums
-// CHECK: nn.fusion product(%{{.*}}, %{{.*}}) overwrites [1]
-// CHECK: nn.fusion product(%{{[0-9]*}}) {
+// CHECK: nn.fusion matmul(%{{.*}}, %{{.*}}) overwrites [1]
+// CHECK: nn.fusion matmul(%{{[0-9]*}}) {
 // CHECK: nn.fusion map
 module @sums {
   nn.global parameter @w : tensor<4x4xf32>

@@ -10,7 +10,7 @@ nn.global carried @b : tensor<4x8xf32>
 nn.entry train {
   %b = nn.read @b : tensor<4x8xf32>
   %c = nn.constant dense<1.0> : tensor<8x4xf32>
-  nn.turn
+  nn.backward_start
   %0 = nn.matmul %b, %c : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
   %1 = nn.matmul %c, %b : (tensor<8x4xf32>, tensor<4x8xf32>) -> tensor<8x8xf32>
   %2 = nn.matmul %b, %1 : (tensor<4x8xf32>, tensor<8x8xf32>) -> tensor<4x8xf32>
@@ -22,8 +22,8 @@ nn.entry train {
 
 // -----
 
-// A product that releases more than it stores runs early. One that grows waits.
-// CHECK: nn.turn
+// A matmul that releases more than it stores runs early. One that grows waits.
+// CHECK: nn.backward_start
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<8x8xf32>
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<8x2xf32>
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<2x2xf32>
@@ -32,7 +32,7 @@ nn.global carried @a : tensor<8x8xf32>
 nn.entry train {
   %tall = nn.constant dense<1.0> : tensor<8x2xf32>
   %wide = nn.constant dense<1.0> : tensor<2x8xf32>
-  nn.turn
+  nn.backward_start
   %0 = nn.matmul %tall, %wide : (tensor<8x2xf32>, tensor<2x8xf32>) -> tensor<8x8xf32>
   %1 = nn.matmul %wide, %tall : (tensor<2x8xf32>, tensor<8x2xf32>) -> tensor<2x2xf32>
   %2 = nn.matmul %1, %wide : (tensor<2x2xf32>, tensor<2x8xf32>) -> tensor<2x8xf32>

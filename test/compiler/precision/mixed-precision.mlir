@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --ingot-mixed-precision 2>%t | FileCheck %s --implicit-check-not=pinned
+// RUN: ingot-opt %s --ingot-mixed-precision --remarks-filter='.*' 2>%t | FileCheck %s --implicit-check-not=pinned
 // RUN: FileCheck %s --check-prefix=REMARK --match-full-lines <%t
 // RUN: ingot-opt %s --ingot-mixed-precision --ingot-autodiff | FileCheck %s --check-prefix=GRAD
 // RUN: sed 's/precision bf16/precision tf32/' %s | ingot-opt --ingot-mixed-precision \
@@ -6,10 +6,10 @@
 // RUN: sed 's/precision bf16/precision f32/' %s | ingot-opt --ingot-mixed-precision \
 // RUN:   | FileCheck %s --check-prefix=F32 --implicit-check-not=bf16 --implicit-check-not=pinned
 
-// REMARK: {{.*}}remark: 2 of 4 products and attentions multiply in bf16 and sum in f32, and their activations are stored in 16 bits
-// REMARK: {{.*}}remark: this product is left as it is: an operand holds indices, counts, state or a fixed table
-// REMARK: {{.*}}remark: this product is left as it is: its call says 'precision = f32'
-// REMARK: {{.*}}remark: 1 frozen parameter is held in bf16
+// REMARK: {{.*}}remark: [Passed] decision | Category:mixed-precision | Remark="2 of 4 matmuls and attentions multiply in bf16 and sum in f32, and their activations are stored in 16 bits"
+// REMARK: {{.*}}remark: [Missed] decision | Category:mixed-precision | Remark="this matmul is left as it is: an operand holds indices, counts, state or a fixed table"
+// REMARK: {{.*}}remark: [Missed] decision | Category:mixed-precision | Remark="this matmul is left as it is: its call says 'precision = f32'"
+// REMARK: {{.*}}remark: [Passed] decision | Category:mixed-precision | Remark="1 frozen parameter is held in bf16"
 
 // TF32-COUNT-4: nn.matmul {{.*}} in tf32
 // F32: nn.grad
@@ -49,7 +49,7 @@ nn.entry train {
     // CHECK-NEXT: nn.matmul %[[X]], %arg0 in bf16 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
     // CHECK-NEXT: nn.add
     // CHECK-NEXT: %[[RELU:.*]] = nn.relu
-    // CHECK-NEXT: %[[NARROW:.*]] = nn.cast %[[RELU]] {stored} {{.*}} -> tensor<4x4xbf16>
+    // CHECK-NEXT: %[[NARROW:.*]] = nn.cast %[[RELU]] {nn.stored} {{.*}} -> tensor<4x4xbf16>
     // CHECK-NEXT: nn.cast %[[NARROW]]
     %x = nn.read @input$x : !t
     %0 = nn.matmul %x, %weight : (!t, !t) -> !t
@@ -68,9 +68,9 @@ nn.entry train {
 
     // CHECK: %[[EXACT:.*]] = nn.matmul %{{[0-9]+}}, %{{[0-9]+}} :
     %kept = nn.read @kept : !t
-    %6 = nn.matmul %5, %kept {pinned} : (!t, !t) -> !t
+    %6 = nn.matmul %5, %kept {nn.pinned} : (!t, !t) -> !t
 
-    // An operand is rounded for its product alone, and a prediction not at all.
+    // An operand is rounded for its matmul alone, and a prediction not at all.
     // CHECK-NEXT: nn.read @ice : tensor<4x4xbf16>
     // CHECK-NEXT: nn.cast
     // CHECK-NEXT: nn.cast %[[EXACT]] :
@@ -100,7 +100,7 @@ nn.entry evaluate {
 
   // A mask beyond the range of f16 is added after the rounding.
   // CHECK: nn.matmul {{.*}} in bf16
-  // CHECK-NEXT: nn.cast {{.*}} {stored}
+  // CHECK-NEXT: nn.cast {{.*}} {nn.stored}
   // CHECK: %[[MASKED:.*]] = nn.add
   // CHECK-NEXT: nn.softmax %[[MASKED]]
   %0 = nn.matmul %x, %w : (!t, !t) -> !t
@@ -111,7 +111,7 @@ nn.entry evaluate {
 
   // A sum from which branches start is stored in 16 bits.
   // CHECK: %[[STREAM:.*]] = nn.add
-  // CHECK-NEXT: nn.cast %[[STREAM]] {stored}
+  // CHECK-NEXT: nn.cast %[[STREAM]] {nn.stored}
   %5 = nn.add %3, %3 : !t
   %6 = nn.matmul %5, %w : (!t, !t) -> !t
 

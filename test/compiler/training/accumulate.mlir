@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --ingot-accumulate --verify-diagnostics | FileCheck %s --implicit-check-not=nn.part
+// RUN: ingot-opt %s --ingot-accumulate --remarks-filter='.*' --verify-diagnostics | FileCheck %s --implicit-check-not=nn.part
 
 // The 16-bit value is summed in f32, and the gradient as a batch of one matrix.
 // CHECK: nn.global carried @[[PART:[^ ]*]] : tensor<i64>

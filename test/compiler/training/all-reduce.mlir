@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --ingot-all-reduce --verify-diagnostics | FileCheck %s
+// RUN: ingot-opt %s --ingot-all-reduce --remarks-filter='.*' --verify-diagnostics | FileCheck %s
 
 // A value that is the same everywhere is not sent. A fault is the first replica's.
 // CHECK: %[[OWN:.*]]:4 = nn.grad

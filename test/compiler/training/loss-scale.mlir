@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --split-input-file --ingot-loss-scale --verify-diagnostics | FileCheck %s --implicit-check-not=nn.verdict
+// RUN: ingot-opt %s --split-input-file --ingot-loss-scale --remarks-filter='.*' --verify-diagnostics | FileCheck %s --implicit-check-not=nn.update_scale
 
 // CHECK-LABEL: module @dynamic
 // CHECK: nn.entry prepare
@@ -26,7 +26,7 @@ module @dynamic {
     } : (tensor<f32>, tensor<f32>) -> (tensor<f32>, tensor<f32>)
     %true = nn.constant dense<true> : tensor<i1>
     // expected-remark @+1 {{starts at 1024; an overflow skips the step and multiplies it by 0.5, down to 1, and 10 updates in a row by 2}}
-    %applies, %fails = nn.verdict %0#1, %true {initial = 1024.0, growth = 2.0, backoff = 0.5, interval = 10, floor = 1.0} : (tensor<f32>, tensor<i1>) -> (tensor<i1>, tensor<i1>)
+    %applies, %fails = nn.update_scale %0#1, %true {initial = 1024.0, growth = 2.0, backoff = 0.5, interval = 10, floor = 1.0} : (tensor<f32>, tensor<i1>) -> (tensor<i1>, tensor<i1>)
     nn.write @w = %0#1 if %applies : tensor<f32>, tensor<i1>
   }
 }
@@ -42,6 +42,6 @@ module @fixed {
     %norm = nn.constant dense<0.5> : tensor<f32>
     %true = nn.constant dense<true> : tensor<i1>
     // expected-remark @+1 {{fixed at 8}}
-    %applies, %fails = nn.verdict %norm, %true {initial = 8.0, growth = 1.0, backoff = 1.0, interval = 1, floor = 8.0} : (tensor<f32>, tensor<i1>) -> (tensor<i1>, tensor<i1>)
+    %applies, %fails = nn.update_scale %norm, %true {initial = 8.0, growth = 1.0, backoff = 1.0, interval = 1, floor = 8.0} : (tensor<f32>, tensor<i1>) -> (tensor<i1>, tensor<i1>)
   }
 }

@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --ingot-shard --verify-diagnostics | FileCheck %s
+// RUN: ingot-opt %s --ingot-shard --remarks-filter='.*' --verify-diagnostics | FileCheck %s
 // RUN: ingot-opt %s --ingot-shard --ingot-stage-collectives | FileCheck %s --check-prefix=STAGED --implicit-check-not=nn.collective
 
 // CHECK: nn.global optimizer @optimizer$m : tensor<342xf32> of tensor<32x32xf32>

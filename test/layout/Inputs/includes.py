@@ -14,7 +14,7 @@ ALLOWED = {
     "runtime/abi/": ("runtime/abi/",),
     "runtime/support/": ("runtime/support/", "runtime/abi/"),
     "runtime/": ("runtime/",),
-    # The timer loads a compiled product as the conformance suite does.
+    # The timer loads a compiled matmul as the conformance suite does.
     "tools/benchmarks/": (
         *("tools/benchmarks/", "compiler/", "dialects/", "runtime/", "mlir/", "llvm/"),
         "test/conformance/LoadedProgram.h",

@@ -69,7 +69,7 @@ def rounded(values, kind):
 
 
 def check_derivatives():
-    """A product that adds nothing to a gradient changes nothing in it, though it rounds."""
+    """A matmul that adds nothing to a gradient changes nothing in it, though it rounds."""
     cases = {
         "softmax": ("softmax(z)", "-log(p[:, 1])", [1, -1]),
         "sigmoid": ("sigmoid(z * 0.35)", "-log(1 - p[:, 0])", [0.35 / (1 + np.exp(-7)), 0]),
@@ -90,7 +90,7 @@ def check_derivatives():
 
 
 def check_users():
-    """A loss reads a product's result in f32, though a metric or another product rounds it."""
+    """A loss reads a matmul's result in f32, though a metric or another matmul rounds it."""
     body = """
       param u: [2, 2] = zeros(); param w: [2, 2] = zeros()
       param first: [2] = 1000.25; param second: [2] = 1000.25

@@ -38,6 +38,7 @@ def check_profile(profile):
     assert [row["ms"] for row in rows] == sorted((row["ms"] for row in rows), reverse=True)
     assert {row["phase"] for row in rows} == {"forward", "backward", "update"}
     for row in rows:
+        assert math.isclose(sum(each["ms"] for each in row["kernels"]), row["ms"]), row
         assert math.isclose(row["gflops"] * row["ms"] * 1e6, row["flops"]), row
         assert math.isclose(row["gb_per_s"] * row["ms"] * 1e6, row["bytes"]), row
 

@@ -43,8 +43,8 @@ def peak(name):
     return max(sum(each[2] for each in every if each[0] <= now[0] <= each[1]) for now in every)
 
 
-def turn(name):
-    return next(each["turn"] for each in model(name)["timeline"]["lists"] if each["turn"])
+def backward(name):
+    return next(each["backward"] for each in model(name)["timeline"]["lists"] if each["backward"])
 
 
 def stage(name, called):

@@ -66,7 +66,7 @@ def check_model(browser):
 
     click(browser, ".passes summary", "autodiff")
     assert any("nn.grad" in line for line in browser.each(".passes .removed"))
-    assert any("nn.turn" in line for line in browser.each(".passes .added"))
+    assert any("nn.backward_start" in line for line in browser.each(".passes .added"))
     click(browser, ".row a", "residual.ingot:18")
     assert browser.each(".chosen") == ['  x = linear(point, 32, name = "stem")\n']
     check_sound(browser)

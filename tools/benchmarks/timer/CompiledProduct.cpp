@@ -1,10 +1,11 @@
 /// \file
 /// A product as Ingot compiles and runs it.
 
+#include "compiler/targets/registry/Registry.h"
 #include "dialects/nn/Builder.h"
-#include "runtime/core/Executor.h"
-#include "runtime/core/Program.h"
-#include "runtime/cpu/CpuDevice.h"
+#include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cpu/CpuDevice.h"
 #include "test/conformance/LoadedProgram.h"
 #include "tools/benchmarks/timer/Product.h"
 
@@ -54,7 +55,8 @@ public:
   CompiledProduct(MLIRContext &Context, const Dimensions &D,
                   const std::string &Cpu, unsigned Threads)
       : ResultSize(D.resultSize()),
-        Loaded(*buildModule(Context, D), {.Cpu = Cpu}),
+        Loaded(*buildModule(Context, D),
+               {llvm::cantFail(parseTarget("cpu", Cpu))}),
         Program(runtime::parseProgram(Loaded.image())),
         Exec(Program,
              runtime::makeCpuDevice(Program, Loaded.image().Kernels, Threads)) {

@@ -2,9 +2,9 @@
 /// A product as oneDNN or OpenBLAS computes it. They are loaded at run time, so
 /// that nothing else needs them or their headers.
 
-#include "runtime/cpu/Cores.h"
-#include "runtime/cpu/Pages.h"
-#include "runtime/cpu/ThreadPool.h"
+#include "runtime/engine/cpu/Pages.h"
+#include "runtime/engine/cpu/ThreadPool.h"
+#include "runtime/support/Cores.h"
 #include "runtime/support/Error.h"
 #include "tools/benchmarks/timer/Product.h"
 

@@ -4,7 +4,7 @@
 #ifndef INGOT_TEST_SIMULATOR_LIBRARIES_NCCL_CLIQUE_H
 #define INGOT_TEST_SIMULATOR_LIBRARIES_NCCL_CLIQUE_H
 
-#include "runtime/cuda/NcclApi.h"
+#include "runtime/engine/cuda/NcclApi.h"
 
 #include <array>
 #include <atomic>

@@ -2,7 +2,7 @@
 /// NVML's entry points, which tell of the machine in Layout.h. Like the real
 /// ones, they ignore CUDA_VISIBLE_DEVICES.
 
-#include "runtime/topology/NvmlApi.h"
+#include "runtime/engine/topology/NvmlApi.h"
 #include "test/simulator/libraries/common/Declare.h"
 #include "test/simulator/libraries/common/Refusal.h"
 #include "test/simulator/libraries/common/Settings.h"

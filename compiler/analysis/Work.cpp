@@ -1,0 +1,118 @@
+#include "compiler/analysis/Work.h"
+
+#include "dialects/nn/Windows.h"
+#include "runtime/abi/Cuda.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot {
+
+static double multiply(std::initializer_list<int64_t> Factors) {
+  double Product = 1;
+  for (int64_t Factor : Factors)
+    Product *= static_cast<double>(Factor);
+  return Product;
+}
+
+static void add(Work &Total, MatmulOp Op) {
+  int64_t M = shapeOf(Op).drop_back().back(), N = shapeOf(Op).back();
+  int64_t K = shapeOf(Op.getLhs()).back();
+  int64_t Batches = countOf(shapeOf(Op).drop_back(2));
+  Total.Flops = multiply({2, Batches, M, N, K});
+}
+
+static void add(Work &Total, GemmOp Op) {
+  Total.Flops =
+      multiply({2, countOf(Op.getResult()), Op.getDepthAttr().getInt()});
+  Total.Launches =
+      llvm::divideCeilSigned(shapeOf(Op.getResult())[0], abi::MostMatrices);
+  Total.Narrow = !elementOf(Op.getLhs()).isF32();
+  Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
+}
+
+static void add(Work &Total, LibraryConvOp Op) {
+  Total.Flops = multiply({2, countOf(Op.getFeatures()),
+                          countOf(shapeOf(Op.getFilter()).drop_front())});
+  Total.Narrow = !elementOf(Op.getLhs()).isF32();
+  Total.Bytes -= static_cast<double>(bytesOf(Op.getWorkspace()));
+}
+
+template <typename OpT>
+static void add(Work &Total, OpT Op) {
+  constexpr bool Backward = std::is_same_v<OpT, AttentionGradOp>;
+  ArrayRef<int64_t> Query = shapeOf(Op.getQuery());
+  int64_t Keys = shapeOf(Op.getKey())[1], Size = Query[3];
+  int64_t ValueSize = shapeOf(Op.getValue())[3];
+  double Pairs =
+      multiply({Backward ? 2 : 1, countOf(Query.drop_back()), Keys}) /
+      (Op.getCausal() ? 2 : 1);
+  Total.Flops = Pairs * multiply({2, Size + ValueSize});
+  Total.Narrow = isHalf(elementOf(Op.getQuery()));
+  // The exponential and what surrounds it.
+  Total.Instructions += 24 * Pairs;
+}
+
+/// The flops of the depthwise convolution whose terms \p Op sums, if any.
+static double countConvolved(Operation &Op) {
+  if (!isa<ReduceOp, OverlapAddOp>(Op))
+    return 0;
+  Operation *Terms = Op.getOperand(0).getDefiningOp();
+  while (isa_and_present<ReshapeOp, SliceOp, TransposeOp>(Terms))
+    Terms = Terms->getOperand(0).getDefiningOp();
+  return Terms && Terms->hasAttr(ConvolvedAttribute)
+             ? multiply({2, countOf(Op.getOperand(0))})
+             : 0;
+}
+
+Work countWork(Operation &Op) {
+  Work Total;
+  llvm::TypeSwitch<Operation *>(&Op)
+      .Case<MatmulOp, GemmOp, LibraryConvOp, AttentionOp, AttentionGradOp>(
+          [&](auto Anchor) { add(Total, Anchor); })
+      .Case([&](Inlinable Each) {
+        Total.Instructions =
+            multiply({Each.getCost(), countOf(Each->getResult(0))});
+      })
+      .Default([&](Operation *Reduction) {
+        Total.Instructions = multiply({countOf(Reduction->getOperand(0))});
+      });
+  Total.Flops += countConvolved(Op);
+  return Total;
+}
+
+static Work countWork(RoutineOp Routine) {
+  Work Total{Routine};
+  // A kernel that takes a few rows of a table does not load the rest.
+  for (Value Argument : Routine.getBody()->getArguments()) {
+    int64_t Taken = 0;
+    for (OpOperand &Use : Argument.getUses())
+      Taken +=
+          isa<GatherOp, SliceOp>(Use.getOwner()) && Use.getOperandNumber() == 0
+              ? bytesOf(Use.getOwner()->getResult(0))
+              : bytesOf(Argument);
+    Total.Bytes += static_cast<double>(std::min(Taken, bytesOf(Argument)));
+  }
+  for (Value Result : Routine.getYielded())
+    Total.Bytes += static_cast<double>(bytesOf(Result));
+
+  for (Operation &Op : Routine.getBody()->without_terminator()) {
+    Work Own = countWork(Op);
+    Total.Flops += Own.Flops;
+    Total.Instructions += Own.Instructions;
+    Total.Bytes += Own.Bytes;
+    Total.Launches = std::max(Total.Launches, Own.Launches);
+    Total.Narrow |= Own.Narrow;
+  }
+  return Total;
+}
+
+WorkTable countWork(ModuleOp Module) {
+  WorkTable Table;
+  for (auto Routine : Module.getOps<RoutineOp>())
+    Table[Routine.getSymName()] = countWork(Routine);
+  return Table;
+}
+
+} // namespace ingot

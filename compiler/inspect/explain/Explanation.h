@@ -1,0 +1,51 @@
+/// \file
+/// What `ingot explain` says, and its two forms.
+
+#ifndef INGOT_COMPILER_INSPECT_EXPLAIN_EXPLANATION_H
+#define INGOT_COMPILER_INSPECT_EXPLAIN_EXPLANATION_H
+
+#include "compiler/budget/Search.h"
+#include "compiler/inspect/explain/CardFit.h"
+#include "compiler/inspect/explain/FusionBound.h"
+#include "compiler/inspect/explain/Layers.h"
+#include "compiler/support/Remarks.h"
+
+namespace ingot {
+
+/// Remarks that differ only in their layers.
+struct RemarkGroup {
+  PassRemark First;
+  int64_t Layers = 0;
+};
+
+struct Explanation {
+  std::string Model, TargetName;
+  /// With every choice made, and so never `recompute = auto`.
+  Choice Chosen;
+  nn::Precision Precision;
+  std::optional<int64_t> Budget;
+  int64_t Batch, Replicas;
+  bool Shard;
+  /// In bytes per second.
+  double LinkSpeed;
+  Measures Step = {};
+  /// Unknown for a stage after `autodiff`.
+  std::optional<FusionBound> Bound = std::nullopt;
+  /// The first is the whole model.
+  std::vector<Layer> Layers = {};
+  std::vector<PassRemark> Decisions = {};
+  /// These two only if they are asked for.
+  std::vector<RemarkGroup> Remarks = {};
+  std::optional<CardFit> Fit = std::nullopt;
+};
+
+/// The counts of replicas for which scaling is estimated.
+inline constexpr std::array<int64_t, 10> ScalingCounts{2,  4,   8,   16,  32,
+                                                       64, 128, 256, 512, 1024};
+
+void printText(const Explanation &Facts, llvm::raw_ostream &Out);
+void printJson(const Explanation &Facts, llvm::raw_ostream &Out);
+
+} // namespace ingot
+
+#endif // INGOT_COMPILER_INSPECT_EXPLAIN_EXPLANATION_H

@@ -1,2 +1,0 @@
-list(APPEND sources
-  probe/Prober.cpp)

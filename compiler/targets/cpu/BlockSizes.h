@@ -1,0 +1,29 @@
+/// \file
+/// The largest blocks of the CPU's templates.
+
+#ifndef INGOT_COMPILER_TARGETS_CPU_BLOCKSIZES_H
+#define INGOT_COMPILER_TARGETS_CPU_BLOCKSIZES_H
+
+#include <cstdint>
+
+namespace ingot::cpu {
+
+struct BlockSize {
+  int64_t Rows, Columns;
+};
+
+/// A few rows of the left operand, so deep, fit a first-level cache.
+inline constexpr int64_t MostDepth = 256;
+
+/// Each fills half of a small second-level cache: the first with the right
+/// operand alone, and the second also with sums that wait for the next pass.
+inline constexpr BlockSize WideBlock{1536, 256}, BlockWithSums{384, 128};
+
+/// The queries, and the keys, that attention takes at a time.
+inline constexpr int64_t AttentionBlock = 64;
+
+inline constexpr int64_t FloatsPerCacheLine = 16;
+
+} // namespace ingot::cpu
+
+#endif // INGOT_COMPILER_TARGETS_CPU_BLOCKSIZES_H

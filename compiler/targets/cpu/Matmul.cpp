@@ -1,0 +1,248 @@
+/// \file
+/// The matmul.
+///
+/// The result is cut into blocks, and a block's rows into bands. A group is one
+/// band of one block, so any number of threads can share the work evenly, and a
+/// worker packs the right operand once for all of a block's bands that it has.
+/// The order in which an element is summed depends only on the depth.
+///
+/// Between two register tiles comes a little of the work that waits for memory,
+/// so that the processor overlaps it with theirs: the epilogue of the tile
+/// before, and prefetches for the blocks that come next.
+
+#include "compiler/analysis/Views.h"
+#include "compiler/codegen/Arithmetic.h"
+#include "compiler/targets/cpu/BlockSizes.h"
+#include "compiler/targets/cpu/Operand.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace ingot::nn;
+
+namespace ingot::cpu {
+
+/// Smaller tensors are likely to be in the cache already.
+static constexpr int64_t LeastPrefetched = 1 << 16;
+
+/// The multiple of \p Step, about \p Most at most, that cuts \p Total most
+/// evenly.
+static int64_t chooseBlock(int64_t Total, int64_t Most, int64_t Step) {
+  int64_t Blocks = Span::count(Most, Total);
+  return Span::count(Step * Blocks, Total) * Step;
+}
+
+/// Whether tiles may as well read a left operand where it lies, for a result of
+/// so many columns. A transposed one takes a cache line for each few numbers.
+static bool servesAsLeft(const Layout &Strides, int64_t Columns) {
+  return Strides.Column == 1 || Columns <= 64;
+}
+
+/// The same for a right operand, and a result of so many rows. Short rows are
+/// as good as packed. Those that lie whole kibibytes apart compete for a few
+/// sets of the cache.
+static bool servesAsRight(const Layout &Strides, int64_t Rows) {
+  bool Crowds = Strides.Row % 256 == 0;
+  return Strides.Column == 1 &&
+         (Strides.Row <= 128 || Rows <= (Crowds ? 24 : 96));
+}
+
+namespace {
+
+class MatmulWriter {
+public:
+  MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op);
+  void write();
+
+private:
+  /// Where in the result a block lies.
+  struct Block {
+    Index Batch;
+    Span Columns;
+    /// The number of its first band.
+    Reg Top;
+  };
+
+  Block findBlock(Reg Number);
+  void writeBlock(Reg Number, Reg FirstBand, Reg EndBand);
+  void forTiles(const Span &Rows, const Span &Columns,
+                function_ref<void(const Span &, const Span &, Reg)> Visit);
+  Reg countTilesAcross(const Span &Columns) const {
+    return (Columns.Size.Actual + (Out.Tile.columns() - 1)) /
+           Out.Tile.columns();
+  }
+  void prefetchEpilogue(const Patch &Tile);
+  void writeEpilogue(const Matrix &Sums, const Patch &Tile);
+  Index locate(const Index &Batch, const Index &Row, const Index &Column) {
+    return (Batch * M + Row) * N + Column;
+  }
+
+  BlockWriter &Out;
+  Code &C;
+  MatmulOp Op;
+  Operand Lhs, Rhs;
+  SmallVector<Value> Results;
+  int64_t M, N, K, Batches;
+  int64_t BandRows, BlockRows, BlockColumns, BlockDepth, Blocks, Passes;
+  bool PacksLhs, PacksRhs;
+  /// A result whose memory can hold the sums until its epilogue, or null.
+  Value Holder;
+};
+
+} // namespace
+
+MatmulWriter::MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op)
+    : Out(Out), C(Out.C), Op(Op), Lhs(Out, Op.getLhs()), Rhs(Out, Op.getRhs()),
+      Results(llvm::to_vector(Routine.getYielded())),
+      M(shapeOf(Op).drop_back().back()), N(shapeOf(Op).back()),
+      K(shapeOf(Op.getLhs()).back()),
+      Batches(countOf(shapeOf(Op).drop_back(2))),
+      BandRows(std::lcm(Out.Tile.Rows, Out.Tile.Width)) {
+  bool WholeVectors = N % Out.Tile.Width == 0;
+  BlockDepth = chooseBlock(K, MostDepth, 2 * Out.Tile.Width);
+  Passes = Span::count(BlockDepth, K);
+  for (auto [Number, Result] : llvm::enumerate(Results))
+    if (WholeVectors && elementOf(Result).isF32() &&
+        !Routine.getOverwritten(Number) &&
+        (Passes > 1 || View::dense(Result).Base == Op))
+      Holder = Result;
+  BlockSize Most = Holder || Passes == 1 ? WideBlock : BlockWithSums;
+  BlockColumns = chooseBlock(N, Most.Columns, Out.Tile.columns());
+  BlockRows = chooseBlock(M, Most.Rows, BandRows);
+  Blocks = Batches * Span::count(BlockRows, M) * Span::count(BlockColumns, N);
+  PacksLhs = !Lhs.strides() || !servesAsLeft(*Lhs.strides(), N);
+  PacksRhs =
+      !Rhs.strides() || !WholeVectors || !servesAsRight(*Rhs.strides(), M);
+}
+
+MatmulWriter::Block MatmulWriter::findBlock(Reg Number) {
+  int64_t Across = Span::count(BlockColumns, N),
+          Down = Span::count(BlockRows, M);
+  return {Out.Elements.indices().variable(Number / (Across * Down), Batches),
+          Span(Number % Across, BlockColumns, N),
+          Number / Across % Down * (BlockRows / BandRows)};
+}
+
+/// A few rows on the left stay in the first cache while the right streams by.
+void MatmulWriter::forTiles(
+    const Span &Rows, const Span &Columns,
+    function_ref<void(const Span &, const Span &, Reg)> Visit) {
+  int64_t Height = Out.Tile.Rows, Width = Out.Tile.columns();
+  Reg Across = countTilesAcross(Columns);
+  C.loop(C.index(0), (Rows.Size.Actual + (Height - 1)) / Height, 1,
+         [&](Reg Row) {
+           Span Strip(Rows.Begin / Height + Row, Height, M);
+           C.loop(C.index(0), Across, 1, [&](Reg Column) {
+             Visit(Strip, Span(Columns.Begin / Width + Column, Width, N),
+                   Row * Across + Column);
+           });
+         });
+}
+
+void MatmulWriter::prefetchEpilogue(const Patch &Tile) {
+  Out.forEach(Tile.Rows, [&](const Place &Row) {
+    Out.forLines(Tile.Columns, [&](const Index &Column) {
+      Out.Elements.prefetch(Results, locate(Tile.Batch, Row.Global, Column),
+                            Op);
+    });
+  });
+}
+
+void MatmulWriter::writeEpilogue(const Matrix &Sums, const Patch &Tile) {
+  Type Element = elementOf(Op);
+  Out.forBlock(
+      Tile.Rows, Tile.Columns, [&](const Place &Row, const Place &Column) {
+        Reg Sum = Out.load(Sums, Row.Local, Column);
+        Out.Elements.bind(Op, fromStored(toStored(Sum, Element), Element));
+        Out.Elements.computeAndStore(
+            Results, locate(Tile.Batch, Row.Global, Column.Global));
+      });
+}
+
+void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
+  Block Here = findBlock(Number);
+  const Span &Columns = Here.Columns;
+  EndBand = minimum(EndBand, C.index(Span::count(BandRows, M)) - Here.Top);
+  // With one pass a tile is finished at once, and all can use the same memory.
+  Matrix AllSums =
+      Holder        ? Matrix{Out.Elements.getStorage(Holder),
+                             Out.Elements.indices().compute(Here.Batch * M * N),
+                             {N}}
+      : Passes == 1 ? Out.allocate(Out.Tile.Rows, Out.Tile.columns())
+                    : Out.allocate(BlockRows, BlockColumns);
+  auto FindSums = [&](const Patch &Tile) {
+    if (Holder)
+      return Out.from(AllSums, Tile.Rows.Begin, Tile.Columns.Begin);
+    if (Passes == 1)
+      return AllSums;
+    return Out.from(AllSums, Tile.Rows.Begin - Here.Top * BandRows,
+                    Tile.Columns.Begin - Columns.Begin);
+  };
+  bool HasEpilogue =
+      Results.size() > 1 || !Holder || View::dense(Holder).Base != Op;
+
+  C.loop(C.index(0), Passes, 1, [&](Reg Pass) {
+    Span Depth(Pass, BlockDepth, K);
+    Reg IsLast = compare(Pass, Predicate::Eq, Passes - 1);
+    Span NextDepth(choose(IsLast, C.index(0), Pass + 1), BlockDepth, K);
+    Block Next =
+        findBlock(choose(IsLast, minimum(Number + 1, Blocks - 1), Number));
+
+    Matrix Right = PacksRhs ? Out.allocatePanels(BlockDepth, BlockColumns)
+                            : Rhs.inPlace({Here.Batch, Depth, Columns});
+    if (PacksRhs)
+      Rhs.pack(Right, {Here.Batch, Depth, Columns});
+    Reg Pieces = countTilesAcross(Columns) * (BandRows / Out.Tile.Rows);
+
+    C.loop(FirstBand, EndBand, 1, [&](Reg Band) {
+      Span Rows(Here.Top + Band, BandRows, M);
+      Patch Own{Here.Batch, Rows, Depth};
+      Matrix Left = PacksLhs ? Lhs.packForLeft(Own, BandRows, BlockDepth)
+                             : Lhs.inPlace(Own);
+      Reg Ends = compare(Band + 1, Predicate::Eq, EndBand);
+      Patch Ahead{
+          Here.Batch,
+          Span(Here.Top + choose(Ends, FirstBand, Band + 1), BandRows, M),
+          Span(choose(Ends, NextDepth.Begin / BlockDepth, Pass), BlockDepth,
+               K)};
+
+      forTiles(Rows, Columns,
+               [&](const Span &Strip, const Span &Panel, Reg Piece) {
+                 Patch Tile{Here.Batch, Strip, Panel};
+                 if (countOf(Op.getLhs()) > LeastPrefetched)
+                   Lhs.prefetch(Ahead, Piece, Pieces);
+                 if (countOf(Op.getRhs()) > LeastPrefetched)
+                   Rhs.prefetch({Next.Batch, NextDepth, Next.Columns},
+                                (Band - FirstBand) * Pieces + Piece,
+                                (EndBand - FirstBand) * Pieces);
+                 if (HasEpilogue && countOf(Op.getResult()) > LeastPrefetched)
+                   C.when(IsLast, [&] { prefetchEpilogue(Tile); });
+                 Matrix Sums = FindSums(Tile);
+                 Out.multiply(
+                     Sums, Left.fromRow(Strip.Begin - Rows.Begin),
+                     Out.from(Right, C.index(0), Panel.Begin - Columns.Begin),
+                     Strip, Panel, Depth, compare(Pass, Predicate::Gt, 0));
+                 if (HasEpilogue)
+                   C.when(IsLast, [&] { writeEpilogue(Sums, Tile); });
+               });
+    });
+  });
+}
+
+void MatmulWriter::write() {
+  int64_t Bands = BlockRows / BandRows;
+  Reg Begin = Out.Func.Begin, End = Out.Func.End;
+  C.loop(Begin / Bands, (End + (Bands - 1)) / Bands, 1, [&](Reg Number) {
+    Reg First = Number * Bands;
+    writeBlock(Number, maximum(Begin - First, 0), minimum(End - First, Bands));
+  });
+  Out.finish(Blocks * Bands, Bands,
+             static_cast<double>(countOf(Op.getResult())) *
+                 static_cast<double>(K));
+}
+
+void emitMatmul(BlockWriter &Out, RoutineOp Routine, MatmulOp Op) {
+  MatmulWriter(Out, Routine, Op).write();
+}
+
+} // namespace ingot::cpu

@@ -1,0 +1,54 @@
+include "mlir/Pass/PassBase.td"
+
+defvar CpuDialects = [
+  "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+  "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+  "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+];
+
+def ShareSlicesPass : Pass<"ingot-share-slices", "::mlir::ModuleOp"> {
+  let summary = "Let the iterations of an unrolled loop share their kernels";
+  let description = [{
+    Where many slices each take one place along the same axis of one value, they
+    have become gathers at an index that is `nn.data`.
+  }];
+  let options = [
+    Option<"LeastSlices", "least", "unsigned", "12",
+           "The fewest such slices whose kernels are worth a copy of each">
+  ];
+}
+
+def CpuTemplatesPass : Pass<"ingot-cpu-templates", "::mlir::ModuleOp"> {
+  let summary = "Turn matmul and attention routines into tiled CPU functions";
+  let description = [{
+    Afterwards there is no such routine. Each has become a function over a range
+    of groups, which packs blocks into its worker's scratch memory and multiplies
+    them with shared register-tile functions.
+  }];
+  let options = [
+    Option<"Width", "width", "unsigned", "8", "Floats in a vector register">,
+    Option<"Registers", "registers", "unsigned", "16", "Vector registers">
+  ];
+  let dependentDialects = CpuDialects;
+}
+
+def CpuLoopsPass : Pass<"ingot-cpu-loops", "::mlir::ModuleOp"> {
+  let summary = "Turn kernels into CPU functions over a range of groups";
+  let description = [{
+    Afterwards there is no `kernel.func`, and nothing speaks of groups or lanes.
+    A CPU kernel has one lane.
+  }];
+  let dependentDialects = CpuDialects;
+}
+
+def CpuToLLVMPass : Pass<"ingot-cpu-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower CPU functions to the LLVM dialect";
+  let description = [{
+    Afterwards the module holds only `exec` and `llvm` ops. Exponentials,
+    logarithms, `tanh` and `erf` are vector polynomials. Sines, cosines and powers
+    call the C library, since their polynomials fail on large arguments.
+  }];
+  let dependentDialects = CpuDialects # [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}

@@ -1,0 +1,24 @@
+/// \file
+/// The chips that there is code for, and the cards that have them.
+
+#ifndef INGOT_COMPILER_TARGETS_CUDA_CHIPS_H
+#define INGOT_COMPILER_TARGETS_CUDA_CHIPS_H
+
+#include "compiler/targets/Target.h"
+
+namespace ingot::cuda {
+
+/// From as in `sm_80,sm_90`, in ascending order.
+llvm::Expected<std::vector<unsigned>> parseChips(llvm::StringRef Names);
+
+/// Those that serve \p Installed best, of all that the toolkit can assemble
+/// for. Without a toolkit there are none.
+std::optional<std::vector<unsigned>>
+chooseChips(llvm::ArrayRef<unsigned> Installed);
+
+/// From the least memory to the most.
+llvm::ArrayRef<Card> listCards();
+
+} // namespace ingot::cuda
+
+#endif // INGOT_COMPILER_TARGETS_CUDA_CHIPS_H

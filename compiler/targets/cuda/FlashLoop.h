@@ -1,0 +1,138 @@
+/// \file
+/// The loop of FlashAttention-2, which attention's kernels have in common. A
+/// block owns some queries, or some keys, of one head. It holds those in
+/// registers, and sweeps over the other side through two buffers in shared
+/// memory: one fills while the other is read. Scores only ever exist in
+/// registers, the block's own rows by a tile.
+
+#ifndef INGOT_COMPILER_TARGETS_CUDA_FLASHLOOP_H
+#define INGOT_COMPILER_TARGETS_CUDA_FLASHLOOP_H
+
+#include "compiler/codegen/Emitter.h"
+#include "compiler/targets/cuda/Fragments.h"
+
+namespace ingot::cuda {
+
+inline constexpr int64_t FlashWarps = 4, FlashLanes = FlashWarps * WarpLanes;
+
+/// Which tensors the loop reads, and in how large pieces.
+struct FlashPlan {
+  /// These leave the rows to be chosen.
+  static FlashPlan forQueries(nn::AttentionOp Op);
+  static FlashPlan forQueries(nn::AttentionGradOp Op);
+  static FlashPlan forKeys(nn::AttentionGradOp Op);
+
+  /// Takes the largest pieces that fit in registers and shared memory. For each
+  /// of its rows, a block keeps \p Sums sums, and \p Scores numbers for each
+  /// row of a tile.
+  void chooseRows(int64_t Sums, int64_t Scores);
+
+  int64_t ownLength() const { return nn::shapeOf(Owned.front())[1]; }
+  int64_t sweptLength() const { return nn::shapeOf(Swept.front())[1]; }
+  /// For one head.
+  int64_t blocks() const {
+    return llvm::divideCeilSigned(ownLength(), OwnRows);
+  }
+  int64_t tiles() const {
+    return llvm::divideCeilSigned(sweptLength(), TileRows);
+  }
+  bool isRagged() const { return sweptLength() % TileRows != 0; }
+  int64_t bufferBytes() const;
+  int64_t sharedBytes() const;
+
+  bool OwnsQueries, Causal;
+  mlir::Value Mask;
+  /// These are [batch, time, heads, size].
+  llvm::SmallVector<mlir::Value> Owned, Swept;
+  /// These are [batch, heads, time], and are swept too.
+  llvm::SmallVector<mlir::Value> Statistics = {};
+  int64_t OwnRows = 0, TileRows = 0;
+};
+
+/// Some blocks of a gradient own keys and the others queries. Both compute the
+/// weights, and in return each element has one owner, with no atomics and no
+/// second launch. Gives the number of blocks for one head.
+int64_t emitBothSides(
+    Code &C, const FlashPlan &ByKeys, const FlashPlan &ByQueries,
+    llvm::function_ref<void(bool OwnsQueries, Reg Head, Reg Rank)> Emit);
+
+/// Where element \p At of the gradient of operand \p Which goes: a result of
+/// \p Op, and the place in it.
+std::pair<mlir::Value, Index> placeGradient(IndexTable &Indices,
+                                            nn::AttentionGradOp Op,
+                                            unsigned Which, const Index &At);
+
+/// Writes the code of one block.
+class FlashLoop {
+public:
+  /// What one step of the loop works on, in the order of the plan.
+  struct Step {
+    Reg Number;
+    llvm::SmallVector<Tile> Tiles;
+    llvm::SmallVector<SharedAddress> Statistics;
+  };
+
+  /// \p Head counts through all samples. The blocks with the most work have the
+  /// lowest numbers \p Rank. This starts the loop, and loads what is owned.
+  FlashLoop(Emitter &Elements, const FlashPlan &Plan, SharedAddress Shared,
+            Reg Head, Reg Rank);
+
+  const Warp &warp() const { return Lanes; }
+  /// In pairs.
+  const Fragment &owned(size_t Which) const { return Owned[Which]; }
+
+  /// Runs \p Body for each tile that causality does not hide wholly. It may
+  /// change the elements of \p State.
+  void run(llvm::ArrayRef<Fragment *> State,
+           llvm::function_ref<void(const Step &)> Body);
+
+  /// The first owned tensor times the first swept one, with minus infinity
+  /// where a query does not attend or the tile has ended.
+  Fragment computeScores(const Step &Now);
+  /// One of the step's statistics, for each of the lane's columns of scores.
+  Regs loadColumns(SharedAddress Statistic) const;
+
+  /// These move a [batch, heads, time], for each of the lane's own rows.
+  Regs loadRows(mlir::Value Statistic);
+  void storeRows(mlir::Value Statistic, const Regs &Values);
+
+  /// Rounds \p Sums and stores them as the block's rows of \p Result. \p Place
+  /// finds there an element of a [batch, time, heads, size].
+  void store(mlir::Value Result, const Fragment &Sums,
+             llvm::function_ref<Index(const Index &)> Place = nullptr);
+
+private:
+  Index locateTime(Reg Piece, int64_t Rows, const Index &Row, int64_t Length);
+  Index locateOwnRow(int64_t Row);
+  Index locate(int64_t Length, int64_t Size, const Index &Time,
+               const Index &Feature) const;
+  void whenBelow(const Index &Number, int64_t Limit,
+                 llvm::function_ref<void()> Then);
+  void forChunks(const Tile &Whole,
+                 llvm::function_ref<void(SharedAddress, const Index &Row,
+                                         const Index &Features)>
+                     Visit);
+  void fetch(const Tile &To, mlir::Value Tensor, Reg Piece);
+  void fetch(const Step &Next);
+  Step getStep(Reg Number) const;
+  Reg isEdge(Reg Number) const;
+  void hideEdges(Fragment &Scores, Reg Number) const;
+  void hideMasked(Fragment &Scores, Reg Number);
+
+  Emitter &Elements;
+  IndexTable &Indices;
+  Code &C;
+  const FlashPlan &Plan;
+  SharedAddress Shared;
+  Reg Lane;
+  Warp Lanes;
+  int64_t Heads;
+  Index Head, Sample, HeadInSample;
+  /// The block's place along its own side, and the tiles that it sweeps.
+  Reg Block, Begin, End;
+  llvm::SmallVector<Fragment, 2> Owned;
+};
+
+} // namespace ingot::cuda
+
+#endif // INGOT_COMPILER_TARGETS_CUDA_FLASHLOOP_H

@@ -1,0 +1,152 @@
+include "mlir/Pass/PassBase.td"
+
+def SelectAttentionPass : Pass<"ingot-select-attention", "::mlir::ModuleOp"> {
+  let summary = "Choose the kernel for each attention";
+  let description = [{
+    Afterwards there is a kernel for every attention op that is left. One whose
+    heads are too large for any has taken the plain path.
+  }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
+}
+
+def CheckAttentionPass : Pass<"ingot-check-attention", "::mlir::ModuleOp"> {
+  let summary = "Compare the attention kernel with the plain path at each start";
+  let description = [{
+    For each kind of attention that runs on tensor cores, the `initialize` entry
+    now computes a small case in both ways, and reports a fault if they differ by
+    more than rounding.
+  }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
+}
+
+def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp"> {
+  let summary = "Turn convolutions and their gradients into library calls";
+  let description = [{
+    Those with a size that does not fit in 32 bits are left to the generic
+    lowering. The calls have f32 results, until `settle-convolutions`.
+  }];
+}
+
+def PackAttentionPass : Pass<"ingot-pack-attention", "::mlir::ModuleOp"> {
+  let summary = "Have attention store its gradients side by side";
+  let description = [{
+    A concatenation of the three results of an `nn.attention_grad`, in their
+    order and by whole heads, has become that op's one packed result.
+  }];
+}
+
+def PadMatmulsPass : Pass<"ingot-pad-matmuls", "::mlir::ModuleOp"> {
+  let summary = "Round up the long, odd axis of 16-bit matmuls";
+  let description = [{
+    A matmul whose many columns are no multiple of 8 gains some, up to a multiple
+    of 64. So do the elementwise ops, reductions and matmuls that follow from it,
+    which mask the padding. All other users take a slice.
+  }];
+  let options = [
+    Option<"LeastColumns", "columns", "unsigned", "1024",
+           "The fewest columns that are worth padding">
+  ];
+}
+
+def SettleConvolutionsPass : Pass<"ingot-settle-convolutions", "::mlir::ModuleOp"> {
+  let summary = "Give each library convolution one type for its operands and its result";
+  let description = [{
+    It adds no rounding that the graph does not state. A result that is only
+    narrowed makes a 16-bit call; any other call widens its operands and allows
+    TensorFloat-32. It finds more of the first kind after `simplify`.
+  }];
+}
+
+def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
+  let summary = "Turn matmuls into library calls, with what those can absorb";
+  let description = [{
+    Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
+    operands have become strides where a library allows. A bias, a tensor that is
+    added and a ReLU have joined the call. In tf32 so has a tanh-GELU, whose
+    approximate `tanh` would be too coarse for f32.
+  }];
+  let options = [
+    Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",
+           "The memory that each call may use">
+  ];
+}
+
+def FuseHorizontallyPass : Pass<"ingot-fuse-horizontally", "::mlir::ModuleOp"> {
+  let summary = "Bring together the kernels of a step that can share a launch";
+  let description = [{
+    Afterwards calls that have one `nn.concurrent` number are neighbours, and none depends
+    on another. They are all maps, all rows or all columns. Their temporaries live
+    longer for it, but the arena grows by no more than 1/64.
+  }];
+}
+
+def MergeLaunchesPass : Pass<"ingot-merge-launches", "::mlir::ModuleOp"> {
+  let summary = "Run each horizontal group as one launch";
+  let description = [{
+    Afterwards a horizontal group is launches of `exec.merged` kernels, as few as the limit
+    on pointers allows, with the summed work of their parts. No slice moves and no
+    result changes. The plan is verified again, which proves that the parts are
+    independent.
+  }];
+  let options = [
+    Option<"MostPointers", "pointers", "unsigned", "512",
+           "The most that a kernel may take; CUDA allows 4 KiB of them">
+  ];
+}
+
+def CudaGemmsPass : Pass<"ingot-cuda-gemms", "::mlir::ModuleOp"> {
+  let summary = "Turn launches of library routines into gemm commands";
+  let description = [{
+    Afterwards there is no library routine. One with a bias or an activation has
+    left a map routine that applies them in place, for when cuBLASLt will not.
+  }];
+}
+
+def CudaSubstitutesPass : Pass<"ingot-cuda-substitutes", "::mlir::ModuleOp"> {
+  let summary = "Give each library call a kernel to run if the library refuses it";
+  let description = [{
+    Afterwards each `exec.gemm` and `exec.conv` names its `substitute`, a slow
+    kernel that sums in f32 and in a fixed order. Equal calls share one.
+  }];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def CudaAttentionPass : Pass<"ingot-cuda-attention", "::mlir::ModuleOp"> {
+  let summary = "Turn attention routines into kernels that store no scores";
+  let description = [{
+    Afterwards there is no attention routine. Each has become one kernel, which
+    multiplies on tensor cores where it can, and otherwise in f32. The gradient's
+    has blocks of two kinds, so that every element of a result has one owner.
+  }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def CudaToNVVMPass : Pass<"ingot-cuda-to-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Lower kernels to the NVVM and LLVM dialects";
+  let description = [{
+    Afterwards the module holds only `exec`, `llvm` and `nvvm` ops. A group is a
+    block and a lane a thread. Lanes reduce by warp shuffles, and then through
+    shared memory. Sines, cosines, powers and remainders call libdevice.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}

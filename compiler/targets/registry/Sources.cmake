@@ -1,0 +1,2 @@
+list(APPEND sources
+  targets/registry/Registry.cpp)

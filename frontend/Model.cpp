@@ -1,0 +1,139 @@
+#include "frontend/Model.h"
+
+#include "dialects/exec/Ops.h"
+#include "frontend/recipe/Fingerprint.h"
+#include "frontend/recipe/Host.h"
+#include "frontend/recipe/Secrets.h"
+#include "frontend/recipe/Update.h"
+#include "frontend/syntax/Limits.h"
+#include "runtime/abi/Names.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/thread.h"
+
+using namespace mlir;
+
+namespace ingot::frontend {
+
+namespace {
+class ModelRun : public Elaboration {
+public:
+  ModelRun(Compilation &Shared, Block &Graph, bool Training, int64_t Rows)
+      : E(Shared, Graph, Training, Rows) {
+    E.runModel();
+  }
+
+  const Findings &findings() const override { return E.findings(); }
+  BatchAxis &batchAxis() override { return E.batchAxis(); }
+  Value getFirstRow() override { return E.getFirstRow(); }
+  Value getFirstSample() override {
+    return E.readControl(abi::control::FirstSample);
+  }
+
+private:
+  Elaborator E;
+};
+
+/// A base, so that it is made before the run that uses it.
+struct OwnCompilation {
+  OwnCompilation(const Compilation &Shared, int64_t Rows)
+      : Silent(llvm::nulls()), Own(Shared.apart(Silent, Rows)) {}
+
+  Reporter Silent;
+  Compilation Own;
+};
+
+struct RunApart final : OwnCompilation, ModelRun {
+  RunApart(Compilation &Shared, Block &Graph, int64_t Rows)
+      : OwnCompilation(Shared, Rows),
+        ModelRun(Own, Graph, /*Training=*/true, Rows) {
+    Shared.Spans.insert_range(Own.Spans);
+  }
+};
+} // namespace
+
+const Registry &Model::registry() const { return Shared.Known; }
+
+std::unique_ptr<UpdateRule> Model::readUpdateRule(Block &Graph) {
+  return frontend::readUpdateRule(Shared, Graph);
+}
+
+std::unique_ptr<Elaboration> Model::run(Block &Graph, bool Training,
+                                        int64_t Rows) {
+  return std::make_unique<ModelRun>(Shared, Graph, Training, Rows);
+}
+
+std::unique_ptr<Elaboration> Model::runApart(Block &Graph, int64_t Rows) {
+  return std::make_unique<RunApart>(Shared, Graph, Rows);
+}
+
+void Model::declareFingerprints(OpBuilder &B) const {
+  frontend::declareFingerprints(B, Module->getLoc(), Shared);
+}
+
+void Model::declareRequirements(OpBuilder &B) const {
+  for (const auto &[Needs, Loc] : Shared.Known.Requirements)
+    exec::RequireOp::create(
+        B, Loc, Needs.Condition,
+        B.getStrArrayAttr(llvm::to_vector_of<StringRef>(Needs.Message)));
+}
+
+Span Model::modelBlock() const {
+  return Shared.Source.section(ast::Section::Kind::Model)->Where;
+}
+
+Span Model::trainBlock() const {
+  return Shared.Source.section(ast::Section::Kind::Train)->Where;
+}
+
+Location Model::locate(Span Where) const { return Shared.locate(Where); }
+
+Span Model::findSpan(Location Loc) const { return Shared.findSpan(Loc); }
+
+void Model::warn(const Remark &Warning) const {
+  Shared.Diagnostics.warn(Warning);
+}
+
+static OwningOpRef<ModuleOp> buildModule(Compilation &Shared,
+                                         std::optional<int64_t> MicroBatch,
+                                         function_ref<void(Model &)> Assemble) {
+  Span Start = Shared.Source.start();
+  OwningOpRef<ModuleOp> Module = ModuleOp::create(
+      Shared.locate(Start), llvm::sys::path::stem(Start.File->name()));
+  Model Declared(Shared, *Module, declareHost(Shared, *Module, MicroBatch));
+  refuseCredentials(*Module);
+  Assemble(Declared);
+  // Last, so that a model can be drafted and checked before it has data.
+  if (!Shared.Source.section(ast::Section::Kind::TrainData))
+    fail(Start, "there is no 'data train' block to read the inputs");
+  return Module;
+}
+
+OwningOpRef<ModuleOp> elaborate(MLIRContext &Context, Snapshot &Source,
+                                std::optional<int64_t> MicroBatch,
+                                raw_ostream &Diagnostics,
+                                function_ref<void(Model &)> Assemble) {
+  Context.loadDialect<nn::NNDialect, exec::ExecDialect>();
+  OwningOpRef<ModuleOp> Module;
+  // A stack of its own makes the limits on depth hold whatever the caller's is.
+  llvm::thread(std::optional(limits::StackBytes), [&] {
+    Program Parsed;
+    Reporter Out(Diagnostics);
+    try {
+      bool IsStored = !Source.Files.empty();
+      Parsed.load(Source.Path, IsStored ? &Source.Files : nullptr);
+      for (const auto &[Name, Value] : Source.Definitions)
+        Parsed.define(Name, Value);
+      if (!IsStored) {
+        Source.Path = Parsed.start().File->name();
+        Source.Files = Parsed.texts();
+      }
+      Compilation Shared(Context, Parsed, Out, Source.Used);
+      Module = buildModule(Shared, MicroBatch, Assemble);
+    } catch (const ModelError &Failure) {
+      Out.report(Failure);
+    }
+  }).join();
+  return Module;
+}
+
+} // namespace ingot::frontend

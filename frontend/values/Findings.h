@@ -1,0 +1,64 @@
+/// \file
+/// What a run of the `model` block declares, besides the ops that it builds.
+
+#ifndef INGOT_FRONTEND_VALUES_FINDINGS_H
+#define INGOT_FRONTEND_VALUES_FINDINGS_H
+
+#include "frontend/values/Registry.h"
+
+namespace ingot::frontend {
+
+/// The number of a node in a CallTrace.
+using Origin = size_t;
+
+/// A persistent tensor within one graph.
+struct Slot {
+  Persistent *Tensor;
+  /// Its value before the step, and after the `<-` lines so far.
+  mlir::Value Old, Current;
+  /// Null in evaluation, which runs no initializer.
+  mlir::Value Initial;
+  /// What made Current.
+  Origin From = 0;
+};
+
+/// A `metric` line or, with no name, a `minimize` line.
+struct Term {
+  std::string Name;
+  /// Values is f32. Mask is null, or broadcasts to it.
+  mlir::Value Values, Mask;
+  Span Where, MaskWhere;
+  mlir::Location Loc;
+  Origin From = 0;
+};
+
+/// An `output` line.
+struct Prediction {
+  std::string Name;
+  mlir::Value Values;
+  /// The input after `as`, or empty.
+  llvm::StringRef CodedAs;
+  Span Where;
+  mlir::Location Loc;
+  Origin From = 0;
+};
+
+/// Indices that may lie outside [0, Limit), and what was looked up with them.
+struct IndexUse {
+  llvm::StringRef What;
+  mlir::Value Indices;
+  int64_t Limit;
+  mlir::Value Result;
+  Span Where;
+};
+
+struct Findings {
+  std::deque<Slot> Slots;
+  std::vector<Term> Terms;
+  std::vector<Prediction> Outputs;
+  std::vector<IndexUse> IndexUses;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_VALUES_FINDINGS_H

@@ -1,0 +1,104 @@
+/// \file
+/// What an expression evaluates to.
+
+#ifndef INGOT_FRONTEND_VALUES_OBJECT_H
+#define INGOT_FRONTEND_VALUES_OBJECT_H
+
+#include "dialects/nn/Ops.h"
+#include "frontend/syntax/Ast.h"
+#include "frontend/syntax/Snapshot.h"
+#include "frontend/values/Findings.h"
+
+#include <memory>
+
+namespace ingot::frontend {
+
+struct Builtin;
+struct List;
+struct Optimizer;
+struct OptimizerGroup;
+
+/// A string. One that holds an option is not known until the run starts.
+struct Text {
+  /// For a template, in the notation of exec.reader.
+  std::shared_ptr<const std::string> Characters;
+  bool IsTemplate = false;
+  /// Whether it was made of several strings.
+  bool IsJoined = false;
+  UsedTexts *Used = nullptr;
+
+  /// Notes that the program depends on its characters. Redaction hides the
+  /// strings that reach no such call.
+  void markUsed() const {
+    if (Used)
+      Used->insert(*Characters);
+  }
+
+  /// The string in the notation of exec.reader.
+  std::string asTemplate() const;
+};
+
+/// A call of a reader such as `idx`, which a `data` block binds to inputs.
+struct Reader {
+  llvm::StringRef Kind;
+  Text Path;
+  /// Its other arguments, as exec.reader has them.
+  mlir::NamedAttrList Settings;
+};
+
+using OptimizerGroups = std::vector<OptimizerGroup>;
+
+/// Immutable, and cheap to copy. All but a tensor (mlir::Value) and a template
+/// are known at compile time. A raw pointer is into the program or the
+/// elaborator. An mlir::Type is an element type.
+class Object : public std::variant<std::monostate, bool, int64_t, double, Text,
+                                   std::shared_ptr<const List>, mlir::Value,
+                                   mlir::Type, const ast::Function *,
+                                   const Builtin *, const Optimizer *,
+                                   const OptimizerGroups *, const Reader *> {
+public:
+  using variant::variant;
+
+  template <typename T>
+  bool is() const {
+    return std::holds_alternative<T>(*this);
+  }
+  template <typename T>
+  const T *getIf() const {
+    return std::get_if<T>(this);
+  }
+  /// The pointer of type \p T that it holds, or null.
+  template <typename T>
+  const T *pointer() const {
+    return is<const T *>() ? std::get<const T *>(*this) : nullptr;
+  }
+  /// These are null for any other kind of object.
+  mlir::Value tensor() const;
+  const List *list() const;
+
+  /// Whether it is a tensor, or a list with one on some level.
+  bool holdsTensor() const;
+  bool isNone() const { return is<std::monostate>(); }
+  bool isCallable() const {
+    return pointer<ast::Function>() || pointer<Builtin>();
+  }
+  /// A boolean counts as 0 or 1.
+  bool isNumber() const { return is<bool>() || is<int64_t>() || is<double>(); }
+  /// The value of a number, and that of one which is no double.
+  double real() const;
+  int64_t integer() const;
+
+  /// What made a tensor, in an elaboration that is traced.
+  Origin From = 0;
+};
+
+struct List {
+  std::vector<Object> Items;
+  /// The levels of lists, and the items on all of them.
+  unsigned Depth = 1;
+  int64_t Weight = 0;
+};
+
+} // namespace ingot::frontend
+
+#endif // INGOT_FRONTEND_VALUES_OBJECT_H

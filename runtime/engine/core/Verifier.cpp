@@ -1,0 +1,221 @@
+/// \file
+/// verifyProgram(): what devices and libraries may then take for granted.
+
+#include "runtime/abi/Cuda.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/support/Error.h"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+namespace ingot::runtime {
+
+static void verifySlice(const abi::Program &Program, const abi::Slice &Slice,
+                        std::string_view Owner) {
+  uint64_t Size = arenaBytes(Program, Slice.arena());
+  if (!abi::Arena_IsValid(Slice.arena()) || Slice.offset() > Size ||
+      Slice.bytes() > Size - Slice.offset())
+    throw Error("invalid program: '{}' reaches outside its arena", Owner);
+}
+
+static void verifyLaunch(const abi::Program &Program, const abi::Launch &Launch,
+                         std::string_view Location) {
+  if (Launch.kernel() >= static_cast<uint32_t>(Program.kernels_size()))
+    throw Error("invalid program: the command at {} launches no kernel",
+                Location);
+  const abi::Kernel &Kernel =
+      Program.kernels(static_cast<int>(Launch.kernel()));
+  for (const abi::Slice &Slice : Launch.arguments())
+    verifySlice(Program, Slice, Kernel.name());
+}
+
+/// Whether the slice of \p Source holds a batch of \p Rows x \p Columns.
+static bool holds(const abi::Gemm &Gemm, const abi::Matrix &Source,
+                  DataType Type, int64_t Rows, int64_t Columns) {
+  auto [Lines, Length] =
+      Source.transposed() ? std::pair(Columns, Rows) : std::pair(Rows, Columns);
+  if (Source.batch_stride() < 0 || (Lines > 1 && Source.leading() < Length))
+    return false;
+  __int128_t Elements = __int128_t{Gemm.batch() - 1} * Source.batch_stride() +
+                        __int128_t{Lines - 1} * Source.leading() + Length;
+  return Elements <= Source.slice().bytes() / sizeOf(Type);
+}
+
+static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
+                       std::string_view Location) {
+  auto Require = [&](bool Holds, const char *Complaint) {
+    if (!Holds)
+      throw Error("invalid program: the matmul at {} {}", Location, Complaint);
+  };
+  for (const abi::Slice *Slice :
+       {&Gemm.lhs().slice(), &Gemm.rhs().slice(), &Gemm.result(),
+        &Gemm.workspace(), &Gemm.addend(), &Gemm.bias(), &Gemm.preactivation()})
+    verifySlice(Program, *Slice, Location);
+  for (int64_t Extent : {Gemm.batch(), Gemm.m(), Gemm.n(), Gemm.k()})
+    Require(Extent >= 1 && Extent <= INT_MAX, "has a size out of range");
+
+  Require(resultTypeOf(Gemm) == typeOf(Gemm) ||
+              resultTypeOf(Gemm) == DataType::F32,
+          "has a result of the wrong type");
+
+  auto HoldsResult = [&](const abi::Slice &Slice) {
+    return holds(Gemm, resultLike(Gemm, Slice), resultTypeOf(Gemm), Gemm.m(),
+                 Gemm.n());
+  };
+  Require(
+      holds(Gemm, Gemm.lhs(), typeOf(Gemm), Gemm.m(), Gemm.k()) &&
+          holds(Gemm, Gemm.rhs(), typeOf(Gemm), Gemm.k(), Gemm.n()) &&
+          HoldsResult(Gemm.result()) &&
+          (!Gemm.has_addend() || HoldsResult(Gemm.addend())) &&
+          (!Gemm.has_preactivation() || HoldsResult(Gemm.preactivation())) &&
+          (!Gemm.has_bias() ||
+           Gemm.bias().bytes() >= Gemm.n() * sizeOf(resultTypeOf(Gemm))),
+      "has an operand that does not fit its slice");
+  Require(abi::Activation_IsValid(Gemm.activation()) &&
+              (!Gemm.has_preactivation() ||
+               Gemm.activation() == abi::ACTIVATION_GELU),
+          "has an unknown epilogue");
+  if (Gemm.has_bias() || Gemm.activation() != abi::ACTIVATION_NONE) {
+    Require(Gemm.has_fallback(), "has an epilogue but no fallback");
+    verifyLaunch(Program, Gemm.fallback(), Location);
+  }
+  Require(Gemm.batch() <= abi::MostMatrices || !Gemm.has_addend(),
+          "has an addend, and a batch that takes several calls");
+  Require(Gemm.has_substitute(), "has no substitute");
+  verifyLaunch(Program, Gemm.substitute(), Location);
+}
+
+static void verifyConvolution(const abi::Program &Program,
+                              const abi::Convolution &Work,
+                              std::string_view Location) {
+  auto Require = [&](bool Holds, const char *Complaint) {
+    if (!Holds)
+      throw Error("invalid program: the convolution at {} {}", Location,
+                  Complaint);
+  };
+  auto RequireInts = [&](const auto &Numbers, int Count, int64_t Least) {
+    auto Fits = [&](int64_t N) { return N >= Least && N <= INT_MAX; };
+    Require(Numbers.size() == Count && std::ranges::all_of(Numbers, Fits),
+            "has a size out of range");
+  };
+  Require(abi::Convolution::Part_IsValid(Work.part()) &&
+              (Work.type() == abi::F32 || Work.type() == abi::F16 ||
+               Work.type() == abi::BF16),
+          "is of an unknown kind");
+  verifySlice(Program, Work.workspace(), Location);
+  for (const auto *Tensor :
+       {&Work.images(), &Work.filter(), &Work.features()}) {
+    verifySlice(Program, Tensor->slice(), Location);
+    RequireInts(Tensor->shape(), 4, 1);
+    Require(arrayBytes(toDataType(Work.type()), {Tensor->shape().data(), 4}) ==
+                Tensor->slice().bytes(),
+            "does not fit its slices");
+  }
+  RequireInts(Work.stride(), 2, 1);
+  RequireInts(Work.padding(), 2, 0);
+  RequireInts(Work.dilation(), 2, 1);
+  Require(Work.has_substitute(), "has no substitute");
+  verifyLaunch(Program, Work.substitute(), Location);
+}
+
+static void verifyCommand(const abi::Program &Program,
+                          const abi::Command &Command) {
+  if (Command.has_gemm())
+    return verifyGemm(Program, Command.gemm(), Command.location());
+  if (Command.has_convolution())
+    return verifyConvolution(Program, Command.convolution(),
+                             Command.location());
+  if (!Command.has_launch())
+    throw Error("invalid program: the command at {} is of an unknown kind, or "
+                "out of place",
+                Command.location());
+  verifyLaunch(Program, Command.launch(), Command.location());
+}
+
+static void verifyCollective(const abi::Program &Program,
+                             const abi::Collective &Work,
+                             std::string_view Location) {
+  verifySlice(Program, Work.source(), Location);
+  verifySlice(Program, Work.target(), Location);
+  uint64_t Source = Work.source().bytes();
+  uint64_t Target = Work.target().bytes();
+  bool Sums = (Work.type() == abi::F32 && Target % sizeof(float) == 0) ||
+              (Work.type() == abi::I64 && Target % sizeof(int64_t) == 0);
+  bool Sound = false;
+  if (Work.kind() == abi::Collective::ALL_REDUCE)
+    Sound = Sums && Source == Target &&
+            Work.source().arena() == Work.target().arena() &&
+            Work.source().offset() == Work.target().offset();
+  else if (Work.kind() == abi::Collective::REDUCE_SCATTER)
+    Sound = Sums && Source == Target * replicaCount(Program);
+  else if (Work.kind() == abi::Collective::ALL_GATHER)
+    Sound = Target == Source * replicaCount(Program);
+  if (!Sound)
+    throw Error("invalid program: the collective at {} does not fit its slices",
+                Location);
+}
+
+static void verifyList(const abi::Program &Program,
+                       const abi::CommandList &List) {
+  const abi::Command *Running = nullptr;
+  auto RequireNoneRunning = [&] {
+    if (Running)
+      throw Error("invalid program: nothing waits for the collective at {}",
+                  Running->location());
+  };
+  for (const abi::Command &Command : List.commands()) {
+    if (Command.has_repeat()) {
+      RequireNoneRunning();
+      for (const abi::Command &Inner : Command.repeat().commands())
+        verifyCommand(Program, Inner);
+    } else if (Command.has_collective()) {
+      verifyCollective(Program, Command.collective(), Command.location());
+      Running = &Command;
+    } else if (Command.has_wait()) {
+      Running = nullptr;
+    } else {
+      verifyCommand(Program, Command);
+    }
+  }
+  RequireNoneRunning();
+}
+
+static void verifyTensor(const abi::Program &Program,
+                         const abi::Tensor &Tensor) {
+  verifySlice(Program, Tensor.slice(), Tensor.name());
+  uint64_t Bytes = logicalBytes(Tensor);
+  if (Tensor.sharded()) {
+    if (Tensor.role() != abi::ROLE_OPTIMIZER)
+      throw Error("invalid program: '{}' is sharded, but is not optimizer "
+                  "state",
+                  Tensor.name());
+    uint64_t Element = sizeOf(typeOf(Tensor));
+    uint64_t Round = Element * replicaCount(Program);
+    Bytes = (Bytes + Round - 1) / Round * Element;
+  }
+  if (Bytes != Tensor.slice().bytes())
+    throw Error("invalid program: '{}' is {} but has {} bytes", Tensor.name(),
+                describeType(Tensor), Tensor.slice().bytes());
+}
+
+void verifyProgram(const abi::Program &Program) {
+  if (Program.version() != abi::ProgramVersion)
+    throw Error("the program has version {}, but this runtime reads version "
+                "{}; build the model again",
+                Program.version(), abi::ProgramVersion);
+  if (Program.constants().size() > arenaBytes(Program, abi::CONSTANT))
+    throw Error("invalid program: the constants do not fit their arena");
+  if (Program.recipe().batch() % replicaCount(Program) != 0)
+    throw Error("a batch of {} does not divide among {} replicas",
+                Program.recipe().batch(), replicaCount(Program));
+  for (const abi::Tensor &Tensor : Program.tensors())
+    verifyTensor(Program, Tensor);
+  for (const abi::CommandList *List : commandLists(Program))
+    verifyList(Program, *List);
+  for (const abi::CommandList &List : Program.evaluate())
+    if (std::ranges::any_of(List.commands(), &abi::Command::has_collective))
+      throw Error("invalid program: an evaluate list has a collective");
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,255 @@
+#include "runtime/engine/cuda/CudaDevice.h"
+
+#include "runtime/engine/core/Program.h"
+#include "runtime/engine/cuda/Ceiling.h"
+#include "runtime/engine/cuda/CudaList.h"
+#include "runtime/engine/cuda/Placement.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Trace.h"
+
+#include <algorithm>
+#include <cassert>
+#include <optional>
+
+namespace ingot::runtime {
+namespace cuda {
+namespace {
+
+/// Zeros in host memory that the GPU can copy while the host goes on.
+class Pinned {
+public:
+  Pinned(const Driver &Cu, size_t Size) : Start(Cu.MemFreeHost), Size(Size) {
+    Result Outcome =
+        Cu.MemHostAlloc.attempt(Start.out(), std::max<size_t>(Size, 1), 0);
+    if (Outcome == Result::OutOfMemory)
+      throw Error("out of memory: cannot pin {} bytes of host memory for a "
+                  "batch; lower the batch size",
+                  Size);
+    Cu.MemHostAlloc.check(Outcome);
+    std::ranges::fill(bytes(), std::byte{0});
+  }
+
+  std::span<std::byte> bytes() const {
+    return {static_cast<std::byte *>(Start.get()), Size};
+  }
+
+private:
+  Resource<void *> Start;
+  size_t Size;
+};
+
+/// What one batch holds from stage() to collect().
+struct Slot {
+  Pinned Inputs;
+  Pinned Reports;
+  Region Landing;
+  Resource<Event> Landed;
+  Resource<Event> Finished;
+  uint64_t Mark = 0; ///< The watchdog's, for the work up to Finished.
+};
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(const abi::Program &Program, Communicator &Job)
+      : Card(Cu, takeGpu(Cu, Job)), Code(Cu, Card, Program),
+        Lt(loadFor<Blas>(Program, &abi::Command::has_gemm)),
+        Nn(loadFor<Dnn>(Program, &abi::Command::has_convolution)),
+        Team(joinPeers(Job)), Arenas(Cu, Card, Program), Work(Cu.makeStream()),
+        Copies(Cu.makeStream()), Times(Cu), MainGemm(findMainGemm(Program)) {
+    for (size_t I = 0; I < BatchesInFlight; ++I)
+      Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
+                       Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
+                       Arenas.landing(I), Cu.makeEvent(), Cu.makeEvent()});
+    fill(Arenas.whole(), std::byte{0});
+    // The copy stream writes there too.
+    Cu.StreamSynchronize(Work.get());
+  }
+
+  ~CudaDevice() override {
+    Guard.watchQuietly([&] {
+      Cu.StreamSynchronize.cleanUp(Copies.get());
+      Cu.StreamSynchronize.cleanUp(Work.get());
+    });
+  }
+
+  void upload(abi::Arena Arena, uint64_t Offset,
+              std::span<const std::byte> Bytes) override {
+    Address To = Arenas.locate(Arena, Offset, Bytes.size());
+    finish([&] {
+      if (!Bytes.empty())
+        Cu.MemcpyHtoDAsync(To, Bytes.data(), Bytes.size(), Work.get());
+    });
+  }
+
+  void download(abi::Arena Arena, uint64_t Offset,
+                std::span<std::byte> Bytes) override {
+    Address From = Arenas.locate(Arena, Offset, Bytes.size());
+    finish([&] {
+      if (!Bytes.empty())
+        Cu.MemcpyDtoHAsync(Bytes.data(), From, Bytes.size(), Work.get());
+    });
+  }
+
+  void fill(abi::Arena Arena, std::byte Value) override {
+    fill(Arenas.arena(Arena), Value);
+  }
+
+  std::unique_ptr<PreparedList> prepare(const abi::CommandList &List) override {
+    std::vector<CudaList::Call> Calls;
+    for (const abi::Command &Command : List.commands()) {
+      if (Command.has_launch()) {
+        Calls.emplace_back(bind(Command.launch()));
+      } else if (Command.has_collective()) {
+        Calls.emplace_back(
+            StartCall{team(), team().resolve(Arenas, Command.collective())});
+      } else if (Command.has_wait()) {
+        Calls.emplace_back(WaitCall{team()});
+      } else if (Command.has_mark()) {
+        const abi::Mark &Mark = Command.mark();
+        Calls.emplace_back(
+            MarkCall{Cu, Times.at(Mark.index()),
+                     Mark.of_collective() ? team().stream() : nullptr});
+      } else if (Command.has_convolution()) {
+        Calls.emplace_back(LibraryCall{Convolution(Nn.value(), Arenas, Command),
+                                       bind(Command.convolution().substitute()),
+                                       std::nullopt});
+      } else {
+        const abi::Gemm &Gemm = Command.gemm();
+        Calls.emplace_back(LibraryCall{
+            GemmCall(Lt.value(), Arenas, Command), bind(Gemm.substitute()),
+            Gemm.has_fallback() ? std::optional(bind(Gemm.fallback()))
+                                : std::nullopt});
+      }
+    }
+    return std::make_unique<CudaList>(Cu, Work.get(), Guard, std::move(Calls));
+  }
+
+  size_t depth() const override { return BatchesInFlight; }
+
+  // collect() has waited for the slot's last batch, so nothing uses it.
+  std::span<std::byte> stage() override { return nextSlot().Inputs.bytes(); }
+
+  // A graph has the input arena's address frozen in, and the batch before may
+  // still be reading it. So the slow copy, over the bus, goes to a landing
+  // buffer meanwhile, and only a copy within the GPU waits its turn.
+  void submit(PreparedList &List) override {
+    Slot &Next = nextSlot();
+    if (auto [Landing, Bytes] = Next.Landing; Bytes != 0)
+      Guard.watch([&] {
+        TraceRange Range("upload");
+        Cu.MemcpyHtoDAsync(Landing, Next.Inputs.bytes().data(), Bytes,
+                           Copies.get());
+        Cu.EventRecord(Next.Landed.get(), Copies.get());
+        Cu.StreamWaitEvent(Work.get(), Next.Landed.get(), 0);
+        Cu.MemcpyDtoDAsync(Arenas.arena(abi::INPUT).Start, Landing, Bytes,
+                           Work.get());
+      });
+    List.run();
+    Guard.watch([&] {
+      if (auto [Reports, Bytes] = Arenas.arena(abi::REPORT); Bytes != 0)
+        Cu.MemcpyDtoHAsync(Next.Reports.bytes().data(), Reports, Bytes,
+                           Work.get());
+      Cu.EventRecord(Next.Finished.get(), Work.get());
+    });
+    Next.Mark = Guard.mark();
+    ++Submitted;
+  }
+
+  std::span<const std::byte> collect() override {
+    assert(Collected < Submitted && "no batch is in flight");
+    Slot &Oldest = Slots[Collected++ % Slots.size()];
+    Guard.watchUntil(Oldest.Mark,
+                     [&] { Cu.EventSynchronize(Oldest.Finished.get()); });
+    return Oldest.Reports.bytes();
+  }
+
+  void readMarks(uint32_t First, std::span<Moment> Out) override {
+    Guard.watch([&] { Times.read(First, Out, Copies.get()); });
+  }
+  // An event between two kernels can cost as much as a small kernel does.
+  unsigned markPeriod() const override { return 64; }
+
+  DeviceTraits traits() const override { return {"NCCL", false}; }
+
+  Ceiling measureCeiling() override {
+    Ceiling Found = {.Bytes = measureTraffic(Cu, Card, Work.get())};
+    if (Lt && MainGemm) {
+      Found.Flops = measureFlops(Cu, Card, *Lt, *MainGemm, Work.get());
+      Found.HasFasterTypes = MainGemm->type() == abi::F32;
+    }
+    return Found;
+  }
+
+private:
+  /// Loads a library only if some command \p NeedsIt.
+  template <typename Loaded>
+  std::optional<Loaded> loadFor(const abi::Program &Program,
+                                bool (abi::Command::*NeedsIt)() const) const {
+    if (std::ranges::any_of(allCommands(Program), NeedsIt))
+      return std::optional<Loaded>(std::in_place, Cu);
+    return std::nullopt;
+  }
+
+  std::optional<Collectives> joinPeers(Communicator &Job) {
+    if (Job.place().Size == 1)
+      return std::nullopt;
+    return std::optional<Collectives>(std::in_place, Cu, Job, Guard);
+  }
+
+  KernelCall bind(const abi::Launch &Launch) const {
+    return {Cu, Code, Arenas, Launch};
+  }
+
+  Collectives &team() {
+    if (!Team)
+      throw Error("invalid program: it has collectives, but only one replica");
+    return *Team;
+  }
+
+  /// Runs \p Queue, which may block, and waits for all work.
+  template <typename Callable>
+  void finish(const Callable &Queue) {
+    Guard.watchUntil(Guard.mark(), [&] {
+      Queue();
+      Cu.StreamSynchronize(Work.get());
+    });
+  }
+
+  void fill(Region Target, std::byte Value) {
+    if (Target.Bytes != 0)
+      Cu.MemsetAsync(Target.Start, std::to_integer<unsigned char>(Value),
+                     Target.Bytes, Work.get());
+  }
+
+  Slot &nextSlot() {
+    assert(Submitted - Collected < Slots.size() && "every slot is in flight");
+    return Slots[Submitted % Slots.size()];
+  }
+
+  Driver Cu;
+  Gpu Card;
+  Kernels Code;
+  std::optional<Blas> Lt;
+  std::optional<Dnn> Nn;
+  Watchdog Guard;
+  std::optional<Collectives> Team;
+  /// After all else that takes GPU memory, so that a shortage shows here.
+  Memory Arenas;
+  Resource<Stream> Work;
+  Resource<Stream> Copies;
+  Marks Times;
+  std::optional<abi::Gemm> MainGemm;
+  std::vector<Slot> Slots;
+  uint64_t Submitted = 0;
+  uint64_t Collected = 0;
+};
+
+} // namespace
+} // namespace cuda
+
+std::unique_ptr<Device> makeCudaDevice(const abi::Program &Program,
+                                       Communicator &Job) {
+  return std::make_unique<cuda::CudaDevice>(Program, Job);
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,57 @@
+#include "runtime/engine/cuda/CudaList.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ingot::runtime::cuda {
+
+template <typename Kind>
+static bool hasAny(const std::vector<CudaList::Call> &Calls) {
+  return std::ranges::any_of(Calls, [](const CudaList::Call &Next) {
+    return std::holds_alternative<Kind>(Next);
+  });
+}
+
+CudaList::CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
+                   std::vector<Call> Calls)
+    : Cu(Cu), Queue(Queue), Guard(Guard), Calls(std::move(Calls)),
+      NeedsPeers(hasAny<StartCall>(this->Calls)), Replay(Cu.GraphExecDestroy),
+      UsesGraph(hasAny<MarkCall>(this->Calls)) {}
+
+CudaList::~CudaList() {
+  Guard.watchQuietly([&] { Cu.StreamSynchronize.cleanUp(Queue); });
+}
+
+void CudaList::run() {
+  if (NeedsPeers)
+    Guard.expectPeers();
+  Guard.watch([&] { enqueue(); });
+}
+
+void CudaList::enqueue() {
+  if (Calls.empty() || !std::exchange(UsesGraph, true))
+    return enqueueCalls();
+  if (!Replay.get())
+    capture();
+  Cu.GraphLaunch(Replay.get(), Queue);
+}
+
+void CudaList::enqueueCalls() {
+  for (Call &Next : Calls)
+    std::visit([&](auto &Work) { Work.enqueue(Queue); }, Next);
+}
+
+void CudaList::capture() {
+  Resource<Graph> Recorded(Cu.GraphDestroy);
+  Cu.StreamBeginCapture(Queue, CaptureMode::ThreadLocal);
+  try {
+    enqueueCalls();
+  } catch (...) {
+    Cu.StreamEndCapture.cleanUp(Queue, Recorded.out());
+    throw;
+  }
+  Cu.StreamEndCapture(Queue, Recorded.out());
+  Cu.GraphInstantiate(Replay.out(), Recorded.get(), 0);
+}
+
+} // namespace ingot::runtime::cuda

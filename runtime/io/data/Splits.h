@@ -1,0 +1,33 @@
+/// \file
+/// Makes the training and validation sets that a program's recipe asks for.
+
+#ifndef INGOT_RUNTIME_IO_DATA_SPLITS_H
+#define INGOT_RUNTIME_IO_DATA_SPLITS_H
+
+#include "runtime/abi/program.pb.h"
+#include "runtime/io/data/Dataset.h"
+#include "runtime/io/data/Readers.h"
+
+#include <optional>
+
+namespace ingot::runtime {
+
+struct Splits {
+  Dataset Training;
+  std::optional<Dataset> Validation;
+};
+
+bool hasValidation(const abi::Program &Program);
+
+Splits loadSplits(const abi::Program &Program, Readers &Source);
+
+/// Reads no more of the training data than it must. Throws if the program has
+/// no validation data.
+Dataset loadValidation(const abi::Program &Program, Readers &Source);
+
+/// The length of the run that the model file asks for.
+uint64_t recipeSteps(const abi::Recipe &Recipe, const Dataset &Training);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_IO_DATA_SPLITS_H

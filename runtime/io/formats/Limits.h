@@ -1,0 +1,28 @@
+/// \file
+/// The bounds that keep any data file from exhausting time or memory.
+
+#ifndef INGOT_RUNTIME_IO_FORMATS_LIMITS_H
+#define INGOT_RUNTIME_IO_FORMATS_LIMITS_H
+
+#include <cstddef>
+#include <cstdint>
+
+/// docs/data.md lists these for users.
+namespace ingot::runtime::limits {
+
+inline constexpr size_t NpyHeaderBytes = 1 << 16;
+/// One row of a CSV file, with the line breaks in its quotes.
+inline constexpr size_t RowBytes = 4 << 20;
+inline constexpr size_t Columns = 1 << 16;
+/// The lines in which a CSV file's header is looked for.
+inline constexpr size_t HeaderLines = 100;
+/// The distinct values of one column of categories.
+inline constexpr size_t Categories = 1 << 20;
+inline constexpr uint64_t Pixels = 1 << 27;
+inline constexpr int JpegScans = 500;
+/// Folders within a class's folder.
+inline constexpr int FolderDepth = 16;
+
+} // namespace ingot::runtime::limits
+
+#endif // INGOT_RUNTIME_IO_FORMATS_LIMITS_H

@@ -1,0 +1,282 @@
+#include "runtime/trainer/loop/Feeder.h"
+
+#include "runtime/abi/Names.h"
+#include "runtime/engine/core/Program.h"
+#include "runtime/io/data/Order.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/Trace.h"
+#include "runtime/trainer/profile/Profiler.h"
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace ingot::runtime {
+
+Feeder::Feeder(Executor &Exec, const Options &Values, uint64_t Seed,
+               uint64_t Steps, const Assignments &Stored)
+    : Exec(Exec), Model(Exec, Seed, Steps), Seed(Seed), Steps(Steps),
+      BatchSize(Exec.program().recipe().batch()),
+      ShareSize(BatchSize / replicaCount(Exec.program())),
+      ShareStart(ShareSize * Exec.job().place().Rank),
+      Rate(Model.report(abi::report::Rate)),
+      GradNorm(Model.report(abi::report::GradNorm)),
+      LossScale(Model.findReport(abi::report::LossScale)),
+      Skipped(Model.findReport(abi::report::Skipped)),
+      Flights(Exec.device().depth()) {
+  const abi::Program &Program = Exec.program();
+  for (const abi::Mean &Mean : Program.means())
+    Totals.push_back(
+        {&Mean, &Model.report(Mean.sum()), &Model.report(Mean.count())});
+  for (const std::string &Name : metricNames(Program))
+    Means.Metrics.push_back({Name});
+  for (const abi::Tensor &Tensor : Program.tensors())
+    if (Tensor.role() == abi::ROLE_INPUT &&
+        (Tensor.slice().arena() != abi::INPUT || Tensor.shape().empty() ||
+         std::cmp_not_equal(Tensor.shape(0), ShareSize)))
+      throw Error("invalid program: input '{}' is not one batch",
+                  Tensor.name());
+  Values.upload(Exec);
+  auto Initialize = [&](const abi::CommandList &List, bool OfModel) {
+    Model.initialize(List);
+    for (const auto &[Tensor, Value] : Stored)
+      if (isWeight(*Tensor) == OfModel)
+        uploadTensor(Exec, *Tensor, Value);
+  };
+  Initialize(Exec.program().init_model(), /*OfModel=*/true);
+  Initialize(Exec.program().init_optimizer(), /*OfModel=*/false);
+}
+
+Stream Feeder::streamOf(uint64_t Limit) const {
+  return {Seed, BatchSize, ShareStart, ShareSize, Limit};
+}
+
+const std::byte *Feeder::stageBatch(Prefetcher &From, uint64_t First,
+                                    uint64_t Real, uint64_t Filled) {
+  std::byte *Inputs = Model.stage({First / BatchSize, First % BatchSize, Real});
+  try {
+    if (!From.fetch(First, Real, Filled, Inputs))
+      return nullptr;
+  } catch (const std::bad_alloc &) {
+    throw BadData("out of memory while reading the data");
+  } catch (const std::exception &Failure) {
+    throw BadData("{}", Failure.what());
+  }
+  return Inputs;
+}
+
+void Feeder::remember(const Flight &Batch) {
+  Flights[Model.submitted() % Flights.size()] = Batch;
+}
+
+const Feeder::Flight &Feeder::finishBatch() {
+  const Flight &Oldest = Flights[Model.collected() % Flights.size()];
+  Model.collect();
+  for (Total &Next : Totals) {
+    Next.Sum += Model.read<float>(*Next.SumReport);
+    Next.Count += Model.read<int64_t>(*Next.CountReport);
+  }
+  return Oldest;
+}
+
+const Scores &Feeder::takeMeans(uint64_t SampleCount) {
+  Means.Loss = 0;
+  Means.Samples = SampleCount;
+  auto NextMetric = Means.Metrics.begin();
+  for (Total &Next : Totals) {
+    double Mean =
+        Next.Count == 0 ? 0 : Next.Sum / static_cast<double>(Next.Count);
+    if (Next.Mean->name().empty())
+      Means.Loss += Mean;
+    else
+      (NextMetric++)->Value = Mean;
+    Next.Sum = 0;
+    Next.Count = 0;
+  }
+  return Means;
+}
+
+void Feeder::stageStep(const Dataset &Set, uint64_t Batches,
+                       Clock::time_point Start) {
+  Staged = {&Set, Batches * BatchSize, BatchSize, Start};
+  if (!Training) {
+    Training.emplace(
+        Set, streamOf(std::min(Steps, UINT64_MAX / BatchSize) * BatchSize));
+    Training->keepReads(KeptReads);
+  }
+  StagedAt = Clock::now();
+  stageBatch(*Training, Staged.First + ShareStart, ShareSize, ShareSize);
+  Staged.Waited = Clock::now() - StagedAt;
+}
+
+void Feeder::submitStep(profile::Profiler *Timing) {
+  remember(Staged);
+  if (Timing)
+    Model.submit(Timing->begin(Staged.First / BatchSize + 1,
+                               {StagedAt, StagedAt + Staged.Waited}));
+  else
+    Model.submit(Exec.program().train());
+}
+
+void Feeder::drain() {
+  while (!Model.isIdle())
+    finishBatch();
+  takeMeans(0);
+}
+
+uint64_t Feeder::updates() {
+  return Exec.get<uint64_t>(Exec.tensor(abi::ROLE_OPTIMIZER, abi::StepCounter));
+}
+
+void Feeder::setUpdates(uint64_t Count) {
+  Exec.set(Exec.tensor(abi::ROLE_OPTIMIZER, abi::StepCounter), Count);
+}
+
+std::vector<Prefetcher::Read> Feeder::recentReads() {
+  return Training ? Training->recentReads() : std::vector<Prefetcher::Read>();
+}
+
+StepRecord Feeder::finishStep() {
+  const Flight &Batch = finishBatch();
+  uint64_t Number = Batch.First / BatchSize + 1;
+  if (Model.checkFailed())
+    throw BadData("step {}: {}", Number, describeCheck(Batch));
+  // Time spent behind the step before belongs to that step.
+  Clock::time_point Start = std::max(Batch.QueuedAt, LastStepEnd);
+  LastStepEnd = Clock::now();
+  return {.Step = Number,
+          .Means = &takeMeans(BatchSize),
+          .Rate = Model.read<float>(Rate),
+          .GradNorm = Model.read<float>(GradNorm),
+          .Milliseconds = toMilliseconds(LastStepEnd - Start),
+          .WaitMilliseconds = toMilliseconds(Batch.Waited),
+          .LossScale = LossScale ? std::optional(Model.read<float>(*LossScale))
+                                 : std::nullopt,
+          .Skipped = Skipped && Model.read<int32_t>(*Skipped) != 0};
+}
+
+const abi::CommandList &Feeder::evaluationFor(uint64_t Remaining) const {
+  const abi::CommandList *Choice = nullptr;
+  for (const abi::CommandList &List : Exec.program().evaluate()) {
+    Choice = &List;
+    if (List.rows() <= Remaining)
+      break;
+  }
+  if (!Choice || Choice->rows() == 0 || Choice->rows() > ShareSize)
+    throw Error("invalid program: it has no list to evaluate a batch with");
+  return *Choice;
+}
+
+/// A sum, so that neither the order of samples nor that of inputs counts.
+static uint64_t hashSamples(const Dataset &Set, const std::byte *Inputs,
+                            uint64_t Count) {
+  uint64_t Sum = 0;
+  for (uint64_t Row = 0; Row < Count; ++Row) {
+    uint64_t Sample = 0;
+    for (const Column &Each : Set.Columns)
+      Sample += hashOf(std::span(Inputs + Each.input().slice().offset() +
+                                     Row * Each.sampleBytes(),
+                                 Each.sampleBytes()));
+    Sum += mix(Sample, 0);
+  }
+  return Sum;
+}
+
+// A sample keeps the batch number and the row that training would give it, so
+// its random numbers do not depend on who scores it, or with which list.
+void Feeder::queueEvaluation(Prefetcher &From, uint64_t Start) {
+  const Dataset &Set = From.set();
+  uint64_t End = std::min(Start + ShareStart + ShareSize, Set.Size);
+  for (uint64_t First = Start + ShareStart; First < End;) {
+    if (!hasRoom())
+      finishEvaluation();
+    const abi::CommandList &List = evaluationFor(End - First);
+    uint64_t Real = std::min(List.rows(), End - First);
+    const std::byte *Inputs = stageBatch(From, First, Real, List.rows());
+    if (!Inputs)
+      return;
+    SampleHash += hashSamples(Set, Inputs, Real);
+    remember({&Set, First, Real});
+    Model.submit(List);
+    First += Real;
+  }
+}
+
+void Feeder::finishEvaluation() {
+  const Flight &Batch = finishBatch();
+  if (Model.checkFailed())
+    throw BadData("validation: {}", describeCheck(Batch));
+}
+
+void Feeder::sumTotalsOverReplicas() {
+  std::vector<uint64_t> Hashes = Exec.job().gather(SampleHash);
+  SampleHash = std::reduce(Hashes.begin(), Hashes.end());
+  for (Total &Next : Totals) {
+    std::vector<Total> All = Exec.job().gather(Next);
+    Next.Sum = 0;
+    Next.Count = 0;
+    for (const Total &Part : All) {
+      Next.Sum += Part.Sum;
+      Next.Count += Part.Count;
+    }
+  }
+}
+
+const Scores *Feeder::validate(const Dataset &Set, const Referee &GoesOn) {
+  TraceRange Range("validation");
+  assert(Model.isIdle() && "a step is in flight");
+  Prefetcher From(Set, streamOf(Set.Size));
+  SampleHash = 0;
+  // One more round than there are batches waits for those in flight.
+  for (uint64_t Start = 0; Start < Set.Size + BatchSize; Start += BatchSize) {
+    bool IsLast = Start >= Set.Size;
+    std::string Failure;
+    try {
+      queueEvaluation(From, Start);
+      while (IsLast && !Model.isIdle())
+        finishEvaluation();
+    } catch (const BadData &Bad) {
+      Failure = Bad.what();
+    }
+    if (!GoesOn(std::move(Failure), IsLast)) {
+      drain();
+      return nullptr;
+    }
+  }
+  sumTotalsOverReplicas();
+  return &takeMeans(Set.Size);
+}
+
+std::string Feeder::describeGradient(const StepRecord &Record) const {
+  int64_t Place = Model.read<int64_t>(Model.report(abi::report::FaultValue));
+  if (Place == abi::OnlyTheNorm)
+    return fmt::format("step {}: the gradient is finite but too large, with a "
+                       "norm above 1.8e19 (loss {:.4g})",
+                       Record.Step, Record.Means->Loss);
+  std::string Text =
+      fmt::format("step {}: the {} is not finite", Record.Step,
+                  Place == abi::OnlyTheLoss ? "loss" : "gradient");
+  for (const abi::Tensor &Tensor : Exec.program().tensors())
+    if (Tensor.role() == abi::ROLE_PARAMETER && Place-- == 0)
+      Text += fmt::format(" for '{}'", Tensor.name());
+  if (Record.LossScale)
+    Text += fmt::format(" at loss scale {}", *Record.LossScale);
+  return Text + fmt::format(" (loss {:.4g}, gradient norm {:.4g})",
+                            Record.Means->Loss, std::fabs(Record.GradNorm));
+}
+
+std::string Feeder::describeCheck(const Flight &Batch) const {
+  const std::vector<Column> &Columns = Batch.Set->Columns;
+  if (Columns.empty())
+    return Model.describeFailedCheck(nullptr);
+  return Model.describeFailedCheck([&](std::string_view Input, uint64_t Row) {
+    uint64_t Position = Batch.First + std::min(Row, Batch.Count - 1);
+    return findColumn(Columns, Input)
+               .describe(Batch.Set->sampleAt(Seed, Position)) +
+           " (counting from 0)";
+  });
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,18 @@
+/// \file
+/// Text as a cell of a CSV file.
+
+#ifndef INGOT_RUNTIME_TRAINER_PREDICT_CELLS_H
+#define INGOT_RUNTIME_TRAINER_PREDICT_CELLS_H
+
+#include <string>
+#include <string_view>
+
+namespace ingot::runtime {
+
+/// \p Text, quoted if need be, and after an apostrophe if a spreadsheet would
+/// run it, or turn it into a number or a date that reads differently.
+std::string textCell(std::string_view Text);
+
+} // namespace ingot::runtime
+
+#endif // INGOT_RUNTIME_TRAINER_PREDICT_CELLS_H

@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+
+ingot_embed(starters models/starters images table text)
+file(CONFIGURE OUTPUT Starters.inc CONTENT "@starters@" @ONLY)
+
+add_executable(ingot
+  Build.cpp
+  Main.cpp
+  New.cpp
+  Origin.cpp
+  Report.cpp
+  Request.cpp
+  Samples.cpp
+  Topo.cpp)
+ingot_use_mlir(ingot)
+target_link_libraries(ingot PRIVATE IngotInspect IngotTrainer CLI11::CLI11)
+add_dependencies(ingot IngotRuntimeArchives)
