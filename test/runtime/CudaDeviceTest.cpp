@@ -177,7 +177,7 @@ TEST_F(CudaDevice, SaysWhatToDoOnAMachineThatCannotRunIt) {
                 mentions("no kernels for", "--target cuda:sm_75"));
   Program.set_arena_bytes(abi::TEMPORARY, 3 << 20);
   expectRefusal({{"MEMORY", "2097152"}},
-                mentions("needs 3.0 MiB", "2.0 MiB free", "memory=1 MiB"));
+                mentions("needs 3.00 MiB", "2.00 MiB free", "memory=1 MiB"));
   Program.set_arena_bytes(abi::TEMPORARY, UINT64_MAX);
   expectRefusal({}, mentions("out of GPU memory"));
   std::string &Ptx = *Program.mutable_cuda()->mutable_ptx();

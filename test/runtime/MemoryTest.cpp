@@ -45,8 +45,8 @@ TEST_F(HostMemory, AShortageGivesTheBudgetForOneReplica) {
   Program.set_arena_bytes(abi::TEMPORARY, 500 * MiB);
   checkFits(Program, 1, 1, {896 * MiB, true});
   EXPECT_THAT(errorOf([&] { checkFits(Program, 1, 2, {896 * MiB, true}); }),
-              mentions("548.0 MiB for each of the 2 replicas",
-                       "limit leaves 896.0 MiB", "-D 'memory=380 MiB'"));
+              mentions("548 MiB for each of the 2 replicas",
+                       "limit leaves 896 MiB", "-D 'memory=380 MiB'"));
 }
 
 TEST_F(HostMemory, ThreadsStopWhereTheirScratchWouldPassTheBudget) {

@@ -154,8 +154,10 @@ TEST_P(Pipeline, LeavesTheSameFiles) {
 TEST_P(Pipeline, DrainsOnlyToValidateAndSave) {
   putSamples("data/v", 9);
   trainDeferred("--steps 7 --validate-every 0 --save-every 4");
-  // Four steps, three steps, and three batches of validation.
-  EXPECT_EQ(Calls, "|sscscscc|sscscc"
+  // Two lists that initialize, four steps, three steps, and three batches of
+  // validation.
+  EXPECT_EQ(Calls, "|scsc"
+                   "sscscscc|sscscc"
                    "sscscc|");
 }
 
@@ -166,7 +168,8 @@ TEST_P(Pipeline, ABadLabelNamesItsOwnStepAndSample) {
   EXPECT_THAT(expectSameRun(1, "--validate-every 0 --save-every 0"),
               mentions("step 2: label 12", "sample 6 of"));
   // The step behind it is drained, and the one before it saved.
-  EXPECT_EQ(Calls, "|sscscc|");
+  EXPECT_EQ(Calls, "|scsc"
+                   "sscscc|");
   EXPECT_EQ(savedStep(), 1U);
 }
 

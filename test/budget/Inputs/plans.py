@@ -77,13 +77,13 @@ def copies(**defines):
 
 def resident(executable, *flags):
     """The peak resident bytes of a training run. The kernel's count of them varies by half a MiB
-    from run to run, so this is the median of several."""
+    from run to run, so this is the mean of several."""
     command = [f"./{executable}", "train", "--out", f"{executable}.run", "--overwrite", *flags]
     peaks = []
-    for _ in range(7):
+    for _ in range(9):
         subprocess.run(["time", "--format=%M", "--output=resident", *command], check=True)
         peaks.append(1024 * int(Path("resident").read_text()))
-    return statistics.median(peaks)
+    return statistics.mean(peaks)
 
 
 def simulated(name):

@@ -2,7 +2,7 @@
 
 Usage: check.py RUN EXPRESSION...
 
-The expressions can use `profile`, `total`, `tracks` and `names`.
+The expressions can use `profile`, `total`, `by_kernel`, `tracks` and `names`.
 """
 
 import json
@@ -80,6 +80,15 @@ for replica in profile["replicas"]:
 def total(field, **wanted):
     """The sum over the rows that have the wanted values."""
     return sum(row[field] for row in profile["rows"] if wanted.items() <= row.items())
+
+
+def by_kernel():
+    """Each kernel's time, over all the rows that share it."""
+    times = defaultdict(float)
+    for row in profile["rows"]:
+        for kernel in row["kernels"]:
+            times[kernel["name"]] += kernel["ms"]
+    return times
 
 
 def names(track, rank=0):
