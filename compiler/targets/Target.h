@@ -99,6 +99,8 @@ public:
   }
   /// The same for one card, if its code runs there.
   virtual llvm::Expected<TargetRef> settle(const Card &On) const = 0;
+  /// How many replicas get a device of their own, among so many \p Cards.
+  virtual size_t countDevices(size_t Cards) const { return 0; }
   /// The target for code that runs beside it, on the processor of its host.
   virtual TargetRef host() const = 0;
   /// Fails if this machine cannot start its executables.

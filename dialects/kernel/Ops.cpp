@@ -24,6 +24,19 @@ void KernelDialect::initialize() {
       >();
 }
 
+LogicalResult KernelDialect::verifyOperationAttribute(Operation *Op,
+                                                      NamedAttribute Given) {
+  StringRef Name = Given.getName();
+  if (Name != LaunchAttribute)
+    return Op->emitOpError("has the unknown attribute '") << Name << "'";
+  auto Facts = dyn_cast<DictionaryAttr>(Given.getValue());
+  for (StringRef Key : {"groups", "grain", "scratch", "lanes"})
+    if (!Facts || !Facts.getAs<IntegerAttr>(Key))
+      return Op->emitOpError("needs an integer for '")
+             << Key << "' in '" << Name << "'";
+  return success();
+}
+
 LogicalResult FuncOp::verifyRegions() {
   if (!llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<PointerType>))
     return emitOpError("takes only pointers");

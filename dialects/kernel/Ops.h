@@ -14,4 +14,12 @@
 #define GET_OP_CLASSES
 #include "dialects/kernel/Ops.h.inc"
 
+namespace ingot::kernel {
+
+/// On a function that is launched: its `groups`, `grain`, `scratch` and
+/// `lanes`.
+inline constexpr llvm::StringLiteral LaunchAttribute = "kernel.launch";
+
+} // namespace ingot::kernel
+
 #endif // INGOT_DIALECTS_KERNEL_OPS_H

@@ -18,6 +18,7 @@ def Kernel_Dialect : Dialect {
     atomics and every target's intrinsics. Offsets count elements.
   }];
   let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 def Kernel_Pointer : TypeDef<Kernel_Dialect, "Pointer"> {

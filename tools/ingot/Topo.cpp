@@ -81,8 +81,7 @@ int TopoCommand::measure() const {
   if (llvm::Error Unknown =
           parseTarget(Target.empty() ? Usual : Target).moveInto(Options.For))
     return report(std::move(Unknown), WrongUsage);
-  // Only replicas that do not compute on the host take a card each.
-  size_t Gpus = Options.For == Options.For->host() ? 0 : Cards.size();
+  size_t Gpus = Options.For->countDevices(Cards.size());
   Options.For = Cards.empty() ? Options.For->settle(nullptr)
                               : Options.For->settle([&] { return Cards; });
   std::string Count =

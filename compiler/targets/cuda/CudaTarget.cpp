@@ -82,6 +82,7 @@ public:
     return shared_from_this();
   }
 
+  size_t countDevices(size_t Cards) const override { return Cards; }
   TargetRef host() const override { return Host; }
   llvm::Error checkRunsHere() const override { return Host->checkRunsHere(); }
 
