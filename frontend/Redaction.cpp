@@ -85,8 +85,8 @@ static Snapshot redactHere(const Snapshot &Model) {
   for (const auto &[Name, Value] : Model.Definitions)
     Source.define(Name, Value);
 
-  std::string Public =
-      llvm::join(Model.Used, "\n") + "\n" + llvm::join(Source.imports(), "\n");
+  std::string Public = llvm::join(Model.Used.keys(), "\n") + "\n" +
+                       llvm::join(Source.imports(), "\n");
   for (const SourceFile &File : Source.files())
     if (File.isLibrary())
       Public += File.text();

@@ -1,7 +1,8 @@
 #include "compiler/analysis/Dag.h"
 
-#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <set>
 
@@ -13,22 +14,22 @@ unsigned Dag::addNode() {
 }
 
 void Dag::addEdge(unsigned Earlier, unsigned Later) {
-  if (Earlier != Later && !llvm::is_contained(Successors[Earlier], Later))
+  if (Earlier != Later)
     Successors[Earlier].push_back(Later);
 }
 
 bool Dag::anyWaitsFor(llvm::ArrayRef<unsigned> Nodes, unsigned Node) const {
-  llvm::BitVector Seen(Successors.size()), Sought(Successors.size());
-  for (unsigned Each : Nodes)
-    Sought.set(Each);
-  llvm::SmallVector<unsigned> Pending{Node};
-  while (!Pending.empty()) {
-    for (unsigned Next : Successors[Pending.pop_back_val()]) {
-      if (Sought.test(Next))
+  llvm::SmallDenseSet<unsigned, 8> Sought(llvm::from_range, Nodes);
+  Sought.erase(Node);
+  // Breadth first: from a layer to its gradient, the long way round the loss is
+  // seldom the only one.
+  llvm::SmallSetVector<unsigned, 16> Seen;
+  Seen.insert(Node);
+  for (size_t Done = 0; !Sought.empty() && Done < Seen.size(); ++Done) {
+    for (unsigned Next : Successors[Seen[Done]]) {
+      if (Sought.contains(Next))
         return true;
-      if (!Seen.test(Next))
-        Pending.push_back(Next);
-      Seen.set(Next);
+      Seen.insert(Next);
     }
   }
   return false;

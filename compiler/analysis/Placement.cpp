@@ -84,14 +84,17 @@ Placements::Placements(Block &Entry, bool Fuse) {
       Sums.insert(&Op);
     bool IsEager = !Fuse || isa<CopyOp, BarrierOp>(Op) ||
                    narrowsComputed(&Op) || Sums.contains(&Op);
-    if (isa<Inlinable>(Op))
-      Decided[&Op] =
-          IsEager && !isa<ConstantOp>(Op) ? Placement::Root : Placement::Inline;
-    else
-      Decided[&Op] = isa<Anchor>(Op) ? Placement::Root : Placement::Given;
+    if (IsEager && isa<Inlinable>(Op) && !isa<ConstantOp>(Op))
+      store(&Op);
     markRoots(Op);
   }
   markShared(Entry);
+}
+
+Placement Placements::operator[](Operation *Op) const {
+  if (isa<Inlinable>(Op))
+    return Decided.lookup_or(Op, Placement::Inline);
+  return isa<Anchor>(Op) ? Placement::Root : Placement::Given;
 }
 
 void Placements::markRoots(Operation &User) {
@@ -101,11 +104,11 @@ void Placements::markRoots(Operation &User) {
   for (Value Operand : User.getOperands()) {
     if (NeedsMemory) {
       if (Operation *Source = Operand.getDefiningOp(); isa<Inlinable>(Source))
-        Decided[Source] = Placement::Root;
+        store(Source);
     } else if (rereads(User, Operand)) {
       Operation *Source = skipViews(Operand);
       if (Source->getNumOperands() != 0 && !narrowsGiven(Source))
-        Decided[Source] = Placement::Root;
+        store(Source);
     }
   }
 }
@@ -113,32 +116,37 @@ void Placements::markRoots(Operation &User) {
 void Placements::markShared(Block &Entry) {
   DenseMap<Operation *, InlinedSlice> Slices;
   for (Operation &Op : Entry) {
-    Placement &Place = Decided[&Op];
-    if (Place != Placement::Inline)
-      continue;
+    bool IsInline = (*this)[&Op] == Placement::Inline;
     InlinedSlice Whole;
-    Whole.Cost = cast<Inlinable>(Op).getCost();
     for (Value Operand : Op.getOperands()) {
       auto Part = Slices.find(Operand.getDefiningOp());
-      if (Part != Slices.end())
-        Whole.Depth = std::max(Whole.Depth, Part->second.Depth + 1);
-      if (Decided[Operand.getDefiningOp()] != Placement::Inline) {
+      if (Part == Slices.end()) {
         Whole.Leaves.insert(Operand);
         continue;
       }
+      Whole.Depth = std::max(Whole.Depth, Part->second.Depth + 1);
       Whole.Cost += Part->second.Cost;
       Whole.Ops += Part->second.Ops;
       Whole.Leaves.insert_range(Part->second.Leaves);
+      // Most are needed no more, and a small table stays in the cache.
+      if (Operand.hasOneUse())
+        Slices.erase(Part);
     }
-
+    if (!IsInline)
+      continue;
+    Whole.Cost += cast<Inlinable>(Op).getCost();
     if (Whole.Depth > MostDepth || Whole.Ops > MostInlinedOps) {
-      Place = Placement::Root;
+      store(&Op);
       continue;
     }
     Value Result = Op.getResult(0);
     if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Result) &&
-        !narrowsGiven(skipViews(Result)))
-      Place = Placement::Shared;
+        !narrowsGiven(skipViews(Result))) {
+      Decided[&Op] = Placement::Shared;
+      // To its users it is a leaf, at its depth.
+      Whole = {.Ops = 0, .Depth = Whole.Depth, .Leaves = {}};
+      Whole.Leaves.insert(Result);
+    }
     Slices[&Op] = std::move(Whole);
   }
 }

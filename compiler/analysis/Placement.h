@@ -25,7 +25,7 @@ public:
   /// Unless \p Fuse, all but constants are roots.
   Placements(mlir::Block &Entry, bool Fuse);
 
-  Placement operator[](mlir::Operation *Op) const { return Decided.at(Op); }
+  Placement operator[](mlir::Operation *Op) const;
   /// Makes \p Op a root after all.
   void store(mlir::Operation *Op) { Decided[Op] = Placement::Root; }
 
@@ -33,6 +33,7 @@ private:
   void markRoots(mlir::Operation &User);
   void markShared(mlir::Block &Entry);
 
+  /// Of the few ops that could be inlined, and are not.
   llvm::DenseMap<mlir::Operation *, Placement> Decided;
 };
 

@@ -115,23 +115,25 @@ static LogicalResult expand(RewriterBase &Rewriter, GradOp Grad) {
 namespace {
 struct Autodiff : impl::AutodiffPassBase<Autodiff> {
   void runOnOperation() override {
-    int64_t Before = countInStep<MatmulOp>(getOperation());
     IRRewriter Rewriter(&getContext());
-    auto Expand = [&](GradOp Grad) {
-      return WalkResult(expand(Rewriter, Grad));
-    };
-    if (getOperation().walk(Expand).wasInterrupted())
-      return signalPassFailure();
-    // Rules build a gradient for every operand, wanted or not.
-    for (auto Entry : getOperation().getOps<EntryOp>())
+    int64_t Added = 0;
+    for (auto Entry : getOperation().getOps<EntryOp>()) {
+      auto Expand = [&](GradOp Grad) {
+        return WalkResult(expand(Rewriter, Grad));
+      };
+      if (Entry.walk(Expand).wasInterrupted())
+        return signalPassFailure();
+      // Rules build a gradient for every operand, wanted or not.
       eraseDeadOps(Entry);
-    int64_t Added =
-        std::max<int64_t>(countInStep<MatmulOp>(getOperation()) - Before, 0);
+      Added += llvm::count_if(Entry.getOps<MatmulOp>(), [](MatmulOp Op) {
+        return phaseOf(Op.getLoc()) == Phase::Backward;
+      });
+    }
     Remark.decided(getOperation(),
                    "the backward pass adds {0}, since it needs a gradient only "
                    "between a trained parameter and the loss",
                    formatNoun(Added, "matmul", "matmuls"));
-    Remark.count(getOperation(), "ops", countComputing(getOperation()));
+    Remark.count(getOperation(), "backward-matmuls", Added);
   }
 };
 } // namespace

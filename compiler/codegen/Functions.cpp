@@ -7,12 +7,10 @@ using namespace mlir;
 
 namespace ingot {
 
-static constexpr StringLiteral LaunchAttribute = "kernel.launch";
-
 void LaunchFacts::attachTo(Operation *Function) const {
   Builder B(Function);
   Function->setAttr(
-      LaunchAttribute,
+      kernel::LaunchAttribute,
       B.getDictionaryAttr({{"groups", B.getI64IntegerAttr(Groups)},
                            {"grain", B.getI64IntegerAttr(Grain)},
                            {"scratch", B.getI64IntegerAttr(ScratchBytes)},
@@ -20,7 +18,7 @@ void LaunchFacts::attachTo(Operation *Function) const {
 }
 
 std::optional<LaunchFacts> LaunchFacts::of(Operation *Function) {
-  auto Facts = Function->getAttrOfType<DictionaryAttr>(LaunchAttribute);
+  auto Facts = Function->getAttrOfType<DictionaryAttr>(kernel::LaunchAttribute);
   if (!Facts)
     return std::nullopt;
   auto Get = [&](StringRef Name) {

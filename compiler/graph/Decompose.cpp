@@ -4,6 +4,7 @@
 #include "compiler/graph/Convolutions.h"
 #include "compiler/graph/Passes.h"
 #include "compiler/support/Remarks.h"
+#include "compiler/support/Wording.h"
 #include "dialects/nn/Builder.h"
 
 using namespace mlir;
@@ -122,19 +123,19 @@ struct Decomposition : Decomposable::ExternalModel<Decomposition<OpT>, OpT> {
 
 struct Decompose : impl::DecomposePassBase<Decompose> {
   void runOnOperation() override {
-    int64_t Before = countComputing(getOperation());
-    Remark.count(getOperation(), "composites",
-                 countInStep<Decomposable>(getOperation()));
-    getOperation().walk([](Decomposable Op) {
+    int64_t Composites = 0;
+    getOperation().walk([&](Decomposable Op) {
+      Composites += isInStep(Op) ? 1 : 0;
       nn::Builder B(Op.getLoc(), Op.getOperation());
       Op->replaceAllUsesWith(Op.decompose(B));
       Op.erase();
     });
-    if (int64_t After = countComputing(getOperation()); After != Before)
-      Remark.decided(getOperation(),
-                     "composites became primitives, so that they can fuse with "
-                     "their neighbours: {0} ops are now {1}",
-                     Before, After);
+    Remark.count(getOperation(), "composites", Composites);
+    if (Composites != 0)
+      Remark.decided(
+          getOperation(),
+          "{0} primitives, which can fuse with their neighbours",
+          formatNoun(Composites, "composite became", "composites became"));
   }
 };
 

@@ -9,17 +9,20 @@ using namespace ingot::nn;
 
 SmallVector<MatmulOp> ingot::findLogits(Block &Graph) {
   SmallVector<Value> Scored;
-  for (Operation &Op : Graph)
+  SmallVector<MatmulOp> Matmuls;
+  for (Operation &Op : Graph) {
     if (isa<CrossEntropyOp, LogSoftmaxOp>(Op))
       llvm::append_range(Scored, Op.getOperands());
+    if (auto Matmul = dyn_cast<MatmulOp>(Op))
+      Matmuls.push_back(Matmul);
+  }
   DenseSet<Operation *> Reached;
   findBackwardSlice(Scored, [&](Value V) {
     Reached.insert(V.getDefiningOp());
     return isa<Inlinable>(V.getDefiningOp());
   });
-  return llvm::filter_to_vector(Graph.getOps<MatmulOp>(), [&](MatmulOp Op) {
-    return Reached.contains(Op);
-  });
+  llvm::erase_if(Matmuls, [&](MatmulOp Op) { return !Reached.contains(Op); });
+  return Matmuls;
 }
 
 int64_t RowRegion::countRowAxes(Value V) const {

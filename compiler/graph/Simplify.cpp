@@ -188,8 +188,11 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     Identities.add(rewriteBy<GatherOp, widenLast>);
     Identities.add(rewriteBy<BarrierOp, widenLast>);
     // What it leaves unsimplified is still correct.
-    (void)applyPatternsGreedily(getOperation(), std::move(Identities),
-                                GreedyRewriteConfig().setUseTopDownTraversal());
+    (void)applyPatternsGreedily(
+        getOperation(), std::move(Identities),
+        GreedyRewriteConfig()
+            .setUseTopDownTraversal()
+            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled));
 
     IRRewriter Rewriter(&getContext());
     DominanceInfo Dominance;

@@ -88,18 +88,23 @@ static Value split(ReduceOp Op) {
 namespace {
 struct SplitReductions : impl::SplitReductionsPassBase<SplitReductions> {
   void runOnOperation() override {
-    int64_t Before = countInStep<ReduceOp>(getOperation());
-    getOperation().walk([](ReduceOp Op) {
+    int64_t Stages = 0;
+    getOperation().walk([&](ReduceOp Op) {
+      Operation *Before = Op->getPrevNode();
       Op.replaceAllUsesWith(split(Op));
+      int64_t Made = 0;
+      for (Operation *New = Op->getPrevNode(); New != Before;
+           New = New->getPrevNode())
+        Made += isa<ReduceOp>(New) ? 1 : 0;
+      Stages += Made > 1 && isInStep(Op) ? Made - 1 : 0;
       Op.erase();
     });
-    int64_t After = countInStep<ReduceOp>(getOperation());
-    Remark.count(getOperation(), "reductions", After);
-    if (After > Before)
+    Remark.count(getOperation(), "added-stages", Stages);
+    if (Stages != 0)
       Remark.decided(getOperation(),
                      "long reductions gained {0}, so that threads can share "
                      "them and still sum in a fixed order",
-                     formatNoun(After - Before, "stage", "stages"));
+                     formatNoun(Stages, "stage", "stages"));
   }
 };
 } // namespace

@@ -8,8 +8,8 @@
 #include "compiler/support/Wording.h"
 #include "dialects/nn/Builder.h"
 #include "dialects/nn/Slices.h"
-#include "mlir/IR/IRMapping.h"
 #include "runtime/abi/Cuda.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -76,13 +76,41 @@ static void explain(const FusionObstacle &Apart) {
                 Reason);
 }
 
-static void fuse(Block &Entry, bool Enable) {
-  llvm::for_each(Entry.getOps<ConcatOp>(), nestPieces);
+namespace {
+/// What one look at an entry's ops finds.
+struct Survey {
+  explicit Survey(Block &Entry) {
+    for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Entry))) {
+      if (isa<BackwardStartOp>(Op) ||
+          (Op.getNumResults() > 0 && isOpTriviallyDead(&Op))) {
+        Op.erase();
+        continue;
+      }
+      Unready = isReady(Op) ? Unready : &Op;
+      Computing += Op.getNumResults() > 0 && !isa<ReadOp>(Op) ? 1 : 0;
+      llvm::TypeSwitch<Operation *>(&Op)
+          .Case([&](ConcatOp Concat) { Concats.push_back(Concat); })
+          .Case([&](WriteOp Write) { Writes.push_back(Write); })
+          .Case([&](FenceOp Fence) { Fences.push_back(Fence); });
+    }
+    std::ranges::reverse(Writes);
+  }
+
+  Operation *Unready = nullptr;
+  int64_t Computing = 0;
+  SmallVector<ConcatOp> Concats;
+  SmallVector<WriteOp> Writes;
+  SmallVector<FenceOp> Fences;
+};
+} // namespace
+
+/// Returns how many kernels there are.
+static size_t fuse(Block &Entry, const Survey &Found, bool Enable) {
+  llvm::for_each(Found.Concats, nestPieces);
   // A copy joins the kernel that computes its operand wherever it can, and then
   // costs nothing. Where it cannot, it is needed.
   OpBuilder B(Entry.getParentOp());
-  auto Writes = llvm::to_vector(Entry.getOps<WriteOp>());
-  for (WriteOp Write : Writes) {
+  for (WriteOp Write : Found.Writes) {
     if (isOwnLibraryResult(Write.getValue()))
       continue;
     B.setInsertionPointAfterValue(Write.getValue());
@@ -98,26 +126,24 @@ static void fuse(Block &Entry, bool Enable) {
     explain(Group.Apart);
     Bodies.emplace_back(inBlockOrder(Group.Ops.getArrayRef()));
   }
+  for (FenceOp Fence : Found.Fences)
+    Fence.erase();
 
-  IRMapping Fused;
-  auto UseFused = [&](Operation *User) {
-    for (OpOperand &Use : User->getOpOperands())
-      Use.set(Fused.lookupOrDefault(Use.get()));
-  };
+  // From the last, so that an op can go as soon as its first kernel is made.
   B.setInsertionPointToEnd(&Entry);
-  for (auto [Group, Body] : llvm::zip(Groups, Bodies)) {
+  for (auto [Group, Body] : llvm::reverse(llvm::zip(Groups, Bodies))) {
     FusionOp Fusion =
         buildFusion(B, locate(Group), Group.Kind, Body, Group.Outputs);
-    UseFused(Fusion);
-    Fused.map(Group.Outputs, Fusion.getResults());
+    B.setInsertionPoint(Fusion);
+    for (auto [Old, New] : llvm::zip(Group.Outputs, Fusion.getResults()))
+      Old.replaceAllUsesWith(New);
+    for (Operation *Op : llvm::reverse(Body))
+      if (Op->use_empty())
+        Op->erase();
   }
-  for (WriteOp Write : Writes) {
-    UseFused(Write);
+  for (WriteOp Write : Found.Writes)
     Write->moveBefore(&Entry, Entry.end());
-  }
-  for (FenceOp Fence : llvm::make_early_inc_range(Entry.getOps<FenceOp>()))
-    Fence.erase();
-  eraseDeadOps(Entry.getParentOp());
+  return Groups.size();
 }
 
 namespace {
@@ -125,21 +151,20 @@ struct Fuse : impl::FusePassBase<Fuse> {
   using Base::Base;
 
   void runOnOperation() override {
-    int64_t Ops = countComputing(getOperation());
+    int64_t Ops = 0, Kernels = 0;
     for (auto Entry : getOperation().getOps<EntryOp>()) {
-      Block &Body = *Entry.getBody();
-      for (BackwardStartOp Mark :
-           llvm::make_early_inc_range(Entry.getOps<BackwardStartOp>()))
-        Mark.erase();
-      eraseDeadOps(Entry);
-      if (auto Op = llvm::find_if_not(Body, isReady); Op != Body.end()) {
-        Op->emitOpError("cannot be fused: run autodiff, decompose and "
-                        "split-reductions first");
+      Survey Found(*Entry.getBody());
+      if (Found.Unready) {
+        Found.Unready->emitOpError("cannot be fused: run autodiff, decompose "
+                                   "and split-reductions first");
         return signalPassFailure();
       }
-      fuse(Body, Enable);
+      size_t Made = fuse(*Entry.getBody(), Found, Enable);
+      if (isInStep(Entry)) {
+        Ops += Found.Computing;
+        Kernels += static_cast<int64_t>(Made);
+      }
     }
-    int64_t Kernels = countInStep<FusionOp>(getOperation());
     Remark.decided(
         getOperation(), "{0} ops run as {1}{2}", Ops,
         formatNoun(Kernels, "kernel", "kernels"),

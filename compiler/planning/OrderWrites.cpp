@@ -146,14 +146,14 @@ private:
 
 struct OrderWrites : impl::OrderWritesPassBase<OrderWrites> {
   void runOnOperation() override {
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      WriteOrderer(*Entry.getBody()).run();
     int64_t InPlace = 0;
-    getOperation().walk([&](FusionOp Fusion) {
-      if (isInStep(Fusion))
-        InPlace += llvm::count_if(Fusion.getOverwrites(),
-                                  [](int64_t Which) { return Which >= 0; });
-    });
+    for (auto Entry : getOperation().getOps<EntryOp>()) {
+      WriteOrderer(*Entry.getBody()).run();
+      if (isInStep(Entry))
+        for (auto Fusion : Entry.getOps<FusionOp>())
+          InPlace += llvm::count_if(Fusion.getOverwrites(),
+                                    [](int64_t Which) { return Which >= 0; });
+    }
     if (InPlace != 0)
       Remark.decided(
           getOperation(),

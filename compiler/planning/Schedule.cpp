@@ -33,6 +33,7 @@ struct Step {
   size_t Missing = 0;
   /// Whether its results go into globals, at once or through such steps alone.
   bool IsSink = false;
+  bool IsForward = false;
 };
 
 class Scheduler {
@@ -47,6 +48,7 @@ private:
   void consider(size_t Number);
   void emit(Operation *Op);
   void finish(const Step &Done);
+  bool hasRun(Operation *Op) const { return Op->getBlock() == &Order; }
 
   BackwardStartOp Start;
   Block &Entry;
@@ -56,7 +58,8 @@ private:
   /// The steps that read each stored value, and how many have yet to run.
   DenseMap<Value, SmallVector<size_t>> Readers;
   DenseMap<Value, size_t> Unread;
-  llvm::SetVector<Operation *> Order;
+  /// The ops that have their place, in order.
+  Block Order;
   /// In the order in which they qualified, so that none waits behind a chain.
   std::queue<Operation *> Early;
 };
@@ -71,19 +74,26 @@ Scheduler::Scheduler(BackwardStartOp Start)
     : Start(Start), Entry(*Start->getBlock()) {
   Placements Places(Entry, /*Fuse=*/true);
   DenseMap<Operation *, llvm::SmallSetVector<Value, 4>> Inlined;
+  bool IsForward = true;
   for (Operation &Op : Entry) {
-    if (Places[&Op] == Placement::Given)
+    IsForward = IsForward && &Op != Start;
+    Placement Place = Places[&Op];
+    if (Place == Placement::Given)
       continue;
     llvm::SmallSetVector<Value, 4> Reads;
     for (Value Operand : Op.getOperands()) {
-      if (NumberOf.contains(Operand.getDefiningOp()))
+      if (NumberOf.contains(Operand.getDefiningOp())) {
         Reads.insert(Operand);
-      else if (auto Part = Inlined.find(Operand.getDefiningOp());
-               Part != Inlined.end())
+      } else if (auto Part = Inlined.find(Operand.getDefiningOp());
+                 Part != Inlined.end()) {
         Reads.insert_range(Part->second);
+        if (Operand.hasOneUse())
+          Inlined.erase(Part);
+      }
     }
-    if (Places[&Op] == Placement::Inline) {
-      Inlined[&Op] = std::move(Reads);
+    if (Place == Placement::Inline) {
+      if (!Reads.empty())
+        Inlined[&Op] = std::move(Reads);
       continue;
     }
     for (Value Read : Reads) {
@@ -91,7 +101,10 @@ Scheduler::Scheduler(BackwardStartOp Start)
       ++Unread[Read];
     }
     NumberOf[&Op] = Steps.size();
-    Steps.push_back({&Op, Reads, Reads.size()});
+    Steps.push_back({.Op = &Op,
+                     .Reads = Reads,
+                     .Missing = Reads.size(),
+                     .IsForward = IsForward});
   }
   for (Step &Each : llvm::reverse(Steps))
     Each.IsSink = isSink(Each);
@@ -107,12 +120,12 @@ bool Scheduler::isSink(const Step &Each) const {
 }
 
 bool Scheduler::shouldRunEarly(const Step &Each) const {
-  if (Each.Op->isBeforeInBlock(Start))
+  if (Each.IsForward)
     return false;
   if (Each.IsSink)
     return true;
   // What the forward pass keeps is for `recompute` to decide.
-  if (!Order.contains(Start))
+  if (!hasRun(Start))
     return false;
   // A reduction's result is small, and its input is still in the cache.
   if (isa<ReduceOp>(Each.Op))
@@ -127,7 +140,7 @@ bool Scheduler::shouldRunEarly(const Step &Each) const {
 
 void Scheduler::consider(size_t Number) {
   const Step &Each = Steps[Number];
-  if (Each.Missing == 0 && !Order.contains(Each.Op) && shouldRunEarly(Each))
+  if (Each.Missing == 0 && !hasRun(Each.Op) && shouldRunEarly(Each))
     Early.push(Each.Op);
 }
 
@@ -145,27 +158,26 @@ void Scheduler::finish(const Step &Done) {
 
 /// With the inlined ops that it needs, whose depth the placements bound.
 void Scheduler::emit(Operation *Op) {
-  if (Order.contains(Op))
+  if (hasRun(Op))
     return;
   for (Value Operand : Op->getOperands())
     emit(Operand.getDefiningOp());
-  Order.insert(Op);
+  Op->moveBefore(&Order, Order.end());
   if (auto Found = NumberOf.find(Op); Found != NumberOf.end())
     finish(Steps[Found->second]);
 }
 
 void Scheduler::run() {
   int64_t Moved = 0;
-  for (Operation &Op : Entry) {
-    emit(&Op);
+  while (!Entry.empty()) {
+    emit(&Entry.front());
     for (; !Early.empty(); Early.pop()) {
-      Moved += Order.contains(Early.front()) ? 0 : 1;
+      Moved += hasRun(Early.front()) ? 0 : 1;
       emit(Early.front());
     }
   }
+  Entry.getOperations().splice(Entry.end(), Order.getOperations());
   Remark.count(Start, "ops-run-early", Moved);
-  for (Operation *Op : Order)
-    Op->moveBefore(&Entry, Entry.end());
 }
 
 namespace {

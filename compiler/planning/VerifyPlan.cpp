@@ -39,6 +39,14 @@ static SmallVector<SliceAttr> slicesOf(ArrayAttr Slices) {
 
 namespace {
 
+/// What later writes have left of one.
+struct Remnant {
+  int64_t Start;
+  SliceAttr Write;
+};
+/// By where each ends.
+using Pieces = std::map<std::pair<Arena, int64_t>, Remnant>;
+
 class Replay {
 public:
   explicit Replay(const std::map<Arena, int64_t> &Sizes) : Sizes(Sizes) {}
@@ -104,10 +112,31 @@ private:
   }
 
   bool isIntact(SliceAttr Read) const {
-    for (SliceAttr Write : llvm::reverse(History))
-      if (overlap(Write, Read))
-        return Write == Read;
+    auto Piece = History.upper_bound({Read.getArena(), Read.getOffset()});
+    if (overlaps(Piece, Read))
+      return Piece->second.Write == Read &&
+             Piece->second.Start == Read.getOffset() &&
+             Piece->first.second == endOf(Read);
     return Read.getContents() == 0 && Read.getArena() != Arena::Temporary;
+  }
+
+  /// For a \p Piece that ends after the start of \p Slice.
+  bool overlaps(Pieces::const_iterator Piece, SliceAttr Slice) const {
+    return Piece != History.end() && Piece->first.first == Slice.getArena() &&
+           Piece->second.Start < endOf(Slice);
+  }
+
+  void record(SliceAttr Write) {
+    std::pair Start(Write.getArena(), Write.getOffset());
+    for (auto Old = History.upper_bound(Start); overlaps(Old, Write);) {
+      if (Old->second.Start < Write.getOffset())
+        History[Start] = Old->second;
+      if (Old->first.second > endOf(Write))
+        Old->second.Start = endOf(Write);
+      else
+        Old = History.erase(Old);
+    }
+    History[{Write.getArena(), endOf(Write)}] = {Write.getOffset(), Write};
   }
 
   LogicalResult write(LaunchOp Launch, SliceAttr Slice,
@@ -119,12 +148,12 @@ private:
       if (overlap(Slice, Other))
         return Launch.emitOpError("writes ") << Slice << " over " << Other;
     Touched.push_back(Slice);
-    History.push_back(Slice);
+    record(Slice);
     return success();
   }
 
   const std::map<Arena, int64_t> &Sizes;
-  SmallVector<SliceAttr> History;
+  Pieces History;
   /// What the collectives in flight touch, and what they write.
   SmallVector<SliceAttr> Exchanged, Receiving;
 };

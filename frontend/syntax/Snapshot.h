@@ -5,9 +5,9 @@
 #define INGOT_FRONTEND_SYNTAX_SNAPSHOT_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -31,7 +31,7 @@ using FileTexts = std::map<std::string, std::string>;
 
 /// The strings whose characters the program has looked at, and not only passed
 /// on, joined or measured.
-using UsedTexts = std::set<std::string>;
+using UsedTexts = llvm::StringSet<>;
 
 struct Snapshot {
   /// The model file, which is one of Files.

@@ -14,4 +14,10 @@ add_executable(ingot
   Topo.cpp)
 ingot_use_mlir(ingot)
 target_link_libraries(ingot PRIVATE IngotInspect IngotTrainer CLI11::CLI11)
+# It keeps ops that are made together side by side, which compiles a large model a
+# quarter faster. The sanitizer brings an allocator of its own.
+if(NOT INGOT_SANITIZE)
+  find_library(INGOT_JEMALLOC jemalloc REQUIRED)
+  target_link_libraries(ingot PRIVATE ${INGOT_JEMALLOC})
+endif()
 add_dependencies(ingot IngotRuntimeArchives)

@@ -3,9 +3,6 @@
 #include "compiler/analysis/Views.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Slices.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -34,34 +31,57 @@ static int64_t countPasses(Role Kind) {
              : 0;
 }
 
-FusionBound findFusionBound(ModuleOp Module) {
-  // Unused matmuls and equal ones are not needed.
-  OwningOpRef<ModuleOp> Lean = Module.clone();
-  IRRewriter Rewriter(Module.getContext());
-  DominanceInfo Dominance;
-  eliminateCommonSubExpressions(Rewriter, Dominance, *Lean);
+static bool isContraction(Operation *Op) {
+  return isa<MatmulOp, ConvOp, ConvInputGradOp, ConvWeightGradOp, AttentionOp,
+             AttentionGradOp>(Op);
+}
 
-  SymbolTable Symbols(*Lean);
+/// Of those among \p Ops that compute the same, the first.
+static SmallVector<Operation *> findDistinct(ArrayRef<Operation *> Ops) {
+  SmallVector<Value> Results;
+  for (Operation *Op : Ops)
+    Results.push_back(Op->getResult(0));
+  DenseMap<Operation *, llvm::hash_code> Hashes;
+  auto HashOf = [&](Value V) {
+    return llvm::hash_combine(Hashes.at(V.getDefiningOp()),
+                              cast<OpResult>(V).getResultNumber());
+  };
+  for (Operation *Op : inBlockOrder(findBackwardSlice(Results)))
+    Hashes[Op] = OperationEquivalence::computeHash(
+        Op, HashOf, OperationEquivalence::ignoreHashValue,
+        OperationEquivalence::IgnoreLocations);
+  DenseSet<llvm::hash_code> Seen;
+  SmallVector<Operation *> Distinct;
+  for (Operation *Op : Ops)
+    if (Seen.insert(Hashes.at(Op)).second)
+      Distinct.push_back(Op);
+  return Distinct;
+}
+
+FusionBound findFusionBound(ModuleOp Module) {
+  SymbolTable Symbols(Module);
   auto Settings = exec::SettingsOp::of(Module);
   int64_t Widest =
       Settings && getHalfType(Settings.getPrecision(), Module.getContext()) ? 2
                                                                             : 4;
   FusionBound Step{.Launches = 1};
-  for (auto Entry : Lean->getOps<EntryOp>()) {
+  for (auto Entry : Module.getOps<EntryOp>()) {
     if (Entry.getKind() != EntryKind::Train)
       continue;
-    eraseDeadOps(Entry);
+    SmallVector<Operation *> Contractions;
     for (Operation &Op : *Entry.getBody()) {
-      if (isa<MatmulOp, ConvOp, ConvInputGradOp, ConvWeightGradOp, AttentionOp,
-              AttentionGradOp>(Op)) {
-        Step.Launches += Entry.getTimes();
-        Step.Bytes +=
-            static_cast<double>(Entry.getTimes()) * countBytes(Op, Widest);
+      if (isContraction(&Op)) {
+        Contractions.push_back(&Op);
       } else if (auto Write = dyn_cast<WriteOp>(Op)) {
         Role Kind = Symbols.lookup<GlobalOp>(Write.getGlobal()).getRole();
         Step.Bytes +=
             static_cast<double>(countPasses(Kind) * bytesOf(Write.getValue()));
       }
+    }
+    for (Operation *Op : findDistinct(Contractions)) {
+      Step.Launches += Entry.getTimes();
+      Step.Bytes +=
+          static_cast<double>(Entry.getTimes()) * countBytes(*Op, Widest);
     }
   }
   return Step;

@@ -8,6 +8,8 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 
+#include <numeric>
+
 using namespace ingot;
 
 /// The arena may grow by one part in this many, and what it holds beside a
@@ -16,6 +18,9 @@ static constexpr int64_t SlackParts = 64, SlackPartsOfTensors = 16;
 /// A collective should run beside the matmuls that follow, so what it waits
 /// for sinks by no more than one part in this many of the list.
 static constexpr unsigned DelayParts = 12;
+/// No task moves past more places, which keeps the search linear. A longer list
+/// pays for that with one launch in this many.
+static constexpr unsigned Reach = 2048;
 
 int64_t ingot::measureArena(llvm::ArrayRef<Buffer> Buffers) {
   std::vector<Buffer> Placed = Buffers;
@@ -44,7 +49,7 @@ private:
   void rise(unsigned Id, unsigned Earliest);
   void sink(unsigned Id, unsigned Deadline);
   void move(unsigned Id, unsigned Place);
-  void count(const Buffer &Span, int64_t Sign);
+  void shift(unsigned From, unsigned To, int64_t Bytes);
   int64_t countCreated(unsigned Id) const;
   bool canJoin(unsigned Id, unsigned Place) const {
     return Places[Place] == Place && Tasks[Place].Kind == Tasks[Id].Kind;
@@ -66,9 +71,12 @@ private:
 
 Mover::Mover(const TaskList &List, Limits Allowed)
     : Buffers(List.Buffers), Tasks(List.Tasks), Allowed(Allowed),
-      Live(Tasks.size()), Readers(Buffers.size()), Joined(Tasks.size()) {
-  for (const Buffer &Span : Buffers)
-    count(Span, 1);
+      Live(Tasks.size() + 1), Readers(Buffers.size()), Joined(Tasks.size()) {
+  for (const Buffer &Span : Buffers) {
+    Live[Span.First] += Span.Bytes;
+    Live[Span.Last + 1] -= Span.Bytes;
+  }
+  std::partial_sum(Live.begin(), Live.end(), Live.begin());
   for (auto [Id, Each] : llvm::enumerate(Tasks)) {
     Places.push_back(Id);
     for (unsigned Read : Each.Reads)
@@ -78,9 +86,10 @@ Mover::Mover(const TaskList &List, Limits Allowed)
   }
 }
 
-void Mover::count(const Buffer &Span, int64_t Sign) {
-  for (unsigned Place = Span.First; Place <= Span.Last; ++Place)
-    Live[Place] += Sign * Span.Bytes;
+/// Moves the place before which \p Bytes are live.
+void Mover::shift(unsigned From, unsigned To, int64_t Bytes) {
+  for (unsigned Place = std::min(From, To); Place < std::max(From, To); ++Place)
+    Live[Place] += From < To ? Bytes : -Bytes;
 }
 
 int64_t Mover::countCreated(unsigned Id) const {
@@ -97,11 +106,15 @@ void Mover::move(unsigned Id, unsigned Place) {
   Joined[Id] = Joined[Place] = true;
   auto Respan = [&](unsigned Number, unsigned First) {
     Buffer &Span = Buffers[Number];
-    count(Span, -1);
-    Span.First = Span.Last = First;
-    for (unsigned Reader : Readers[Number])
-      Span.Last = std::max(Span.Last, Places[Reader]);
-    count(Span, 1);
+    unsigned Last = std::max(Span.Last, Place);
+    // Only the last to touch it can shorten its life.
+    if (Span.Last == Id) {
+      Last = First;
+      for (unsigned Reader : Readers[Number])
+        Last = std::max(Last, Places[Reader]);
+    }
+    shift(std::exchange(Span.First, First), First, -Span.Bytes);
+    shift(std::exchange(Span.Last, Last) + 1, Last + 1, Span.Bytes);
   };
   for (unsigned Created : Tasks[Id].Creates)
     Respan(Created, Place);
@@ -131,7 +144,7 @@ void Mover::riseAll() {
                });
     if (!Free[Id])
       continue;
-    unsigned Earliest = 0;
+    unsigned Earliest = Id - std::min<size_t>(Id, Reach);
     for (unsigned Earlier : Each.Follows)
       Earliest = std::max(Earliest, Places[Earlier] + 1);
     rise(Id, Earliest);
@@ -173,7 +186,8 @@ void Mover::sinkAll() {
     const Task &Each = Tasks[Id];
     bool IsUrgent = Each.IsAwaited && Id < Tail;
     if (Each.Kind && !Joined[Id])
-      sink(Id, std::min(Deadlines[Id], IsUrgent ? Id + End / DelayParts : End));
+      sink(Id, std::min({Deadlines[Id], Id + Reach,
+                         IsUrgent ? Id + End / DelayParts : End}));
     for (unsigned Earlier : Each.Follows)
       Deadlines[Earlier] = std::min(Deadlines[Earlier], Places[Id]);
   }
