@@ -42,3 +42,11 @@ add_library(mishaps MODULE checkpoints/Inputs/Mishaps.cpp)
 target_compile_options(mishaps PRIVATE -fno-sanitize=all)
 target_link_options(mishaps PRIVATE -fno-sanitize=all)
 set_target_properties(mishaps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# The layout's tests link it in place of the trainer.
+add_library(IngotEngineMain STATIC layout/Inputs/EngineMain.cpp)
+target_link_libraries(IngotEngineMain PRIVATE IngotEngine)
+
+# The test of plugins builds this from an installed prefix. Here the linter learns how.
+add_library(IngotPluginSource OBJECT EXCLUDE_FROM_ALL install/Inputs/Softsign.cpp)
+ingot_use_mlir(IngotPluginSource)

@@ -73,12 +73,27 @@ exec.commands train {
 
 // -----
 
-// An update is of no operand.
-exec.arena persistent 64
+// A write in the middle spoils the whole value, and neither of its neighbours.
+exec.arena temporary 96
 func.func private @k()
 exec.commands train {
-  // expected-error@+1 {{which it does not read}}
-  exec.launch @k reads [] writes [] updates [#exec.slice<persistent 0 + 16 holds 1>]
+  exec.launch @k reads [] writes [#exec.slice<temporary 0 + 32 holds 1>, #exec.slice<temporary 32 + 32 holds 2>, #exec.slice<temporary 64 + 32 holds 3>] updates []
+  exec.launch @k reads [] writes [#exec.slice<temporary 40 + 8 holds 4>] updates []
+  exec.launch @k reads [#exec.slice<temporary 0 + 32 holds 1>, #exec.slice<temporary 40 + 8 holds 4>, #exec.slice<temporary 64 + 32 holds 3>] writes [] updates []
+  // expected-error@+1 {{which is not there}}
+  exec.launch @k reads [#exec.slice<temporary 32 + 32 holds 2>] writes [] updates []
+}
+
+// -----
+
+// One write covers the end of one value and the start of another.
+exec.arena temporary 96
+func.func private @k()
+exec.commands train {
+  exec.launch @k reads [] writes [#exec.slice<temporary 0 + 32 holds 1>, #exec.slice<temporary 32 + 8 holds 2>, #exec.slice<temporary 40 + 32 holds 3>] updates []
+  exec.launch @k reads [] writes [#exec.slice<temporary 28 + 16 holds 4>] updates []
+  // expected-error@+1 {{which is not there}}
+  exec.launch @k reads [#exec.slice<temporary 40 + 32 holds 3>] writes [] updates []
 }
 
 // -----

@@ -6,38 +6,58 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+MLIR = ("dialects/", "mlir/", "llvm/")
+BASE = ("runtime/abi/", "runtime/support/")
+COMPILER = (*MLIR, "compiler/", "runtime/abi/", "frontend/Model.h", "frontend/syntax/Snapshot.h")
 # A file follows the first row that its path starts with.
 ALLOWED = {
-    "dialects/": ("dialects/", "mlir/", "llvm/"),
-    "frontend/": ("frontend/", "dialects/", "runtime/abi/", "mlir/", "llvm/"),
-    "compiler/": ("compiler/", "dialects/", "runtime/abi/", "mlir/", "llvm/"),
+    "dialects/": MLIR,
+    "frontend/": (*MLIR, "frontend/", "runtime/abi/"),
+    "compiler/": COMPILER,
     "runtime/abi/": ("runtime/abi/",),
-    "runtime/support/": ("runtime/support/", "runtime/abi/"),
-    "runtime/": ("runtime/",),
+    "runtime/support/": BASE,
+    "runtime/engine/": (*BASE, "runtime/engine/"),
+    "runtime/io/": (*BASE, "runtime/io/"),
+    "runtime/trainer/": ("runtime/",),
     # The timer loads a compiled matmul as the conformance suite does.
     "tools/benchmarks/": (
-        *("tools/benchmarks/", "compiler/", "dialects/", "runtime/", "mlir/", "llvm/"),
+        *(*COMPILER, "tools/benchmarks/", "runtime/"),
         "test/conformance/LoadedProgram.h",
     ),
-    "tools/": ("tools/", "frontend/", "compiler/", "dialects/", "runtime/", "mlir/", "llvm/"),
+    "tools/": (*MLIR, "tools/", "frontend/", "compiler/", "runtime/"),
     # The judges share no code with the compiler.
-    "test/reference/": ("test/reference/", "dialects/", "mlir/", "llvm/"),
+    "test/reference/": (*MLIR, "test/reference/"),
     "test/simulator/": ("test/simulator/", "runtime/"),
 }
-GOVERNED = ("dialects/", "frontend/", "compiler/", "runtime/", "tools/", "test/", "mlir/", "llvm/")
-# The front end is not among these: builtins and the elaborator call each other.
-LAYERED = ("compiler/", "runtime/")
+# Only these may include from each folder, whatever their rows allow.
+USERS = {
+    "compiler/targets/cpu/": ("compiler/targets/",),
+    "compiler/targets/cuda/": ("compiler/targets/",),
+    "compiler/inspect/": ("compiler/inspect/", "tools/"),
+}
+GOVERNED = (*MLIR, "frontend/", "compiler/", "runtime/", "tools/", "test/")
+LAYERED = ("compiler/", "frontend/", "runtime/")
+
+
+def may_include(name, included):
+    if ".." in included:
+        return False
+    allowed = next((row for folder, row in ALLOWED.items() if name.startswith(folder)), ())
+    return not included.startswith(GOVERNED) or (
+        included.startswith(allowed)
+        and all(name.startswith(USERS[folder]) for folder in USERS if included.startswith(folder))
+    )
+
 
 root = Path(sys.argv[1])
 faults = []
 uses = defaultdict(set)
-for path in sorted({path for folder in ALLOWED for path in root.glob(f"{folder}**/*")}):
+for path in sorted({path for folder in (*ALLOWED, *LAYERED) for path in root.glob(f"{folder}**/*")}):
     if path.suffix not in (".h", ".cpp", ".td", ".in"):
         continue
     name = str(path.relative_to(root))
-    allowed = next(row for folder, row in ALLOWED.items() if name.startswith(folder))
     for included in re.findall(r'^#?\s*include\s*["<](.*)[">]', path.read_text(), re.M):
-        if ".." in included or (included.startswith(GOVERNED) and not included.startswith(allowed)):
+        if not may_include(name, included):
             faults.append(f"{name} may not include {included}")
         user, used = (str(Path(each).parent) for each in (name, included))
         if name.startswith(LAYERED) and user != used:

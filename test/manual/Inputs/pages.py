@@ -44,7 +44,7 @@ def find_broken_commands(page):
 
 faults = [
     f"{page}: {fault}"
-    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("test/*/*.md")])
     for fault in [*find_broken_links(page), *find_broken_commands(page)]
 ]
 sys.exit("\n".join(faults) or None)

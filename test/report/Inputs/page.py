@@ -71,6 +71,19 @@ def check_model(browser):
     assert browser.each(".chosen") == ['  x = linear(point, 32, name = "stem")\n']
     check_sound(browser)
 
+    # A click on a line shows its IR after each pass that changes it.
+    browser.each(".chosen", "e.click()")
+    passes = browser.each(".stages summary b")
+    assert {"frontend", "autodiff", "fuse", "plan-memory"} <= set(passes) and "shard" not in passes
+    browser.each(".stages details", "e.open = true")
+    shown = browser.each(".stages .code")[0]
+    assert "nn.matmul" in shown and "tensor<1024x5xf32>" in shown and "nn.tanh" not in shown, shown
+    check_sound(browser)
+    for folder in sys.argv[2:]:
+        browser.photograph(Path(folder, "line.png"))
+    browser.each(".chosen", "e.click()")
+    assert not browser.each(".stages")
+
 
 def write_log(run, steps):
     """A long run, with one spike, a stretch that is not finite, and a torn last line."""

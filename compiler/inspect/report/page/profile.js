@@ -5,11 +5,12 @@ function profileRows(profile, links) {
   const rate = (value, ceiling) => value > 0 && meter(formatNumber(value, 3), value / ceiling);
   const show = (some) => table(
     [["Layer", "name"], ["Line", "name"], ["Phase"], ["ms", "number"], ["Of a step", "bar"],
-     ["GFLOP/s", "bar"], ["GB/s", "bar"]],
+     ["GFLOP/s", "bar"], ["GB/s", "bar"], ["Kernel"]],
     some.map((row) => [
       row.layer || "(model)", links.to(row.location), row.phase, row.ms.toFixed(3),
       meter(`${((100 * row.ms) / profile.step_ms || 0).toFixed(1)}%`, row.ms / rows[0].ms),
       rate(row.gflops, profile.ceiling?.gflops), rate(row.gb_per_s, profile.ceiling?.gb_per_s),
+      row.kernels?.[0]?.name ?? "",
     ]));
   const first = 15;
   const box = html("div", {}, rows.length > 0 && show(rows.slice(0, first)), rows.length > first &&
