@@ -275,16 +275,10 @@ FusionObstacle Grouper::findObstacle(const Bundle &New) const {
       if (std::optional<unsigned> Id = findProducer(V);
           Id && std::pair(countOf(V), *Id) > Best) {
         Best = {countOf(V), *Id};
-        Found = {Op, V};
+        Found.Stored = V;
       }
-  if (!Found.Reader)
-    return Found;
-  // A reshape is never the cause.
-  for (Operation *Op : inBlockOrder(New.Ops.getArrayRef()))
-    if (isa<ReshapeOp>(Found.Reader) &&
-        llvm::is_contained(Op->getOperands(), Found.Reader->getResult(0)))
-      Found.Reader = Op;
-  Found.Reason = whyNotJoin(New, Best.second);
+  if (Found.Stored)
+    Found.Reason = whyNotJoin(New, Best.second);
   return Found;
 }
 

@@ -13,8 +13,6 @@ namespace ingot {
 
 /// Why a kernel is not part of the one that computes what it reads.
 struct FusionObstacle {
-  /// The op that reads it.
-  mlir::Operation *Reader = nullptr;
   mlir::Value Stored;
   const char *Reason = nullptr;
 };

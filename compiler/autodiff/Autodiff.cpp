@@ -116,13 +116,13 @@ namespace {
 struct Autodiff : impl::AutodiffPassBase<Autodiff> {
   void runOnOperation() override {
     IRRewriter Rewriter(&getContext());
+    auto Expand = [&](GradOp Grad) {
+      return WalkResult(expand(Rewriter, Grad));
+    };
+    if (getOperation().walk(Expand).wasInterrupted())
+      return signalPassFailure();
     int64_t Added = 0;
     for (auto Entry : getOperation().getOps<EntryOp>()) {
-      auto Expand = [&](GradOp Grad) {
-        return WalkResult(expand(Rewriter, Grad));
-      };
-      if (Entry.walk(Expand).wasInterrupted())
-        return signalPassFailure();
       // Rules build a gradient for every operand, wanted or not.
       eraseDeadOps(Entry);
       Added += llvm::count_if(Entry.getOps<MatmulOp>(), [](MatmulOp Op) {

@@ -61,16 +61,17 @@ static void nestPieces(ConcatOp Concat) {
 }
 
 /// Reads the original ops, so it precedes their removal.
-static void explain(const FusionObstacle &Apart) {
-  auto [Reader, Stored, Reason] = Apart;
+static void explain(const FusionGroup &Group) {
+  auto [Stored, Reason] = Group.Apart;
   if (!Reason || countOf(Stored) == 1)
     return;
+  Location Loc = locate(Group);
   FileLineColLoc Source = placeOf(Stored.getLoc());
-  Remark.missed(Reader->getLoc(),
-                "{0}: this `{1}` does not join the kernel that computes its "
+  Remark.missed(Loc,
+                "{0}: this {1} kernel does not join the one that computes its "
                 "{2}{3}, since {4}",
-                nameOf(phaseOf(Reader->getLoc())),
-                Reader->getName().stripDialect(), formatType(Stored.getType()),
+                nameOf(phaseOf(Loc)), stringifySkeleton(Group.Kind),
+                formatType(Stored.getType()),
                 Source ? llvm::formatv(" on line {0}", Source.getLine()).str()
                        : "",
                 Reason);
@@ -123,7 +124,7 @@ static size_t fuse(Block &Entry, const Survey &Found, bool Enable) {
       Remarks::areHeard(B.getContext()) && isInStep(Entry.getParentOp()));
   std::vector<SmallVector<Operation *>> Bodies;
   for (const FusionGroup &Group : Groups) {
-    explain(Group.Apart);
+    explain(Group);
     Bodies.emplace_back(inBlockOrder(Group.Ops.getArrayRef()));
   }
   for (FenceOp Fence : Found.Fences)
