@@ -10,6 +10,7 @@ project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
 
 option(INGOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(INGOT_TESTS "Build the tests" ON)
+option(INGOT_TIDY "Run clang-tidy's checks while compiling, for tools/lint" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,6 +37,10 @@ else()
   # For executables that travel. The sanitizer would route the exceptions of the
   # libraries that they load to this copy of the unwinder, which then aborts.
   set(INGOT_STATIC_CXX_FLAGS -static-libstdc++ -static-libgcc)
+endif()
+
+if(INGOT_TIDY)
+  include(tools/linting/Tidy.cmake)
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})

@@ -52,4 +52,5 @@ target_precompile_headers(IngotPrecompiled PRIVATE
   <mlir/Pass/Pass.h> <llvm/ADT/MapVector.h> <llvm/ADT/TypeSwitch.h>
   <llvm/Support/FormatVariadic.h>
   # Most files include these, which take seconds to parse.
+  <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/Dialect/Vector/IR/VectorOps.h>
   [["dialects/exec/Ops.h"]] [["dialects/kernel/Ops.h"]] [["dialects/nn/Builder.h"]])

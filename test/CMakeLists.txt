@@ -37,6 +37,9 @@ add_test(NAME lit-replicas-mpi5
 set_tests_properties(lit-replicas-mpi5 PROPERTIES SKIP_RETURN_CODE 77 DEPENDS lit-replicas)
 add_simulated_test(lit-cuda all ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
 
+# The longest start first, and those that mostly wait, so that no core is idle at the end.
+set_tests_properties(lit-cuda lit-replicas lit-replicas-mpi5 PROPERTIES COST 100)
+
 # The checkpoints' tests preload it.
 add_library(mishaps MODULE checkpoints/Inputs/Mishaps.cpp)
 target_compile_options(mishaps PRIVATE -fno-sanitize=all)

@@ -18,8 +18,7 @@ target_include_directories(IngotSupport SYSTEM PUBLIC ${INGOT_FMT_INCLUDE_DIR})
 target_link_libraries(IngotSupport PUBLIC IngotAbi Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(IngotSupport PRIVATE
   <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <span> <thread>
-  <vector> <fmt/format.h> <google/protobuf/extension_set.h>
-  <google/protobuf/generated_message_util.h> <google/protobuf/repeated_field.h>)
+  <vector> <fmt/format.h> [["runtime/abi/program.pb.h"]])
 
 # NVTX 3 is only headers. Without them, ranges are compiled out.
 find_path(INGOT_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

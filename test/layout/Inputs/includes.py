@@ -52,7 +52,8 @@ def may_include(name, included):
 root = Path(sys.argv[1])
 faults = []
 uses = defaultdict(set)
-for path in sorted({path for folder in (*ALLOWED, *LAYERED) for path in root.glob(f"{folder}**/*")}):
+paths = {path for folder in (*ALLOWED, *LAYERED) for path in root.glob(f"{folder}**/*")}
+for path in sorted(paths):
     if path.suffix not in (".h", ".cpp", ".td", ".in"):
         continue
     name = str(path.relative_to(root))

@@ -7,6 +7,7 @@ endif()
 
 add_library(IngotSimCommon OBJECT common/Layout.cpp common/Settings.cpp)
 target_include_directories(IngotSimCommon SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_precompile_headers(IngotSimCommon PRIVATE ${standard_headers})
 
 # Builds lib<name>.so.<version>, which exports nothing but the entry points.
 function(add_stand_in target name version)
@@ -18,6 +19,7 @@ function(add_stand_in target name version)
   # Its state outlasts dlclose, as a real driver's does.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
   target_link_libraries(${target} PUBLIC IngotSimCommon)
+  target_precompile_headers(${target} REUSE_FROM IngotSimCommon)
 endfunction()
 
 add_stand_in(IngotSimDriver cuda 1
@@ -45,7 +47,8 @@ add_stand_in(IngotSimBlas cublasLt 13
   blas/Product.cpp)
 target_compile_definitions(IngotSimBlas PRIVATE INGOT_REAL_CUBLASLT="${CUDA_cublasLt_LIBRARY}")
 target_link_libraries(IngotSimBlas PRIVATE IngotSimDriver ${CMAKE_DL_LIBS})
-set_source_files_properties(blas/Product.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(blas/Product.cpp PROPERTIES COMPILE_OPTIONS -O2
+  SKIP_PRECOMPILE_HEADERS ON)
 
 # A toolkit may lack the headers of these two, so they are written against the
 # runtime's declarations, which test/runtime compares with any that it finds.
@@ -63,7 +66,8 @@ if(INGOT_CUDNN_INCLUDE_DIR AND INGOT_CUDNN_LIBRARY)
   target_include_directories(IngotSimDnn SYSTEM PUBLIC ${INGOT_CUDNN_INCLUDE_DIR})
   target_compile_definitions(IngotSimDnn PRIVATE INGOT_REAL_CUDNN="${INGOT_CUDNN_LIBRARY}")
   target_link_libraries(IngotSimDnn PRIVATE IngotSimDriver ${CMAKE_DL_LIBS})
-  set_source_files_properties(dnn/Problem.cpp PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(dnn/Problem.cpp PROPERTIES COMPILE_OPTIONS -O2
+    SKIP_PRECOMPILE_HEADERS ON)
   add_dependencies(cuda-simulator IngotSimDnn)
 else()
   message(STATUS "No cuDNN 9: tests under the CUDA simulator are skipped; see INGOT_CUDNN_*")

@@ -17,6 +17,7 @@ add_library(IngotPtx STATIC
   Statement.cpp)
 # Whole models run on it, and each instruction must round on its own.
 target_compile_options(IngotPtx PRIVATE -O2 -ffp-contract=off -fno-math-errno)
+target_precompile_headers(IngotPtx PRIVATE ${standard_headers})
 
 add_executable(ptx-test InstructionTest.cpp LaunchTest.cpp MatrixTest.cpp)
 target_compile_options(ptx-test PRIVATE -O0)

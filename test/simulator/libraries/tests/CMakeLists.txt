@@ -17,6 +17,7 @@ set(tests ingot-stand-in-tests)
 add_executable(${tests} BlasTest.cpp DeviceTest.cpp Embedded.o Fixture.cpp StreamTest.cpp)
 # These take far longer to optimize than to run.
 target_compile_options(${tests} PRIVATE -O0)
+target_precompile_headers(${tests} PRIVATE <gmock/gmock.h> ${standard_headers})
 # An RPATH, unlike a RUNPATH, beats real libraries on LD_LIBRARY_PATH.
 target_link_options(${tests} PRIVATE LINKER:--disable-new-dtags)
 target_link_libraries(${tests} PRIVATE IngotSimDriver IngotSimBlas GTest::gmock GTest::gtest_main)
