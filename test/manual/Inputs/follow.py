@@ -2,7 +2,7 @@
 
 A block fenced as `ingot NAME` is saved under that name, one as `sh` is run, and one as `output`
 must be what the block before it ended by printing. The lines of one as `mlir` or `text` must be
-among what it printed, in that order. There `...` stands for any text, and values may have other numbers.
+among what it printed, in that order. There `...` is any text, and values may have other numbers.
 """
 
 import re
@@ -12,8 +12,7 @@ from pathlib import Path
 
 
 def to_pattern(line):
-    numbered = re.sub(r"%\d+|\[\[", lambda found: "{{%[0-9]+}}" if "%" in found[0] else r"{{\[\[}}", line)
-    return re.sub(r" ?\.\.\. ?", "{{.*}}", numbered)
+    return re.sub(r" ?\.\.\. ?", "{{.*}}", re.sub(r"%\d+", "{{%[0-9]+}}", line))
 
 
 blocks = re.findall(r"^```(\w+) ?(.*)\n((?s:.*?))^```", Path(sys.argv[1]).read_text(), re.M)
