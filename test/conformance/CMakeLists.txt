@@ -65,3 +65,5 @@ add_simulated_test(conformance-cuda-refused late ${suite}
   --gtest_filter=Matmul.*:Conv.*-Matmul.SizesAroundTiles)
 add_simulated_test(conformance-replay all
   ${CMAKE_CURRENT_SOURCE_DIR}/replay-test.sh ${suite} $<TARGET_FILE:conformance-replay>)
+set_tests_properties(conformance-cpu-ops conformance-cuda-ops conformance-cuda-graphs
+  conformance-cuda-refused PROPERTIES COST 50)

@@ -9,7 +9,6 @@
 #include "compiler/targets/cuda/FmaAttention.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "compiler/targets/cuda/SelectAttention.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 #include <numbers>
 
@@ -207,6 +206,11 @@ static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip) {
 namespace {
 struct CudaAttention : impl::CudaAttentionPassBase<CudaAttention> {
   using Base::Base;
+
+  void getDependentDialects(DialectRegistry &Registry) const override {
+    CudaAttentionPassBase::getDependentDialects(Registry);
+    cuda::addIntrinsicDialects(Registry);
+  }
 
   void runOnOperation() override {
     auto Routines = llvm::filter_to_vector(

@@ -16,6 +16,10 @@ static Reg word(Code &C, int64_t Number) {
 
 static int64_t sizeOf(Reg X) { return X.width() * nn::bytesOf(X.element()); }
 
+void addIntrinsicDialects(DialectRegistry &Registry) {
+  Registry.insert<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+}
+
 /// Calls an NVVM intrinsic that gives \p Count values of one type.
 static Regs call(Code &C, const Twine &Name, const Regs &Operands,
                  Type Result = {}, int64_t Count = 1) {

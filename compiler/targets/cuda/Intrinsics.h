@@ -13,6 +13,9 @@ namespace ingot::cuda {
 inline constexpr int64_t WarpLanes = 32;
 inline constexpr unsigned GlobalSpace = 1, SharedSpace = 3;
 
+/// Those of the ops that this file makes. Their headers are slow to parse.
+void addIntrinsicDialects(mlir::DialectRegistry &Registry);
+
 /// \p X as the lane holds it whose number differs in the bits of \p Distance.
 Reg exchange(Reg X, int64_t Distance);
 /// Waits for the whole block.

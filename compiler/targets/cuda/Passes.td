@@ -130,8 +130,7 @@ def CudaAttentionPass : Pass<"ingot-cuda-attention", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = [
     "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
-    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
   ];
 }
