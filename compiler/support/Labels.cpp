@@ -1,6 +1,6 @@
 #include "compiler/support/Labels.h"
 
-#include "mlir/IR/OpDefinition.h"
+#include "dialects/nn/Ops.h"
 
 #include <array>
 
@@ -59,12 +59,17 @@ Phase phaseOf(Location Loc) {
              : static_cast<Phase>(Name - PhaseNames.begin());
 }
 
+static bool isSharedByLayers(Operation &Op) {
+  return Op.hasTrait<OpTrait::ConstantLike>() ||
+         (isa<nn::ReshapeOp, nn::BroadcastOp>(Op) &&
+          nn::countOf(Op.getOperand(0)) == 1);
+}
+
 ArrayAttr listLocations(Block &Kernel) {
   SmallVector<Attribute> Places;
   for (Operation &Op : Kernel.without_terminator())
-    Places.push_back(Op.hasTrait<OpTrait::ConstantLike>()
-                         ? UnknownLoc::get(Op.getContext())
-                         : LocationAttr(Op.getLoc()));
+    Places.push_back(isSharedByLayers(Op) ? UnknownLoc::get(Op.getContext())
+                                          : LocationAttr(Op.getLoc()));
   return ArrayAttr::get(Kernel.getParentOp()->getContext(), Places);
 }
 

@@ -32,7 +32,7 @@ llvm::StringRef layerOf(mlir::Location Loc);
 mlir::FileLineColLoc placeOf(mlir::Location Loc);
 
 /// The locations of the ops of a fusion or a routine, less its terminator. A
-/// constant has none, since all layers share it.
+/// constant or a view of a scalar has none, since all layers share it.
 mlir::ArrayAttr listLocations(mlir::Block &Kernel);
 
 /// Equal layers share a routine, whose ops keep the first layer's locations. So
