@@ -157,11 +157,22 @@ Handler decodeCopy(Statement &S) {
   return startCopy;
 }
 
+/// A hint, which hardware ignores for an address that is not valid.
+Handler decodePrefetch(Statement &S) {
+  S.requireOneOf({"global"});
+  S.requireOneOf({"L2"});
+  S.expectOperands(1);
+  S.bindAddress(S.Operands[0], 0);
+  return [](const Instruction *I, uint64_t *, Thread &) { return I + 1; };
+}
+
 } // namespace
 
 Handler decodeAccess(Statement &S) {
   if (S.is("ld") || S.is("st"))
     return decodeTransfer(S);
+  if (S.is("prefetch"))
+    return decodePrefetch(S);
   if (S.is("cp"))
     return decodeCopy(S);
   return S.is("cvta") ? decodeAddressConversion(S) : nullptr;

@@ -79,6 +79,7 @@ struct Code {
   /// A fresh register file: constants, and junk in every other slot.
   std::vector<uint64_t> Registers;
   std::vector<Variable> Shared, Local, Tables;
+  std::optional<size_t> Dynamic; ///< Which shared one a launch gives its size.
   uint64_t LocalBytes = 0;
 };
 

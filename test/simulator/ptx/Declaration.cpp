@@ -81,6 +81,11 @@ Declaration parseDeclaration(Lexer &Lex, Space Home) {
   D.Alignment = std::max(D.Alignment, ElementBytes);
   D.Size = ElementBytes;
   while (Lex.accept("[")) {
+    if (Home == Space::Shared && Lex.accept("]")) {
+      D.IsDynamic = true;
+      D.Size = 0;
+      break;
+    }
     uint64_t Count = Lex.takeInteger();
     if (Count > VariableStride / 2 / std::max<uint64_t>(D.Size, 1))
       Lex.fail(std::string(D.Name) + " is too large");

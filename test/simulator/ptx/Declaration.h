@@ -14,6 +14,7 @@ struct Declaration {
   Space Home = Space::Global;
   uint64_t Size = 0;
   uint64_t Alignment = 0;
+  bool IsDynamic = false;          ///< Each launch gives its size.
   std::vector<std::byte> Contents; ///< Of a .global or .const table.
 };
 

@@ -55,9 +55,13 @@ template <typename T>
 T powerOfTwo(T A) {
   return std::exp2(A);
 }
+/// Keeps just the 11 bits that PTX promises, since its error is the one that
+/// can reach a 16-bit result.
 template <typename T>
 T tangent(T A) {
-  return std::tanh(A);
+  int Exponent = 0;
+  T Fraction = std::frexp(std::tanh(A), &Exponent);
+  return std::ldexp(std::round(Fraction * 2048), Exponent - 11);
 }
 float logarithm(float A) { return std::log2(A); }
 float sine(float A) { return std::sin(A); }

@@ -117,6 +117,8 @@ private:
     uint64_t Address = (List.size() + 1) * VariableStride + D.Alignment;
     List.push_back(
         {std::string(D.Name), Address, D.Size, Body->LocalBytes, D.Contents});
+    if (D.IsDynamic && std::exchange(Body->Dynamic, List.size() - 1))
+      Lex.fail("two names for dynamic shared memory are not simulated");
     if (IsShared)
       K.SharedBytes = alignTo(K.SharedBytes, D.Alignment) + D.Size;
     else if (IsLocal)

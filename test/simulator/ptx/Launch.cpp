@@ -65,10 +65,10 @@ class Launcher {
 public:
   Launcher(const Kernel &K, Dim3 Grid, Dim3 Block,
            std::span<const std::byte> Parameters, GlobalMemory &Device,
-           uint64_t Seed, Permuted Fragment)
+           uint64_t Seed, Permuted Fragment, uint32_t DynamicShared)
       : K(K), Body(*K.Body), Grid(Grid), Block(Block),
-        Spaces(Body, Parameters, Device, volume(Block)), Threads(volume(Block)),
-        Random(Seed), Fragment(Fragment) {
+        Spaces(Body, Parameters, Device, volume(Block), DynamicShared),
+        Threads(volume(Block)), Random(Seed), Fragment(Fragment) {
     for (uint32_t N = 0; N < Threads.size(); ++N)
       Threads[N] = {
           .Index = N, .Position = positionOf(N, Block), .Spaces = &Spaces};
@@ -295,13 +295,15 @@ void checkLaunch(const Kernel &K, Dim3 Grid, Dim3 Block) {
 
 uint64_t launch(const Kernel &K, Dim3 Grid, Dim3 Block,
                 std::span<const std::byte> Parameters, GlobalMemory &Memory,
-                uint64_t Seed, Permuted Fragment) {
+                uint64_t Seed, Permuted Fragment, uint32_t DynamicShared) {
   checkLaunch(K, Grid, Block);
   if (Parameters.size() != K.ParameterBytes)
     refuse(K, "it takes " + std::to_string(K.ParameterBytes) +
                   " bytes of parameters, not " +
                   std::to_string(Parameters.size()));
-  return Launcher(K, Grid, Block, Parameters, Memory, Seed, Fragment).run();
+  return Launcher(K, Grid, Block, Parameters, Memory, Seed, Fragment,
+                  DynamicShared)
+      .run();
 }
 
 } // namespace ingot::ptx

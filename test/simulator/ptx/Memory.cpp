@@ -15,16 +15,19 @@ void Access::fail(Fault::Kind Cause, const std::string &Problem) const {
 }
 
 Memory::Memory(const Code &Body, std::span<const std::byte> Parameters,
-               GlobalMemory &Device, uint32_t BlockThreads)
+               GlobalMemory &Device, uint32_t BlockThreads,
+               uint32_t DynamicBytes)
     : Body(Body), Parameters(Parameters), Device(Device),
-      BlockThreads(BlockThreads) {
+      BlockThreads(BlockThreads), SharedVariables(Body.Shared) {
+  if (Body.Dynamic)
+    SharedVariables[*Body.Dynamic].Size = DynamicBytes;
   size_t Total = 0;
-  for (const Variable &V : Body.Shared)
+  for (const Variable &V : SharedVariables)
     Total += V.Size;
   SharedBytes.resize(Total);
   SharedWritten.resize(Total);
   size_t Offset = 0;
-  for (const Variable &V : Body.Shared) {
+  for (const Variable &V : SharedVariables) {
     Shared.emplace_back(Region{V.Address, V.Size, SharedBytes.data() + Offset,
                                SharedWritten.data() + Offset});
     Offset += V.Size;
@@ -46,7 +49,7 @@ void Memory::passBarrier() {
 void Memory::reserve(Access A, const Thread &T) {
   std::array<std::byte, 16> Junk = {};
   transfer(A, T, Junk.data());
-  Area &Place = Shared[variableAt(A, A.Address, Body.Shared)];
+  Area &Place = Shared[variableAt(A, A.Address, SharedVariables)];
   std::fill_n(Place.Written + (A.Address - Place.Address), A.Size, 0);
 }
 

@@ -26,7 +26,7 @@ struct Access {
 class Memory {
 public:
   Memory(const Code &Body, std::span<const std::byte> Parameters,
-         GlobalMemory &Device, uint32_t BlockThreads);
+         GlobalMemory &Device, uint32_t BlockThreads, uint32_t DynamicBytes);
 
   /// Forgets what shared memory holds.
   void startBlock();
@@ -46,7 +46,7 @@ public:
         outside(A, "the parameters");
       std::memcpy(Data, &Parameters[A.Address], A.Size);
     } else if (A.Home == Space::Shared) {
-      transferContested(A, T, Shared[variableAt(A, A.Address, Body.Shared)],
+      transferContested(A, T, Shared[variableAt(A, A.Address, SharedVariables)],
                         Data);
     } else if (A.Home == Space::Global && A.Address < TableWindow) {
       transferContested(A, T, allocationAt(A), Data);
@@ -141,6 +141,7 @@ private:
   GlobalMemory &Device;
   uint32_t BlockThreads;
   Clock Time;
+  std::vector<Variable> SharedVariables;
   std::vector<Area> Allocations, Shared;
   std::vector<std::byte> SharedBytes;
   std::vector<uint8_t> SharedWritten;

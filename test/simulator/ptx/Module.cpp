@@ -36,7 +36,8 @@ Module Module::parse(std::string_view Text) {
   parseHeader(Lex, M);
   Declarations Variables;
   while (!Lex.peek().empty()) {
-    if (!Lex.accept(".visible"))
+    bool IsExternal = Lex.accept(".extern");
+    if (!IsExternal && !Lex.accept(".visible"))
       Lex.accept(".weak");
     std::string_view Name;
     bool IsNew = false;
@@ -45,6 +46,8 @@ Module Module::parse(std::string_view Text) {
       IsNew = M.Kernels.emplace(Name, parseKernel(Lex, Name, Variables)).second;
     } else if (std::optional<Space> Home = acceptVariableSpace(Lex)) {
       Declaration D = parseDeclaration(Lex, *Home);
+      if (IsExternal != D.IsDynamic)
+        Lex.fail("only shared memory with no size is .extern");
       Lex.expect(";");
       Name = D.Name;
       IsNew = Variables.emplace(Name, std::move(D)).second;

@@ -118,7 +118,8 @@ void checkLaunch(const Kernel &K, Dim3 Grid, Dim3 Block);
 /// of threads. Returns how many instructions ran.
 uint64_t launch(const Kernel &K, Dim3 Grid, Dim3 Block,
                 std::span<const std::byte> Parameters, GlobalMemory &Memory,
-                uint64_t Seed, Permuted Fragment = Permuted::None);
+                uint64_t Seed, Permuted Fragment = Permuted::None,
+                uint32_t DynamicShared = 0);
 
 } // namespace ingot::ptx
 

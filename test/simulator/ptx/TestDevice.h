@@ -46,7 +46,8 @@ struct TestDevice : GlobalMemory {
   uint64_t runModule(const std::string &Text, Dim3 Block = {}, Dim3 Grid = {},
                      uint64_t Seed = 0) {
     return launch(*Module::parse(Text).find("k"), Grid, Block,
-                  std::as_bytes(std::span(&Base, 1)), *this, Seed, Fragment);
+                  std::as_bytes(std::span(&Base, 1)), *this, Seed, Fragment,
+                  DynamicShared);
   }
 
   uint64_t run(const std::string &Body, uint32_t Threads = 1,
@@ -59,6 +60,7 @@ struct TestDevice : GlobalMemory {
   std::vector<uint8_t> Written = std::vector<uint8_t>(1022);
   uint64_t BytesLoaded = 0, BytesStored = 0;
   Permuted Fragment = Permuted::None;
+  uint32_t DynamicShared = 0;
 };
 
 /// The message of the fault of kind \p Cause that \p Run must throw.

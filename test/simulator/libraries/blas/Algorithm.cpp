@@ -11,8 +11,14 @@ constexpr cublasStatus_t Invalid = CUBLAS_STATUS_INVALID_VALUE;
 
 static bool hasAlignedEpilogue(const Operation &Op) {
   constexpr uint64_t Alignment = 16;
-  return (!Op.has(CUBLASLT_EPILOGUE_BIAS) || Op.Bias % Alignment == 0) &&
-         (!Op.has(CUBLASLT_EPILOGUE_GELU_AUX) || Op.Aux % Alignment == 0);
+  return (!Op.usesBias() || Op.Bias % Alignment == 0) &&
+         (!Op.usesAux() || Op.Aux % Alignment == 0);
+}
+
+/// The real library sums an operand only if the depth runs across its columns.
+static bool canSum(const Operation &Op) {
+  return (!Op.has(CUBLASLT_EPILOGUE_BGRADA) || Op.TransposeA == CUBLAS_OP_N) &&
+         (!Op.has(CUBLASLT_EPILOGUE_BGRADB) || Op.TransposeB == CUBLAS_OP_T);
 }
 
 static Problem withoutPointers(Problem P) {
@@ -36,7 +42,7 @@ std::optional<Algorithm> Algorithm::choose(const Problem &P,
 
   bool Plain = P.Op.Epilogue == CUBLASLT_EPILOGUE_DEFAULT;
   if (Offered == Algorithms::None || (Offered == Algorithms::Plain && !Plain) ||
-      !hasAlignedEpilogue(P.Op))
+      !hasAlignedEpilogue(P.Op) || !canSum(P.Op))
     return std::nullopt;
   return Algorithm{withoutPointers(P), Wish};
 }

@@ -31,6 +31,9 @@ const char *epilogueName(uint32_t Epilogue) {
   case CUBLASLT_EPILOGUE_GELU_BIAS:     return "GELU_BIAS";
   case CUBLASLT_EPILOGUE_GELU_AUX:      return "GELU_AUX";
   case CUBLASLT_EPILOGUE_GELU_AUX_BIAS: return "GELU_AUX_BIAS";
+  case CUBLASLT_EPILOGUE_DGELU:         return "DGELU";
+  case CUBLASLT_EPILOGUE_BGRADA:        return "BGRADA";
+  case CUBLASLT_EPILOGUE_BGRADB:        return "BGRADB";
   default:                              return nullptr;
   }
   // clang-format on
@@ -96,12 +99,12 @@ static void checkShapes(const Problem &P) {
 static void checkEpilogue(const Problem &P) {
   if (!epilogueName(P.Op.Epilogue))
     refuse(Invalid, "epilogue ", P.Op.Epilogue, " is invalid or not simulated");
-  if (P.Op.has(CUBLASLT_EPILOGUE_BIAS)) {
+  if (P.Op.usesBias()) {
     if (!P.Op.Bias)
       refuse(Invalid, "the bias pointer is not set");
     checkLayout(P.bias(), "the bias", P.D.Batch);
   }
-  if (P.Op.has(CUBLASLT_EPILOGUE_GELU_AUX)) {
+  if (P.Op.usesAux()) {
     if (!P.Op.Aux)
       refuse(Invalid, "the aux pointer is not set");
     checkLayout(P.aux(), "aux", P.D.Batch);

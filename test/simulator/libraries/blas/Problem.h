@@ -41,6 +41,15 @@ struct Operation {
     return (Epilogue & Part) == uint32_t(Part);
   }
 
+  bool sumsOperand() const {
+    return has(CUBLASLT_EPILOGUE_BGRADA) || has(CUBLASLT_EPILOGUE_BGRADB);
+  }
+  /// An operand's sums go where a bias would be.
+  bool usesBias() const { return has(CUBLASLT_EPILOGUE_BIAS) || sumsOperand(); }
+  bool usesAux() const {
+    return has(CUBLASLT_EPILOGUE_GELU_AUX) || has(CUBLASLT_EPILOGUE_DGELU);
+  }
+
   bool operator==(const Operation &) const = default;
 };
 
@@ -62,7 +71,8 @@ struct Problem {
     return Op.TransposeA == CUBLAS_OP_N ? A.Columns : A.Rows;
   }
   Layout bias() const {
-    return {D.Type, D.Rows, 1, int64_t(D.Rows), D.Batch, Op.BiasBatchStride};
+    uint64_t Length = Op.has(CUBLASLT_EPILOGUE_BGRADB) ? D.Columns : D.Rows;
+    return {D.Type, Length, 1, int64_t(Length), D.Batch, Op.BiasBatchStride};
   }
   Layout aux() const {
     return {D.Type,        D.Rows,  D.Columns,

@@ -81,11 +81,24 @@ static std::vector<float> multiply(const std::vector<float> &A,
   return Sums;
 }
 
+static constexpr double GeluSlope =
+    std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+static constexpr double GeluCubic = 0.044715;
+
 /// The real one takes `tanh.approx`, which may err by 2^-11 of its result.
+static double tanhOfGelu(double X) {
+  return static_cast<_Float16>(
+      std::tanh(GeluSlope * (X + GeluCubic * X * X * X)));
+}
+
 static float gelu(double X) {
-  double Inner = std::sqrt(2 / std::numbers::pi) * (X + 0.044715 * X * X * X);
-  auto Coarse = static_cast<_Float16>(std::tanh(Inner));
-  return static_cast<float>(0.5 * X * (1 + static_cast<double>(Coarse)));
+  return static_cast<float>(0.5 * X * (1 + tanhOfGelu(X)));
+}
+
+static float timesGeluSlope(double Gradient, double X) {
+  double Tanh = tanhOfGelu(X), Inner = GeluSlope * (1 + 3 * GeluCubic * X * X);
+  return static_cast<float>(Gradient * 0.5 *
+                            (1 + Tanh + X * (1 - Tanh * Tanh) * Inner));
 }
 
 static void runOne(const Product &Call, DeviceView &Memory, int32_t Index) {
@@ -104,6 +117,13 @@ static void runOne(const Product &Call, DeviceView &Memory, int32_t Index) {
   std::vector<float> D = multiply(A, B, P.D.Rows, P.D.Columns, P.depth());
   for (float &X : D)
     X *= Call.Alpha;
+  if (P.Op.sumsOperand()) {
+    std::vector<float> Ones(P.depth(), 1);
+    At("the bias", P.bias(), P.Op.Bias)
+        .store(P.Op.has(CUBLASLT_EPILOGUE_BGRADA)
+                   ? multiply(A, Ones, P.D.Rows, 1, P.depth())
+                   : multiply(Ones, B, 1, P.D.Columns, P.depth()));
+  }
 
   if (Call.Beta != 0) {
     std::vector<float> C = At("C", P.C, Call.C).load();
@@ -119,6 +139,9 @@ static void runOne(const Product &Call, DeviceView &Memory, int32_t Index) {
     At("aux", P.aux(), P.Op.Aux).store(D);
   if (P.Op.has(CUBLASLT_EPILOGUE_GELU))
     std::transform(D.begin(), D.end(), D.begin(), gelu);
+  if (P.Op.has(CUBLASLT_EPILOGUE_DGELU))
+    std::ranges::transform(D, At("aux", P.aux(), P.Op.Aux).load(), D.begin(),
+                           timesGeluSlope);
   if (P.Op.has(CUBLASLT_EPILOGUE_RELU))
     for (float &X : D)
       X = std::max(X, 0.0F);
@@ -140,11 +163,12 @@ void Product::checkAliasing() const {
     refuse(CUBLAS_STATUS_INVALID_VALUE, "C is D, but their layouts differ");
   if (Beta != 0 && C != D)
     All.push_back({"C", C, Shape.C.extentBytes(), false});
-  if (Shape.Op.has(CUBLASLT_EPILOGUE_BIAS))
-    All.push_back(
-        {"the bias", Shape.Op.Bias, Shape.bias().extentBytes(), false});
-  if (Shape.Op.has(CUBLASLT_EPILOGUE_GELU_AUX))
-    All.push_back({"aux", Shape.Op.Aux, Shape.aux().extentBytes(), true});
+  if (Shape.Op.usesBias())
+    All.push_back({"the bias", Shape.Op.Bias, Shape.bias().extentBytes(),
+                   Shape.Op.sumsOperand()});
+  if (Shape.Op.usesAux())
+    All.push_back({"aux", Shape.Op.Aux, Shape.aux().extentBytes(),
+                   Shape.Op.has(CUBLASLT_EPILOGUE_GELU_AUX)});
   if (WorkspaceBytes != 0)
     All.push_back({"the workspace", Workspace, WorkspaceBytes, true});
 

@@ -32,6 +32,7 @@ void Driver::saveStats() const {
 void Driver::initialize() {
   if (Contexts.empty())
     Machine = Settings::fromEnvironment();
+  Counts.CountsBytes = !Machine->StatsFile.empty();
   if (Machine->Visible.empty())
     refuse(CUDA_ERROR_NO_DEVICE);
 }

@@ -22,6 +22,8 @@ struct LoadedModule {
 struct Function {
   std::shared_ptr<const LoadedModule> Owner;
   const ptx::Kernel *Kernel;
+  /// The most dynamic shared memory that a launch may ask for.
+  unsigned MostShared;
 };
 
 /// A device's primary context, from the first retain to the last release.

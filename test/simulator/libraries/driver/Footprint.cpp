@@ -39,6 +39,14 @@ void Footprint::normalize() {
   }
 }
 
+uint64_t Footprint::countBytes() const {
+  uint64_t Bytes = 0;
+  for (const std::vector<Range> *Ranges : {&Reads, &Writes})
+    for (Range R : *Ranges)
+      Bytes += R.End - R.Begin;
+  return Bytes;
+}
+
 std::optional<uint64_t> Footprint::conflict(const Footprint &Other) const {
   if (auto Byte = firstShared(Writes, Other.Writes))
     return Byte;

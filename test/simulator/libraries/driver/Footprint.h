@@ -25,8 +25,11 @@ class Footprint {
 public:
   void add(uint64_t Address, uint64_t Size, bool Stores);
 
-  /// Must follow add() before conflict() is used.
+  /// Must follow add() before the next two are used.
   void normalize();
+
+  /// Those read and those written, each once.
+  uint64_t countBytes() const;
 
   /// A byte that one footprint writes and the other touches.
   std::optional<uint64_t> conflict(const Footprint &Other) const;

@@ -80,7 +80,34 @@ CUresult cuModuleGetFunction(CUfunction *Result, CUmodule Module,
     const ptx::Kernel *Kernel = Owner->Code.find(&required(Name));
     if (!Kernel)
       refuse(CUDA_ERROR_NOT_FOUND);
-    required(Result) = C.Functions.add({Owner, Kernel});
+    required(Result) =
+        C.Functions.add({Owner, Kernel, (48 << 10) - Kernel->SharedBytes});
+  });
+}
+
+/// What the programming guide gives for one block.
+static unsigned mostSharedBytes(unsigned Chip) {
+  bool IsLarge = Chip == 90 || Chip / 10 == 10 || Chip == 110;
+  return (Chip < 80                  ? 64
+          : Chip == 80 || Chip == 87 ? 163
+          : IsLarge                  ? 227
+                                     : 99)
+         << 10;
+}
+
+CUresult cuFuncSetAttribute(CUfunction Handle, CUfunction_attribute Attribute,
+                            int Value) {
+  return contextCall(__func__, [&](Context &C) {
+    Function &F = C.Functions[Handle];
+    checkLoaded(F);
+    if (Attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+      refuse(CUDA_ERROR_INVALID_VALUE, "attribute ", int(Attribute),
+             " is not simulated");
+    if (Value < 0 || Value + F.Kernel->SharedBytes >
+                         mostSharedBytes(Driver::get().settings().Chip))
+      refuse(CUDA_ERROR_INVALID_VALUE, "this chip cannot give kernel ",
+             F.Kernel->Name, " ", Value, " bytes of dynamic shared memory");
+    F.MostShared = Value;
   });
 }
 
@@ -91,9 +118,12 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
   return contextCall(__func__, [&](Context &C) {
     const Function &F = C.Functions[Handle];
     checkLoaded(F);
-    if (SharedBytes != 0 || Extra)
-      refuse(CUDA_ERROR_INVALID_VALUE,
-             "dynamic shared memory and `extra` are not simulated");
+    if (Extra)
+      refuse(CUDA_ERROR_INVALID_VALUE, "`extra` is not simulated");
+    if (SharedBytes > F.MostShared)
+      refuse(CUDA_ERROR_INVALID_VALUE, "kernel ", F.Kernel->Name,
+             " may have only ", F.MostShared,
+             " bytes of dynamic shared memory");
     ptx::Dim3 Grid{GridX, GridY, GridZ}, Block{BlockX, BlockY, BlockZ};
     refuseFaults([&] { ptx::checkLaunch(*F.Kernel, Grid, Block); });
 
@@ -101,7 +131,8 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
     auto Run = [=, Frozen = copyArguments(*F.Kernel, Arguments)](Execution &E) {
       checkLoaded(F);
       refuseFaults([&] {
-        ptx::launch(*F.Kernel, Grid, Block, Frozen, E, E.seed(), Fragment);
+        ptx::launch(*F.Kernel, Grid, Block, Frozen, E, E.seed(), Fragment,
+                    SharedBytes);
       });
     };
     C.Queues.submit(Stream, {.Name = "kernel " + F.Kernel->Name,

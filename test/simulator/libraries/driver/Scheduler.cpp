@@ -77,8 +77,11 @@ void Scheduler::runNext(QueueId Id) {
                   [&](const Past &P) { return T.After[P.Id] <= P.Position; });
 
   checkPinned(T);
-  Execution Run(Memory, T.What->Name, Random(), Watched);
+  bool Counted = Counts.CountsBytes && !T.What->Kind.empty();
+  Execution Run(Memory, T.What->Name, Random(), Watched || Counted);
   T.What->Run(Run);
+  if (Counted)
+    Counts.count("bytes_moved", Run.countMoved());
   if (Watched) {
     Past New{T.What, Id, Position, Run.footprint(T.What->Declared)};
     checkRaces(New, T.After);

@@ -5,6 +5,7 @@
 #define INGOT_TEST_SIMULATOR_LIBRARIES_DRIVER_SCHEDULER_H
 
 #include "test/simulator/libraries/driver/Clock.h"
+#include "test/simulator/libraries/driver/Stats.h"
 #include "test/simulator/libraries/driver/Work.h"
 
 #include <deque>
@@ -22,8 +23,8 @@ class Scheduler {
 public:
   using QueueId = size_t;
 
-  Scheduler(const DeviceMemory &Memory, uint64_t Seed)
-      : Memory(Memory), Random(Seed) {}
+  Scheduler(const DeviceMemory &Memory, uint64_t Seed, Stats &Counts)
+      : Memory(Memory), Counts(Counts), Random(Seed) {}
 
   QueueId open();
   /// The queue's tasks still run.
@@ -81,6 +82,7 @@ private:
   void poisonIfIdle(const PinnedEnd &Target) const;
 
   const DeviceMemory &Memory;
+  Stats &Counts;
   std::mt19937_64 Random;
   std::deque<Queue> Queues;
   Clock Done;

@@ -15,11 +15,14 @@ struct Work;
 
 class Stats {
 public:
-  void count(const std::string &Key) { ++Counts[Key]; }
+  void count(const std::string &Key, uint64_t More = 1) { Counts[Key] += More; }
   void raise(const std::string &Key, uint64_t Value) {
     Counts[Key] = std::max(Counts[Key], Value);
   }
   void countSubmission(const Work &W, bool InGraph);
+
+  /// Counting bytes is slow, and so is done only if they will be saved.
+  bool CountsBytes = false;
 
   /// Writes one JSON object.
   void save(const std::string &Path) const;
@@ -27,17 +30,12 @@ public:
 private:
   using Table = std::map<std::string, uint64_t>;
 
-  Table Counts = {{"allocations", 0},
-                  {"collectives", 0},
-                  {"convolutions", 0},
-                  {"cubin_loads", 0},
-                  {"gemms", 0},
-                  {"graph_launches", 0},
-                  {"host_waits", 0},
-                  {"kernel_launches", 0},
-                  {"launches_outside_graphs", 0},
-                  {"peak_bytes", 0},
-                  {"pinned_allocations", 0},
+  Table Counts = {{"allocations", 0},     {"bytes_moved", 0},
+                  {"collectives", 0},     {"convolutions", 0},
+                  {"cubin_loads", 0},     {"gemms", 0},
+                  {"graph_launches", 0},  {"host_waits", 0},
+                  {"kernel_launches", 0}, {"launches_outside_graphs", 0},
+                  {"peak_bytes", 0},      {"pinned_allocations", 0},
                   {"ptx_loads", 0}};
   std::map<std::string, Table> Tables = {{"collectives_by_kind", {}},
                                          {"convolutions_by_kind", {}},

@@ -22,7 +22,8 @@ using DriverHandles = Handles<Handle, Object, CUDA_ERROR_INVALID_HANDLE>;
 class Streams {
 public:
   Streams(const DeviceMemory &Memory, uint64_t Seed, Stats &Counts)
-      : Tasks(Memory, Seed), Counts(Counts), Legacy{Tasks.open(), false} {}
+      : Tasks(Memory, Seed, Counts), Counts(Counts),
+        Legacy{Tasks.open(), false} {}
 
   CUresult failure() const { return Tasks.failure(); }
 

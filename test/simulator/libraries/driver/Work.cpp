@@ -35,6 +35,7 @@ std::byte *Execution::write(uint64_t Address, uint64_t Size, const char *What) {
 
 void Execution::clobber(uint64_t Address, uint64_t Size, const char *What) {
   std::memset(access(Address, Size, true, What).Written, 0, Size);
+  Clobbered += Size;
 }
 
 Footprint Execution::footprint(Footprint Declared) const {

@@ -44,6 +44,8 @@ public:
 
   /// Adds all that the run has touched to \p Declared.
   Footprint footprint(Footprint Declared) const;
+  /// The bytes that it read and that it wrote, apart from workspaces.
+  uint64_t countMoved() const { return footprint({}).countBytes() - Clobbered; }
 
 private:
   struct Access {
@@ -57,6 +59,7 @@ private:
   bool Watched;
   std::vector<Access> Accesses;
   AccessLog Log;
+  uint64_t Clobbered = 0;
 };
 
 /// The host's end of a copy to or from pinned memory.
