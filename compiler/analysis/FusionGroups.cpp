@@ -7,6 +7,7 @@
 
 #include "compiler/analysis/Dag.h"
 #include "compiler/analysis/Placement.h"
+#include "compiler/analysis/Rows.h"
 #include "dialects/nn/Slices.h"
 #include "runtime/abi/Cuda.h"
 
@@ -48,9 +49,8 @@ struct Bundle : FusionGroup {
 
 class Grouper {
 public:
-  Grouper(Block &Entry, bool Fuse, bool Explains)
-      : Entry(Entry), Places(Entry, Fuse), Fuse(Fuse),
-        Explains(Fuse && Explains) {}
+  Grouper(Block &Entry, FusionOptions Options)
+      : Entry(Entry), Places(Entry, Options.Fuse), Options(Options) {}
 
   std::vector<FusionGroup> run();
 
@@ -67,7 +67,7 @@ private:
 
   Block &Entry;
   Placements Places;
-  bool Fuse, Explains;
+  FusionOptions Options;
   std::vector<FusionGroup> Groups;
   Dag Order;
   DenseMap<Operation *, unsigned> GroupOf;
@@ -214,6 +214,27 @@ static bool fitsLoops(const FusionGroup &New, const FusionGroup &Group) {
   }
 }
 
+/// Whether the two make a row kernel that also reduces bands of its rows.
+static bool fitsBands(const FusionGroup &New, const FusionGroup &Group) {
+  if (!reduces(New) || !reduces(Group) || New.Kind == Group.Kind)
+    return false;
+  ReductionSpace Rows = (New.Kind == Skeleton::Row ? New : Group).Space;
+  const FusionGroup &Columns = New.Kind == Skeleton::Row ? Group : New;
+  int64_t Sums = 0;
+  for (Operation *Op :
+       llvm::concat<Operation *const>(New.Members, Group.Members))
+    if (auto Reduce = dyn_cast<ReduceOp>(Op);
+        Reduce && Reduce.getSkeleton() == Skeleton::Column &&
+        (Reduce.getSpace() != Columns.Space || ++Sums > MostBandSums))
+      return false;
+  // Nothing may follow the totals of a band.
+  return canSumBands(Rows, Columns.Space) &&
+         llvm::all_of(Columns.Members, [&](Operation *Op) {
+           return isa<ReduceOp>(Op) ||
+                  countOf(Op->getResult(0)) == countOf(Rows);
+         });
+}
+
 /// Whether group \p Id should also do work on its totals that needs the groups
 /// \p Needed. That saves little, so it must not hold the reduction up.
 bool Grouper::canFinish(unsigned Id, ArrayRef<unsigned> Needed) const {
@@ -231,7 +252,7 @@ const char *Grouper::whyNotJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
   if (Id < FirstOpen)
     return "it is put off to save memory";
-  if (!fitsLoops(New, Group))
+  if (!fitsLoops(New, Group) && !(Options.Bands && fitsBands(New, Group)))
     return Group.Kind == Skeleton::Map || reduces(Group) ||
                    Group.Kind == Skeleton::Matmul
                ? (New.Kind == Skeleton::Map
@@ -284,7 +305,7 @@ FusionObstacle Grouper::findObstacle(const Bundle &New) const {
 
 void Grouper::join(const Bundle &New, unsigned Id) {
   FusionGroup &Group = Groups[Id];
-  if (Group.Kind == Skeleton::Map) {
+  if (Group.Kind == Skeleton::Map || New.Kind == Skeleton::Row) {
     Group.Kind = New.Kind;
     Group.Space = New.Space;
   }
@@ -320,11 +341,12 @@ void Grouper::place(Operation *Root) {
       cut(New);
       continue;
     }
-    if (Fuse)
+    if (Options.Fuse)
       for (unsigned Id : findCandidates(New))
         if (!whyNotJoin(New, Id))
           return join(New, Id);
-    FusionObstacle Apart = Explains ? findObstacle(New) : FusionObstacle();
+    FusionObstacle Apart =
+        Options.Fuse && Options.Explains ? findObstacle(New) : FusionObstacle();
     Groups.emplace_back().Apart = Apart;
     Pointers.push_back(0);
     join(New, Order.addNode());
@@ -352,7 +374,7 @@ std::vector<FusionGroup> Grouper::run() {
   return Sorted;
 }
 
-std::vector<FusionGroup> ingot::findFusionGroups(Block &Entry, bool Fuse,
-                                                 bool Explains) {
-  return Grouper(Entry, Fuse, Explains).run();
+std::vector<FusionGroup> ingot::findFusionGroups(Block &Entry,
+                                                 FusionOptions Options) {
+  return Grouper(Entry, Options).run();
 }

@@ -36,13 +36,20 @@ struct FusionGroup {
   FusionObstacle Apart;
 };
 
+struct FusionOptions {
+  /// If not, each group holds one op and its constants.
+  bool Fuse = true;
+  /// Whether a row kernel may also reduce bands of its rows: see Rows.h.
+  bool Bands = false;
+  /// Whether obstacles are found.
+  bool Explains = false;
+};
+
 /// Groups the ops of \p Entry, which holds live primitives and writes each
 /// global from an op of its own. The groups come in an order that can run,
 /// and none needs more than abi::MostPointers if no single op does.
-/// Unless \p Fuse, each holds one op and its constants. Obstacles are found
-/// only if it \p Explains.
-std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry, bool Fuse,
-                                          bool Explains);
+std::vector<FusionGroup> findFusionGroups(mlir::Block &Entry,
+                                          FusionOptions Options);
 
 } // namespace ingot
 

@@ -34,8 +34,10 @@ struct InlinedSlice {
 /// Whether \p User asks for each element of \p Operand several times.
 static bool rereads(Operation &User, Value Operand) {
   if (auto Kernel = dyn_cast<Anchor>(User))
-    return Kernel.getSkeleton() != Skeleton::Row &&
+    return !isa<DistributeOp>(User) && Kernel.getSkeleton() != Skeleton::Row &&
            Kernel.getSkeleton() != Skeleton::Column;
+  if (auto Sums = dyn_cast<RangeSumOp>(User); Sums && Operand == Sums.getRows())
+    return false;
   int64_t Supplied = 0;
   for (Value Each : User.getOperands())
     Supplied += countOf(Each);

@@ -1,5 +1,6 @@
 #include "compiler/analysis/Work.h"
 
+#include "compiler/analysis/Rows.h"
 #include "dialects/nn/Windows.h"
 #include "runtime/abi/Cuda.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -72,14 +73,51 @@ Work countWork(Operation &Op) {
       .Case<MatmulOp, GemmOp, LibraryConvOp, AttentionOp, AttentionGradOp>(
           [&](auto Anchor) { add(Total, Anchor); })
       .Case([&](Inlinable Each) {
-        Total.Instructions =
-            multiply({Each.getCost(), countOf(Each->getResult(0))});
+        constexpr unsigned OfApproximation = 4;
+        unsigned Cost =
+            Op.hasAttr(ApproximateAttribute) ? OfApproximation : Each.getCost();
+        Total.Instructions = multiply({Cost, countOf(Each->getResult(0))});
       })
       .Default([&](Operation *Reduction) {
         Total.Instructions = multiply({countOf(Reduction->getOperand(0))});
       });
   Total.Flops += countConvolved(Op);
   return Total;
+}
+
+static double countLanes(RoutineOp Routine, double Flops) {
+  // A lane of a matmul has 64 sums, whose depth may be split every 512.
+  constexpr int64_t Vector = 4, LeastLanes = 32, MostLanes = 256, Sums = 64,
+                    Depth = 512;
+  int64_t Results = countOf(Routine.getYielded().front());
+  ReductionSpace Rows, Columns;
+  for (auto Op : Routine.getOps<ReduceOp>())
+    (Op.getSkeleton() == Skeleton::Row ? Rows : Columns) =
+        Op.getSpace().value_or(ReductionSpace());
+  switch (Routine.getSkeleton()) {
+  case Skeleton::Row:
+    return multiply({Rows.Outer / Columns.Reduced,
+                     shareRows(Rows) == RowShare::OneLane
+                         ? 1
+                         : countRowLanes(Rows, Vector, LeastLanes, MostLanes)});
+  case Skeleton::Column:
+    return multiply(
+        {Columns.Outer, llvm::divideCeilSigned(Columns.Inner, Vector)});
+  case Skeleton::Attention: {
+    // One for each query, and in a gradient for each key too.
+    Operation *Op = *Routine.getOps<Anchor>().begin();
+    auto CountRows = [&](unsigned Which) {
+      return multiply({countOf(shapeOf(Op->getOperand(Which)).drop_back())});
+    };
+    return CountRows(0) + (isa<AttentionGradOp>(Op) ? CountRows(1) : 0);
+  }
+  case Skeleton::Matmul:
+  case Skeleton::Library:
+    return std::max(multiply({llvm::divideCeilSigned(Results, Sums)}),
+                    Flops / (2 * Sums * Depth));
+  default:
+    return multiply({llvm::divideCeilSigned(Results, Vector)});
+  }
 }
 
 static Work countWork(RoutineOp Routine) {
@@ -105,6 +143,7 @@ static Work countWork(RoutineOp Routine) {
     Total.Launches = std::max(Total.Launches, Own.Launches);
     Total.Narrow |= Own.Narrow;
   }
+  Total.Lanes = countLanes(Routine, Total.Flops);
   return Total;
 }
 

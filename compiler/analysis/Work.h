@@ -17,6 +17,8 @@ struct Work {
   double Instructions = 0;
   /// Loaded and stored.
   double Bytes = 0;
+  /// About how many a device with many would give it.
+  double Lanes = 0;
   /// A library takes a very long batch in several.
   int64_t Launches = 1;
   /// Whether it multiplies 16-bit numbers.

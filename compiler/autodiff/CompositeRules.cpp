@@ -39,7 +39,15 @@ Gradients derive(nn::Builder &B, CrossEntropyOp Op, Expr G) {
   Expr Odds = apply<SoftmaxOp>(B.toF32(Logits));
   Expr Error = B.select(B.oneHot(Op.getLabels(), shapeOf(Logits).back()),
                         Odds - 1.0, Odds);
-  return {B.convert(Error * B.unsqueeze(G, rankOf(G)), elementOf(Logits))};
+  auto PerRow = [&](Value V) { return B.unsqueeze(V, rankOf(V)); };
+  // With a mask's choice made last, a kernel can skip the rows that it
+  // excludes.
+  auto Masked = G.getDefiningOp<SelectOp>();
+  Value Scaled = Masked && getConstant(Masked.getOnFalse()) == 0.0
+                     ? B.select(PerRow(Masked.getCondition()),
+                                Error * PerRow(Masked.getOnTrue()), 0.0)
+                     : Error * PerRow(G);
+  return {B.convert(Scaled, elementOf(Logits))};
 }
 
 template <>

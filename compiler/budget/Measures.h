@@ -17,6 +17,21 @@ struct Exchange {
   double Seconds = 0;
 };
 
+/// The launches of a step that do the same work.
+struct KernelCost {
+  llvm::StringRef Kind;
+  /// Of the first.
+  mlir::Location Loc;
+  /// Of each.
+  double Flops, Bytes;
+  Target::Estimate Estimate;
+  int64_t Runs = 0;
+
+  double seconds() const {
+    return static_cast<double>(Runs) * Estimate.Seconds;
+  }
+};
+
 /// Of one step of one replica.
 struct Measures {
   Footprint Memory;
@@ -28,6 +43,8 @@ struct Measures {
   /// An estimate, which leaves communication out.
   double Seconds = 0;
   std::vector<Exchange> Exchanges;
+  /// From the most time to the least.
+  std::vector<KernelCost> Kernels;
 };
 
 /// \p Module is as `plan-memory` leaves it. With \p Merges, a later pass will

@@ -4,8 +4,6 @@
 #include "dialects/kernel/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/Matchers.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cfloat>
@@ -22,8 +20,8 @@ Type getRegisterType(Type Element) {
                           Element.getIntOrFloatBitWidth());
 }
 
-/// A bf16 is the top half of an f32, and is handled as bits: given the type
-/// itself, LLVM calls a library routine on processors that lack it.
+/// A bf16 is moved as bits: given the type itself, LLVM calls a library routine
+/// on processors that lack it.
 static Type getStoredType(Type Element) {
   if (Element.isF32() || Element.isF16())
     return Element;
@@ -39,45 +37,19 @@ static Reg castBy(Reg X, Type Element) {
   return X.code().make<OpT>(Code::typeOf(Element, X.width()), X);
 }
 
-static Reg roundToBFloat(Reg X) {
-  constexpr int64_t QuietNaN = 0x7FC0;
-  Reg Bits = castBy<arith::BitcastOp>(X, X.code().getI32Type());
-  Reg NearestEven = (Bits + ((Bits >> 16) & 1) + 0x7FFF) >> 16;
-  return choose(compare(X, Predicate::Eq, X), NearestEven, QuietNaN);
-}
-
-/// The bf16 that \p X was made from, if fromStored made it.
-static Value findBFloat(Reg X) {
-  auto Bits = X.getDefiningOp<arith::BitcastOp>();
-  auto Shifted = Bits ? Bits.getIn().getDefiningOp<arith::MulIOp>() : nullptr;
-  APInt Factor;
-  if (!Shifted || !matchPattern(Shifted.getRhs(), m_ConstantInt(&Factor)) ||
-      Factor != 1 << 16)
-    return {};
-  auto Extended = Shifted.getLhs().getDefiningOp<arith::ExtSIOp>();
-  return Extended && getElementTypeOrSelf(Extended.getIn()).isInteger(16)
-             ? Extended.getIn()
-             : Value();
-}
-
 Reg toStored(Reg X, Type Element) {
-  // LLVM cannot see that rounding twice changes nothing.
-  if (Value Exact = Element.isBF16() ? findBFloat(X) : Value())
-    return X.code()(Exact);
-  if (Element.isF16())
-    return castBy<arith::TruncFOp>(X, Element);
-  return resize(Element.isBF16() ? roundToBFloat(X) : X,
-                getStoredType(Element));
+  if (!nn::isHalf(Element))
+    return resize(X, getStoredType(Element));
+  // LLVM cannot see that rounding twice changes nothing, but this folds.
+  return reinterpret(castBy<arith::TruncFOp>(X, Element),
+                     getStoredType(Element));
 }
 
 Reg fromStored(Reg X, Type Element) {
   Type To = getRegisterType(Element);
-  if (Element.isF16())
-    return castBy<arith::ExtFOp>(X, To);
-  if (Element.isBF16())
-    return castBy<arith::BitcastOp>(
-        resize(X, X.code().getI32Type()) * (1 << 16), To);
-  return resize(X, To);
+  if (!nn::isHalf(Element))
+    return resize(X, To);
+  return castBy<arith::ExtFOp>(reinterpret(X, Element), To);
 }
 
 Reg emitConstant(Code &C, nn::ConstantOp Op) {
@@ -238,13 +210,45 @@ static Reg emitBinary(Operation *Op, Reg L, Reg R) {
       });
 }
 
+static Reg reciprocal(Reg X, arith::FastMathFlags Allowed) {
+  return X.code().make<arith::DivFOp>(widen(like(X, 1), X.width()), X, Allowed);
+}
+
+Reg approximateExponential(Reg X) {
+  return X.code().make<math::ExpOp>(X, arith::FastMathFlags::afn);
+}
+
+/// Null for an op that has no approximation.
+static Reg approximate(Operation *Op, const Regs &Operands) {
+  using enum arith::FastMathFlags;
+  Reg X = Operands.front();
+  Code &C = X.code();
+  return llvm::TypeSwitch<Operation *, Reg>(Op)
+      .Case([&](nn::ExpOp) { return approximateExponential(X); })
+      .Case([&](nn::SigmoidOp) {
+        return reciprocal(approximateExponential(negate(X)) + 1, afn);
+      })
+      .Case([&](nn::TanhOp) { return C.make<math::TanhOp>(X, afn); })
+      // A divisor that a whole row shares is inverted once.
+      .Case([&](nn::DivOp) { return X * reciprocal(Operands[1], arcp); })
+      .Case([&](nn::PowOp Power) {
+        return nn::getConstant(Power.getRhs()) == -0.5
+                   ? C.make<math::RsqrtOp>(X, afn)
+                   : Reg();
+      })
+      .Default(Reg());
+}
+
 /// A product and a sum are never contracted, so a value that two kernels
 /// recompute has the same bits in both.
 Reg emitElementwise(Operation *Op, const Regs &Operands) {
   if (isa<nn::SelectOp>(Op))
     return choose(Operands[0], Operands[1], Operands[2]);
-  Reg Result = Operands.size() == 1 ? emitUnary(Op, Operands[0])
-                                    : emitBinary(Op, Operands[0], Operands[1]);
+  Reg Result =
+      Op->hasAttr(nn::ApproximateAttribute) ? approximate(Op, Operands) : Reg();
+  if (!Result)
+    Result = Operands.size() == 1 ? emitUnary(Op, Operands[0])
+                                  : emitBinary(Op, Operands[0], Operands[1]);
   Type Element = nn::elementOf(Op->getResult(0));
   return Result.isFloat() ? fromStored(toStored(Result, Element), Element)
                           : Result;

@@ -114,7 +114,10 @@ Reg minimum(Reg L, const RegOrNumber &R) { return pick(L, Predicate::Lt, R); }
 Reg combine(Reduction Kind, Reg L, Reg R) {
   if (Kind == Reduction::Sum)
     return L + R;
-  return Kind == Reduction::Max ? maximum(L, R) : minimum(L, R);
+  assert(Kind != Reduction::ExpSum && "that needs the greatest element too");
+  if (Kind == Reduction::Min)
+    return minimum(L, R);
+  return L.isFloat() ? arithmetic<arith::MaximumFOp>(L, R) : maximum(L, R);
 }
 
 Reg exponential(Reg X) { return X.code().make<math::ExpOp>(X); }
@@ -164,6 +167,14 @@ Reg resize(Reg X, Type Element) {
     return C.make<arith::TruncIOp>(To, X);
   return isUnsigned(X) ? C.make<arith::ExtUIOp>(To, X)
                        : C.make<arith::ExtSIOp>(To, X);
+}
+
+Reg reinterpret(Reg X, Type Element) {
+  if (auto Earlier = X.getDefiningOp<arith::BitcastOp>())
+    X = X.code()(Earlier.getIn());
+  return X.element() == Element ? X
+                                : X.code().make<arith::BitcastOp>(
+                                      Code::typeOf(Element, X.width()), X);
 }
 
 Type Code::typeOf(Type Element, int64_t Width) {

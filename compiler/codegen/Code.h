@@ -79,6 +79,8 @@ Reg extract(Reg X, int64_t Start, int64_t Width);
 Reg combineElements(nn::Reduction Kind, Reg X);
 /// Truncates an integer, or extends it by the rule of `compare`.
 Reg resize(Reg X, mlir::Type Element);
+/// The same bits, as another type of that size.
+Reg reinterpret(Reg X, mlir::Type Element);
 
 class Code : public mlir::ImplicitLocOpBuilder {
 public:

@@ -1,6 +1,5 @@
 /// \file
-/// The dialects that kernels are written in. These headers are heavy: files
-/// that can make do with Code.h should.
+/// The dialects that kernels are written in.
 
 #ifndef INGOT_COMPILER_CODEGEN_DIALECTS_H
 #define INGOT_COMPILER_CODEGEN_DIALECTS_H

@@ -69,8 +69,8 @@ static void emitMerged(exec::MergedOp Merged, SymbolTable &Symbols,
   for (auto Name : Merged.getRoutines().getAsRange<FlatSymbolRefAttr>())
     if (kernel::FuncOp &Part = Parts[Name.getAttr()]; !Part) {
       Part = Emit(Name.getAttr());
-      Shape.LeastLanes =
-          std::max(Shape.LeastLanes, Part.getLanesAttr().getInt());
+      Shape.LeastLanes = std::clamp(Part.getLanesAttr().getInt(),
+                                    Shape.LeastLanes, Shape.Lanes);
     }
   for (auto &[Name, Part] : Parts)
     if (Part.getLanesAttr().getInt() < Shape.LeastLanes)

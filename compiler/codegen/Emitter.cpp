@@ -95,19 +95,24 @@ void Emitter::computeAndStore(ArrayRef<Value> Results, const Index &At) {
 
 /// Integers are really loaded, since they may be indices. All else that this
 /// computes is dead.
-void Emitter::prefetch(ArrayRef<Value> Values, const Index &At, Value Pending) {
-  Knowledge Before = Known;
-  Known.Prefetching = true;
-  if (Pending)
-    bind(Pending, C.real(0));
-  for (Value Each : Values)
-    emit(Each, At);
-  Known = std::move(Before);
+void Emitter::prefetch(ArrayRef<Value> Values, const Index &At,
+                       ValueRange Pending) {
+  isolate([&] {
+    Known.Prefetching = true;
+    for (Value Each : Pending)
+      bind(Each, C.constant(C.getZeroAttr(getRegisterType(elementOf(Each)))));
+    for (Value Each : Values)
+      emit(Each, At);
+  });
+}
+
+void Emitter::isolate(function_ref<void()> Body) {
+  llvm::SaveAndRestore Forget(Known);
+  Body();
 }
 
 int64_t Emitter::estimate(function_ref<void()> Body) {
-  llvm::SaveAndRestore Forget(Known);
-  return C.estimate(Body);
+  return C.estimate([&] { isolate(Body); });
 }
 
 /// Takes \p At apart by \p Sizes and puts it together by \p Strides. Axes that
@@ -230,6 +235,8 @@ Reg Emitter::compute(Operation *Op, const Index &At) {
           .Case([&](SliceOp Slice) { return emitSlice(Slice, At); })
           .Case([&](ConcatOp Concat) { return emitConcat(Concat, At); })
           .Case([&](GatherOp Gather) { return emitGather(Gather, At); })
+          .Case([&](CountBelowOp Count) { return emitCountBelow(Count, At); })
+          .Case([&](RangeSumOp Sums) { return emitRangeSum(Sums, At); })
           .Case([&](PatchesOp Patches) { return emitPatches(Patches, At); })
           .Case([&](OverlapAddOp Sums) { return emitOverlapAdd(Sums, At); })
           .Default([&](Operation *) {

@@ -44,16 +44,18 @@ public:
   }
 
   /// Asks the cache for the floats that emitting \p Values would load. It takes
-  /// \p Pending, an anchor's result, as not yet known.
+  /// \p Pending, anchors' results, as not yet known.
   void prefetch(llvm::ArrayRef<mlir::Value> Values, const Index &At,
-                mlir::Value Pending = {});
+                mlir::ValueRange Pending = {});
   /// The memory of an argument or a result, or null.
   mlir::Value getStorage(mlir::Value V) const {
     return llvm::isa<mlir::BlockArgument>(V) ? Known.Sources.lookup(V)
                                              : Targets.lookup(V);
   }
 
-  /// As Code::estimate, and forgets all that \p Body emitted.
+  /// Runs \p Body, and forgets all that it emitted and bound.
+  void isolate(llvm::function_ref<void()> Body);
+  /// As Code::estimate, in isolation.
   int64_t estimate(llvm::function_ref<void()> Body);
 
 private:
@@ -64,6 +66,9 @@ private:
   Reg emitSlice(nn::SliceOp Op, const Index &At);
   Reg emitConcat(nn::ConcatOp Op, const Index &At);
   Reg emitGather(nn::GatherOp Op, const Index &At);
+  // Runs.cpp
+  Reg emitCountBelow(nn::CountBelowOp Op, const Index &At);
+  Reg emitRangeSum(nn::RangeSumOp Op, const Index &At);
   // Patches.cpp
   Reg emitPatches(nn::PatchesOp Op, const Index &At);
   Reg emitOverlapAdd(nn::OverlapAddOp Op, const Index &At);

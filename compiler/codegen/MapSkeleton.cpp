@@ -76,15 +76,6 @@ static std::set<int64_t, std::greater<>> findRowLengths(RoutineOp Routine,
   return Lengths;
 }
 
-/// Whether every tensor of \p Count elements or more has at most 16 bits.
-static bool isNarrow(RoutineOp Routine, int64_t Count) {
-  auto Fits = [&](Value V) {
-    return countOf(V) < Count || bytesOf(elementOf(V)) <= 2;
-  };
-  return llvm::all_of(Routine.getBody()->getArguments(), Fits) &&
-         llvm::all_of(Routine.getYielded(), Fits);
-}
-
 /// One long row is best for plain elementwise work, but would send a vector
 /// across the seams of a broadcast or a slice. Trying each length finds that
 /// out without knowing any op.
@@ -92,10 +83,8 @@ Grid emitMap(KernelBody &Kernel) {
   auto Results = llvm::to_vector(Kernel.Routine.getYielded());
   Emitter &Elements = Kernel.Elements;
   int64_t Count = countOf(Results.front()), Best = Count;
-  // A lane makes one access to each tensor, so that should be a full one.
-  if (Kernel.Shape.Lanes > 1 && isNarrow(Kernel.Routine, Count) &&
-      rankOf(Results.front()) > 0 &&
-      shapeOf(Results.front()).back() % (2 * Kernel.Shape.Width) == 0)
+  if (rankOf(Results.front()) > 0 &&
+      Kernel.takesDoubleVectors(Count, shapeOf(Results.front()).back()))
     Kernel.Shape.Width *= 2;
   double BestCost = std::numeric_limits<double>::infinity();
   auto Lengths = llvm::to_vector(findRowLengths(Kernel.Routine, Count));

@@ -14,7 +14,7 @@ def EmitKernelsPass : Pass<"ingot-emit-kernels", "::mlir::ModuleOp"> {
            "The same in a column reduction, whose lanes walk down rows">,
     Option<"LeastLanes", "least-lanes", "unsigned", "1",
            "The fewest lanes that a group may have; a power of two">,
-    Option<"Lanes", "lanes", "unsigned", "1", "The most; also a power of two">,
+    Option<"Lanes", "lanes", "unsigned", "1", "The most, which a very long row gets twice; also a power of two">,
     Option<"NarrowIndices", "narrow-indices", "bool", "false",
            "Whether 32-bit arithmetic is cheaper, for the indices that fit">
   ];

@@ -1,7 +1,5 @@
 /// \file
-/// The kernel of nn.scatter_add. A group owns some rows of the table, and adds
-/// their updates in index order, so it needs no atomics and repeats bit for
-/// bit.
+/// Kernels that store where their data says.
 
 #include "compiler/codegen/Skeletons.h"
 
@@ -16,11 +14,12 @@ static int64_t getMostGroups(Geometry Shape) {
   return std::max<int64_t>(16, 2 * Shape.Lanes);
 }
 
-Grid emitScatter(KernelBody &Kernel) {
+/// A group owns some rows of the table, and adds their updates in index order,
+/// so it needs no atomics and repeats bit for bit.
+static Grid emit(KernelBody &Kernel, ScatterAddOp Op) {
   Code &C = Kernel.C;
   Emitter &Elements = Kernel.Elements;
   IndexTable &Indices = Elements.indices();
-  ScatterAddOp Op = *Kernel.Routine.getOps<ScatterAddOp>().begin();
   int64_t Rows = shapeOf(Op).front(), Columns = countOf(Op.getResult()) / Rows;
   int64_t Updates = countOf(Op.getIndices());
   int64_t RowsPerGroup =
@@ -54,6 +53,24 @@ Grid emitScatter(KernelBody &Kernel) {
            });
   });
   return {Groups, Updates + (Rows + Updates) * Columns / Groups};
+}
+
+static Grid emit(KernelBody &Kernel, DistributeOp Op) {
+  Emitter &Elements = Kernel.Elements;
+  int64_t Count = countOf(Op.getResult());
+  int64_t Groups = Kernel.spread(Count, [&](KernelBody &Alone) {
+    Index From = Elements.indices().variable(Alone.Group, Count);
+    Reg Place = Elements.emitClamped(Op.getPlaces(), From, Count);
+    Elements.store(Op, Elements.indices().variable(Place, Count),
+                   Elements.emit(Op.getInput(), From));
+  });
+  return {Groups, Kernel.Shape.Lanes};
+}
+
+Grid emitScatter(KernelBody &Kernel) {
+  Operation *Op = *Kernel.Routine.getOps<Anchor>().begin();
+  auto Sums = dyn_cast<ScatterAddOp>(Op);
+  return Sums ? emit(Kernel, Sums) : emit(Kernel, cast<DistributeOp>(Op));
 }
 
 } // namespace ingot

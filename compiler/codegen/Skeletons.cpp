@@ -14,6 +14,17 @@ void KernelBody::fitLanesTo(int64_t Columns, int64_t Width) {
   Shape.Lanes = std::clamp(Busy, Shape.LeastLanes, Shape.Lanes);
 }
 
+bool KernelBody::takesDoubleVectors(int64_t Count, int64_t Columns) {
+  auto IsNarrow = [&](Value V) {
+    return nn::countOf(V) >= Count && nn::bytesOf(nn::elementOf(V)) <= 2;
+  };
+  auto Fits = [&](Value V) { return nn::countOf(V) < Count || IsNarrow(V); };
+  return Shape.Lanes > 1 && Columns % (2 * Shape.Width) == 0 &&
+         llvm::all_of(Routine.getYielded(), Fits) &&
+         (llvm::any_of(Routine.getYielded(), IsNarrow) ||
+          llvm::any_of(Routine.getBody()->getArguments(), IsNarrow));
+}
+
 int64_t KernelBody::spread(int64_t Count,
                            function_ref<void(KernelBody &)> Visit) {
   if (Shape.Lanes == 1) {

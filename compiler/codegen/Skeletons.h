@@ -29,6 +29,11 @@ struct KernelBody {
   /// Drops the lanes that \p Columns, in vectors of \p Width, would leave idle.
   void fitLanesTo(int64_t Columns, int64_t Width);
 
+  /// Whether accesses to the tensors of \p Count elements, in rows of \p
+  /// Columns, are full only at twice the width: some have 16 bits, and no
+  /// result more.
+  bool takesDoubleVectors(int64_t Count, int64_t Columns);
+
   /// Gives each lane one of \p Count jobs. \p Visit emits it as if it were a
   /// whole group, of one lane. Returns the number of real groups.
   int64_t spread(int64_t Count, llvm::function_ref<void(KernelBody &)> Visit);
@@ -60,7 +65,7 @@ struct Grid {
 
 // Given more lanes than it would choose, each of the first three computes the
 // same bits, since the others idle. That is what lets routines share a launch.
-// The exception is in analysis/Rows.h.
+// The exceptions are in analysis/Rows.h.
 Grid emitMap(KernelBody &Kernel);
 Grid emitRows(KernelBody &Kernel);
 Grid emitColumns(KernelBody &Kernel);

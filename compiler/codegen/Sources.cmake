@@ -3,6 +3,7 @@ list(APPEND sources
   codegen/Arithmetic.cpp
   codegen/Backend.cpp
   codegen/Code.cpp
+  codegen/ColumnSkeleton.cpp
   codegen/EmitKernels.cpp
   codegen/Emitter.cpp
   codegen/Functions.cpp
@@ -10,8 +11,10 @@ list(APPEND sources
   codegen/MapSkeleton.cpp
   codegen/MergedKernel.cpp
   codegen/Patches.cpp
+  codegen/Phases.cpp
   codegen/Random.cpp
-  codegen/ReductionSkeletons.cpp
+  codegen/RowSkeleton.cpp
+  codegen/Runs.cpp
   codegen/ScatterSkeleton.cpp
   codegen/Skeletons.cpp
   codegen/TemporaryFile.cpp

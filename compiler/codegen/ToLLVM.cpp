@@ -94,8 +94,35 @@ struct LowerStore : ConvertOpToLLVMPattern<kernel::StoreOp> {
 
 } // namespace
 
-/// Left alone, LLVM would call a library for each element of these.
+static Reg roundToBFloat(arith::TruncFOp Op, Code &C) {
+  constexpr int64_t QuietNaN = 0x7FC0;
+  if (!C(Op).element().isBF16())
+    return {};
+  Reg X = C(Op.getIn()), Bits = reinterpret(X, C.getI32Type());
+  Reg NearestEven = (Bits + ((Bits >> 16) & 1) + 0x7FFF) >> 16;
+  Reg Rounded = choose(compare(X, nn::Predicate::Eq, X), NearestEven, QuietNaN);
+  return reinterpret(resize(Rounded, C.getI16Type()), C.getBF16Type());
+}
+
+/// A bf16 is the top half of an f32.
+static Reg widenBFloat(arith::ExtFOp Op, Code &C) {
+  if (!C(Op.getIn()).element().isBF16())
+    return {};
+  Reg Bits = reinterpret(C(Op.getIn()), C.getI16Type());
+  return reinterpret(resize(Bits, C.getI32Type()) * (1 << 16), C.getF32Type());
+}
+
+/// Left alone, LLVM would call a library for each element of these, or take
+/// many instructions.
 static void expandArithmetic(ModuleOp Module) {
+  replaceEach<arith::TruncFOp>(Module, roundToBFloat);
+  replaceEach<arith::ExtFOp>(Module, widenBFloat);
+  replaceEach<arith::BitcastOp>(Module, [](arith::BitcastOp Op, Code &C) {
+    return reinterpret(C(Op.getIn()), C(Op).element());
+  });
+  replaceEach<arith::MaximumFOp>(Module, [](arith::MaximumFOp Op, Code &C) {
+    return maximum(C(Op.getLhs()), C(Op.getRhs()));
+  });
   RewritePatternSet Patterns(Module.getContext());
   populateMathPolynomialApproximationPatterns(Patterns, [](StringRef Name) {
     return Name != math::SinOp::getOperationName() &&

@@ -5,9 +5,22 @@
 #ifndef INGOT_COMPILER_CODEGEN_TOLLVM_H
 #define INGOT_COMPILER_CODEGEN_TOLLVM_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "compiler/codegen/Code.h"
 
 namespace ingot {
+
+/// Replaces each \p OpT with what \p Emit gives, unless that is null.
+template <typename OpT>
+void replaceEach(mlir::ModuleOp Module,
+                 llvm::function_ref<Reg(OpT, Code &)> Emit) {
+  Module.walk([&](OpT Op) {
+    Code C(Op.getLoc(), Op.getOperation());
+    if (mlir::Value New = Emit(Op, C)) {
+      Op.replaceAllUsesWith(New);
+      Op.erase();
+    }
+  });
+}
 
 /// Pointers go to \p AddressSpace. Ops of `exec` and of \p TargetDialect stay.
 /// Exponentials, logarithms, `tanh` and `erf` become the same polynomials on

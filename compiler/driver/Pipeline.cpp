@@ -54,8 +54,9 @@ static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
   Target::Traits Costs = Options.For->traits();
   Passes.push_back({createSchedulePass(), Optional});
   Passes.push_back({createRecomputePass(), Optional});
-  Passes.push_back(
-      {createFusePass({.Enable = Options.enables("fuse")}), Optional});
+  Passes.push_back({createFusePass({.Enable = Options.enables("fuse"),
+                                    .Bands = Costs.SumsBands}),
+                    Optional});
   // What a kernel overwrites is part of it, so this precedes sharing kernels.
   Passes.push_back({createOrderWritesPass()});
   Passes.push_back({createOutlinePass()});

@@ -194,6 +194,7 @@ private:
 
   void fill(exec::GemmOp Op, abi::Gemm &Out) {
     static_assert(nn::getMaxEnumValForActivation() == abi::Activation_MAX);
+    static_assert(nn::getMaxEnumValForSummed() == abi::Summed_MAX);
     ArrayRef<int64_t> Sizes = Op.getSizes();
     Out.set_type(encode(Op.getElement()));
     Out.set_result_type(
@@ -213,6 +214,9 @@ private:
       encode(Op.getBiasAttr(), *Out.mutable_bias());
     if (Op.getPreactivation())
       encode(Op.getPreactivationAttr(), *Out.mutable_preactivation());
+    if (Op.getSums())
+      encode(Op.getSumsAttr(), *Out.mutable_sums());
+    Out.set_summed(static_cast<abi::Summed>(Op.getSummed()));
     Out.set_activation(static_cast<abi::Activation>(Op.getActivation()));
     for (auto Launch : Op.getFallback().getOps<exec::LaunchOp>())
       fill(Launch, *Out.mutable_fallback());

@@ -4,6 +4,7 @@
 #include "compiler/graph/Passes.h"
 #include "compiler/graph/RowRegion.h"
 #include "compiler/support/Remarks.h"
+#include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
 #include "dialects/nn/Slices.h"
 #include "mlir/IR/IRMapping.h"
@@ -239,8 +240,14 @@ struct ChunkLoss : impl::ChunkLossPassBase<ChunkLoss> {
   using Base::Base;
 
   void runOnOperation() override {
+    // Where memory is short, it is worth more than passes over the weight.
+    constexpr double MostWhenLean = 2;
+    auto Settings = exec::SettingsOp::of(getOperation());
+    double Rows = RowsPerDepth;
+    if (Settings && Settings.getLeanWorkspace())
+      Rows = std::min(Rows, MostWhenLean);
     for (auto Entry : getOperation().getOps<EntryOp>())
-      chunk(Entry, ChunkBytes, RowsPerDepth);
+      chunk(Entry, ChunkBytes, Rows);
   }
 };
 } // namespace

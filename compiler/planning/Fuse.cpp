@@ -106,7 +106,7 @@ struct Survey {
 } // namespace
 
 /// Returns how many kernels there are.
-static size_t fuse(Block &Entry, const Survey &Found, bool Enable) {
+static size_t fuse(Block &Entry, const Survey &Found, FusionOptions Options) {
   llvm::for_each(Found.Concats, nestPieces);
   // A copy joins the kernel that computes its operand wherever it can, and then
   // costs nothing. Where it cannot, it is needed.
@@ -119,9 +119,7 @@ static size_t fuse(Block &Entry, const Survey &Found, bool Enable) {
         CopyOp::create(B, Write.getLoc(), Write.getValue()));
   }
 
-  std::vector<FusionGroup> Groups = findFusionGroups(
-      Entry, Enable,
-      Remarks::areHeard(B.getContext()) && isInStep(Entry.getParentOp()));
+  std::vector<FusionGroup> Groups = findFusionGroups(Entry, Options);
   std::vector<SmallVector<Operation *>> Bodies;
   for (const FusionGroup &Group : Groups) {
     explain(Group);
@@ -160,7 +158,8 @@ struct Fuse : impl::FusePassBase<Fuse> {
                                    "and split-reductions first");
         return signalPassFailure();
       }
-      size_t Made = fuse(*Entry.getBody(), Found, Enable);
+      bool Explains = Remarks::areHeard(&getContext()) && isInStep(Entry);
+      size_t Made = fuse(*Entry.getBody(), Found, {Enable, Bands, Explains});
       if (isInStep(Entry)) {
         Ops += Found.Computing;
         Kernels += static_cast<int64_t>(Made);

@@ -18,22 +18,35 @@ namespace ingot {
 
 static constexpr Remarks Remark("order-writes");
 
+/// Whether \p Fusion walks long rows twice, as that of a loss does.
+static bool walksLogits(FusionOp Fusion) {
+  auto Reductions = Fusion.getOps<ReduceOp>();
+  return llvm::any_of(
+             Reductions,
+             [](ReduceOp Op) { return Op.getKind() == Reduction::ExpSum; }) &&
+         llvm::all_of(Reductions, [](ReduceOp Op) {
+           return Op.getSkeleton() == Skeleton::Row;
+         });
+}
+
 /// Whether a fusion reads \p Input only at the element that it is computing. A
-/// map, like a matmul's epilogue, loads all that an element needs before it
-/// stores any result.
+/// map, like a matmul's epilogue or a row's last walk, loads all that an
+/// element needs before it stores any result.
 static bool readsInStep(OpOperand &Input) {
   auto Fusion = cast<FusionOp>(Input.getOwner());
   Value Argument = Fusion.getBody()->getArgument(Input.getOperandNumber());
   if (auto Gemm = dyn_cast<GemmOp>(Fusion.getBody()->front()))
     return Argument == Gemm.getAddend() && Argument.hasOneUse() &&
-           !Gemm.getPreactivation();
+           (!Gemm.getSide() || Gemm.getSummed() != Summed::None);
   if (Fusion.getSkeleton() != Skeleton::Map &&
-      Fusion.getSkeleton() != Skeleton::Matmul)
+      Fusion.getSkeleton() != Skeleton::Matmul && !walksLogits(Fusion))
     return false;
   llvm::SetVector<Value> Derived;
   Derived.insert(Argument);
   for (size_t Next = 0; Next < Derived.size(); ++Next) {
     for (OpOperand &Use : Derived[Next].getUses()) {
+      if (isa<ReduceOp>(Use.getOwner()))
+        continue;
       auto User = dyn_cast<Inlinable>(Use.getOwner());
       if (User ? User.getRepeat(Use.getOperandNumber()) != 1
                : isa<Anchor>(Use.getOwner()))
@@ -56,19 +69,30 @@ static bool isWritten(Value V) {
   return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
 }
 
-/// So a sum of matmuls, such as a gradient over chunks, takes one buffer.
-static void addInPlace(FusionOp Fusion) {
-  OpResult Result = Fusion->getResult(0);
-  if ((Fusion.getSkeleton() != Skeleton::Matmul &&
-       Fusion.getSkeleton() != Skeleton::Library) ||
-      !Fusion.getOverwrites().empty() || isWritten(Result))
+/// So a sum of matmuls, such as a gradient over chunks, takes one buffer, and
+/// so do logits and their gradient.
+static void reuseOperand(OpResult Result) {
+  auto Fusion = cast<FusionOp>(Result.getOwner());
+  if (!Fusion.getOverwrites().empty() || isWritten(Result))
     return;
   for (OpOperand &Input : Fusion->getOpOperands()) {
-    Value Sum = Input.get();
-    if (Sum.getType() == Result.getType() && Sum.hasOneUse() &&
-        Sum.getDefiningOp<FusionOp>() && readsInStep(Input))
+    Value Old = Input.get();
+    if (isAlike(Old, Result) && Old.hasOneUse() &&
+        Old.getDefiningOp<FusionOp>() && readsInStep(Input))
       return declareOverwrite(Result, Input);
   }
+}
+
+static void reuseOperands(FusionOp Fusion) {
+  Skeleton Kind = Fusion.getSkeleton();
+  if (Kind == Skeleton::Matmul || Kind == Skeleton::Library)
+    return reuseOperand(Fusion->getResult(0));
+  if (!walksLogits(Fusion))
+    return;
+  int64_t Count = countOf((*Fusion.getOps<ReduceOp>().begin()).getInput());
+  for (OpResult Result : Fusion.getResults())
+    if (countOf(Result) == Count)
+      reuseOperand(Result);
 }
 
 namespace {
@@ -96,7 +120,7 @@ public:
       Ops[Node]->moveBefore(&Entry, Entry.end());
     for (WriteOp Write : Conflicts)
       copyAtEnd(Write);
-    llvm::for_each(Entry.getOps<FusionOp>(), addInPlace);
+    llvm::for_each(Entry.getOps<FusionOp>(), reuseOperands);
   }
 
 private:

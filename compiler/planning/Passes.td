@@ -28,7 +28,9 @@ def FusePass : Pass<"ingot-fuse", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"Enable", "enable", "bool", "true",
-           "If false, each primitive becomes a kernel of its own">
+           "If false, each primitive becomes a kernel of its own">,
+    Option<"Bands", "bands", "bool", "false",
+           "Whether a row kernel may also sum down the columns of bands of its rows">
   ];
 }
 
@@ -38,7 +40,8 @@ def OrderWritesPass : Pass<"ingot-order-writes", "::mlir::ModuleOp"> {
     Afterwards the fusion whose result is written to a global runs after all
     others that read the old value, and declares it if it overwrites its own
     operand. Where no order allows that, a copy at the end does the write.
-    A matmul also overwrites a temporary that it adds to and is last to read.
+    A matmul also overwrites a temporary that it adds to and is last to read, and so
+    does the last pass over long rows.
   }];
 }
 

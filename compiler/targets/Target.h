@@ -58,6 +58,8 @@ public:
   struct Traits {
     /// The options of `chunk-loss` and `count-work`.
     double RowsPerDepth, FlopCost, InstructionCost;
+    /// The option `bands` of `fuse`.
+    bool SumsBands;
     /// Whether the host's kernel for attention gives the same bits.
     bool HostRepeatsAttention;
     /// Of the last stage: its files' extension, and what it is.
@@ -67,6 +69,19 @@ public:
   /// What a replica takes beside its arenas.
   struct Overhead {
     int64_t Workspaces = 0, Other = 0;
+  };
+
+  /// Of one launch.
+  struct Estimate {
+    double Seconds;
+    /// The share of the device's threads that it keeps at work.
+    std::optional<double> Occupancy = std::nullopt;
+  };
+
+  /// The most FLOPs a second of the device that the estimates assume.
+  struct Peak {
+    llvm::StringRef Device;
+    double Flops;
   };
 
   /// How an arena is allocated.
@@ -118,8 +133,11 @@ public:
   }
   /// Meant for ranking the plans of one model. It times nothing, so one machine
   /// always gives a model the same plan.
-  virtual double estimateSeconds(const Work &Kernel,
-                                 exec::SettingsOp Settings) const = 0;
+  virtual Estimate estimate(const Work &Kernel,
+                            exec::SettingsOp Settings) const = 0;
+  virtual std::optional<Peak> findPeak(nn::Precision Format) const {
+    return std::nullopt;
+  }
   virtual Allocation allocate(exec::Arena Which, int64_t Bytes) const = 0;
   virtual Overhead measureOverhead(mlir::ModuleOp Module) const = 0;
 

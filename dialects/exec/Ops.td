@@ -216,9 +216,10 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
   let description = [{
     `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
     first matrices. If the library lacks the bias or the activation, it leaves
-    both out, and the launch in `fallback` applies them. If it refuses the bare
-    matmul too, the kernel `substitute` computes that. It takes `lhs`, `rhs`, any
-    addend that is not in the result's place, and the result.
+    both out, and the launch in `fallback` applies them. Likewise for the `sums`. If
+    it refuses the bare matmul too, the kernel `substitute` computes that. It takes
+    `lhs`, `rhs`, any addend that is not in the result's place, and the result.
+    `gelu` writes the `preactivation`, and `gelugrad` reads it.
 
     `element` is the type of `lhs` and `rhs`, and `resultElement`, if it differs,
     that of the rest. The result may lie where the addend does. `routine` is the name
@@ -230,11 +231,14 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
                        Exec_Slice:$result, Exec_Slice:$workspace,
                        OptionalAttr<Exec_Slice>:$addend, OptionalAttr<Exec_Slice>:$bias,
                        NN_Activation:$activation, OptionalAttr<Exec_Slice>:$preactivation,
+                       DefaultValuedAttr<NN_Summed, "nn::Summed::None">:$summed,
+                       OptionalAttr<Exec_Slice>:$sums,
                        OptionalAttr<TypeAttr>:$resultElement, UnitAttr:$tf32,
                        OptionalAttr<FlatSymbolRefAttr>:$substitute, OptionalAttr<StrAttr>:$routine);
   let regions = (region MaxSizedRegion<1>:$fallback);
   let assemblyFormat = [{
-    $element (`to` $resultElement^)? $sizes `then` $activation attr-dict (`fallback` $fallback^)?
+    $element (`to` $resultElement^)? $sizes `then` $activation (`summed` $summed^)?
+    attr-dict (`fallback` $fallback^)?
   }];
   let extraClassDeclaration = [{
     /// Whether there is an addend that does not lie where the result does.

@@ -120,8 +120,10 @@ LogicalResult MergedOp::verifySymbolUses(SymbolTableCollection &Symbols) {
                  getPointers().getAsRange<DenseI64ArrayAttr>())) {
     auto Routine = Symbols.lookupNearestSymbolFrom<nn::RoutineOp>(*this, Name);
     if (!Routine ||
-        !llvm::is_contained({Map, Row, Column}, Routine.getSkeleton()))
-      return emitOpError("can run only map, row and column routines");
+        (!llvm::is_contained({Map, Row, Column}, Routine.getSkeleton()) &&
+         Routine.getOps<nn::DistributeOp>().empty()))
+      return emitOpError(
+          "can run only map, row and column routines, and distributions");
     int64_t Pointers = Routine.getBody()->getNumArguments();
     for (unsigned Result : llvm::seq<unsigned>(Routine.getYielded().size()))
       Pointers += Routine.getOverwritten(Result) ? 0 : 1;
@@ -139,11 +141,16 @@ LogicalResult GemmOp::verify() {
     return emitOpError("needs positive sizes");
   if (getLhsStrides().size() != 3 || getRhsStrides().size() != 3)
     return emitOpError("needs three strides for each operand");
-  if (getPreactivation() && getActivation() != nn::Activation::Gelu)
-    return emitOpError("keeps a preactivation only for GELU");
-  if ((getBias() || getActivation() != nn::Activation::None) ==
+  if (getActivation() != nn::Activation::Gelu &&
+      getPreactivation().has_value() !=
+          (getActivation() == nn::Activation::GeluGrad))
+    return emitOpError("has a preactivation only for GELU and its slope");
+  if (getSums().has_value() == (getSummed() == nn::Summed::None))
+    return emitOpError("has sums just if it sums an operand");
+  if ((getBias() || getSums() || getActivation() != nn::Activation::None) ==
       getFallback().empty())
-    return emitOpError("has a fallback just if it has a bias or an activation");
+    return emitOpError(
+        "has a fallback just if it has a bias, sums or an activation");
   return success();
 }
 

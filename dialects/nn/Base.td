@@ -37,13 +37,15 @@ def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
 def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
-    ["Sum", "Max", "Min"]>;
+    ["Sum", "Max", "Min", "ExpSum"]>;
 def NN_Distribution : NN_Enum<"Distribution", "a random distribution",
     ["Uniform", "Normal"]>;
 def NN_Skeleton : NN_Enum<"Skeleton", "the loop structure of a fusion",
     ["Map", "Row", "Column", "Scatter", "Matmul", "Attention", "Library"]>;
 def NN_Activation : NN_Enum<"Activation", "an activation that libraries offer",
-    ["None", "Relu", "Gelu"]>;
+    ["None", "Relu", "Gelu", "GeluGrad"]>;
+def NN_Summed : NN_Enum<"Summed", "the operand of a matmul that a library also sums",
+    ["None", "Lhs", "Rhs"]>;
 def NN_ConvPart : NN_Enum<"ConvPart", "what is computed of a convolution",
     ["Forward", "Data", "Filter"]>;
 def NN_Precision : NN_Enum<"Precision", "what matmuls multiply",

@@ -194,14 +194,6 @@ Expr Builder::matmul(Value Lhs, Value Rhs, Precision Format) {
   return make<MatmulOp>(Stretch(Lhs), Stretch(Rhs), Format);
 }
 
-Expr Builder::activate(Activation Kind, Value V) {
-  Expr X = (*this)(V);
-  if (Kind == Activation::Gelu)
-    return 0.5 * X *
-           (1.0 + apply<TanhOp>(GeluSlope * (X + GeluCubic * X * X * X)));
-  return Kind == Activation::Relu ? apply<ReluOp>(X) : X;
-}
-
 Expr Builder::oneHot(Value Labels, int64_t Classes) {
   Value Clamped = binary<MinimumOp>(binary<MaximumOp>(Labels, 0.0),
                                     static_cast<double>(Classes - 1));

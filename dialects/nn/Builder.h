@@ -7,15 +7,7 @@
 #include "dialects/nn/Ops.h"
 #include "mlir/IR/Builders.h"
 
-#include <numbers>
-
 namespace ingot::nn {
-
-/// The tanh form of GELU is x/2 * (1 + tanh(GeluSlope * (x + GeluCubic *
-/// x^3))).
-inline constexpr double GeluSlope =
-    std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-inline constexpr double GeluCubic = 0.044715;
 
 /// The shape that NumPy broadcasts two shapes to, if there is one.
 std::optional<Shape> broadcastShapes(llvm::ArrayRef<int64_t> A,
@@ -105,8 +97,6 @@ public:
   /// NumPy's `@`: vectors and broadcast leading axes are allowed.
   Expr matmul(mlir::Value Lhs, mlir::Value Rhs,
               Precision Format = Precision::F32);
-  /// A library's activation, in primitives.
-  Expr activate(Activation Kind, mlir::Value V);
   /// True along a new last axis of size \p Classes at each clamped label.
   Expr oneHot(mlir::Value Labels, int64_t Classes);
 

@@ -64,8 +64,10 @@ static LogicalResult inferAttention(std::optional<Location> Loc, AdaptorT Op,
   if (Q.size() != 4 || V.size() != 4)
     return emitOptionalError(Loc, "attention takes [batch, time, heads, size]");
   RankedTensorType Like = typeOf(Op.getQuery());
-  if (Op.getKey().getType() != Like.clone({Q[0], V[1], Q[2], Q[3]}) ||
-      Op.getValue().getType() != Like.clone({Q[0], V[1], Q[2], V[3]}))
+  bool MayShare = std::is_same_v<AdaptorT, AttentionGradOp::Adaptor>;
+  int64_t Heads = MayShare && V[2] > 0 && Q[2] % V[2] == 0 ? V[2] : Q[2];
+  if (Op.getKey().getType() != Like.clone({Q[0], V[1], Heads, Q[3]}) ||
+      Op.getValue().getType() != Like.clone({Q[0], V[1], Heads, V[3]}))
     return emitOptionalError(Loc, "the key and value do not fit the query");
   if (Op.getMask() &&
       shapeOf(Op.getMask()) != ArrayRef<int64_t>{Q[0], Q[2], Q[1], V[1]})

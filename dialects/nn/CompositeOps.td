@@ -72,6 +72,9 @@ def NN_AttentionGradOp : NN_AttentionLikeOp<"attention_grad", "The gradients of 
     `gradient` is that of the attention's result. `delta`, `[batch, heads, T]`,
     sums the product of that gradient and that result over their last axis.
 
+    The key and the value may have fewer heads than the query. Each then serves
+    as many neighbouring ones, and its gradient is the sum over those.
+
     If `packed` is not 0 there is one result: the three gradients, each reshaped
     to that many rows, side by side.
   }];

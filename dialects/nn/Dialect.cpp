@@ -31,8 +31,9 @@ Operation *NNDialect::materializeConstant(OpBuilder &B, Attribute Splat, Type,
 LogicalResult NNDialect::verifyOperationAttribute(Operation *Op,
                                                   NamedAttribute Given) {
   StringRef Name = Given.getName();
-  bool IsMark = llvm::is_contained(
-      {PinnedAttribute, StoredAttribute, ConvolvedAttribute}, Name);
+  bool IsMark = llvm::is_contained({PinnedAttribute, StoredAttribute,
+                                    ConvolvedAttribute, ApproximateAttribute},
+                                   Name);
   if (!IsMark && Name != ConcurrentAttribute)
     return Op->emitOpError("has the unknown attribute '") << Name << "'";
   if (IsMark ? !isa<UnitAttr>(Given.getValue())

@@ -57,6 +57,11 @@ inline int64_t bytesOf(mlir::Value V) {
   return countOf(V) * bytesOf(elementOf(V));
 }
 
+/// Whether the two differ at most in shape.
+inline bool isAlike(mlir::Value A, mlir::Value B) {
+  return elementOf(A) == elementOf(B) && countOf(A) == countOf(B);
+}
+
 inline bool isHalf(mlir::Type Element) {
   return Element.isF16() || Element.isBF16();
 }
@@ -78,6 +83,10 @@ inline constexpr llvm::StringLiteral PinnedAttribute = "nn.pinned";
 /// A unit attribute of the narrowing casts that mixed precision inserts. A
 /// derivative may read their result in place of their input.
 inline constexpr llvm::StringLiteral StoredAttribute = "nn.stored";
+
+/// A unit attribute of ops whose result is rounded to 16 bits later. A target
+/// may compute it to a few last places of f32 or, for a `tanh`, to 2^-11.
+inline constexpr llvm::StringLiteral ApproximateAttribute = "nn.approximate";
 
 /// An integer attribute of calls, and then of their launches. Neighbours with
 /// the same number share no memory that one of them writes.

@@ -92,7 +92,7 @@ static LogicalResult verifyOverwrites(Operation *Op, Block *Body,
     return Argument == -1 ||
            (Argument >= 0 && Argument < Body->getNumArguments() &&
             llvm::count(Overwrites, Argument) == 1 &&
-            Body->getArgument(Argument).getType() == Result.getType());
+            isAlike(Body->getArgument(Argument), Result));
   };
   if (!llvm::equal(Overwrites, Body->back().getOperands(), Fits))
     return Op->emitOpError("must pair each result with -1 or with an operand "

@@ -122,7 +122,7 @@ def NN_FusionOp : NN_Op<"fusion", [Pure, IsolatedFromAbove, SingleBlock]> {
   let description = [{
     Only its operands and results are ever in memory. If `overwrites` is not
     empty it holds, for each result, the operand whose storage the result takes,
-    or -1.
+    or -1. The two may differ in shape.
   }];
   let arguments = (ins NN_Skeleton:$skeleton, Variadic<NN_Tensor>:$inputs,
                        DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$overwrites);

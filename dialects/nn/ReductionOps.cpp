@@ -37,6 +37,13 @@ std::optional<ReductionSpace> ReduceOp::getSpace() {
   return Space;
 }
 
+LogicalResult ReduceOp::verify() {
+  if (getKind() == Reduction::ExpSum &&
+      (getSkeleton() != Skeleton::Row || !elementOf(*this).isF32()))
+    return emitOpError("sums powers only along rows of f32");
+  return success();
+}
+
 Skeleton ReduceOp::getSkeleton() {
   std::optional<ReductionSpace> Space = getSpace();
   return Space && Space->Inner == 1 ? Skeleton::Row : Skeleton::Column;
@@ -76,6 +83,13 @@ LogicalResult ScatterAddOp::verify() {
   return success();
 }
 
+LogicalResult RangeSumOp::verify() {
+  if (shapeOf(*this) !=
+      ArrayRef{countOf(getStarts()), shapeOf(getRows()).back()})
+    return emitOpError("needs one row of sums for each run");
+  return success();
+}
+
 /// Whether a library can read matrices of \p Sizes so, all within \p Storage.
 static bool fitsWithin(Value Storage, ArrayRef<int64_t> Sizes, int64_t Offset,
                        ArrayRef<int64_t> Strides) {
@@ -104,11 +118,19 @@ LogicalResult GemmOp::verify() {
   if ((getAddend() && countOf(getAddend()) != countOf(Sizes)) ||
       (getBias() && countOf(getBias()) != Sizes[2]))
     return emitOpError("has an addend or a bias of the wrong size");
+  if ((getKept() ? countOf(getKept()) : 0) !=
+      (getActivation() == Activation::GeluGrad ? countOf(Sizes) : 0))
+    return emitOpError("needs a kept input just for the slope of GELU");
+  if (getSummed() != Summed::None &&
+      (Sizes[0] != 1 || getBias() || getActivation() != Activation::None ||
+       !getSide() ||
+       countOf(getSide()) != Sizes[getSummed() == Summed::Lhs ? 1 : 2]))
+    return emitOpError("sums an operand only of one plain matmul");
   Type Factors = elementOf(getLhs()), Sums = elementOf(getResult());
   auto Differs = [&](Value V) { return V && elementOf(V) != Sums; };
   if (elementOf(getRhs()) != Factors || (Sums != Factors && !Sums.isF32()) ||
-      Differs(getAddend()) || Differs(getBias()) ||
-      Differs(getPreactivation()) || (getTf32() && !Factors.isF32()))
+      Differs(getAddend()) || Differs(getBias()) || Differs(getKept()) ||
+      Differs(getSide()) || (getTf32() && !Factors.isF32()))
     return emitOpError("has types that no library combines");
   return success();
 }

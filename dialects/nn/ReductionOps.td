@@ -7,6 +7,9 @@ def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
   let description = [{
     The axes ascend. `max` and `min` give NaN if any element is. 16-bit floats
     are summed in f32.
+
+    `expsum` is the sum of `exp(x - max(x))`, which a kernel finds in one pass. It
+    takes rows of f32, and gives 0 for one that is all minus infinity.
   }];
   let arguments = (ins NN_Reduction:$kind, NN_Numbers:$input, DenseI64ArrayAttr:$axes);
   let results = (outs NN_Numbers:$result);
@@ -15,6 +18,7 @@ def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
     /// The input seen as [outer, reduced, inner], if its axes allow that.
     std::optional<ReductionSpace> getSpace();
   }];
+  let hasVerifier = 1;
 }
 
 def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
@@ -37,12 +41,44 @@ def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
 
 def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [NN_Anchor]> {
   let description = [{
-    Adds each row of the updates, in order, to the row of a table of zeros that
-    its index names. An index out of range is clamped.
+    Adds each row of the updates, in a fixed order, to the row of a table of zeros
+    that its index names. An index out of range is clamped.
   }];
   let arguments = (ins NN_Floats:$updates, NN_Indices:$indices);
   let results = (outs NN_TensorOf<[F32]>:$result);
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
+  let hasVerifier = 1;
+}
+
+def NN_DistributeOp : NN_TensorOp<"distribute", "Moves each element to its place",
+    [NN_Anchor, AllTypesMatch<["input", "result"]>, AllShapesMatch<["input", "places"]>]> {
+  let description = "The places are flat positions, and name each one once.";
+  let arguments = (ins NN_Tensor:$input, NN_Indices:$places);
+  let results = (outs NN_Tensor:$result);
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
+}
+
+def NN_CountBelowOp : NN_TensorOp<"count_below", "How many elements are less than each limit",
+    [NN_Inlinable, AllTypesMatch<["limits", "result"]>, AllElementTypesMatch<["sorted", "limits"]>]> {
+  let description = "The elements of `sorted` ascend.";
+  let arguments = (ins NN_Indices:$sorted, NN_Indices:$limits);
+  let results = (outs NN_Indices:$result);
+  let extraClassDeclaration = [{
+    int64_t getRepeat(unsigned Operand) { return Operand; }
+    unsigned getCost() { return 100; }
+  }];
+}
+
+def NN_RangeSumOp : NN_TensorOp<"range_sum", "Sums runs of rows",
+    [NN_Inlinable, AllTypesMatch<["starts", "ends"]>]> {
+  let description = [{
+    Row `i` of the result is the sum of the rows from `starts[i]` up to `ends[i]`, in
+    order, or 0 if there are none. The runs are short, and seldom overlap.
+  }];
+  let arguments = (ins 2DTensorOf<[F32]>:$rows, 1DTensorOf<[I32, I64]>:$starts,
+                       1DTensorOf<[I32, I64]>:$ends);
+  let results = (outs 2DTensorOf<[F32]>:$result);
+  let extraClassDeclaration = NN_InlineAs<0, 4>.text;
   let hasVerifier = 1;
 }
 
@@ -52,26 +88,31 @@ def NN_GemmOp : NN_TensorOp<"gemm", "A matmul as a library computes it",
     [NN_Anchor, AttrSizedOperandSegments]> {
   let description = [{
     The result, `[batch, M, N]`, is `activation(lhs * rhs + addend + bias)`, where
-    GELU is the tanh form. `preactivation` is the activation's input.
+    GELU is the tanh form. `gelugrad` instead multiplies by GELU's slope at `kept`.
+
+    `side` is GELU's input or, if an operand is `summed`, its sums along the depth.
+    A call with those has one matrix, an f32 result, and no bias or activation.
 
     Every operand is in memory, whatever its shape. An operand's matrices start
     at its offset and have strides for batch, row and column, one of the last two
     being 1. `workspace` is memory for the library, and holds nothing afterwards.
 
-    The addend, the bias and the results share a type: that of `lhs` and `rhs`, or
+    The addend, the bias, `kept` and the results share a type: that of `lhs` and `rhs`, or
     f32. Only the results are rounded to it. With `tf32`, f32 operands may be
     rounded to TensorFloat-32.
   }];
   let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, Optional<NN_Floats>:$addend,
-                       Optional<NN_Floats>:$bias, I64Attr:$depth,
+                       Optional<NN_Floats>:$bias, Optional<NN_Floats>:$kept, I64Attr:$depth,
                        I64Attr:$lhsOffset, NN_Strides:$lhsStrides,
                        I64Attr:$rhsOffset, NN_Strides:$rhsStrides, NN_Activation:$activation,
+                       DefaultValuedAttr<NN_Summed, "::ingot::nn::Summed::None">:$summed,
                        UnitAttr:$tf32);
   let results = (outs 3DTensorOf<[F16, BF16, F32]>:$result, NN_TensorOf<[UI8]>:$workspace,
-                      Optional<NN_Floats>:$preactivation);
+                      Optional<NN_Floats>:$side);
   let assemblyFormat = [{
     $lhs `at` $lhsOffset $lhsStrides `,` $rhs `at` $rhsOffset $rhsStrides `depth` $depth
-    (`addend` $addend^)? (`bias` $bias^)? `then` $activation attr-dict
+    (`addend` $addend^)? (`bias` $bias^)? `then` $activation (`at` $kept^)?
+    (`summed` $summed^)? attr-dict
     `:` functional-type(operands, results)
   }];
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Library; }";

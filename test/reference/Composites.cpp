@@ -104,7 +104,7 @@ namespace {
 
 /// One query of an attention.
 struct Query {
-  int64_t Batch, Head, Time;
+  int64_t Batch, Head, Heads, Time;
   /// The keys that it attends to, and its scaled score with each.
   std::vector<int64_t> Keys;
   std::vector<double> Scores;
@@ -112,7 +112,8 @@ struct Query {
   /// The vector at \p At of a [batch, time, heads, size], for this one's head.
   template <typename TensorT>
   auto vectorOf(TensorT &Of, int64_t At) const {
-    return std::span(&Of.at({Batch, At, Head, 0}), Of.shape().back());
+    return std::span(&Of.at({Batch, At, Head * Of.shape()[2] / Heads, 0}),
+                     Of.shape().back());
   }
   /// Its place in a [batch, heads, T].
   Index place() const { return {Batch, Head, Time}; }
@@ -141,7 +142,7 @@ static void forEachQuery(OpT Op, ArrayRef<Tensor> In,
   double Scale = Op.getScale().convertToDouble();
   bool Causal = Op.getCausal();
   forEachIndex(Q.shape().drop_back(), [&](const Index &Place) {
-    Query One{Place[0], Place[2], Place[1], {}, {}};
+    Query One{Place[0], Place[2], Q.shape()[2], Place[1], {}, {}};
     for (int64_t S : llvm::seq(K.shape()[1])) {
       if ((Causal && S > One.Time) ||
           (Mask && !Mask->at({One.Batch, One.Head, One.Time, S}).Integer))

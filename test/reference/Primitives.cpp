@@ -127,12 +127,38 @@ static Tensor define(ScatterAddOp Op, ArrayRef<Tensor> In) {
   return Result;
 }
 
+static Tensor define(DistributeOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(Result.size()))
+    Result[In[1][I].Integer] = In[0][I];
+  return Result;
+}
+
+static Tensor define(CountBelowOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(Result.size()))
+    Result[I].Integer = llvm::count_if(
+        In[0], [&](Scalar Each) { return Each.Integer < In[1][I].Integer; });
+  return Result;
+}
+
+static Tensor define(RangeSumOp Op, ArrayRef<Tensor> In) {
+  return tabulate(Op.getType(), [&](Index Place) {
+    Scalar Sum;
+    for (int64_t Row = In[1][Place[0]].Integer; Row < In[2][Place[0]].Integer;
+         ++Row)
+      Sum.Real += In[0].at({Row, Place[1]}).Real;
+    return Sum;
+  });
+}
+
 /// Combines both halves, of which the unused one is and stays 0.
 static Scalar combine(Reduction Kind, Scalar A, Scalar B) {
   switch (Kind) {
   case Reduction::Sum:
     return {A.Real + B.Real, wrappingAdd(A.Integer, B.Integer)};
   case Reduction::Max:
+  case Reduction::ExpSum:
     return {maximum(A.Real, B.Real), std::max(A.Integer, B.Integer)};
   case Reduction::Min:
     return {minimum(A.Real, B.Real), std::min(A.Integer, B.Integer)};
@@ -156,7 +182,14 @@ static Tensor define(ReduceOp Op, ArrayRef<Tensor> In) {
     Scalar &Total = Result.at(Kept);
     Total = IsFirst ? In[0].at(Place) : combine(Kind, Total, In[0].at(Place));
   });
-  return Result;
+  if (Kind != Reduction::ExpSum)
+    return Result;
+  Tensor Sums(Op.getType());
+  int64_t Columns = In[0].size() / Sums.size();
+  for (int64_t I : llvm::seq(In[0].size()))
+    if (double X = In[0][I].Real; X != -INFINITY)
+      Sums[I / Columns].Real += std::exp(X - Result[I / Columns].Real);
+  return Sums;
 }
 
 static Tensor define(MatmulOp Op, ArrayRef<Tensor> Operands) {
@@ -178,8 +211,9 @@ static Tensor define(MatmulOp Op, ArrayRef<Tensor> Operands) {
 Tensors evaluatePrimitive(Operation *Op, ArrayRef<Tensor> In) {
   return TypeSwitch<Operation *, Tensors>(Op)
       .Case<ConstantOp, DataOp, IotaOp, RandomOp, ReshapeOp, BroadcastOp,
-            TransposeOp, SliceOp, ConcatOp, GatherOp, ScatterAddOp, ReduceOp,
-            MatmulOp>([&](auto Known) { return Tensors{define(Known, In)}; })
+            TransposeOp, SliceOp, ConcatOp, GatherOp, ScatterAddOp,
+            DistributeOp, CountBelowOp, RangeSumOp, ReduceOp, MatmulOp>(
+          [&](auto Known) { return Tensors{define(Known, In)}; })
       .Default([](Operation *) { return Tensors(); });
 }
 

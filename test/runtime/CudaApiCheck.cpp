@@ -35,6 +35,7 @@ SAME_TYPE(GraphExec, CUgraphExec);
 SAME_TYPE(Uuid, CUuuid);
 SAME_TYPE(Result, CUresult);
 SAME_TYPE(DeviceAttribute, CUdevice_attribute);
+SAME_TYPE(FunctionAttribute, CUfunction_attribute);
 SAME_TYPE(CaptureMode, CUstreamCaptureMode);
 SAME_TYPE(BlasHandle, cublasLtHandle_t);
 SAME_TYPE(Matmul, cublasLtMatmulDesc_t);
@@ -70,6 +71,8 @@ static_assert(same(Result::UnsupportedPtxVersion,
                    CUDA_ERROR_UNSUPPORTED_PTX_VERSION));
 static_assert(same(Result::SystemDriverMismatch,
                    CUDA_ERROR_SYSTEM_DRIVER_MISMATCH));
+static_assert(same(FunctionAttribute::MaxDynamicShared,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 static_assert(same(DeviceAttribute::ChipMajor,
                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
 static_assert(same(DeviceAttribute::ChipMinor,
@@ -100,6 +103,9 @@ static_assert(same(Epilogue::Gelu, CUBLASLT_EPILOGUE_GELU));
 static_assert(same(Epilogue::GeluBias, CUBLASLT_EPILOGUE_GELU_BIAS));
 static_assert(same(Epilogue::GeluAux, CUBLASLT_EPILOGUE_GELU_AUX));
 static_assert(same(Epilogue::GeluAuxBias, CUBLASLT_EPILOGUE_GELU_AUX_BIAS));
+static_assert(same(Epilogue::GeluGrad, CUBLASLT_EPILOGUE_DGELU));
+static_assert(same(Epilogue::SumA, CUBLASLT_EPILOGUE_BGRADA));
+static_assert(same(Epilogue::SumB, CUBLASLT_EPILOGUE_BGRADB));
 static_assert(same(MatmulAttribute::TransposeA, CUBLASLT_MATMUL_DESC_TRANSA));
 static_assert(same(MatmulAttribute::TransposeB, CUBLASLT_MATMUL_DESC_TRANSB));
 static_assert(same(MatmulAttribute::Epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE));

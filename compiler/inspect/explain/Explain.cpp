@@ -47,6 +47,7 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
                     .Replicas = static_cast<int64_t>(Settings.getReplicas()),
                     .Shard = Settings.getShard(),
                     .LinkSpeed = Form.LinkSpeed,
+                    .Peak = Options.For->findPeak(Settings.getPrecision()),
                     .Layers = findLayers(Module)};
 
   std::optional<RemarkLog> Log(std::in_place, Module.getContext(),

@@ -28,6 +28,7 @@ struct Explanation {
   bool Shard;
   /// In bytes per second.
   double LinkSpeed;
+  std::optional<Target::Peak> Peak;
   Measures Step = {};
   /// Unknown for a stage after `autodiff`.
   std::optional<FusionBound> Bound = std::nullopt;
@@ -37,6 +38,12 @@ struct Explanation {
   /// These two only if they are asked for.
   std::vector<RemarkGroup> Remarks = {};
   std::optional<CardFit> Fit = std::nullopt;
+
+  /// Of the model's own FLOPs, so recomputing and padding lower it.
+  double estimateShareOf(const Target::Peak &Most) const {
+    return Layers.front().Flops / static_cast<double>(Replicas) / Step.Seconds /
+           Most.Flops;
+  }
 };
 
 /// The counts of replicas for which scaling is estimated.

@@ -60,6 +60,9 @@ static void writeSummary(json::OStream &Out, const Explanation &Facts) {
   Out.attribute("least_bytes_moved",
                 Facts.Bound ? toCount(Facts.Bound->Bytes) : nullptr);
   Out.attribute("estimated_step_ms", 1000 * Facts.Step.Seconds);
+  Out.attribute("estimated_share_of_peak",
+                Facts.Peak ? json::Value(Facts.estimateShareOf(*Facts.Peak))
+                           : nullptr);
   Out.attribute("budget_bytes", Facts.Budget);
   Out.attribute("peak_bytes", Facts.Step.Memory.Peak);
   Out.attribute("saved_bytes", Whole.SavedBytes);
@@ -82,6 +85,18 @@ static void writeMemory(json::OStream &Out, const Footprint &Memory) {
     Out.attribute("count", Count);
     Out.attribute("line", toText(lineOf(Buffer.Loc)));
   });
+}
+
+static void writeKernel(json::OStream &Out, const KernelCost &Cost) {
+  Out.attribute("kind", Cost.Kind);
+  Out.attribute("layer", toText(layerOf(Cost.Loc)));
+  Out.attribute("line", toText(lineOf(Cost.Loc)));
+  Out.attribute("phase", nameOf(phaseOf(Cost.Loc)));
+  Out.attribute("runs", Cost.Runs);
+  Out.attribute("flops", toCount(Cost.Flops));
+  Out.attribute("bytes", toCount(Cost.Bytes));
+  Out.attribute("estimated_occupancy", Cost.Estimate.Occupancy);
+  Out.attribute("estimated_ms", 1000 * Cost.Estimate.Seconds);
 }
 
 static void writeScaling(json::OStream &Out, const Explanation &Facts) {
@@ -133,6 +148,8 @@ void printJson(const Explanation &Facts, raw_ostream &Stream) {
                    Out.attribute("flops", toCount(Each.Flops));
                    Out.attribute("saved_bytes", Each.SavedBytes);
                  });
+    writeObjects(Out, "kernels", Facts.Step.Kernels,
+                 [&](const KernelCost &Each) { writeKernel(Out, Each); });
     writeObjects(Out, "decisions", Facts.Decisions,
                  [&](const PassRemark &Each) { writeRemark(Out, Each); });
     if (!Facts.Remarks.empty())

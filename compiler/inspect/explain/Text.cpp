@@ -117,6 +117,53 @@ private:
 };
 } // namespace
 
+static void printKernels(const Explanation &Facts, raw_ostream &Out) {
+  constexpr size_t MostShown = 15;
+  const Measures &Step = Facts.Step;
+  bool HasOccupancy = any_of(Step.Kernels, [](const KernelCost &Each) {
+    return Each.Estimate.Occupancy.has_value();
+  });
+  auto Row = [&](StringRef Kind, const Twine &Runs, StringRef Flops,
+                 StringRef Bytes, StringRef Occupancy, StringRef Time,
+                 StringRef Share, StringRef Place) {
+    std::string Line =
+        formatv("  {0,-12}{1,5}{2,12}{3,12}{4}{5,10}{6,7}  {7}", Kind,
+                Runs.str(), Flops, Bytes,
+                fmt_align(Occupancy, AlignStyle::Right, HasOccupancy ? 11 : 0),
+                Time, Share, Place);
+    Out << StringRef(Line).rtrim() << "\n";
+  };
+  auto Percent = [](double Share) { return formatv("{0:P0}", Share).str(); };
+  Out << "\nTime by kernel, as an estimate that no clock has checked\n";
+  Row("Kind", "Runs", "FLOPs each", "Bytes each",
+      HasOccupancy ? "Occupancy" : "", "Time", "Share", "First at");
+  int64_t OtherRuns = 0;
+  double OtherSeconds = 0;
+  for (auto [Rank, Each] : enumerate(Step.Kernels)) {
+    if (Rank >= MostShown) {
+      OtherRuns += Each.Runs;
+      OtherSeconds += Each.seconds();
+      continue;
+    }
+    StringRef Layer = layerOf(Each.Loc);
+    Row(Each.Kind, Twine(Each.Runs), formatCount(Each.Flops),
+        formatBytes(std::llround(Each.Bytes)),
+        Each.Estimate.Occupancy ? Percent(*Each.Estimate.Occupancy) : "",
+        formatSeconds(Each.seconds()), Percent(Each.seconds() / Step.Seconds),
+        formatv("{0}{1}{2}, {3}", Layer, Layer.empty() ? "" : ", ",
+                lineOf(Each.Loc), nameOf(phaseOf(Each.Loc)))
+            .str());
+  }
+  if (OtherRuns != 0)
+    Row("all others", Twine(OtherRuns), "", "", "", formatSeconds(OtherSeconds),
+        Percent(OtherSeconds / Step.Seconds), "");
+  if (Facts.Peak)
+    Out << formatv("  The model's FLOPs in that time are {0:P0} of the {1:F0} "
+                   "TFLOP/s of an {2}.\n",
+                   Facts.estimateShareOf(*Facts.Peak), Facts.Peak->Flops / 1e12,
+                   Facts.Peak->Device);
+}
+
 static void printDecisions(ArrayRef<PassRemark> Decisions, raw_ostream &Out) {
   for (const PassRemark &Each : Decisions) {
     Out << formatv("  {0,-20}{1}", Each.Pass, Each.Text);
@@ -195,6 +242,7 @@ void printText(const Explanation &Facts, raw_ostream &Out) {
   printKinds(Facts.Step.Memory, Out);
   Out << "\nLargest buffers\n";
   printLargest(Facts.Step.Memory, Out);
+  printKernels(Facts, Out);
   if (Facts.Remarks.empty()) {
     Out << "\nDecisions\n";
     printDecisions(Facts.Decisions, Out);

@@ -32,6 +32,7 @@ public:
     return {.RowsPerDepth = 0.5,
             .FlopCost = PerMatmulFlop / PerByte,
             .InstructionCost = PerInstruction / PerByte,
+            .SumsBands = false,
             .HostRepeatsAttention = true,
             .AssemblyExtension = "s",
             .AssemblySummary = "The machine code of the kernels"};
@@ -74,11 +75,11 @@ public:
     Passes.push_back({createCpuToLLVMPass()});
   }
 
-  double estimateSeconds(const Work &Kernel,
-                         exec::SettingsOp Settings) const override {
+  Estimate estimate(const Work &Kernel,
+                    exec::SettingsOp Settings) const override {
     // Local replicas divide the cores.
-    return cpu::estimateSeconds(
-        Kernel, For, std::max<uint64_t>(Cores / Settings.getReplicas(), 1));
+    return {cpu::estimateSeconds(
+        Kernel, For, std::max<uint64_t>(Cores / Settings.getReplicas(), 1))};
   }
 
   Allocation allocate(exec::Arena, int64_t Bytes) const override {

@@ -143,7 +143,7 @@ void MatmulWriter::prefetchEpilogue(const Patch &Tile) {
   Out.forEach(Tile.Rows, [&](const Place &Row) {
     Out.forLines(Tile.Columns, [&](const Index &Column) {
       Out.Elements.prefetch(Results, locate(Tile.Batch, Row.Global, Column),
-                            Op);
+                            Op.getResult());
     });
   });
 }

@@ -145,15 +145,16 @@ static void emitByKeys(Emitter &Elements, FlashLoop &Block,
   storeGradient(Elements, Block, Op, 2, ByValue, 1);
 }
 
-// Each of these two gives the number of blocks for one head. Those are
-// adjacent, so that they find the head's tensors in the cache.
+// Each of these two gives the number of blocks for one head of the key. Those
+// are adjacent, so that they find the head's tensors in the cache.
 
-static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
+static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op,
+                    int64_t MostShared) {
   Code &C = Elements.code();
   FlashPlan Plan = FlashPlan::forQueries(Op);
   // Each of a row's four lanes also keeps a running softmax, and its updates.
   constexpr int64_t OfSoftmax = 32;
-  Plan.chooseRows(sizeOf(Op.getValue()) + OfSoftmax, 1);
+  Plan.chooseRows(sizeOf(Op.getValue()) + OfSoftmax, 1, MostShared);
   Reg Group = C.make<kernel::GroupIdOp>();
   FlashLoop Block(Elements, Plan,
                   SharedAddress::allocate(C, Func, Plan.sharedBytes()),
@@ -162,13 +163,13 @@ static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionOp Op) {
   return Plan.blocks();
 }
 
-static int64_t emit(Emitter &Elements, kernel::FuncOp Func,
-                    AttentionGradOp Op) {
+static int64_t emit(Emitter &Elements, kernel::FuncOp Func, AttentionGradOp Op,
+                    int64_t MostShared) {
   Code &C = Elements.code();
   FlashPlan ByQueries = FlashPlan::forQueries(Op),
             ByKeys = FlashPlan::forKeys(Op);
-  ByQueries.chooseRows(sizeOf(Op.getQuery()), 2);
-  ByKeys.chooseRows(sizeOf(Op.getKey()) + sizeOf(Op.getValue()), 2);
+  ByQueries.chooseRows(sizeOf(Op.getQuery()), 2, MostShared);
+  ByKeys.chooseRows(sizeOf(Op.getKey()) + sizeOf(Op.getValue()), 2, MostShared);
   SharedAddress Shared = SharedAddress::allocate(
       C, Func, std::max(ByQueries.sharedBytes(), ByKeys.sharedBytes()));
   return emitBothSides(
@@ -179,10 +180,14 @@ static int64_t emit(Emitter &Elements, kernel::FuncOp Func,
       });
 }
 
-static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip) {
+static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip,
+                                int64_t MostShared) {
   Operation *Op = *Routine.getOps<Anchor>().begin();
   if (std::optional<StringRef> Why = whyNotFused(Op))
     return Op->emitOpError("has no kernel, since ") << *Why;
+  if (shapeOf(Op->getOperand(0))[2] != shapeOf(Op->getOperand(1))[2] &&
+      whyNotOnTensorCores(Op, Chip))
+    return Op->emitOpError("can group heads only on tensor cores");
   Code C(Routine.getLoc(), Routine.getOperation());
   auto Func = kernel::FuncOp::create(C, Routine.getSymName(), 1, FlashLanes, 1);
   SmallVector<Type> Types = Emitter::getPointerTypes(Routine);
@@ -191,13 +196,13 @@ static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip) {
   Emitter Elements(C, Routine, Body->getArguments());
   auto Emit = [&](auto Typed) {
     if (!whyNotOnTensorCores(Op, Chip))
-      return emit(Elements, Func, Typed);
+      return emit(Elements, Func, Typed, MostShared);
     Elements.indices().preferNarrow();
     return emitWithFmas(Elements, Func, Typed);
   };
   auto Forward = dyn_cast<AttentionOp>(Op);
   int64_t Blocks = Forward ? Emit(Forward) : Emit(cast<AttentionGradOp>(Op));
-  ArrayRef<int64_t> Sizes = shapeOf(Op->getOperand(0));
+  ArrayRef<int64_t> Sizes = shapeOf(Op->getOperand(1));
   Func.setGroups(Sizes[0] * Sizes[2] * Blocks);
   Routine.erase();
   return success();
@@ -218,7 +223,7 @@ struct CudaAttention : impl::CudaAttentionPassBase<CudaAttention> {
           return Routine.getSkeleton() == Skeleton::Attention;
         });
     for (RoutineOp Routine : Routines)
-      if (failed(emitKernel(Routine, Chip)))
+      if (failed(emitKernel(Routine, Chip, SharedBytes)))
         return signalPassFailure();
     Remark.count(getOperation(), "kernels", std::ssize(Routines));
   }

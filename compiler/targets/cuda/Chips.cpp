@@ -43,6 +43,31 @@ std::optional<std::vector<unsigned>> chooseChips(ArrayRef<unsigned> Installed) {
   return std::vector(Chips.begin(), Chips.end());
 }
 
+Multiprocessor Multiprocessor::of(unsigned Chip) {
+  switch (Chip) {
+  case 75:
+    return {1024, 16, 64 << 10};
+  case 80:
+    return {2048, 32, 164 << 10};
+  case 87:
+    return {1536, 16, 164 << 10};
+  case 90:
+  case 100:
+  case 103:
+    return {2048, 32, 228 << 10};
+  default:
+    return {1536, Chip < 89 ? 16 : 24, 100 << 10};
+  }
+}
+
+int64_t findSharedBudget(ArrayRef<unsigned> Chips) {
+  constexpr int64_t Always = 48 << 10, Reserved = 1 << 10;
+  int64_t Bytes = Multiprocessor::of(86).SharedBytes;
+  for (unsigned Chip : Chips)
+    Bytes = std::min(Bytes, Multiprocessor::of(Chip).SharedBytes / 2);
+  return std::max(Bytes - Reserved, Always);
+}
+
 // The sizes are the totals that nvidia-smi gives, with ECC as it is shipped.
 ArrayRef<Card> listCards() {
   constexpr int64_t MiB = 1 << 20;

@@ -16,6 +16,17 @@ llvm::Expected<std::vector<unsigned>> parseChips(llvm::StringRef Names);
 std::optional<std::vector<unsigned>>
 chooseChips(llvm::ArrayRef<unsigned> Installed);
 
+/// What one multiprocessor of a chip holds.
+struct Multiprocessor {
+  static Multiprocessor of(unsigned Chip);
+
+  int64_t Threads, Blocks, SharedBytes;
+};
+
+/// The shared memory that a block may take, so that two run side by side on
+/// each of \p Chips, and one on any chip that their PTX may meet.
+int64_t findSharedBudget(llvm::ArrayRef<unsigned> Chips);
+
 /// From the least memory to the most.
 llvm::ArrayRef<Card> listCards();
 

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/Passes.h"
 #include "compiler/targets/cuda/Chips.h"
+#include "compiler/targets/cuda/Costs.h"
 #include "compiler/targets/cuda/Merges.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "compiler/targets/cuda/Ptx.h"
@@ -18,17 +19,6 @@ namespace ingot::cuda {
 static constexpr int64_t Landings = 2;
 
 namespace {
-/// In units a second: about 70% of the data sheet of an A100 or, from sm_90 on,
-/// an H100.
-struct Roofline {
-  double Plain, Tensor, Bandwidth;
-
-  static Roofline of(unsigned Chip) {
-    return Chip >= 90 ? Roofline{47e12, 690e12, 2.4e12}
-                      : Roofline{14e12, 220e12, 1.4e12};
-  }
-};
-
 class CudaTarget final : public Target {
 public:
   CudaTarget(std::vector<unsigned> Named, TargetRef Host)
@@ -45,10 +35,11 @@ public:
   // Tensor cores do more arithmetic in the time of one pass over a weight, so
   // chunks are larger than a CPU's.
   Traits traits() const override {
-    Roofline Rates = Roofline::of(newest());
-    return {.RowsPerDepth = 2,
+    DataSheet Rates = DataSheet::of(newest());
+    return {.RowsPerDepth = 8,
             .FlopCost = Rates.Bandwidth / Rates.Tensor,
             .InstructionCost = 2 * Rates.Bandwidth / Rates.Plain,
+            .SumsBands = true,
             .HostRepeatsAttention = false,
             .AssemblyExtension = "ptx",
             .AssemblySummary = "The PTX of the kernels"};
@@ -103,20 +94,21 @@ public:
         Total.Flops += Own.Flops;
         Total.Instructions += Own.Instructions;
         Total.Bytes += Own.Bytes;
+        Total.Lanes += Own.Lanes;
       }
     }
     return Launched;
   }
 
-  double estimateSeconds(const Work &Kernel,
-                         exec::SettingsOp Settings) const override {
-    constexpr double PerLaunch = 3e-6;
-    auto [Plain, Tensor, Bandwidth] = Roofline::of(newest());
-    double Rate =
-        Settings.getPrecision() == Precision::TF32 ? Tensor / 2 : Plain;
-    return PerLaunch + std::max(Kernel.Flops / (Kernel.Narrow ? Tensor : Rate) +
-                                    2 * Kernel.Instructions / Plain,
-                                Kernel.Bytes / Bandwidth);
+  Estimate estimate(const Work &Kernel,
+                    exec::SettingsOp Settings) const override {
+    return cuda::estimate(Kernel, DataSheet::of(newest()),
+                          Settings.getPrecision());
+  }
+
+  std::optional<Peak> findPeak(Precision Format) const override {
+    DataSheet Card = DataSheet::of(newest());
+    return Peak{Card.Name, Card.rateIn(Format)};
   }
 
   Allocation allocate(exec::Arena Which, int64_t Bytes) const override {
@@ -155,15 +147,20 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
     Passes.push_back({createSelectAttentionPass({.Chip = oldest()})});
     Passes.push_back({createCheckAttentionPass({.Chip = oldest()})});
     Passes.push_back({createSelectConvolutionsPass()});
+    Passes.push_back({createSortScattersPass(), Optional});
     return;
   case ExtensionPoint::AfterSimplify:
     // It looks for the concatenation that simplify makes of slices' gradients.
     Passes.push_back({createPackAttentionPass(), Optional});
+    Passes.push_back({createGroupHeadsPass({.Chip = oldest()}), Optional});
+    // Padding would hide the formula that it looks for.
+    Passes.push_back({createOnlineSoftmaxPass(), Optional});
     Passes.push_back({createPadMatmulsPass(), Optional});
     Passes.push_back({createSettleConvolutionsPass()});
     // The workspaces that NVIDIA advises for cuBLASLt.
     Passes.push_back({createSelectGemmsPass(
         {.WorkspaceBytes = (newest() >= 90 ? 32U : 4U) << 20})});
+    Passes.push_back({createRelaxMathPass(), Optional});
     return;
   case ExtensionPoint::AfterOutline:
     Passes.push_back({createFuseHorizontallyPass(), Optional});
@@ -179,8 +176,9 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
                                              .LeastLanes = 32,
                                              .Lanes = 256,
                                              .NarrowIndices = true})});
-    Passes.push_back({createCudaAttentionPass({.Chip = oldest()})});
-    Passes.push_back({createCudaToNVVMPass()});
+    Passes.push_back({createCudaAttentionPass(
+        {.Chip = oldest(), .SharedBytes = findSharedBudget(Chips)})});
+    Passes.push_back({createCudaToNVVMPass({.Chip = choosePtxChip(Chips)})});
     return;
   }
 }

@@ -60,10 +60,10 @@ int64_t FlashPlan::sharedBytes() const {
   return Bytes;
 }
 
-void FlashPlan::chooseRows(int64_t Sums, int64_t Scores) {
+void FlashPlan::chooseRows(int64_t Sums, int64_t Scores, int64_t MostShared) {
   // Of a lane's 255 registers, this leaves enough for addresses and for the
-  // operands in flight. No chip has more shared memory unless a launch asks.
-  constexpr int64_t MostRegisters = 192, MostShared = 48 << 10;
+  // operands in flight.
+  constexpr int64_t MostRegisters = 192;
   // With two bands a warp reads each tile half as often, and that reading is
   // what would hold the tensor cores back.
   constexpr std::array<std::pair<int64_t, int64_t>, 5> Choices{
@@ -87,7 +87,7 @@ void FlashPlan::chooseRows(int64_t Sums, int64_t Scores) {
 int64_t emitBothSides(Code &C, const FlashPlan &ByKeys,
                       const FlashPlan &ByQueries,
                       function_ref<void(bool, Reg, Reg)> Emit) {
-  int64_t Blocks = ByKeys.blocks() + ByQueries.blocks();
+  int64_t Blocks = ByKeys.blocks() + ByQueries.group() * ByQueries.blocks();
   Reg Group = C.make<kernel::GroupIdOp>();
   Reg Head = Group / Blocks, Rank = Group % Blocks;
   C.branch(
@@ -97,7 +97,9 @@ int64_t emitBothSides(Code &C, const FlashPlan &ByKeys,
         return Regs();
       },
       [&] {
-        Emit(true, Head, Rank - ByKeys.blocks());
+        Reg Rest = Rank - ByKeys.blocks();
+        int64_t Sharing = ByQueries.group();
+        Emit(true, Head * Sharing + Rest % Sharing, Rest / Sharing);
         return Regs();
       });
   return Blocks;
@@ -123,10 +125,10 @@ FlashLoop::FlashLoop(Emitter &Elements, const FlashPlan &Plan,
       Plan(Plan), Shared(Shared),
       Lane(resize(C.make<kernel::LaneIdOp>(), C.getI32Type())),
       Lanes(Lane, Plan.OwnRows / FlashWarps, elementOf(Plan.Owned.front())),
-      Heads(shapeOf(Plan.Owned.front())[2]),
-      Head(Indices.variable(Head, shapeOf(Plan.Owned.front())[0] * Heads)),
+      Heads(shapeOf((Plan.OwnsQueries ? Plan.Owned : Plan.Swept).front())[2]),
       Block(Rank), Begin(C.index(0)), End(C.index(Plan.tiles())) {
-  std::tie(Sample, HeadInSample) = Indices.divide(this->Head, Heads);
+  ArrayRef<int64_t> Sizes = shapeOf(Plan.Owned.front());
+  selectHead(Indices.variable(Head, Sizes[0] * Sizes[2]) * (Heads / Sizes[2]));
   int64_t TilesInBlock = Plan.OwnRows / Plan.TileRows;
   if (Plan.Causal && Plan.OwnsQueries) {
     Block = C.index(Plan.blocks() - 1) - Rank;
@@ -167,9 +169,20 @@ Index FlashLoop::locateOwnRow(int64_t Row) {
          Row * RowStep;
 }
 
-Index FlashLoop::locate(int64_t Length, int64_t Size, const Index &Time,
+void FlashLoop::selectHead(const Index &OfQuery) {
+  Head = OfQuery;
+  std::tie(Sample, HeadInSample) = Indices.divide(Head, Heads);
+  KeyHeadInSample = Indices.divide(HeadInSample, Plan.group()).first;
+}
+
+/// In a tensor with the times and heads of \p Like.
+Index FlashLoop::locate(Value Like, int64_t Size, const Index &Time,
                         const Index &Feature) const {
-  return ((Sample * Length + Time) * Heads + HeadInSample) * Size + Feature;
+  int64_t Length = shapeOf(Like)[1], Own = shapeOf(Like)[2];
+  return ((Sample * Length + Time) * Own +
+          (Own == Heads ? HeadInSample : KeyHeadInSample)) *
+             Size +
+         Feature;
 }
 
 void FlashLoop::whenBelow(const Index &Number, int64_t Limit,
@@ -209,7 +222,7 @@ void FlashLoop::fetch(const Tile &To, Value Tensor, Reg Piece) {
   forChunks(To, [&](SharedAddress At, const Index &Row, const Index &Features) {
     Index Time = locateTime(Piece, To.Rows, Row, Length);
     At.startCopy(toStored(
-        Elements.emitWide(Tensor, locate(Length, To.Columns, Time, Features)),
+        Elements.emitWide(Tensor, locate(Tensor, To.Columns, Time, Features)),
         elementOf(Tensor)));
   });
 }
@@ -246,14 +259,28 @@ FlashLoop::Step FlashLoop::getStep(Reg Number) const {
 
 void FlashLoop::run(ArrayRef<Fragment *> State,
                     function_ref<void(const Step &)> Body) {
-  loopCarrying(State, Begin, End, 1, [&](Reg Number) {
-    // After this one barrier the tile is whole, and the other buffer is free.
-    finishCopies(C);
-    synchronize(C);
-    C.when(compare(Number + 1, Predicate::Lt, End),
-           [&] { fetch(getStep(Number + 1)); });
-    Body(getStep(Number));
+  auto Sweep = [&] {
+    loopCarrying(State, Begin, End, 1, [&](Reg Number) {
+      // After this one barrier the tile is whole, and the other buffer is free.
+      finishCopies(C);
+      synchronize(C);
+      C.when(compare(Number + 1, Predicate::Lt, End),
+             [&] { fetch(getStep(Number + 1)); });
+      Body(getStep(Number));
+    });
+  };
+  if (Plan.OwnsQueries || Plan.group() == 1)
+    return Sweep();
+  Index First = Head;
+  loopCarrying(State, C.index(0), C.index(Plan.group()), 1, [&](Reg Member) {
+    selectHead(First + Indices.variable(Member, Plan.group()));
+    C.when(compare(Member, Predicate::Gt, 0), [&] {
+      synchronize(C);
+      fetch(getStep(Begin));
+    });
+    Sweep();
   });
+  selectHead(First);
 }
 
 /// Whether a tile meets the diagonal, or the end of its side.
@@ -374,14 +401,15 @@ void FlashLoop::store(Value Result, const Fragment &Sums,
                    ChunkColumns);
   int64_t Length = Plan.ownLength();
   Index Top = Indices.variable(Block, Plan.blocks()) * Plan.OwnRows;
-  forChunks(Staged,
-            [&](SharedAddress From, const Index &Row, const Index &Features) {
-              whenBelow(Top + Row, Length, [&] {
-                Index At = locate(Length, Staged.Columns, Top + Row, Features);
-                Elements.store(Result, Place ? Place(At) : At,
-                               fromStored(From.load(Chunk), Half));
-              });
-            });
+  forChunks(
+      Staged, [&](SharedAddress From, const Index &Row, const Index &Features) {
+        whenBelow(Top + Row, Length, [&] {
+          Index At =
+              locate(Plan.Owned.front(), Staged.Columns, Top + Row, Features);
+          Elements.store(Result, Place ? Place(At) : At,
+                         fromStored(From.load(Chunk), Half));
+        });
+      });
 }
 
 } // namespace ingot::cuda

@@ -22,14 +22,20 @@ struct FlashPlan {
   static FlashPlan forQueries(nn::AttentionGradOp Op);
   static FlashPlan forKeys(nn::AttentionGradOp Op);
 
-  /// Takes the largest pieces that fit in registers and shared memory. For each
-  /// of its rows, a block keeps \p Sums sums, and \p Scores numbers for each
-  /// row of a tile.
-  void chooseRows(int64_t Sums, int64_t Scores);
+  /// Takes the largest pieces that fit in registers and in \p MostShared bytes.
+  /// For each of its rows, a block keeps \p Sums sums, and \p Scores numbers
+  /// for each row of a tile.
+  void chooseRows(int64_t Sums, int64_t Scores, int64_t MostShared);
 
   int64_t ownLength() const { return nn::shapeOf(Owned.front())[1]; }
   int64_t sweptLength() const { return nn::shapeOf(Swept.front())[1]; }
-  /// For one head.
+  /// The heads of the query that share one of the key.
+  int64_t group() const {
+    int64_t Own = nn::shapeOf(Owned.front())[2],
+            Other = nn::shapeOf(Swept.front())[2];
+    return OwnsQueries ? Own / Other : Other / Own;
+  }
+  /// For one head of what is owned.
   int64_t blocks() const {
     return llvm::divideCeilSigned(ownLength(), OwnRows);
   }
@@ -51,7 +57,7 @@ struct FlashPlan {
 
 /// Some blocks of a gradient own keys and the others queries. Both compute the
 /// weights, and in return each element has one owner, with no atomics and no
-/// second launch. Gives the number of blocks for one head.
+/// second launch. Gives the number of blocks for one head of the key.
 int64_t emitBothSides(
     Code &C, const FlashPlan &ByKeys, const FlashPlan &ByQueries,
     llvm::function_ref<void(bool OwnsQueries, Reg Head, Reg Rank)> Emit);
@@ -72,8 +78,9 @@ public:
     llvm::SmallVector<SharedAddress> Statistics;
   };
 
-  /// \p Head counts through all samples. The blocks with the most work have the
-  /// lowest numbers \p Rank. This starts the loop, and loads what is owned.
+  /// \p Head is one of what is owned, and counts through all samples. The
+  /// blocks with the most work have the lowest numbers \p Rank. This starts the
+  /// loop, and loads what is owned.
   FlashLoop(Emitter &Elements, const FlashPlan &Plan, SharedAddress Shared,
             Reg Head, Reg Rank);
 
@@ -81,8 +88,8 @@ public:
   /// In pairs.
   const Fragment &owned(size_t Which) const { return Owned[Which]; }
 
-  /// Runs \p Body for each tile that causality does not hide wholly. It may
-  /// change the elements of \p State.
+  /// Runs \p Body for each tile that causality does not hide wholly, of each
+  /// head that meets the block's own. It may change the elements of \p State.
   void run(llvm::ArrayRef<Fragment *> State,
            llvm::function_ref<void(const Step &)> Body);
 
@@ -104,7 +111,8 @@ public:
 private:
   Index locateTime(Reg Piece, int64_t Rows, const Index &Row, int64_t Length);
   Index locateOwnRow(int64_t Row);
-  Index locate(int64_t Length, int64_t Size, const Index &Time,
+  void selectHead(const Index &OfQuery);
+  Index locate(mlir::Value Like, int64_t Size, const Index &Time,
                const Index &Feature) const;
   void whenBelow(const Index &Number, int64_t Limit,
                  llvm::function_ref<void()> Then);
@@ -126,8 +134,9 @@ private:
   SharedAddress Shared;
   Reg Lane;
   Warp Lanes;
+  /// Of the query, as is each head whose name does not say otherwise.
   int64_t Heads;
-  Index Head, Sample, HeadInSample;
+  Index Head, Sample, HeadInSample, KeyHeadInSample;
   /// The block's place along its own side, and the tiles that it sweeps.
   Reg Block, Begin, End;
   llvm::SmallVector<Fragment, 2> Owned;

@@ -40,10 +40,17 @@ static std::optional<int64_t> classify(RoutineOp Routine) {
     return Cost > MostLightCost ? HeavyColumns : LightColumns;
   }
   case Skeleton::Row: {
-    ReduceOp Reduce = *Routine.getOps<ReduceOp>().begin();
-    ReductionSpace Space = Reduce.getSpace().value_or(ReductionSpace());
-    return hasManyShortRows(Space) ? Space.Reduced : 0;
+    ReductionSpace Space;
+    for (auto Reduce : Routine.getOps<ReduceOp>()) {
+      if (Reduce.getSkeleton() != Skeleton::Row)
+        return std::nullopt;
+      Space = Reduce.getSpace().value_or(Space);
+    }
+    return shareRows(Space) == RowShare::Group ? 0 : Space.Reduced;
   }
+  case Skeleton::Scatter:
+    return Routine.getOps<DistributeOp>().empty() ? std::optional<int64_t>()
+                                                  : Maps;
   default:
     return std::nullopt;
   }

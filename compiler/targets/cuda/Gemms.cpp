@@ -3,7 +3,9 @@
 /// and cuDNN.
 
 #include "compiler/analysis/Launches.h"
+#include "compiler/codegen/Dialects.h"
 #include "compiler/support/Remarks.h"
+#include "compiler/targets/cuda/Fallbacks.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
@@ -28,28 +30,8 @@ static OpT callOf(RoutineOp Routine) {
 }
 
 static bool hasEpilogue(GemmOp Gemm) {
-  return Gemm.getBias() || Gemm.getActivation() != Activation::None;
-}
-
-/// Takes the bare matmul and any bias, overwrites the first, and gives any
-/// preactivation as well.
-static void buildFallback(RoutineOp Library) {
-  auto Gemm = callOf<GemmOp>(Library);
-  nn::Builder B(Library.getLoc(), Library.getOperation());
-  SmallVector<int64_t> Overwrites{0};
-  Overwrites.resize(Gemm.getNumResults() - 1, -1);
-  auto Routine =
-      RoutineOp::create(B, Library.getSymName(), Skeleton::Map, Overwrites);
-  Block *Body = B.createBlock(&Routine.getGraph());
-  RankedTensorType Matrices = typeOf(Gemm.getResult());
-  Expr Sum = B(Body->addArgument(Matrices, B.getLoc()));
-  if (Gemm.getBias())
-    Sum = Sum + B(Body->addArgument(Matrices.clone(Matrices.getShape().back()),
-                                    B.getLoc()));
-  SmallVector<Value> Results{B.activate(Gemm.getActivation(), Sum)};
-  if (Gemm.getPreactivation())
-    Results.push_back(apply<CopyOp>(Sum));
-  YieldOp::create(B, Results);
+  return Gemm.getBias() || Gemm.getSide() ||
+         Gemm.getActivation() != Activation::None;
 }
 
 static void lower(exec::LaunchOp Launch, RoutineOp Library,
@@ -98,13 +80,16 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
   Sizes.push_back(Gemm.getDepthAttr().getInt());
   SliceAttr Result = Written.lookup(Gemm.getResult()),
             Bias = Read(Gemm.getBias());
-  SliceAttr Preactivation = Written.lookup(Gemm.getPreactivation());
+  SliceAttr Side = Written.lookup(Gemm.getSide()), Kept = Read(Gemm.getKept());
+  bool IsSumming = Gemm.getSummed() != Summed::None;
+  SliceAttr Preactivation = Kept ? Kept : IsSumming ? SliceAttr() : Side;
   auto Command = exec::GemmOp::create(
       B, Element, Sizes, Read(Gemm.getLhs(), Gemm.getLhsOffsetAttr().getInt()),
       Gemm.getLhsStrides(),
       Read(Gemm.getRhs(), Gemm.getRhsOffsetAttr().getInt()),
       Gemm.getRhsStrides(), Result, Written.lookup(Gemm.getWorkspace()),
       Read(Gemm.getAddend()), Bias, Gemm.getActivation(), Preactivation,
+      Gemm.getSummed(), IsSumming ? Side : SliceAttr(),
       Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32(),
       FlatSymbolRefAttr(), Library.getSymNameAttr());
   if (hasEpilogue(Gemm)) {
@@ -113,8 +98,12 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
       return B.getArrayAttr(Slices);
     };
     B.createBlock(&Command.getFallback());
-    exec::LaunchOp::create(B, Launch.getKernelAttr(), Present({Result, Bias}),
-                           Present({Preactivation}), Present({Result}));
+    SliceAttr Operand =
+        Gemm.getSummed() == Summed::Lhs ? Command.getLhs() : Command.getRhs();
+    exec::LaunchOp::create(B, Launch.getKernelAttr(),
+                           Present({IsSumming ? Operand : Result, Bias, Kept}),
+                           Present({Side}),
+                           Present({IsSumming ? SliceAttr() : Result}));
   }
   Command->setDiscardableAttrs(Launch->getDiscardableAttrDictionary());
   Launch.erase();
@@ -135,7 +124,7 @@ struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
     Remark.count(getOperation(), "distinct-calls", std::ssize(Libraries));
     for (auto [Name, Library] : Libraries) {
       if (auto Gemm = callOf<GemmOp>(Library); Gemm && hasEpilogue(Gemm))
-        buildFallback(Library);
+        buildFallback(Library, Gemm);
       Library.erase();
     }
   }

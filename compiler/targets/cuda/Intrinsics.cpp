@@ -68,6 +68,54 @@ Reg powerOfTwo(Reg X) {
   return call(X.code(), "ex2.approx.ftz", {X}, X.getType()).front();
 }
 
+Reg greaterOrNaN(Reg A, Reg B) { return A.code().make<LLVM::MaximumOp>(A, B); }
+
+Reg reciprocal(Reg X) {
+  return call(X.code(), "rcp.approx.ftz.f", {X}, X.getType()).front();
+}
+
+Reg reciprocalRoot(Reg X) {
+  return call(X.code(), "rsqrt.approx.ftz.f", {X}, X.getType()).front();
+}
+
+/// For what LLVM has no intrinsic for, at least on sm_80. An instruction with
+/// no
+/// \p Result is taken to have an effect.
+static Reg writePtx(StringRef Text, StringRef Constraints, Reg Operand,
+                    Type Result = {}) {
+  Code &C = Operand.code();
+  auto Op = LLVM::InlineAsmOp::create(
+      C, Result, ValueRange(Operand), Text, Constraints,
+      /*has_side_effects=*/!Result, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
+  return Result ? C(Op.getRes()) : Reg();
+}
+
+Reg hyperbolicTangent(Reg X) {
+  return writePtx("tanh.approx.f32 $0, $1;", "=f,f", X, X.getType());
+}
+
+Reg reciprocalOfAny(Reg X) {
+  return writePtx("rcp.approx.f32 $0, $1;", "=f,f", X, X.getType());
+}
+
+static Reg addressOf(Reg Pointer, Reg Offset) {
+  Code &C = Pointer.code();
+  Type Global = C.getType<LLVM::LLVMPointerType>(GlobalSpace);
+  Value Tensor =
+      UnrealizedConversionCastOp::create(C, Global, Pointer).getResult(0);
+  return C.make<LLVM::GEPOp>(
+      Global, cast<kernel::PointerType>(Pointer.getType()).getElement(), Tensor,
+      Value(Offset));
+}
+
+void prefetch(Reg Pointer, Reg Offset) {
+  Code &C = Pointer.code();
+  writePtx(
+      "prefetch.global.L2 [$0];", "l",
+      C.make<LLVM::PtrToIntOp>(C.getI64Type(), addressOf(Pointer, Offset)));
+}
+
 Reg roundToPair(Reg First, Reg Second, Type Half) {
   Code &C = First.code();
   // The instruction takes the high half first.
@@ -125,12 +173,7 @@ void SharedAddress::startCopy(Reg Elements) const {
   if (!Load || std::cmp_less(Load.getAlignment(), Elements.width()))
     return store(Elements);
   Code &C = Pointer.code();
-  Type Global = C.getType<LLVM::LLVMPointerType>(GlobalSpace);
-  Value Tensor =
-      UnrealizedConversionCastOp::create(C, Global, Load.getPointer())
-          .getResult(0);
-  Reg Source = C.make<LLVM::GEPOp>(Global, Elements.element(), Tensor,
-                                   Value(Load.getOffset()));
+  Reg Source = addressOf(C(Load.getPointer()), C(Load.getOffset()));
   // Only the widest copy can leave out the first cache, which it would thrash.
   int64_t Bytes = sizeOf(Elements);
   call(C,

@@ -25,9 +25,21 @@ void synchronize(Code &C);
 Reg fusedMultiplyAdd(Reg A, Reg B, Reg C);
 /// Passes over a NaN.
 Reg greater(Reg A, Reg B);
+/// Of vectors too.
+Reg greaterOrNaN(Reg A, Reg B);
 /// Within two last places. What is not a normal number becomes 0.
 Reg powerOfTwo(Reg X);
+Reg reciprocal(Reg X);
+Reg reciprocalRoot(Reg X);
+/// Within 2^-11 of the result.
+Reg hyperbolicTangent(Reg X);
 Reg roundToPair(Reg First, Reg Second, mlir::Type Half);
+
+/// As `reciprocal`, with a few more instructions to cover subnormal numbers.
+Reg reciprocalOfAny(Reg X);
+/// Has the second cache fetch the element at \p Offset of a kernel's \p
+/// Pointer.
+void prefetch(Reg Pointer, Reg Offset);
 
 /// Adds a 16 by 16 matrix times a 16 by 8 one to \p Sums, with the whole warp.
 /// All three are fragments of `mma.m16n8k16`, in the PTX manual's order.

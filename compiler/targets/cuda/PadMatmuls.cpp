@@ -196,7 +196,7 @@ Padded Padder::follow(ReduceOp Op) {
     return {B.reduce(Op.getKind(), Whole, Axes),
             Axis - (llvm::lower_bound(Axes, Axis) - Axes.begin())};
   constexpr double Infinity = std::numeric_limits<double>::infinity();
-  double Identity = Op.getKind() == Reduction::Max ? -Infinity : Infinity;
+  double Identity = Op.getKind() == Reduction::Min ? Infinity : -Infinity;
   Value Terms =
       fill(Op.getInput(), Axis, Op.getKind() == Reduction::Sum ? 0 : Identity);
   Op.replaceAllUsesWith(Value(B.reduce(Op.getKind(), Terms, Axes)));

@@ -31,12 +31,43 @@ def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp
   }];
 }
 
+def SortScattersPass : Pass<"ingot-sort-scatters", "::mlir::ModuleOp"> {
+  let summary = "Compute an embedding's gradient from its sorted indices";
+  let description = [{
+    An `nn.scatter_add` of over 64 updates has become a radix sort of its indices,
+    and sums over the runs of equal ones. Those fuse with what reads the gradient.
+  }];
+}
+
 def PackAttentionPass : Pass<"ingot-pack-attention", "::mlir::ModuleOp"> {
   let summary = "Have attention store its gradients side by side";
   let description = [{
     A concatenation of the three results of an `nn.attention_grad`, in their
     order and by whole heads, has become that op's one packed result.
   }];
+}
+
+def GroupHeadsPass : Pass<"ingot-group-heads", "::mlir::ModuleOp"> {
+  let summary = "Have attention sum the gradients of heads that share a key and a value";
+  let description = [{
+    An `nn.attention_grad` on tensor cores now takes one head of the key and the
+    value for each group of up to 8 that repeat it.
+  }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
+}
+
+def OnlineSoftmaxPass : Pass<"ingot-online-softmax", "::mlir::ModuleOp"> {
+  let summary = "Find a long row's greatest element and its sum of powers in one pass";
+  let description = [{
+    Each such `sum(exp(x - max(x)))` has become an `expsum`. What a mask leaves of
+    the rows' losses is stored, so that their kernel can skip the other rows.
+  }];
+  let options = [
+    Option<"LeastColumns", "columns", "unsigned", "1024",
+           "The shortest rows that it takes">
+  ];
 }
 
 def PadMatmulsPass : Pass<"ingot-pad-matmuls", "::mlir::ModuleOp"> {
@@ -66,13 +97,23 @@ def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let description = [{
     Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
     operands have become strides where a library allows. A bias, a tensor that is
-    added and a ReLU have joined the call. In tf32 so has a tanh-GELU, whose
-    approximate `tanh` would be too coarse for f32.
+    added and a ReLU have joined the call. Except in f32, for which its `tanh` is
+    too coarse, so has a tanh-GELU. In 16 bits so have that GELU's gradient, and a
+    bias's gradient that no kernel of the model's own could sum on its way.
   }];
   let options = [
     Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",
            "The memory that each call may use">
   ];
+}
+
+def RelaxMathPass : Pass<"ingot-relax-math", "::mlir::ModuleOp"> {
+  let summary = "Approximate what is rounded to 16 bits anyway";
+  let description = [{
+    Exponentials, sigmoids, divisions and inverse roots that reach nothing in f32
+    are marked `nn.approximate`. So is a `tanh` that is only multiplied on its way
+    to bf16. One that is added to 1, as in GELU, has become a sigmoid.
+  }];
 }
 
 def FuseHorizontallyPass : Pass<"ingot-fuse-horizontally", "::mlir::ModuleOp"> {
@@ -101,9 +142,13 @@ def MergeLaunchesPass : Pass<"ingot-merge-launches", "::mlir::ModuleOp"> {
 def CudaGemmsPass : Pass<"ingot-cuda-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn launches of library routines into gemm commands";
   let description = [{
-    Afterwards there is no library routine. One with a bias or an activation has
-    left a map routine that applies them in place, for when cuBLASLt will not.
+    Afterwards there is no library routine. One with a bias, an activation or sums
+    has left a routine or a kernel that adds them, for when cuBLASLt will not.
   }];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+  ];
 }
 
 def CudaSubstitutesPass : Pass<"ingot-cuda-substitutes", "::mlir::ModuleOp"> {
@@ -126,7 +171,9 @@ def CudaAttentionPass : Pass<"ingot-cuda-attention", "::mlir::ModuleOp"> {
     has blocks of two kinds, so that every element of a result has one owner.
   }];
   let options = [
-    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">,
+    Option<"SharedBytes", "shared", "int64_t", "49152",
+           "The shared memory that a block's tiles may take">
   ];
   let dependentDialects = [
     "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
@@ -141,7 +188,11 @@ def CudaToNVVMPass : Pass<"ingot-cuda-to-nvvm", "::mlir::ModuleOp"> {
     Afterwards the module holds only `exec`, `llvm` and `nvvm` ops. A group is a
     block and a lane a thread. Lanes reduce by warp shuffles, and then through
     shared memory. Sines, cosines, powers and remainders call libdevice.
+    Approximate ops are the hardware's instructions, and 16-bit floats convert in pairs.
   }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The chip that the PTX is for">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",

@@ -11,11 +11,13 @@ using namespace llvm;
 
 namespace ingot::cuda {
 
-/// A thread computes on scalars; only its loads and stores stay vectors. Loops
+/// A thread computes on scalars; only its loads and stores stay vectors, and
+/// pairs of 16-bit floats first become words. Loops
 /// are left for ptxas to unroll, which knows each chip's registers.
 static constexpr StringLiteral Optimizations =
     "nvvm-reflect,always-inline,globaldce,"
-    "function(nvvm-intr-range,sroa,scalarizer,early-cse,"
+    "function(nvvm-intr-range,sroa,early-cse,instcombine<no-verify-fixpoint>,"
+    "scalarizer,early-cse,"
     "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),"
     "correlated-propagation,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
     "simplifycfg),cgscc(function-attrs)";

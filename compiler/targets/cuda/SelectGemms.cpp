@@ -5,6 +5,7 @@
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
 #include "compiler/targets/cuda/Gelu.h"
+#include "compiler/targets/cuda/OperandSums.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
@@ -91,21 +92,38 @@ struct Epilogue {
     while (Sum.hasOneUse() &&
            absorb(**Sum.user_begin(), shapeOf(Matmul).back()))
       Sum = Sum.user_begin()->getResult(0);
-    // The library's tanh is as coarse as the operands of a tf32 matmul.
-    bool TakesGelu = Matmul.getPrecision() == Precision::TF32;
     if (Sum.hasOneUse() && isa<ReluOp>(*Sum.user_begin())) {
       Kind = Activation::Relu;
       Activated = Sum.user_begin()->getResult(0);
-    } else if (std::optional<GeluMatch> Gelu =
-                   TakesGelu ? findGeluOf(Sum) : std::nullopt) {
-      Kind = Activation::Gelu;
-      Activated = Gelu->Result;
-      KeepsSum = Gelu->InputIsNeeded;
     }
     if (Value Wide = result(); Half && Wide.hasOneUse()) {
       auto Cast = dyn_cast<CastOp>(*Wide.user_begin());
       if (Cast && elementOf(Cast) == Half)
         Narrowed = Cast;
+    }
+    // The library's tanh is as coarse as the operands of a tf32 matmul.
+    if (!Activated && (Narrowed || Matmul.getPrecision() == Precision::TF32))
+      absorbGelu(Matmul);
+  }
+
+  void absorbGelu(MatmulOp Matmul) {
+    constexpr int64_t KeptAlignment = 8;
+    bool MayKeep = shapeOf(Matmul).back() % KeptAlignment == 0;
+    Value Input = result();
+    if (std::optional<GeluMatch> Gelu = findGeluOf(Input)) {
+      if (Gelu->InputIsNeeded && !MayKeep)
+        return;
+      Kind = Activation::Gelu;
+      Activated = Gelu->Result;
+      Needed = Gelu->InputIsNeeded ? Input : Value();
+    } else if (Narrowed && MayKeep && !Bias && !Addend) {
+      std::optional<GeluMatch> Slope = findGeluGradOf(Input);
+      if (!Slope || Slope->InputIsNeeded || !findAddend(Slope->Kept) ||
+          !Slope->Kept.getDefiningOp()->isBeforeInBlock(Matmul))
+        return;
+      Kind = Activation::GeluGrad;
+      Activated = Slope->Result;
+      Kept = Slope->Kept;
     }
   }
 
@@ -130,15 +148,17 @@ struct Epilogue {
   }
 
   Value result() const {
-    if (Narrowed)
+    if (Narrowed && (!Activated || Kind == Activation::Relu))
       return Narrowed;
     return Activated ? Activated : Sum;
   }
 
   Type Half;
-  /// The matmul with all that is added to it, then its activation, and then
-  /// that in 16 bits.
+  /// The matmul with all that is added to it, its activation, and its rounding
+  /// to 16 bits. That follows a ReLU, and precedes a GELU.
   Value Sum, Activated, Narrowed;
+  /// GELU's input: where this call must store it, and where it reads it.
+  Value Needed, Kept;
   Value Bias, Addend;
   OpOperand *BiasUse = nullptr;
   bool TakesBias;
@@ -146,26 +166,28 @@ struct Epilogue {
   /// which would count a sum in place twice.
   bool IsOneCall;
   Activation Kind = Activation::None;
-  bool KeepsSum = false;
 };
 } // namespace
 
 static void explain(MatmulOp Matmul, const Epilogue &After) {
+  static constexpr std::array Names{"", "ReLU", "GELU", "the slope of GELU"};
   SmallVector<StringRef> Parts;
   for (auto [Has, Name] :
        {std::pair(After.Bias, "a bias"),
         {After.Addend, "an addend"},
-        {After.Activated, After.Kind == Activation::Relu ? "ReLU" : "GELU"}})
+        {After.Activated, Names[static_cast<size_t>(After.Kind)]}})
     if (Has)
       Parts.push_back(Name);
   if (!Parts.empty())
     Remark.passed(Matmul.getLoc(),
                   "the library applies {0:$[ and ]} to this matmul",
                   llvm::iterator_range(Parts));
-  if (!After.Activated && findGeluOf(After.Sum))
+  if (!After.Activated && findGeluOf(After.result()))
     Remark.missed(Matmul.getLoc(),
-                  "the GELU of this matmul is a kernel of its own, since the "
-                  "library's is as coarse as tf32");
+                  "the GELU of this matmul is a kernel of its own, since {0}",
+                  After.Narrowed || Matmul.getPrecision() == Precision::TF32
+                      ? "its columns are no multiple of 8"
+                      : "the library's is as coarse as tf32");
 }
 
 static void select(MatmulOp Matmul, int64_t WorkspaceBytes) {
@@ -190,17 +212,17 @@ static void select(MatmulOp Matmul, int64_t WorkspaceBytes) {
   Type Workspace = RankedTensorType::get(
       WorkspaceBytes, B.getIntegerType(8, /*isSigned=*/false));
   Value Bias = After.Bias ? B.convert(After.Bias, Element) : Value();
-  auto Gemm =
-      GemmOp::create(B, Result, Workspace, After.KeepsSum ? Result : Type(),
-                     Lhs.Base, Rhs.Base, After.Addend, Bias, Lhs.Sizes[2],
-                     Lhs.Offset, Lhs.Strides, Rhs.Offset, Rhs.Strides,
-                     After.Kind, Matmul.getPrecision() == Precision::TF32);
+  auto Gemm = GemmOp::create(
+      B, Result, Workspace, After.Needed ? Result : Type(), Lhs.Base, Rhs.Base,
+      After.Addend, Bias, After.Kept, Lhs.Sizes[2], Lhs.Offset, Lhs.Strides,
+      Rhs.Offset, Rhs.Strides, After.Kind, Summed::None,
+      Matmul.getPrecision() == Precision::TF32);
   auto Replace = [&](Value Old, Value New) {
     Old.replaceAllUsesWith(B.reshape(New, shapeOf(Old)));
   };
   Replace(After.result(), Gemm.getResult());
-  if (After.KeepsSum)
-    Replace(After.Sum, Gemm.getPreactivation());
+  if (After.Needed)
+    Replace(After.Needed, Gemm.getSide());
 }
 
 namespace {
@@ -216,12 +238,19 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
     getOperation().walk([&](MatmulOp Matmul) { Matmuls.push_back(Matmul); });
     for (MatmulOp Matmul : Matmuls)
       select(Matmul, Workspace);
+    eraseDeadOps(getOperation());
+    SmallVector<GemmOp> Gemms;
+    getOperation().walk([&](GemmOp Gemm) { Gemms.push_back(Gemm); });
+    for (GemmOp Gemm : Gemms)
+      if (GemmOp Summing = takeOverSums(Gemm); Summing && isInStep(Summing))
+        Remark.passed(Summing.getLoc(),
+                      "the library also sums an operand of this matmul");
     // An addend may be a matmul that became a call after its user did.
     int64_t Calls = 0, Epilogues = 0;
     getOperation().walk([&](GemmOp Gemm) {
       if (isInStep(Gemm)) {
         ++Calls;
-        Epilogues += Gemm.getAddend() || Gemm.getBias() ||
+        Epilogues += Gemm.getAddend() || Gemm.getBias() || Gemm.getSide() ||
                      Gemm.getActivation() != Activation::None;
       }
       if (Value Addend = Gemm.getAddend())

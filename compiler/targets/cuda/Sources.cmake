@@ -3,7 +3,9 @@ list(APPEND sources
   targets/cuda/Attention.cpp
   targets/cuda/CheckAttention.cpp
   targets/cuda/Chips.cpp
+  targets/cuda/Costs.cpp
   targets/cuda/CudaTarget.cpp
+  targets/cuda/Fallbacks.cpp
   targets/cuda/FlashLoop.cpp
   targets/cuda/FmaAttention.cpp
   targets/cuda/FmaLoop.cpp
@@ -11,17 +13,23 @@ list(APPEND sources
   targets/cuda/FuseHorizontally.cpp
   targets/cuda/Gelu.cpp
   targets/cuda/Gemms.cpp
+  targets/cuda/GroupHeads.cpp
   targets/cuda/HorizontalGroups.cpp
+  targets/cuda/Instructions.cpp
   targets/cuda/Intrinsics.cpp
   targets/cuda/MergeLaunches.cpp
   targets/cuda/Merges.cpp
+  targets/cuda/OnlineSoftmax.cpp
+  targets/cuda/OperandSums.cpp
   targets/cuda/PackAttention.cpp
   targets/cuda/PadMatmuls.cpp
   targets/cuda/Ptx.cpp
+  targets/cuda/RelaxMath.cpp
   targets/cuda/SelectAttention.cpp
   targets/cuda/SelectConvolutions.cpp
   targets/cuda/SelectGemms.cpp
   targets/cuda/SettleConvolutions.cpp
+  targets/cuda/SortScatters.cpp
   targets/cuda/Substitutes.cpp
   targets/cuda/ToNVVM.cpp
   targets/cuda/Toolkit.cpp)

@@ -217,6 +217,7 @@ static Attribute describe(OpT Op) {
       Facts.append(Name, Value);
   if constexpr (std::is_same_v<OpT, exec::GemmOp>) {
     Facts.erase(Op.getActivationAttrName());
+    Facts.erase(Op.getSummedAttrName());
     if (Op.getAddend())
       Facts.append("apart", B.getBoolAttr(Op.hasAddendApart()));
   }

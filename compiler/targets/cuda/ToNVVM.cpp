@@ -1,10 +1,11 @@
 /// \file
-/// Makes kernels CUDA's: blocks, threads, warp shuffles and libdevice.
+/// Makes kernels CUDA's: blocks, threads, warp shuffles and shared memory.
 
 #include "compiler/codegen/Dialects.h"
 #include "compiler/codegen/Functions.h"
 #include "compiler/codegen/ToLLVM.h"
 #include "compiler/support/Remarks.h"
+#include "compiler/targets/cuda/Instructions.h"
 #include "compiler/targets/cuda/Intrinsics.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -23,8 +24,11 @@ namespace ingot {
 
 static constexpr Remarks Remark("cuda-to-nvvm");
 
-/// A block of this many has room for any kernel's registers.
-static constexpr int64_t MostLanes = 256;
+static constexpr int64_t MostLanes = 512;
+/// A block has this many registers, and a thread at most the second number.
+static constexpr int64_t BlockRegisters = 64 << 10, MostRegisters = 255;
+/// A block gets more shared memory than this only if its launch asks.
+static constexpr int64_t MostStaticBytes = 48 << 10;
 /// One slot for each warp of a block, in shared memory.
 static constexpr StringLiteral WarpTotals = "warp_totals";
 
@@ -53,18 +57,40 @@ static Reg reduceLanes(nn::Reduction Kind, Reg X, Reg Lane, int64_t Lanes) {
   return Total;
 }
 
+/// Leaves it to the launch to provide \p Kernel's shared memory, if that is
+/// large, and gives its bytes.
+static int64_t makeSharedDynamic(kernel::FuncOp Kernel) {
+  int64_t Bytes = 0;
+  Kernel.walk([&](LLVM::AddressOfOp Use) {
+    auto Global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
+        Kernel, Use.getGlobalNameAttr());
+    auto Array = cast<LLVM::LLVMArrayType>(Global.getGlobalType());
+    if (Array.getNumElements() <= MostStaticBytes)
+      return;
+    Bytes = static_cast<int64_t>(Array.getNumElements());
+    Global.setGlobalType(LLVM::LLVMArrayType::get(Array.getElementType(), 0));
+    Global.setLinkage(LLVM::Linkage::External);
+  });
+  return Bytes;
+}
+
 static void lower(kernel::FuncOp Kernel) {
   Code C(Kernel.getLoc(), Kernel.getOperation());
   IRRewriter Rewriter(C.getContext());
   LaunchFacts Facts;
   Facts.Groups = Kernel.getGroupsAttr().getInt();
   Facts.Lanes = Kernel.getLanesAttr().getInt();
+  Facts.ScratchBytes = makeSharedDynamic(Kernel);
 
   Block *Body = beginFunction(C, Kernel.getSymName(),
                               Kernel.getBody()->getArgumentTypes());
   Operation *Func = Body->getParentOp();
   Facts.attachTo(Func);
   Func->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), C.getUnitAttr());
+  if (BlockRegisters / Facts.Lanes < MostRegisters)
+    Func->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
+                  C.getI32IntegerAttr(
+                      static_cast<int32_t>(BlockRegisters / Facts.Lanes)));
   // Ranges and not launch bounds, which make ptxas spill to gain occupancy.
   auto Below = [&](int64_t Limit) {
     return C.getAttr<LLVM::ConstantRangeAttr>(32, 0, Limit);
@@ -88,37 +114,10 @@ static void lower(kernel::FuncOp Kernel) {
   });
 }
 
-/// Replaces each \p OpT with a call of \p Name for each of its elements.
-template <typename OpT>
-static void callLibdevice(ModuleOp Module, StringRef Name) {
-  func::FuncOp Callee;
-  Module.walk([&](OpT Op) {
-    Code C(Op.getLoc(), Module.getBody(), Module.getBody()->begin());
-    if (!Callee) {
-      SmallVector<Type> Floats(Op->getNumOperands(), C.getF32Type());
-      Callee = func::FuncOp::create(C, Name,
-                                    C.getFunctionType(Floats, C.getF32Type()));
-      Callee.setPrivate();
-    }
-    C.setInsertionPoint(Op);
-    SmallVector<Value> Results;
-    for (int64_t Place : llvm::seq(C(Op).width())) {
-      SmallVector<Value> Arguments;
-      for (Value Operand : Op->getOperands())
-        Arguments.push_back(extract(C(Operand), Place, 1));
-      Results.push_back(
-          func::CallOp::create(C, Callee, Arguments).getResult(0));
-    }
-    Op.replaceAllUsesWith(
-        Results.size() == 1
-            ? Results.front()
-            : Value(C.make<vector::FromElementsOp>(Op.getType(), Results)));
-    Op.erase();
-  });
-}
-
 namespace {
 struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp Module = getOperation();
     Remark.count(Module, "kernels",
@@ -128,15 +127,12 @@ struct CudaToNVVM : impl::CudaToNVVMPassBase<CudaToNVVM> {
       if (Kernel.getLanes() % WarpLanes != 0 || Kernel.getLanes() > MostLanes ||
           !llvm::isUInt<31>(Kernel.getGroups())) {
         Kernel.emitOpError(
-            "needs whole warps, at most 256 lanes, and under 2^31 groups");
+            "needs whole warps, at most 512 lanes, and under 2^31 groups");
         return signalPassFailure();
       }
       lower(Kernel);
     }
-    callLibdevice<math::SinOp>(Module, "__nv_sinf");
-    callLibdevice<math::CosOp>(Module, "__nv_cosf");
-    callLibdevice<math::PowFOp>(Module, "__nv_powf");
-    callLibdevice<arith::RemFOp>(Module, "__nv_fmodf");
+    selectInstructions(Module, Chip);
 
     auto B =
         ImplicitLocOpBuilder::atBlockBegin(Module.getLoc(), Module.getBody());

@@ -56,9 +56,9 @@ std::vector<const abi::Slice *> slicesOf(const abi::Command &Command) {
   const abi::Convolution &Conv = Command.convolution();
   std::vector<const abi::Slice *> Slices;
   if (Command.has_gemm())
-    Slices = {&Gemm.lhs().slice(),  &Gemm.rhs().slice(), &Gemm.result(),
-              &Gemm.workspace(),    &Gemm.addend(),      &Gemm.bias(),
-              &Gemm.preactivation()};
+    Slices = {&Gemm.lhs().slice(),   &Gemm.rhs().slice(), &Gemm.result(),
+              &Gemm.workspace(),     &Gemm.addend(),      &Gemm.bias(),
+              &Gemm.preactivation(), &Gemm.sums()};
   if (Command.has_convolution())
     Slices = {&Conv.images().slice(), &Conv.filter().slice(),
               &Conv.features().slice(), &Conv.workspace()};

@@ -50,7 +50,8 @@ static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
   };
   for (const abi::Slice *Slice :
        {&Gemm.lhs().slice(), &Gemm.rhs().slice(), &Gemm.result(),
-        &Gemm.workspace(), &Gemm.addend(), &Gemm.bias(), &Gemm.preactivation()})
+        &Gemm.workspace(), &Gemm.addend(), &Gemm.bias(), &Gemm.preactivation(),
+        &Gemm.sums()})
     verifySlice(Program, *Slice, Location);
   for (int64_t Extent : {Gemm.batch(), Gemm.m(), Gemm.n(), Gemm.k()})
     Require(Extent >= 1 && Extent <= INT_MAX, "has a size out of range");
@@ -72,11 +73,21 @@ static void verifyGemm(const abi::Program &Program, const abi::Gemm &Gemm,
           (!Gemm.has_bias() ||
            Gemm.bias().bytes() >= Gemm.n() * sizeOf(resultTypeOf(Gemm))),
       "has an operand that does not fit its slice");
-  Require(abi::Activation_IsValid(Gemm.activation()) &&
-              (!Gemm.has_preactivation() ||
-               Gemm.activation() == abi::ACTIVATION_GELU),
-          "has an unknown epilogue");
-  if (Gemm.has_bias() || Gemm.activation() != abi::ACTIVATION_NONE) {
+  Require(
+      abi::Activation_IsValid(Gemm.activation()) &&
+          (Gemm.activation() == abi::ACTIVATION_GELU ||
+           Gemm.has_preactivation() ==
+               (Gemm.activation() == abi::ACTIVATION_GELU_GRAD)) &&
+          !(Gemm.has_bias() && Gemm.activation() == abi::ACTIVATION_GELU_GRAD),
+      "has an unknown epilogue");
+  bool Finishes = Gemm.has_bias() || Gemm.activation() != abi::ACTIVATION_NONE;
+  int64_t Sums = Gemm.summed() == abi::SUMMED_LHS ? Gemm.m() : Gemm.n();
+  Require(Gemm.summed() == abi::SUMMED_NONE ||
+              (abi::Summed_IsValid(Gemm.summed()) && !Finishes &&
+               Gemm.batch() == 1 &&
+               Gemm.sums().bytes() >= Sums * sizeOf(resultTypeOf(Gemm))),
+          "cannot sum an operand so");
+  if (Finishes || Gemm.summed() != abi::SUMMED_NONE) {
     Require(Gemm.has_fallback(), "has an epilogue but no fallback");
     verifyLaunch(Program, Gemm.fallback(), Location);
   }

@@ -35,7 +35,10 @@ enum class Epilogue : unsigned {
   Gelu = 32,
   GeluBias = 36,
   GeluAux = 160,
-  GeluAuxBias = 164
+  GeluAuxBias = 164,
+  GeluGrad = 192,
+  SumA = 256,
+  SumB = 512
 };
 enum class MatmulAttribute : unsigned {
   TransposeA = 3,      ///< Operation.

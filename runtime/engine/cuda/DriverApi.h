@@ -33,6 +33,7 @@ enum class Result : unsigned {
   SystemDriverMismatch = 803
 };
 enum class DeviceAttribute : unsigned { ChipMajor = 75, ChipMinor = 76 };
+enum class FunctionAttribute : unsigned { MaxDynamicShared = 8 };
 enum class CaptureMode : unsigned { ThreadLocal = 1 };
 
 inline constexpr unsigned StreamNonBlocking = 1;
@@ -66,6 +67,7 @@ inline constexpr unsigned EventRecordExternal = 1;
   X(ModuleLoadData, cuModuleLoadData, "cuModuleLoadData", Result(Module *, const void *)) \
   X(ModuleUnload, cuModuleUnload, "cuModuleUnload", Result(Module)) \
   X(ModuleGetFunction, cuModuleGetFunction, "cuModuleGetFunction", Result(Function *, Module, const char *)) \
+  X(FuncSetAttribute, cuFuncSetAttribute, "cuFuncSetAttribute", Result(Function, FunctionAttribute, int)) \
   X(LaunchKernel, cuLaunchKernel, "cuLaunchKernel", Result(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void **, void **)) \
   X(StreamCreate, cuStreamCreate, "cuStreamCreate", Result(Stream *, unsigned)) \
   X(StreamDestroy, cuStreamDestroy, "cuStreamDestroy_v2", Result(Stream)) \

@@ -31,6 +31,10 @@ static ValueType valueTypeOf(DataType Type) {
 
 static Epilogue epilogueOf(const abi::Gemm &Gemm) {
   bool Bias = Gemm.has_bias();
+  if (Gemm.summed() != abi::SUMMED_NONE)
+    return Gemm.summed() == abi::SUMMED_RHS ? Epilogue::SumA : Epilogue::SumB;
+  if (Gemm.activation() == abi::ACTIVATION_GELU_GRAD)
+    return Epilogue::GeluGrad;
   if (Gemm.activation() == abi::ACTIVATION_NONE)
     return Bias ? Epilogue::Bias : Epilogue::None;
   if (Gemm.activation() == abi::ACTIVATION_RELU)
@@ -94,8 +98,9 @@ MatmulCall::Operand MatmulCall::describe(const Memory &Arenas, DataType Type,
 
 bool MatmulCall::addEpilogue(const Memory &Arenas, const abi::Gemm &Gemm) {
   set(Lt.MatmulSet, Description, MatmulAttribute::Epilogue, epilogueOf(Gemm));
-  if (Gemm.has_bias()) {
-    Address Bias = Arenas.locate(Gemm.bias());
+  // Sums are a bias's gradient, and take its place.
+  if (Gemm.has_bias() || Gemm.has_sums()) {
+    Address Bias = Arenas.locate(Gemm.has_bias() ? Gemm.bias() : Gemm.sums());
     if (Bias % EpilogueAlignment != 0)
       return false;
     set(Lt.MatmulSet, Description, MatmulAttribute::BiasPointer, Bias);

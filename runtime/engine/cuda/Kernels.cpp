@@ -70,8 +70,12 @@ Kernels::Kernels(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
     if (Outcome != Result::Success)
       Cu.fail(fmt::format("loading kernel '{}'", Kernel.name()),
               static_cast<unsigned>(Outcome));
+    auto Shared = static_cast<unsigned>(Kernel.scratch_bytes());
+    if (Shared != 0)
+      Cu.FuncSetAttribute(Found, FunctionAttribute::MaxDynamicShared,
+                          static_cast<int>(Shared));
     Table.push_back({Found, static_cast<unsigned>(Kernel.groups()),
-                     Kernel.lanes(), Kernel.name()});
+                     Kernel.lanes(), Shared, Kernel.name()});
   }
 }
 
@@ -87,9 +91,9 @@ KernelCall::KernelCall(const Driver &Cu, const Kernels &Code,
 void KernelCall::enqueue(Stream Queue) {
   if (Kernel.Groups == 0)
     return;
-  Result Outcome =
-      Cu.LaunchKernel.attempt(Kernel.Code, Kernel.Groups, 1, 1, Kernel.Lanes, 1,
-                              1, 0, Queue, Pointers.data(), nullptr);
+  Result Outcome = Cu.LaunchKernel.attempt(
+      Kernel.Code, Kernel.Groups, 1, 1, Kernel.Lanes, 1, 1, Kernel.SharedBytes,
+      Queue, Pointers.data(), nullptr);
   if (Outcome != Result::Success)
     Cu.fail(fmt::format("launching kernel '{}'", Kernel.Name),
             static_cast<unsigned>(Outcome));

@@ -22,6 +22,7 @@ public:
     Function Code;
     unsigned Groups;
     unsigned Lanes;
+    unsigned SharedBytes;
     std::string Name;
   };
 
