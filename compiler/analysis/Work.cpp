@@ -22,6 +22,7 @@ static void add(Work &Total, MatmulOp Op) {
   int64_t K = shapeOf(Op.getLhs()).back();
   int64_t Batches = countOf(shapeOf(Op).drop_back(2));
   Total.Flops = multiply({2, Batches, M, N, K});
+  Total.Narrow = isHalf(elementOf(Op.getLhs()));
 }
 
 static void add(Work &Total, GemmOp Op) {
@@ -116,6 +117,8 @@ static double countLanes(RoutineOp Routine, double Flops) {
     return std::max(multiply({llvm::divideCeilSigned(Results, Sums)}),
                     Flops / (2 * Sums * Depth));
   default:
+    for (Value Result : Routine.getYielded())
+      Results = std::max(Results, countOf(Result));
     return multiply({llvm::divideCeilSigned(Results, Vector)});
   }
 }

@@ -41,12 +41,8 @@ static SkeletonFn findSkeleton(Skeleton Kind) {
 static kernel::FuncOp emitKernel(RoutineOp Routine, Geometry Shape,
                                  bool NarrowIndices) {
   Code C(Routine.getLoc(), Routine.getOperation());
-  auto Func =
-      kernel::FuncOp::create(C, Routine.getSymName(), 1, Shape.Lanes, 1);
-  SmallVector<Type> Types = Emitter::getPointerTypes(Routine);
-  Block *Body = C.createBlock(&Func.getCode(), {}, Types,
-                              SmallVector<Location>(Types.size(), C.getLoc()));
-  Emitter Elements(C, Routine, Body->getArguments());
+  kernel::FuncOp Func = beginKernel(C, Routine, Shape.Lanes);
+  Emitter Elements(C, Routine, Func.getCode().getArguments());
   if (NarrowIndices)
     Elements.indices().preferNarrow();
   Reg Group = C.make<kernel::GroupIdOp>();

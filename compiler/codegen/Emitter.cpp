@@ -2,7 +2,6 @@
 
 #include "compiler/codegen/Arithmetic.h"
 #include "compiler/codegen/Random.h"
-#include "dialects/kernel/Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -22,6 +21,14 @@ SmallVector<Type> Emitter::getPointerTypes(RoutineOp Routine) {
     if (!Routine.getOverwritten(Number))
       Types.push_back(getPointerType(elementOf(Result)));
   return Types;
+}
+
+kernel::FuncOp beginKernel(Code &C, RoutineOp Routine, int64_t Lanes) {
+  auto Func = kernel::FuncOp::create(C, Routine.getSymName(), 1, Lanes, 1);
+  SmallVector<Type> Types = Emitter::getPointerTypes(Routine);
+  C.createBlock(&Func.getCode(), {}, Types,
+                SmallVector<Location>(Types.size(), C.getLoc()));
+  return Func;
 }
 
 Emitter::Emitter(Code &C, RoutineOp Routine, ValueRange Pointers)

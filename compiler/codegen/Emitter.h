@@ -5,6 +5,7 @@
 #define INGOT_COMPILER_CODEGEN_EMITTER_H
 
 #include "compiler/codegen/Index.h"
+#include "dialects/kernel/Ops.h"
 
 namespace ingot {
 
@@ -87,6 +88,10 @@ private:
   Knowledge Known;
   llvm::DenseMap<mlir::Value, mlir::Value> Targets;
 };
+
+/// Makes the kernel of \p Routine, with its name and one group, and moves \p C
+/// into it.
+kernel::FuncOp beginKernel(Code &C, nn::RoutineOp Routine, int64_t Lanes);
 
 } // namespace ingot
 

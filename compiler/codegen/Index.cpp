@@ -177,4 +177,15 @@ Reg IndexTable::compute(const Index &Number, Type Element) {
   return Sum;
 }
 
+void IndexTable::whenBelow(const Index &Number, int64_t Limit,
+                           function_ref<void()> Then) {
+  auto [Least, Greatest] = rangeOf(Number);
+  if (Greatest < Limit)
+    return Then();
+  if (Least >= Limit)
+    return;
+  Type Element = llvm::isInt<32>(Greatest) ? C->getI32Type() : C->getI64Type();
+  C->when(compare(compute(Number, Element), nn::Predicate::Lt, Limit), Then);
+}
+
 } // namespace ingot

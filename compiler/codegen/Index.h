@@ -54,6 +54,9 @@ public:
   void preferNarrow() { Narrow = true; }
   /// Emits it, as i64 unless \p Element is given.
   Reg compute(const Index &Number, mlir::Type Element = {});
+  /// Runs \p Then if \p Number, a scalar, is below \p Limit.
+  void whenBelow(const Index &Number, int64_t Limit,
+                 llvm::function_ref<void()> Then);
 
 private:
   struct Atom {

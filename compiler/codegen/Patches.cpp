@@ -1,43 +1,13 @@
 /// \file
-/// The elements of nn.patches and of its transpose. A place outside a tensor
-/// reads some valid one, which is then dropped, so there is no branch.
+/// The elements of nn.patches and of its transpose.
 
 #include "compiler/codegen/Emitter.h"
+#include "compiler/codegen/Guard.h"
 
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot {
-
-namespace {
-/// Gathers the conditions under which an element exists.
-class Guard {
-public:
-  explicit Guard(IndexTable &Indices) : Indices(Indices) {}
-
-  void require(Reg Condition) { Holds = Holds ? Holds & Condition : Condition; }
-
-  /// \p Place where it is from 0 up to \p Size, and otherwise 0.
-  Index within(const Index &Place, int64_t Size) {
-    auto [Least, Greatest] = Indices.rangeOf(Place);
-    if (Least >= 0 && Greatest < Size)
-      return Place;
-    Reg Number = Indices.compute(Place);
-    Reg Inside = compare(Number, Predicate::Ge, 0) &
-                 compare(Number, Predicate::Lt, Size);
-    require(Inside);
-    return Indices.variable(choose(Inside, Number, 0), Size);
-  }
-
-  Reg apply(Reg Elements, double Otherwise) const {
-    return Holds ? choose(Holds, Elements, Otherwise) : Elements;
-  }
-
-private:
-  IndexTable &Indices;
-  Reg Holds;
-};
-} // namespace
 
 static SmallVector<Index, 6> takeApart(IndexTable &Indices, Index At,
                                        ArrayRef<int64_t> Sizes) {

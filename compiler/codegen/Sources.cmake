@@ -7,6 +7,7 @@ list(APPEND sources
   codegen/EmitKernels.cpp
   codegen/Emitter.cpp
   codegen/Functions.cpp
+  codegen/Guard.cpp
   codegen/Index.cpp
   codegen/MapSkeleton.cpp
   codegen/MergedKernel.cpp

@@ -7,9 +7,8 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-/// A weight's gradient is summed in parts, which threads can share, while they
-/// hold no more than this many numbers and each sums at least this many pixels.
-static constexpr int64_t MostPartialSums = 1 << 19, LeastPartPixels = 1024;
+/// Each part of a weight's gradient sums at least this many pixels.
+static constexpr int64_t LeastPartPixels = 1024;
 
 namespace {
 
@@ -28,7 +27,7 @@ public:
 
   Value forward(Value Input, Value Weight);
   Value inputGradient(Value Gradient, Value Weight);
-  Value weightGradient(Value Input, Value Gradient);
+  Value weightGradient(Value Input, Value Gradient, int64_t MostPartialSums);
 
 private:
   /// With one input channel in a group, a matmul's tiles would be mostly
@@ -154,7 +153,8 @@ Value ConvLowering::forward(Value Input, Value Weight) {
                    {Groups, Pixels, Out}, {1, 0, 2}, C.Output);
 }
 
-Value ConvLowering::weightGradient(Value Input, Value Gradient) {
+Value ConvLowering::weightGradient(Value Input, Value Gradient,
+                                   int64_t MostPartialSums) {
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     Value Terms = multiplyEach(Patches, B.unsqueeze(round(Gradient), {3, 4}));
@@ -270,19 +270,15 @@ Value ConvLowering::inputGradient(Value Gradient, Value Weight) {
   return Whole;
 }
 
-Value decomposeConvolution(nn::Builder &B, ConvOp Op) {
-  return ConvLowering(B, Convolution(Op))
-      .forward(Op.getInput(), Op.getWeight());
-}
-
-Value decomposeConvolution(nn::Builder &B, ConvInputGradOp Op) {
-  return ConvLowering(B, Convolution(Op))
-      .inputGradient(Op.getGradient(), Op.getWeight());
-}
-
-Value decomposeConvolution(nn::Builder &B, ConvWeightGradOp Op) {
-  return ConvLowering(B, Convolution(Op))
-      .weightGradient(Op.getInput(), Op.getGradient());
+Value decomposeConvolution(nn::Builder &B, Operation *Op,
+                           int64_t MostPartialSums) {
+  Value Lhs = Op->getOperand(0), Rhs = Op->getOperand(1);
+  if (auto Forward = dyn_cast<ConvOp>(Op))
+    return ConvLowering(B, Convolution(Forward)).forward(Lhs, Rhs);
+  if (auto Data = dyn_cast<ConvInputGradOp>(Op))
+    return ConvLowering(B, Convolution(Data)).inputGradient(Lhs, Rhs);
+  return ConvLowering(B, Convolution(cast<ConvWeightGradOp>(Op)))
+      .weightGradient(Lhs, Rhs, MostPartialSums);
 }
 
 } // namespace ingot

@@ -9,9 +9,11 @@
 
 namespace ingot {
 
-mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvOp Op);
-mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvInputGradOp Op);
-mlir::Value decomposeConvolution(nn::Builder &B, nn::ConvWeightGradOp Op);
+/// \p Op is a convolution or one of its gradients. A weight's gradient is
+/// summed in parts, which run side by side, while they hold no more than \p
+/// MostPartialSums numbers.
+mlir::Value decomposeConvolution(nn::Builder &B, mlir::Operation *Op,
+                                 int64_t MostPartialSums = 1 << 19);
 
 } // namespace ingot
 

@@ -74,7 +74,7 @@ def NN_ConvWeightGradOp : NN_ConvLikeOp<"conv_weight_grad",
     "The gradient of a `conv`'s weight", (ins NN_Floats:$input, NN_Floats:$gradient)>;
 
 def NN_LibraryConvOp : NN_TensorOp<"library_conv", "A convolution as a library computes it",
-    [NN_Anchor, AllElementTypesMatch<["lhs", "rhs"]>]> {
+    [NN_Anchor, AllElementTypesMatch<["lhs", "rhs", "result"]>]> {
   let description = [{
     By its `part` it is a `conv`, a `conv_input_grad` or a `conv_weight_grad` of
     `lhs` and `rhs`, but a weight or its gradient has its input channels last.

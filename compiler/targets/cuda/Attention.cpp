@@ -189,11 +189,8 @@ static LogicalResult emitKernel(RoutineOp Routine, unsigned Chip,
       whyNotOnTensorCores(Op, Chip))
     return Op->emitOpError("can group heads only on tensor cores");
   Code C(Routine.getLoc(), Routine.getOperation());
-  auto Func = kernel::FuncOp::create(C, Routine.getSymName(), 1, FlashLanes, 1);
-  SmallVector<Type> Types = Emitter::getPointerTypes(Routine);
-  Block *Body = C.createBlock(&Func.getCode(), {}, Types,
-                              SmallVector<Location>(Types.size(), C.getLoc()));
-  Emitter Elements(C, Routine, Body->getArguments());
+  kernel::FuncOp Func = beginKernel(C, Routine, BlockLanes);
+  Emitter Elements(C, Routine, Func.getCode().getArguments());
   auto Emit = [&](auto Typed) {
     if (!whyNotOnTensorCores(Op, Chip))
       return emit(Elements, Func, Typed, MostShared);

@@ -8,6 +8,10 @@
 
 namespace ingot::cuda {
 
+/// The first chip with the asynchronous copies and the tensor cores that tiled
+/// kernels use.
+inline constexpr unsigned FirstWithTiles = 80;
+
 /// From as in `sm_80,sm_90`, in ascending order.
 llvm::Expected<std::vector<unsigned>> parseChips(llvm::StringRef Names);
 

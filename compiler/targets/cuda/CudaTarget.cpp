@@ -146,7 +146,7 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
   case ExtensionPoint::BeforeDecompose:
     Passes.push_back({createSelectAttentionPass({.Chip = oldest()})});
     Passes.push_back({createCheckAttentionPass({.Chip = oldest()})});
-    Passes.push_back({createSelectConvolutionsPass()});
+    Passes.push_back({createSelectConvolutionsPass({.Chip = oldest()})});
     Passes.push_back({createSortScattersPass(), Optional});
     return;
   case ExtensionPoint::AfterSimplify:
@@ -156,10 +156,10 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
     // Padding would hide the formula that it looks for.
     Passes.push_back({createOnlineSoftmaxPass(), Optional});
     Passes.push_back({createPadMatmulsPass(), Optional});
-    Passes.push_back({createSettleConvolutionsPass()});
     // The workspaces that NVIDIA advises for cuBLASLt.
     Passes.push_back({createSelectGemmsPass(
-        {.WorkspaceBytes = (newest() >= 90 ? 32U : 4U) << 20})});
+        {.Chip = oldest(),
+         .WorkspaceBytes = (newest() >= 90 ? 32U : 4U) << 20})});
     Passes.push_back({createRelaxMathPass(), Optional});
     return;
   case ExtensionPoint::AfterOutline:
@@ -176,6 +176,7 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
                                              .LeastLanes = 32,
                                              .Lanes = 256,
                                              .NarrowIndices = true})});
+    Passes.push_back({createCudaMatmulsPass()});
     Passes.push_back({createCudaAttentionPass(
         {.Chip = oldest(), .SharedBytes = findSharedBudget(Chips)})});
     Passes.push_back({createCudaToNVVMPass({.Chip = choosePtxChip(Chips)})});

@@ -72,11 +72,11 @@ void FlashPlan::chooseRows(int64_t Sums, int64_t Scores, int64_t MostShared) {
   for (Value Tensor : Owned)
     Pairs += sizeOf(Tensor) / 2;
   for (auto [Bands, Rows] : Choices) {
-    OwnRows = FlashWarps * Bands * BandRows;
+    OwnRows = BlockWarps * Bands * BandRows;
     TileRows = Rows;
     int64_t Words = Pairs + Sums + TileRows * (Scores + (Mask ? 1 : 0));
     int64_t Registers =
-        OwnRows * Words / FlashLanes + TileRows / 4 * std::ssize(Statistics);
+        OwnRows * Words / BlockLanes + TileRows / 4 * std::ssize(Statistics);
     bool IsIdle = (Bands > 1 && 2 * ownLength() <= OwnRows) ||
                   2 * sweptLength() <= TileRows;
     if (!IsIdle && Registers <= MostRegisters && sharedBytes() <= MostShared)
@@ -124,7 +124,7 @@ FlashLoop::FlashLoop(Emitter &Elements, const FlashPlan &Plan,
     : Elements(Elements), Indices(Elements.indices()), C(Elements.code()),
       Plan(Plan), Shared(Shared),
       Lane(resize(C.make<kernel::LaneIdOp>(), C.getI32Type())),
-      Lanes(Lane, Plan.OwnRows / FlashWarps, elementOf(Plan.Owned.front())),
+      Lanes(Lane, Plan.OwnRows / BlockWarps, elementOf(Plan.Owned.front())),
       Heads(shapeOf((Plan.OwnsQueries ? Plan.Owned : Plan.Swept).front())[2]),
       Block(Rank), Begin(C.index(0)), End(C.index(Plan.tiles())) {
   ArrayRef<int64_t> Sizes = shapeOf(Plan.Owned.front());
@@ -164,7 +164,7 @@ Index FlashLoop::locateTime(Reg Piece, int64_t Rows, const Index &Row,
 }
 
 Index FlashLoop::locateOwnRow(int64_t Row) {
-  int64_t Spanned = Plan.OwnRows / FlashWarps - RowStep;
+  int64_t Spanned = Plan.OwnRows / BlockWarps - RowStep;
   return Indices.variable(Lanes.firstRow(), Plan.OwnRows - Spanned) +
          Row * RowStep;
 }
@@ -185,46 +185,15 @@ Index FlashLoop::locate(Value Like, int64_t Size, const Index &Time,
          Feature;
 }
 
-void FlashLoop::whenBelow(const Index &Number, int64_t Limit,
-                          function_ref<void()> Then) {
-  auto [Least, Greatest] = Indices.rangeOf(Number);
-  if (Greatest < Limit)
-    Then();
-  else if (Least < Limit)
-    C.when(
-        compare(Indices.compute(Number, C.getI32Type()), Predicate::Lt, Limit),
-        Then);
-}
-
-/// Adjacent lanes take adjacent chunks. A lane keeps to one column, so that its
-/// addresses differ by constants.
-void FlashLoop::forChunks(
-    const Tile &Whole,
-    function_ref<void(SharedAddress, const Index &, const Index &)> Visit) {
-  auto Across = static_cast<int64_t>(llvm::PowerOf2Ceil(Whole.chunks()));
-  int64_t Down = std::min(FlashLanes / Across, Whole.Rows);
-  Reg Row = Lane / Across, Chunk = Lane % Across;
-  whenBelow(Indices.variable(Row, FlashLanes / Across), Down, [&] {
-    whenBelow(Indices.variable(Chunk, Across), Whole.chunks(), [&] {
-      SharedAddress First =
-          Whole.Start + (Row * Whole.pitch() + Chunk * ChunkBytes);
-      Index Features = Indices.variable(Chunk, Whole.chunks()) * ChunkColumns +
-                       Indices.ramp(ChunkColumns);
-      for (int64_t Top = 0; Top < Whole.Rows; Top += Down)
-        Visit(First + Top * Whole.pitch(), Indices.variable(Row, Down) + Top,
-              Features);
-    });
-  });
-}
-
 void FlashLoop::fetch(const Tile &To, Value Tensor, Reg Piece) {
   int64_t Length = shapeOf(Tensor)[1];
-  forChunks(To, [&](SharedAddress At, const Index &Row, const Index &Features) {
-    Index Time = locateTime(Piece, To.Rows, Row, Length);
-    At.startCopy(toStored(
-        Elements.emitWide(Tensor, locate(Tensor, To.Columns, Time, Features)),
-        elementOf(Tensor)));
-  });
+  To.forChunks(Indices, Lane,
+               [&](SharedAddress At, const Index &Row, const Index &Features) {
+                 Index Time = locateTime(Piece, To.Rows, Row, Length);
+                 copyChunk(Elements.emitWide(Tensor, locate(Tensor, To.Columns,
+                                                            Time, Features)),
+                           elementOf(Tensor), At);
+               });
 }
 
 void FlashLoop::fetch(const Step &Next) {
@@ -379,7 +348,7 @@ void FlashLoop::storeRows(Value Statistic, const Regs &Values) {
   C.when(compare(Lanes.firstColumn(), Predicate::Eq, 0), [&] {
     for (int64_t Row : llvm::seq(std::ssize(Values))) {
       Index Time = Top + locateOwnRow(Row);
-      whenBelow(Time, Plan.ownLength(), [&] {
+      Indices.whenBelow(Time, Plan.ownLength(), [&] {
         Elements.store(Statistic, Head * Plan.ownLength() + Time, Values[Row]);
       });
     }
@@ -401,9 +370,10 @@ void FlashLoop::store(Value Result, const Fragment &Sums,
                    ChunkColumns);
   int64_t Length = Plan.ownLength();
   Index Top = Indices.variable(Block, Plan.blocks()) * Plan.OwnRows;
-  forChunks(
-      Staged, [&](SharedAddress From, const Index &Row, const Index &Features) {
-        whenBelow(Top + Row, Length, [&] {
+  Staged.forChunks(
+      Indices, Lane,
+      [&](SharedAddress From, const Index &Row, const Index &Features) {
+        Indices.whenBelow(Top + Row, Length, [&] {
           Index At =
               locate(Plan.Owned.front(), Staged.Columns, Top + Row, Features);
           Elements.store(Result, Place ? Place(At) : At,

@@ -13,8 +13,6 @@
 
 namespace ingot::cuda {
 
-inline constexpr int64_t FlashWarps = 4, FlashLanes = FlashWarps * WarpLanes;
-
 /// Which tensors the loop reads, and in how large pieces.
 struct FlashPlan {
   /// These leave the rows to be chosen.
@@ -114,12 +112,6 @@ private:
   void selectHead(const Index &OfQuery);
   Index locate(mlir::Value Like, int64_t Size, const Index &Time,
                const Index &Feature) const;
-  void whenBelow(const Index &Number, int64_t Limit,
-                 llvm::function_ref<void()> Then);
-  void forChunks(const Tile &Whole,
-                 llvm::function_ref<void(SharedAddress, const Index &Row,
-                                         const Index &Features)>
-                     Visit);
   void fetch(const Tile &To, mlir::Value Tensor, Reg Piece);
   void fetch(const Step &Next);
   Step getStep(Reg Number) const;

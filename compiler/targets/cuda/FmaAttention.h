@@ -9,7 +9,7 @@
 
 namespace ingot::cuda {
 
-/// Each writes the body of \p Kernel, whose blocks have FlashLanes lanes, and
+/// Each writes the body of \p Kernel, whose blocks have BlockLanes lanes, and
 /// gives the number of blocks for one head.
 int64_t emitWithFmas(Emitter &Elements, mlir::Operation *Kernel,
                      nn::AttentionOp Op);

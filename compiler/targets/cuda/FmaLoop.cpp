@@ -25,9 +25,9 @@ FmaPlan::FmaPlan(FlashPlan Tensors) : FlashPlan(std::move(Tensors)) {
   Width = First % 4 == 0 && Second % 4 == 0 ? 4 : 1;
   Sharers = std::min<int64_t>(
       WarpLanes, llvm::PowerOf2Ceil(llvm::divideCeil(Size, MostFloats / 2)));
-  bool IsLong = ownLength() > FlashLanes / Sharers;
+  bool IsLong = ownLength() > BlockLanes / Sharers;
   LaneRows = IsLong && Size <= Sharers * MostFloats / 2 ? 2 : 1;
-  OwnRows = FlashLanes / Sharers * LaneRows;
+  OwnRows = BlockLanes / Sharers * LaneRows;
   // The running softmax rescales its sums once an iteration. A gradient has no
   // registers for more than one row.
   Stride = Owned.size() == 1 ? 2 * LaneRows : 1;
@@ -107,7 +107,7 @@ void FmaLoop::fetch(Reg Tile) {
   Reg Top = Tile * Plan.TileRows;
   for (Value Tensor : Plan.Swept) {
     int64_t Across = Plan.Sharers * Plan.countOwn(Tensor) / Plan.Width;
-    C.loop(Lane, Plan.TileRows * Across, FlashLanes, [&](Reg Number) {
+    C.loop(Lane, Plan.TileRows * Across, BlockLanes, [&](Reg Number) {
       atFloat(To, Number * Plan.Width)
           .store(load(Tensor, Top + Number / Across, Number % Across));
     });

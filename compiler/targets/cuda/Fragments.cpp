@@ -71,15 +71,19 @@ Regs Warp::loadSquares(const Tile &From, SharedAddress Start, int64_t Row,
   return Load(Lane / (2 * Side) * Side + Lane % Side, Lane / Side % 2, 4);
 }
 
-Fragment Warp::loadPairs(const Tile &From) const {
-  Fragment Pairs(Rows / Side, Regs(Rows / Side * From.chunks()));
-  SharedAddress Own = From.Start + Top * From.pitch();
+Fragment Warp::loadPairs(const Tile &From, bool Transposed) const {
+  int64_t Chunks = Transposed ? From.Rows / Side : From.chunks();
+  Fragment Pairs(Rows / Side, Regs(Rows / Side * Chunks));
+  SharedAddress Own =
+      From.Start + Top * (Transposed ? nn::bytesOf(Half) : From.pitch());
   for (int64_t Row = 0; Row < Pairs.Rows; Row += 2) {
-    for (int64_t Chunk = 0; Chunk < From.chunks(); Chunk += 2) {
-      Regs Squares = loadSquares(From, Own, Row * Side, Chunk, Order::Down,
-                                 /*Transposed=*/false);
+    for (int64_t Chunk = 0; Chunk < Chunks; Chunk += 2) {
+      Regs Squares =
+          Transposed
+              ? loadSquares(From, Own, Chunk * Side, Row, Order::Across, true)
+              : loadSquares(From, Own, Row * Side, Chunk, Order::Down, false);
       for (int64_t Square : llvm::seq(4))
-        if (Chunk + Square / 2 < From.chunks())
+        if (Chunk + Square / 2 < Chunks)
           Pairs.at(Row + Square % 2, Chunk + Square / 2) = Squares[Square];
     }
   }
@@ -119,6 +123,12 @@ void Warp::accumulate(const Fragment &Pairs, int64_t Chunk, const Regs &Rhs,
 Fragment Warp::multiplyTransposed(const Fragment &Pairs,
                                   const Tile &Rhs) const {
   Fragment Sums = zeros(Rhs.Rows);
+  multiplyAddTransposed(Pairs, Rhs, Sums);
+  return Sums;
+}
+
+void Warp::multiplyAddTransposed(const Fragment &Pairs, const Tile &Rhs,
+                                 Fragment &Sums) const {
   for (int64_t Chunk = 0; Chunk < Rhs.chunks(); Chunk += 2) {
     for (int64_t Row = 0; Row < Rhs.Rows; Row += 2 * Side) {
       Regs Squares = loadSquares(Rhs, Rhs.Start, Row, Chunk, Order::Across,
@@ -127,7 +137,6 @@ Fragment Warp::multiplyTransposed(const Fragment &Pairs,
       accumulate(Pairs, Chunk, {Squares[2], Squares[3]}, Sums, Row / Side + 1);
     }
   }
-  return Sums;
 }
 
 void Warp::multiplyAdd(const Fragment &Pairs, const Tile &Rhs,

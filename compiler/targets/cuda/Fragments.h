@@ -5,27 +5,9 @@
 #ifndef INGOT_COMPILER_TARGETS_CUDA_FRAGMENTS_H
 #define INGOT_COMPILER_TARGETS_CUDA_FRAGMENTS_H
 
-#include "compiler/targets/cuda/Intrinsics.h"
+#include "compiler/targets/cuda/Tiles.h"
 
 namespace ingot::cuda {
-
-/// A chunk is the 8 numbers of 16 bits that a lane can move at once.
-inline constexpr int64_t ChunkColumns = 8, ChunkBytes = 16;
-
-/// A matrix of 16-bit floats in shared memory, in whole chunks. Its rows come
-/// in sixteens.
-struct Tile {
-  /// Rows lie an odd number of chunks apart, so that the chunks of any eight
-  /// adjacent rows are in different banks.
-  static int64_t pitchFor(int64_t Columns) {
-    return (Columns / ChunkColumns | 1) * ChunkBytes;
-  }
-  int64_t pitch() const { return pitchFor(Columns); }
-  int64_t chunks() const { return Columns / ChunkColumns; }
-
-  SharedAddress Start;
-  int64_t Rows, Columns;
-};
 
 /// One lane's share of a warp's matrix: of each 8 by 8 square, row `lane / 4`
 /// and the two columns from `lane % 4 * 2` on. So a lane's row R is in the
@@ -71,15 +53,18 @@ public:
 
   Fragment zeros(int64_t Columns) const;
   Fragment roundToPairs(const Fragment &Floats) const;
-  /// These move the warp's own rows.
-  Fragment loadPairs(const Tile &From) const;
+  /// These move the warp's own rows, which are columns of a tile that is \p
+  /// Transposed.
+  Fragment loadPairs(const Tile &From, bool Transposed = false) const;
   void storePairs(const Fragment &Pairs, const Tile &To) const;
 
   /// \p Pairs times the transpose of \p Rhs.
   Fragment multiplyTransposed(const Fragment &Pairs, const Tile &Rhs) const;
-  /// Adds \p Pairs times \p Rhs to \p Sums.
+  /// These add \p Pairs times \p Rhs, or times its transpose, to \p Sums.
   void multiplyAdd(const Fragment &Pairs, const Tile &Rhs,
                    Fragment &Sums) const;
+  void multiplyAddTransposed(const Fragment &Pairs, const Tile &Rhs,
+                             Fragment &Sums) const;
 
   /// Combines a value over the four lanes that share a row, for all of them.
   static Reg combineRow(Reg X, llvm::function_ref<Reg(Reg, Reg)> Combine);

@@ -160,7 +160,7 @@ SharedAddress SharedAddress::operator+(const RegOrNumber &Bytes) const {
 Reg SharedAddress::load(Type Loaded) const {
   Code &C = Pointer.code();
   auto Load = LLVM::LoadOp::create(C, Loaded, Pointer);
-  Load.setAlignment(sizeOf(C(Load)));
+  Load.setAlignment(std::min(sizeOf(C(Load)), MostBytes));
   return C(Load);
 }
 

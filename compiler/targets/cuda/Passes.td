@@ -27,8 +27,13 @@ def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp
   let summary = "Turn convolutions and their gradients into library calls";
   let description = [{
     Those with a size that does not fit in 32 bits are left to the generic
-    lowering. The calls have f32 results, until `settle-convolutions`.
+    lowering. A call's result has the type of its operands, so one of 16 bits whose
+    sums are needed in f32 has become matmuls of patches instead. Before sm_80 it
+    is a call in TensorFloat-32, on widened operands.
   }];
+  let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">
+  ];
 }
 
 def SortScattersPass : Pass<"ingot-sort-scatters", "::mlir::ModuleOp"> {
@@ -83,25 +88,17 @@ def PadMatmulsPass : Pass<"ingot-pad-matmuls", "::mlir::ModuleOp"> {
   ];
 }
 
-def SettleConvolutionsPass : Pass<"ingot-settle-convolutions", "::mlir::ModuleOp"> {
-  let summary = "Give each library convolution one type for its operands and its result";
-  let description = [{
-    It adds no rounding that the graph does not state. A result that is only
-    narrowed makes a 16-bit call; any other call widens its operands and allows
-    TensorFloat-32. It finds more of the first kind after `simplify`.
-  }];
-}
-
 def SelectGemmsPass : Pass<"ingot-select-gemms", "::mlir::ModuleOp"> {
   let summary = "Turn matmuls into library calls, with what those can absorb";
   let description = [{
-    Afterwards there is no `nn.matmul`. Transposes, slices and broadcasts of its
-    operands have become strides where a library allows. A bias, a tensor that is
+    Afterwards an `nn.matmul` is left only for 16-bit patches, from sm_80 on.
+    Transposes, slices and broadcasts of operands have become strides where a library allows. A bias, a tensor that is
     added and a ReLU have joined the call. Except in f32, for which its `tanh` is
     too coarse, so has a tanh-GELU. In 16 bits so have that GELU's gradient, and a
     bias's gradient that no kernel of the model's own could sum on its way.
   }];
   let options = [
+    Option<"Chip", "chip", "unsigned", "80", "The oldest chip of the target">,
     Option<"WorkspaceBytes", "workspace", "unsigned", "4194304",
            "The memory that each call may use">
   ];
@@ -160,6 +157,19 @@ def CudaSubstitutesPass : Pass<"ingot-cuda-substitutes", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
     "::mlir::scf::SCFDialect"
+  ];
+}
+
+def CudaMatmulsPass : Pass<"ingot-cuda-matmuls", "::mlir::ModuleOp"> {
+  let summary = "Turn matmul routines into kernels on tensor cores";
+  let description = [{
+    Afterwards there is no matmul routine. Each kernel gathers its 16-bit operands
+    as it copies them to shared memory, and runs its epilogue on sums in f32.
+  }];
+  let dependentDialects = [
+    "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
   ];
 }
 

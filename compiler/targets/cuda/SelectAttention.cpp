@@ -3,6 +3,7 @@
 #include "compiler/graph/ExpandAttention.h"
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
+#include "compiler/targets/cuda/Chips.h"
 #include "compiler/targets/cuda/Passes.h"
 
 #include <map>
@@ -37,8 +38,7 @@ static std::optional<StringRef> findObstacle(OpT Op) {
 }
 
 std::optional<StringRef> whyNotOnTensorCores(Operation *Op, unsigned Chip) {
-  constexpr unsigned FirstWithTensorCores = 80;
-  if (Chip < FirstWithTensorCores)
+  if (Chip < cuda::FirstWithTiles)
     return "the target has a chip before sm_80";
   if (auto Forward = dyn_cast<AttentionOp>(Op))
     return findObstacle(Forward);

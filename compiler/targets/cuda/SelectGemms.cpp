@@ -4,6 +4,7 @@
 #include "compiler/analysis/Views.h"
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
+#include "compiler/targets/cuda/Chips.h"
 #include "compiler/targets/cuda/Gelu.h"
 #include "compiler/targets/cuda/OperandSums.h"
 #include "compiler/targets/cuda/Passes.h"
@@ -84,7 +85,7 @@ struct Epilogue {
   /// With \p Half, a 16-bit type, it looks for a result and an addend of that
   /// type. Only then may the result's own type differ from the matmul's.
   Epilogue(MatmulOp Matmul, Type Half, bool TakesBias = true)
-      : Half(Half), Sum(Matmul), TakesBias(TakesBias),
+      : First(Matmul), Half(Half), Sum(Matmul), TakesBias(TakesBias),
         IsOneCall(asMatrices(Matmul).front() <= abi::MostMatrices) {
     // In 16 bits the graph states a rounding that the library would skip.
     if (!elementOf(Sum).isF32())
@@ -143,6 +144,11 @@ struct Epilogue {
     }
     if (Addend || !IsOneCall || (Half && !Narrow))
       return false;
+    // A later matmul takes this one as its addend, so that the sum grows in one
+    // buffer as its terms come.
+    if (auto Term = View::dense(Other).Base.getDefiningOp<MatmulOp>();
+        Term && Other.hasOneUse() && First->isBeforeInBlock(Term))
+      return false;
     Addend = findAddend(Narrow ? Narrow : Other);
     return static_cast<bool>(Addend);
   }
@@ -153,6 +159,7 @@ struct Epilogue {
     return Activated ? Activated : Sum;
   }
 
+  MatmulOp First;
   Type Half;
   /// The matmul with all that is added to it, its activation, and its rounding
   /// to 16 bits. That follows a ReLU, and precedes a GELU.
@@ -225,6 +232,21 @@ static void select(MatmulOp Matmul, int64_t WorkspaceBytes) {
     Replace(After.Needed, Gemm.getSide());
 }
 
+static bool isPatches(Value V) {
+  Operation *Source = V.getDefiningOp();
+  if (isa_and_present<ReshapeOp, TransposeOp, ConcatOp>(Source))
+    return isPatches(Source->getOperand(0));
+  return isa_and_present<PatchesOp>(Source);
+}
+
+/// A library would need them in memory, where each pixel lies once for each
+/// tap.
+static bool multipliesNarrowPatches(MatmulOp Matmul) {
+  Type Element = elementOf(Matmul.getLhs());
+  return isHalf(Element) && elementOf(Matmul.getRhs()) == Element &&
+         llvm::any_of(Matmul.getOperands(), isPatches);
+}
+
 namespace {
 struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
   using Base::Base;
@@ -235,7 +257,10 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
         Settings && Settings.getLeanWorkspace())
       Workspace = std::min(Workspace, LeanWorkspaceBytes);
     SmallVector<MatmulOp> Matmuls;
-    getOperation().walk([&](MatmulOp Matmul) { Matmuls.push_back(Matmul); });
+    getOperation().walk([&](MatmulOp Matmul) {
+      if (Chip < cuda::FirstWithTiles || !multipliesNarrowPatches(Matmul))
+        Matmuls.push_back(Matmul);
+    });
     for (MatmulOp Matmul : Matmuls)
       select(Matmul, Workspace);
     eraseDeadOps(getOperation());

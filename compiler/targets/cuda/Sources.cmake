@@ -17,6 +17,7 @@ list(APPEND sources
   targets/cuda/HorizontalGroups.cpp
   targets/cuda/Instructions.cpp
   targets/cuda/Intrinsics.cpp
+  targets/cuda/Matmuls.cpp
   targets/cuda/MergeLaunches.cpp
   targets/cuda/Merges.cpp
   targets/cuda/OnlineSoftmax.cpp
@@ -28,8 +29,8 @@ list(APPEND sources
   targets/cuda/SelectAttention.cpp
   targets/cuda/SelectConvolutions.cpp
   targets/cuda/SelectGemms.cpp
-  targets/cuda/SettleConvolutions.cpp
   targets/cuda/SortScatters.cpp
   targets/cuda/Substitutes.cpp
+  targets/cuda/Tiles.cpp
   targets/cuda/ToNVVM.cpp
   targets/cuda/Toolkit.cpp)
