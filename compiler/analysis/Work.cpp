@@ -123,18 +123,25 @@ static double countLanes(RoutineOp Routine, double Flops) {
   }
 }
 
+/// A kernel that takes a few rows of a table, or a slice, does not load the
+/// rest.
+static int64_t countRead(Value V) {
+  int64_t Read = 0;
+  for (OpOperand &Use : V.getUses()) {
+    Operation *User = Use.getOwner();
+    if (!isa<GatherOp, SliceOp, ReshapeOp, TransposeOp, CastOp>(User) ||
+        Use.getOperandNumber() != 0)
+      return countOf(V);
+    Read += countRead(User->getResult(0));
+  }
+  return std::min(Read, countOf(V));
+}
+
 static Work countWork(RoutineOp Routine) {
   Work Total{Routine};
-  // A kernel that takes a few rows of a table does not load the rest.
-  for (Value Argument : Routine.getBody()->getArguments()) {
-    int64_t Taken = 0;
-    for (OpOperand &Use : Argument.getUses())
-      Taken +=
-          isa<GatherOp, SliceOp>(Use.getOwner()) && Use.getOperandNumber() == 0
-              ? bytesOf(Use.getOwner()->getResult(0))
-              : bytesOf(Argument);
-    Total.Bytes += static_cast<double>(std::min(Taken, bytesOf(Argument)));
-  }
+  for (Value Argument : Routine.getBody()->getArguments())
+    Total.Bytes +=
+        multiply({countRead(Argument), bytesOf(elementOf(Argument))});
   for (Value Result : Routine.getYielded())
     Total.Bytes += static_cast<double>(bytesOf(Result));
 

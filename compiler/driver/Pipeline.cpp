@@ -32,6 +32,7 @@ static void addTrainingPasses(Pipeline &Passes) {
 
 /// Ends with a graph of primitives that computes the whole step.
 static void addGraphPasses(Pipeline &Passes, const Target &For) {
+  For.addPasses(ExtensionPoint::BeforeAutodiff, Passes);
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back({createAutodiffPass()});
   Passes.push_back(

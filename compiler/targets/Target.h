@@ -26,6 +26,8 @@ using Pipeline = std::vector<PipelineStage>;
 
 /// Where a target adds passes of its own to the shared ones.
 enum class ExtensionPoint : uint8_t {
+  /// An `nn.grad` holds the forward pass of one micro-batch, with its casts.
+  BeforeAutodiff,
   /// Attention and convolutions are still whole, and have their gradients.
   BeforeDecompose,
   /// The graph holds primitives, no two of them equal.

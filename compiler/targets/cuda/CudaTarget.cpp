@@ -143,6 +143,9 @@ private:
 void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
   constexpr bool Optional = true;
   switch (Where) {
+  case ExtensionPoint::BeforeAutodiff:
+    Passes.push_back({createJoinMatmulsPass(), Optional});
+    return;
   case ExtensionPoint::BeforeDecompose:
     Passes.push_back({createSelectAttentionPass({.Chip = oldest()})});
     Passes.push_back({createCheckAttentionPass({.Chip = oldest()})});

@@ -1,5 +1,14 @@
 include "mlir/Pass/PassBase.td"
 
+def JoinMatmulsPass : Pass<"ingot-join-matmuls", "::mlir::ModuleOp"> {
+  let summary = "Multiply an input by all its weights at once";
+  let description = [{
+    16-bit matmuls of one input, each by a parameter of its own and with no bias,
+    have become slices of one. With accumulation or replicas their gradients must
+    be copied apart, so there it joins only those that still move fewer bytes.
+  }];
+}
+
 def SelectAttentionPass : Pass<"ingot-select-attention", "::mlir::ModuleOp"> {
   let summary = "Choose the kernel for each attention";
   let description = [{

@@ -17,6 +17,7 @@ list(APPEND sources
   targets/cuda/HorizontalGroups.cpp
   targets/cuda/Instructions.cpp
   targets/cuda/Intrinsics.cpp
+  targets/cuda/JoinMatmuls.cpp
   targets/cuda/Matmuls.cpp
   targets/cuda/MergeLaunches.cpp
   targets/cuda/Merges.cpp
