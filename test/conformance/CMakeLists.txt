@@ -23,12 +23,14 @@ add_library(IngotConformance OBJECT
   LibraryConvTest.cpp
   LibraryMatmulTest.cpp
   LoadedProgram.cpp
+  LossTest.cpp
   PrecisionTest.cpp
   MatmulTest.cpp
   RandomGraph.cpp
   RandomGraphTest.cpp
   Recorder.cpp
   ReductionTest.cpp
+  RoundedMathTest.cpp
   ShapeTest.cpp
   ToleranceTest.cpp
   WindowTest.cpp)

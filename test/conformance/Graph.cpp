@@ -2,6 +2,7 @@
 
 #include "compiler/driver/Compile.h"
 #include "compiler/driver/Pipeline.h"
+#include "dialects/exec/Ops.h"
 
 #include <bit>
 
@@ -19,7 +20,7 @@ MLIRContext &getTestContext() {
       registerDialects(Registry);
       registerIngotPasses();
       Context.appendDialectRegistry(Registry);
-      Context.loadDialect<NNDialect>();
+      Context.loadDialect<NNDialect, exec::ExecDialect>();
     }
     MLIRContext Context{MLIRContext::Threading::DISABLED};
   };
@@ -36,6 +37,13 @@ Graph::Graph(uint64_t Seed)
   setInsertionPointToEnd(Module->getBody());
   Entry = EntryOp::create(*this, EntryKind::Train, 0);
   createBlock(&Entry.getGraph());
+}
+
+void Graph::setPrecision(Precision Format) {
+  InsertionGuard Restore(*this);
+  setInsertionPointToStart(Module->getBody());
+  exec::SettingsOp::create(*this, TypeRange(), ValueRange())
+      .setPrecision(Format);
 }
 
 double Graph::drawReal(double Low, double High) {

@@ -35,6 +35,10 @@ public:
     return {Bool, U8, I32, I64, F16, BF16, F32};
   }
 
+  /// The recipe's, by which kernels choose their vectors. The interpreter does
+  /// not see it, so the graph must hold no matmul that leaves its own open.
+  void setPrecision(nn::Precision Format);
+
   /// Random numbers that are the same with every standard library.
   double drawReal(double Low, double High);
   /// \p High is included.

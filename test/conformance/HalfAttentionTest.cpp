@@ -19,6 +19,8 @@ struct Case {
   double Sharpness = 3;
   /// If not 0, the gradients are joined, each in this many rows.
   int64_t JoinedRows = 0;
+  /// The heads whose gradients of the key and the value are summed.
+  int64_t Group = 1;
 };
 
 /// Adds an attention and its gradients.
@@ -35,6 +37,13 @@ void addCase(Graph &G, const Case &C) {
 
   SmallVector<Value> Gradients =
       addBackward(G, Forward, G.uniform(shapeOf(Result), Half)).getResults();
+  if (C.Group > 1)
+    for (Value &Each : llvm::drop_begin(Gradients)) {
+      int64_t Features = shapeOf(Each)[3];
+      Shape Groups{countOf(Each) / Features / C.Group, C.Group, Features};
+      Each = G.convert(
+          G.reduce(Reduction::Sum, G.toF32(G.reshape(Each, Groups)), 1), Half);
+    }
   if (C.JoinedRows != 0) {
     for (Value &Each : Gradients)
       Each = G.reshape(Each, {C.JoinedRows, countOf(Each) / C.JoinedRows});
@@ -102,6 +111,30 @@ TEST(HalfAttention, OperandsInAnyLayout) {
   addCase(G, {Q, K, V, /*Causal=*/true, {}, 3, /*JoinedRows=*/80});
   Expr Misaligned = G.slice(G.uniform({1, 9, 1, 11}, G.BF16), 3, 3, 8);
   addCase(G, {Misaligned, Misaligned, Misaligned});
+  expectConforms(G);
+}
+
+TEST(HalfAttention, HeadsThatShareAKeyAndAValue) {
+  Graph G;
+  auto Add = [&](int64_t T, int64_t Shared, int64_t Group, int64_t Size) {
+    Shape Sizes{2, T, Shared * Group, Size};
+    auto Repeated = [&] {
+      return G.reshape(G.broadcast(G.uniform({2, T, Shared, 1, Size}, G.BF16),
+                                   {2, T, Shared, Group, Size}),
+                       Sizes);
+    };
+    addCase(G, {G.uniform(Sizes, G.BF16),
+                Repeated(),
+                Repeated(),
+                /*Causal=*/Group != 12,
+                {},
+                3,
+                0,
+                Group});
+  };
+  Add(139, 2, 3, 24);
+  // A block takes only half of these.
+  Add(17, 1, 12, 8);
   expectConforms(G);
 }
 

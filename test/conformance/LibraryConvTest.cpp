@@ -48,6 +48,27 @@ TEST(Conv, KeepsEveryBitThatItsPrecisionHas) {
   expectConforms(G);
 }
 
+TEST(Conv, SixteenBitOperandsAroundTiles) {
+  Graph G;
+  for (auto [Channels, Groups] :
+       {std::pair(40, 1), {88, 1}, {136, 1}, {21, 1}, {48, 2}})
+    for (Expr Sums :
+         convolve(G, Precision::BF16, Channels, Groups, withBits(G, 3)))
+      G.output(Sums);
+  // So many pixels take taller tiles, and the weight's gradient is in parts.
+  const Shape X{3, 105, 107, 8}, W{8, 8, 1, 2}, Y{3, 105, 106, 8};
+  const Shape Ones{1, 1}, Zeros{0, 0};
+  Expr Image = G.coarse(X, G.F16);
+  auto Build = [&](auto Op, Sizes Result, Sizes Rhs) {
+    return G.make<decltype(Op)>(RankedTensorType::get(Result, G.F32), Image,
+                                G.coarse(Rhs, G.F16), Ones, Zeros, Ones, 1,
+                                Precision::F16);
+  };
+  G.output(apply<ReluOp>(Build(ConvOp(), Y, W) + G.coarse({8}, G.F32)));
+  G.output(Build(ConvWeightGradOp(), W, Y));
+  expectConforms(G);
+}
+
 TEST(Conv, RoundsSixteenBitResultsOnce) {
   Graph G;
   for (Precision Format : {Precision::BF16, Precision::F16}) {

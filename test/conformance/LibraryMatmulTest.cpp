@@ -2,9 +2,8 @@
 /// Matmuls that a library could take over along with their neighbours, and
 /// matmuls that only look as if it could.
 
+#include "test/conformance/Formulas.h"
 #include "test/conformance/Harness.h"
-
-#include <numbers>
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -33,13 +32,6 @@ Expr makeMatmul(Graph &G, Extents E, Type Element) {
 Expr makeLinear(Graph &G, Extents E) {
   Expr Matmul = makeMatmul(G, E, G.F32);
   return Matmul + G.coarse({E.N}, G.F32);
-}
-
-/// Op for op the tanh form in models/lib/activations.ingot.
-Expr gelu(Expr X, double Cubic = 0.044715) {
-  Expr Half = 0.5 * X;
-  Expr Inner = std::sqrt(2 / std::numbers::pi) * (X + Cubic * X * X * X);
-  return Half * (1.0 + apply<TanhOp>(Inner));
 }
 
 TEST(Matmul, WithABias) {
@@ -120,6 +112,82 @@ TEST(Matmul, GradientsOfALayer) {
     // The slope errs as the function does, and then up to 16 terms are added.
     for (Value Gradient : Layer.Gradients)
       G.output(Gradient, {.OfLargest = GeluError.OfLargest + sumError(16)});
+  }
+  expectConforms(G);
+}
+
+/// \p V as mixed precision stores it.
+Expr stored(Graph &G, Value V, Type Half) {
+  Value Narrow = G.convert(V, Half);
+  Narrow.getDefiningOp()->setAttr(StoredAttribute, G.getUnitAttr());
+  return G.toF32(Narrow);
+}
+
+/// A library may leave out one rounding to 16 bits, of a tensor that is then
+/// summed. Each errs by half a last place, and they add up as the terms do.
+Tolerance withinALastPlace(Type Half) {
+  return {.OfLargest = (Half.isF16() ? 0x1p-10 : 0x1p-7) / Epsilon};
+}
+
+TEST(Matmul, GradientsOfSixteenBitLayersAroundAGelu) {
+  Graph G;
+  for (auto [Format, Hidden] : {std::pair(Precision::BF16, 24),
+                                {Precision::F16, 40},
+                                {Precision::BF16, 19}}) {
+    Type Half = getHalfType(Format, G.getContext());
+    auto Block = G.differentiate(
+        {G.coarse({37, 5}, G.F32), G.coarse({Hidden, 5}, G.F32),
+         G.coarse({Hidden}, G.F32), G.coarse({7, Hidden}, G.F32)},
+        [&](ValueRange P) -> Value {
+          Expr Sum = G.matmul(P[0], G.transpose(P[1]), Format) + G(P[2]);
+          Expr Activated = stored(G, gelu(stored(G, Sum, Half)), Half);
+          return stored(G, G.matmul(Activated, G.transpose(P[3]), Format),
+                        Half);
+        });
+    G.output(Block.Objective, withinALastPlace(Half));
+    for (Value Gradient : Block.Gradients)
+      G.output(Gradient, withinALastPlace(Half));
+  }
+  expectConforms(G);
+}
+
+TEST(Matmul, WithTheSumsOfAnOperand) {
+  Graph G;
+  for (auto [Rows, Columns] : {std::pair(300, 48), {7, 19}, {1, 8}}) {
+    for (bool IsLeft : {false, true}) {
+      Expr Summed = G.coarse({Rows, Columns}, G.BF16),
+           Other = G.coarse({Rows, 5}, G.BF16);
+      G.output(G.matmul(G.transpose(IsLeft ? Summed : Other),
+                        IsLeft ? Other : Summed, Precision::BF16));
+      G.output(G.reduce(Reduction::Sum, G.toF32(Summed), 0));
+    }
+  }
+  expectConforms(G);
+}
+
+TEST(Matmul, SeveralOfOneInput) {
+  Graph G;
+  for (bool IsTransposed : {false, true}) {
+    SmallVector<Value> Parameters{G.coarse({37, 11}, G.F32)};
+    for (int64_t Columns : {24, 8, 5, 16})
+      Parameters.push_back(G.coarse(
+          IsTransposed ? Shape{Columns, 11} : Shape{11, Columns}, G.F32));
+    auto Layer = G.differentiate(Parameters, [&](ValueRange P) -> Value {
+      SmallVector<Value> Results;
+      for (Value Weight : llvm::reverse(P.drop_front())) {
+        Expr Input = stored(G, P[0], G.BF16);
+        Results.push_back(stored(
+            G,
+            G.matmul(Input, IsTransposed ? G.transpose(Weight) : G(Weight),
+                     Precision::BF16),
+            G.BF16));
+      }
+      return G.concat(Results, 1);
+    });
+    G.output(Layer.Objective);
+    G.output(Layer.Gradients[0], withinALastPlace(G.BF16));
+    for (Value Gradient : llvm::drop_begin(Layer.Gradients))
+      G.output(Gradient);
   }
   expectConforms(G);
 }

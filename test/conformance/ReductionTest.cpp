@@ -122,6 +122,19 @@ TEST(Rows, OfLengthsAroundWarpsAndBlocks) {
   expectConforms(G);
 }
 
+/// As a norm's gradient does, with those of its two parameters.
+TEST(Rows, ThatAreAlsoSummedDownTheirColumns) {
+  Graph G;
+  G.setPrecision(Precision::BF16);
+  Expr X = G.toF32(G.coarse({8192, 72}, G.BF16)),
+       Y = G.toF32(G.coarse({8192, 72}, G.BF16));
+  Expr Centred = X - G.reduceRows(Reduction::Max, X + Y);
+  G.output(G.convert(Centred, G.BF16));
+  G.output(G.reduce(Reduction::Sum, Centred, 0));
+  G.output(G.reduce(Reduction::Sum, X * Y, 0));
+  expectConforms(G);
+}
+
 TEST(Rows, ArgmaxTakesTheFirstOfEquals) {
   Graph G;
   for (Type Element : G.numberTypes())

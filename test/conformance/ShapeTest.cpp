@@ -138,6 +138,24 @@ TEST(Shapes, ScatterAddsRepeatedRowsAndZeroesTheRest) {
   expectVariantsConform(G);
 }
 
+TEST(Shapes, ScatterAddsHoweverSkewedItsIndicesAre) {
+  Graph G;
+  // Around a block of the sort, with several digits, and with many blocks.
+  for (auto [Rows, Count] : {std::pair<int64_t, int64_t>(5, 65),
+                             {511, 256},
+                             {512, 257},
+                             {70001, 700},
+                             {29, 16700}}) {
+    Expr Indices = G.tabulate({Count}, G.I32, [&](int64_t) {
+      return G.chance(0.6) ? Rows / 2 : G.drawInteger(-1, Rows);
+    });
+    int64_t Columns = Rows * Count > 1 << 18 ? 1 : 12;
+    G.output(G.make<ScatterAddOp>(RankedTensorType::get({Rows, Columns}, G.F32),
+                                  G.coarse({Count, Columns}, G.BF16), Indices));
+  }
+  expectConforms(G);
+}
+
 TEST(Writes, ReadersSeeTheOldValue) {
   Graph G;
   // Large enough for threads to overtake one another.

@@ -59,10 +59,11 @@ nn.routine map @huge {
 // CHECK: scf.for
 // CHECK: kernel.store
 // LANES-LABEL: kernel.func @centre groups 5 lanes 32
-// LANES: %[[LANE:.*]] = kernel.lane_id
-// LANES: scf.for %{{.*}} = %c0{{.*}} to %c2_{{.*}} -> (vector<4xf32>)
-// LANES: arith.addi %{{.*}}, %[[LANE]]
+// A lane's two vectors stay in its registers from the first walk to the second.
+// LANES-COUNT-2: kernel.load
 // LANES: kernel.reduce_lanes max
+// LANES-NOT: kernel.load
+// LANES: kernel.store
 nn.routine row @centre {
 ^bb0(%x: tensor<5x256xf32>):
   %0 = nn.reduce max %x [1] : (tensor<5x256xf32>) -> tensor<5xf32>

@@ -155,7 +155,7 @@ exec.commands train {
 
 #s = #exec.slice<temporary 0 + 16 holds 0>
 exec.commands train {
-  // expected-error@+1 {{keeps a preactivation only for GELU}}
+  // expected-error@+1 {{has a preactivation only for GELU}}
   exec.gemm f32 [1, 2, 2, 2] then none {lhs = #s, rhs = #s, result = #s, workspace = #s, preactivation = #s,
       lhsStrides = array<i64: 4, 2, 1>, rhsStrides = array<i64: 4, 2, 1>}
 }
@@ -164,7 +164,7 @@ exec.commands train {
 
 #s = #exec.slice<temporary 0 + 16 holds 0>
 exec.commands train {
-  // expected-error@+1 {{has a fallback just if it has a bias or an activation}}
+  // expected-error@+1 {{has a fallback just if it has a bias, sums or an activation}}
   exec.gemm f32 [1, 2, 2, 2] then relu {lhs = #s, rhs = #s, result = #s, workspace = #s,
       lhsStrides = array<i64: 4, 2, 1>, rhsStrides = array<i64: 4, 2, 1>}
 }

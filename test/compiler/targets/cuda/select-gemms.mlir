@@ -72,24 +72,24 @@ func.func @gelu(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
 
 // A gradient needs the tanh, so the library keeps the activation's input.
 // CHECK-LABEL: @gelu_in_training
-// CHECK: then gelu {{.*}} -> (tensor<1x4x4xf32>, tensor<64xui8>, tensor<1x4x4xf32>)
+// CHECK: then gelu {{.*}} -> (tensor<1x8x8xf32>, tensor<64xui8>, tensor<1x8x8xf32>)
 // CHECK: nn.tanh
-func.func @gelu_in_training(%x: tensor<4x4xf32>) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
-  %half = nn.constant dense<0.5> : tensor<4x4xf32>
-  %one = nn.constant dense<1.0> : tensor<4x4xf32>
-  %slope = nn.constant dense<0.7978846> : tensor<4x4xf32>
-  %cubic = nn.constant dense<0.044715> : tensor<4x4xf32>
-  %h = nn.matmul %x, %x in tf32 : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  %0 = nn.mul %h, %h : tensor<4x4xf32>
-  %1 = nn.mul %0, %h : tensor<4x4xf32>
-  %2 = nn.mul %1, %cubic : tensor<4x4xf32>
-  %3 = nn.add %2, %h : tensor<4x4xf32>
-  %4 = nn.mul %slope, %3 : tensor<4x4xf32>
-  %t = nn.tanh %4 : tensor<4x4xf32>
-  %5 = nn.add %t, %one : tensor<4x4xf32>
-  %6 = nn.mul %5, %half : tensor<4x4xf32>
-  %y = nn.mul %h, %6 : tensor<4x4xf32>
-  return %y, %t : tensor<4x4xf32>, tensor<4x4xf32>
+func.func @gelu_in_training(%x: tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
+  %half = nn.constant dense<0.5> : tensor<8x8xf32>
+  %one = nn.constant dense<1.0> : tensor<8x8xf32>
+  %slope = nn.constant dense<0.7978846> : tensor<8x8xf32>
+  %cubic = nn.constant dense<0.044715> : tensor<8x8xf32>
+  %h = nn.matmul %x, %x in tf32 : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  %0 = nn.mul %h, %h : tensor<8x8xf32>
+  %1 = nn.mul %0, %h : tensor<8x8xf32>
+  %2 = nn.mul %1, %cubic : tensor<8x8xf32>
+  %3 = nn.add %2, %h : tensor<8x8xf32>
+  %4 = nn.mul %slope, %3 : tensor<8x8xf32>
+  %t = nn.tanh %4 : tensor<8x8xf32>
+  %5 = nn.add %t, %one : tensor<8x8xf32>
+  %6 = nn.mul %5, %half : tensor<8x8xf32>
+  %y = nn.mul %h, %6 : tensor<8x8xf32>
+  return %y, %t : tensor<8x8xf32>, tensor<8x8xf32>
 }
 
 // CHECK-LABEL: @nearly_gelu
@@ -135,4 +135,15 @@ func.func @accumulated(%x: tensor<4x4xf16>, %sum: tensor<4x4xf32>) -> tensor<4x4
   %0 = nn.matmul %x, %x in f16 : (tensor<4x4xf16>, tensor<4x4xf16>) -> tensor<4x4xf32>
   %1 = nn.add %sum, %0 : tensor<4x4xf32>
   return %1 : tensor<4x4xf32>
+}
+
+// The later of two matmuls adds the earlier, which then need not wait in memory.
+// CHECK-LABEL: @two_terms
+// CHECK-NEXT: %[[FIRST:[a-z_0-9]*]], {{.*}} = nn.gemm %arg0
+// CHECK-NEXT: nn.gemm %arg1 {{.*}} addend %[[FIRST]]
+func.func @two_terms(%x: tensor<4x4xf32>, %y: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  %0 = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %1 = nn.matmul %y, %y : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  %2 = nn.add %0, %1 : tensor<4x4xf32>
+  return %2 : tensor<4x4xf32>
 }
