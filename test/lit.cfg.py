@@ -34,7 +34,9 @@ config.substitutions.append(("%python", lit_config.params["python"]))
 if lit_config.params.get("sanitize") == "ON":
     config.available_features.add("sanitizer")
 
-# tools/setup installs both.
+# tools/setup installs all three.
+if os.path.exists(os.path.join(root, "build", "nvdisasm", "bin", "nvdisasm")):
+    config.available_features.add("nvdisasm")
 board = os.path.join(root, "build", "tensorboard-venv")
 if os.path.exists(os.path.join(board, "requirements.txt")):
     config.available_features.add("tensorboard")

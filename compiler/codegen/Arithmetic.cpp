@@ -229,6 +229,7 @@ static Reg approximate(Operation *Op, const Regs &Operands) {
         return reciprocal(approximateExponential(negate(X)) + 1, afn);
       })
       .Case([&](nn::TanhOp) { return C.make<math::TanhOp>(X, afn); })
+      .Case([&](nn::ErfOp) { return C.make<math::ErfOp>(X, afn); })
       // A divisor that a whole row shares is inverted once.
       .Case([&](nn::DivOp) { return X * reciprocal(Operands[1], arcp); })
       .Case([&](nn::PowOp Power) {

@@ -207,6 +207,16 @@ Reg Emitter::emitConcat(ConcatOp Op, const Index &At) {
   return Search(Search, 0, Op.getInputs().size());
 }
 
+/// A mask is a constant where the places that it tests cannot reach its limit.
+Reg Emitter::emitCompare(CompareOp Op, const Index &At) {
+  Regs Sides{emit(Op.getLhs(), At), emit(Op.getRhs(), At)};
+  auto Places = Known.Greatest.find(Sides.front());
+  if (Op.getPredicate() == Predicate::Lt && Places != Known.Greatest.end() &&
+      getConstant(Op.getRhs()) > static_cast<double>(Places->second))
+    return C.constant(C.getBoolAttr(true));
+  return emitElementwise(Op, Sides);
+}
+
 Reg Emitter::compute(Operation *Op, const Index &At) {
   Location Caller = C.getLoc();
   C.setLoc(Op->getLoc());
@@ -218,8 +228,13 @@ Reg Emitter::compute(Operation *Op, const Index &At) {
       llvm::TypeSwitch<Operation *, Reg>(Op)
           .Case([&](ConstantOp Constant) { return emitConstant(C, Constant); })
           .Case([&](IotaOp Iota) {
-            return indices().compute(At, elementOf(Iota));
+            Reg Places = indices().compute(At, elementOf(Iota));
+            // One register may stand for places of several ranges.
+            int64_t &Greatest = Known.Greatest[Places];
+            Greatest = std::max(Greatest, indices().rangeOf(At).second);
+            return Places;
           })
+          .Case([&](CompareOp Compare) { return emitCompare(Compare, At); })
           .Case([&](RandomOp Random) {
             Regs Scalars = EmitOperands(0);
             return emitRandom(Random.getDistribution(), Scalars[0], Scalars[1],

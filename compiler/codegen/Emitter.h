@@ -64,6 +64,7 @@ private:
   Reg load(mlir::Value Pointer, mlir::Type Element, const Index &At);
   Index remap(const Index &At, llvm::ArrayRef<int64_t> Sizes,
               llvm::ArrayRef<int64_t> Strides);
+  Reg emitCompare(nn::CompareOp Op, const Index &At);
   Reg emitSlice(nn::SliceOp Op, const Index &At);
   Reg emitConcat(nn::ConcatOp Op, const Index &At);
   Reg emitGather(nn::GatherOp Op, const Index &At);
@@ -81,6 +82,8 @@ private:
     llvm::DenseMap<mlir::Value, mlir::Value> Sources;
     llvm::DenseMap<mlir::Value, Reg> Bound;
     llvm::DenseMap<mlir::Value, std::map<Index, Reg>> Emitted;
+    /// Of each emitted iota.
+    llvm::DenseMap<mlir::Value, int64_t> Greatest;
     bool Prefetching = false;
   };
 

@@ -57,20 +57,31 @@ Regs KernelBody::walkVectors(int64_t Columns, int64_t Width, Reg First, Reg End,
                 });
 }
 
-/// A loop whose count is known, and the same on every lane, can be unrolled.
+/// A loop whose count is known, and the same on every lane, can be unrolled. It
+/// also stops short of a row's padding, whose mask it then need not compute.
 Regs KernelBody::walkWhole(int64_t Columns, int64_t Width, const Regs &State,
                            Visitor Visit) const {
   int64_t Vectors = Columns / Width, Iterations = Vectors / Shape.Lanes;
-  if (Shape.Lanes == 1 || Iterations == 0 || Vectors % Shape.Lanes != 0)
+  if (Shape.Lanes == 1 || Iterations == 0)
     return walkVectors(Columns, Width, C.index(0), C.index(Vectors), State,
                        Visit);
   IndexTable &Indices = Elements.indices();
-  return C.loop(C.index(0), Iterations, 1, State,
-                [&](Reg Iteration, const Regs &Carried) {
-                  Index Vector =
-                      Indices.variable(Iteration * Shape.Lanes + Lane, Vectors);
-                  return Visit(Vector * Width + Indices.ramp(Width), Carried);
-                });
+  auto VisitAt = [&](const Index &Vector, const Regs &Carried) {
+    return Visit(Vector * Width + Indices.ramp(Width), Carried);
+  };
+  int64_t Looped = Iterations * Shape.Lanes, Rest = Vectors - Looped;
+  Regs After = C.loop(
+      C.index(0), Iterations, 1, State,
+      [&](Reg Iteration, const Regs &Carried) {
+        return VisitAt(Indices.variable(Iteration * Shape.Lanes + Lane, Looped),
+                       Carried);
+      });
+  if (Rest == 0)
+    return After;
+  return C.branch(
+      compare(Lane, Predicate::Lt, Rest),
+      [&] { return VisitAt(Indices.variable(Lane, Rest) + Looped, After); },
+      [&] { return After; });
 }
 
 Regs KernelBody::walkTail(int64_t Columns, int64_t Width, Reg Wanted,

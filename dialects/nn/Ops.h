@@ -85,7 +85,8 @@ inline constexpr llvm::StringLiteral PinnedAttribute = "nn.pinned";
 inline constexpr llvm::StringLiteral StoredAttribute = "nn.stored";
 
 /// A unit attribute of ops whose result is rounded to 16 bits later. A target
-/// may compute it to a few last places of f32 or, for a `tanh`, to 2^-11.
+/// may compute it to a few last places of f32: of the result or, for an `erf`,
+/// of 1. For a `tanh`, 2^-11 of the result will do.
 inline constexpr llvm::StringLiteral ApproximateAttribute = "nn.approximate";
 
 /// An integer attribute of calls, and then of their launches. Neighbours with

@@ -35,6 +35,8 @@ TEST(RoundedMath, IsRightToTheLastPlace) {
     Output(apply<TanhOp>(X(1e-3)) * 3.0);
     Output(X(7) / X(300));
     Output(X(5) / apply<SqrtOp>(X(1e4)));
+    Output(apply<ErfOp>(X(1e-3)));
+    G.output(G.convert(apply<ErfOp>(X(1e6)) + 1.0, Half), {.Absolute = 2});
     // Whatever follows in f32 keeps its accuracy.
     Expr Shared = apply<TanhOp>(X(4));
     Output(Shared);
@@ -59,6 +61,9 @@ TEST(RoundedMath, SlopesNearSaturation) {
     Add([](Expr X) { return apply<TanhOp>(X); });
     Add([](Expr X) { return X * apply<SigmoidOp>(X); });
     Add([](Expr X) { return gelu(X); });
+    Add([](Expr X) {
+      return 0.5 * X * (1.0 + apply<ErfOp>(X * std::sqrt(0.5)));
+    });
   }
   expectConforms(G);
 }

@@ -59,6 +59,19 @@ static void approximate(ModuleOp Module, FastMathFlags Flag,
   });
 }
 
+/// 1 - erf(x) is 2 to a polynomial of x, within 2^-23 for every x from 0 up.
+/// These are a minimax fit, from the eighth power down to the first.
+static Reg errorFunction(Reg X) {
+  constexpr std::array Coefficients{
+      -2.65670988e-5, 3.05448106e-4, -1.08136004e-3, -1.36800134e-3,
+      2.87090726e-2,  -0.1486606,    -0.918384552,   -1.62791038};
+  Code &C = X.code();
+  Reg Size = C.make<math::AbsFOp>(X), Sum = C.real(Coefficients.front());
+  for (double Next : llvm::drop_begin(Coefficients))
+    Sum = fusedMultiplyAdd(Sum, Size, C.real(Next));
+  return C.make<math::CopySignOp>(C.real(1) - powerOfTwo(Sum * Size), X);
+}
+
 static Reg roundInPairs(arith::TruncFOp Op, Code &C) {
   Reg X = C(Op.getIn());
   Type Half = C(Op).element();
@@ -108,6 +121,7 @@ void selectInstructions(ModuleOp Module, unsigned Chip) {
     return powerOfTwo(X * std::numbers::log2e);
   });
   approximate<math::TanhOp>(Module, FastMathFlags::afn, hyperbolicTangent);
+  approximate<math::ErfOp>(Module, FastMathFlags::afn, errorFunction);
   approximate<math::RsqrtOp>(Module, FastMathFlags::afn, reciprocalRoot);
   approximate<arith::DivFOp>(Module, FastMathFlags::afn, reciprocal);
   approximate<arith::DivFOp>(Module, FastMathFlags::arcp, reciprocalOfAny);

@@ -118,7 +118,8 @@ def RelaxMathPass : Pass<"ingot-relax-math", "::mlir::ModuleOp"> {
   let description = [{
     Exponentials, sigmoids, divisions and inverse roots that reach nothing in f32
     are marked `nn.approximate`. So is a `tanh` that is only multiplied on its way
-    to bf16. One that is added to 1, as in GELU, has become a sigmoid.
+    to bf16, and an `erf` that is added to 1, as in GELU. A `tanh` that is added to 1
+    has become a sigmoid.
   }];
 }
 

@@ -133,6 +133,7 @@ static bool relax(Operation *Op, Slack Allowed) {
     }
   }
   if (!isa<ExpOp, SigmoidOp, DivOp>(Op) &&
+      !(isa<ErfOp>(Op) && llvm::all_of(Op->getUsers(), addsOne)) &&
       !(isa<TanhOp>(Op) && Allowed == Slack::Coarse))
     return false;
   mark(B(Op->getResult(0)));

@@ -87,10 +87,13 @@ static void lower(kernel::FuncOp Kernel) {
   Operation *Func = Body->getParentOp();
   Facts.attachTo(Func);
   Func->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), C.getUnitAttr());
-  if (BlockRegisters / Facts.Lanes < MostRegisters)
+  // The largest blocks walk long rows. Two must fit side by side, so that one
+  // loads while the other waits at a barrier.
+  int64_t Registers =
+      BlockRegisters / Facts.Lanes / (Facts.Lanes == MostLanes ? 2 : 1);
+  if (Registers < MostRegisters)
     Func->setAttr(NVVM::NVVMDialect::getMaxnregAttrName(),
-                  C.getI32IntegerAttr(
-                      static_cast<int32_t>(BlockRegisters / Facts.Lanes)));
+                  C.getI32IntegerAttr(static_cast<int32_t>(Registers)));
   // Ranges and not launch bounds, which make ptxas spill to gain occupancy.
   auto Below = [&](int64_t Limit) {
     return C.getAttr<LLVM::ConstantRangeAttr>(32, 0, Limit);

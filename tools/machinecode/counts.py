@@ -1,0 +1,118 @@
+"""Prints what the machine code of CUDA kernels takes: instructions, registers and spills.
+
+It needs no GPU, and fails if a count is over its limit or a kernel spills.
+"""
+
+import argparse
+import math
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from benchmarks.environment import ROOT, CommandError, find_ingot, run
+from benchmarks.table import Table
+from machinecode.kernels import Kernel, assemble
+
+# The 16-bit numbers in one 16-byte load.
+VECTOR = 8
+
+
+def define(file: str, **values: object) -> tuple[str, ...]:
+    words = [word for name, value in values.items() for word in ("-D", f"{name}={value}")]
+    return (str(ROOT / file), "-D", "precision=bf16", *words)
+
+
+ACTIVATION = "tools/machinecode/activation.ingot"
+LLAMA = {"vocab": 128256, "width": 2048, "hidden": 8192, "heads": 32, "kv_heads": 8}
+# Further layers would only share these kernels.
+MODELS = {
+    "GPT-2": define("models/gpt2.ingot", batch=16, context=1024, depth=3),
+    "Llama": define("models/llama.ingot", batch=8, context=2048, depth=3, **LLAMA),
+    "ResNet": define("models/resnet.ingot", batch=256),
+    "tanh GELU": define(ACTIVATION, activation="tanh_gelu"),
+    "erf GELU": define(ACTIVATION, activation="erf_gelu"),
+}
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The shortest routine of `model` that holds `pattern`. It reads `inputs` 16-bit tensors."""
+
+    title: str
+    model: str
+    pattern: str
+    inputs: int = 1
+    limit: float = math.inf
+
+
+PROBES = [
+    Probe("Loss and its gradient, GPT-2", "GPT-2", "expsum", limit=30),
+    Probe("Loss and its gradient, Llama", "Llama", "expsum", limit=30),
+    Probe("GELU, tanh form", "tanh GELU", "nn.sigmoid", limit=15),
+    Probe("GELU, erf form", "erf GELU", "nn.erf"),
+    Probe("SwiGLU", "Llama", "nn.sigmoid", inputs=2),
+]
+
+
+def count_per_element(kernel: Kernel, inputs: int, elements_per_thread: float) -> float:
+    """An upper bound. Code outside loops counts as if all of it ran. A kernel has at most two
+    walks, one that stores and one that does not, and each counts as its worst loop, since ptxas
+    leaves an unrolled loop and one for the rest."""
+    walks: dict[bool, float] = {}
+    for loop in kernel.loops:
+        if loads := sum(bool(re.match(r"LDG\S*\.128", text)) for text in loop):
+            stores = any(text.startswith("STG") for text in loop)
+            walks[stores] = max(walks.get(stores, 0), len(loop) * inputs / (loads * VECTOR))
+        elif len(loop) > 1:
+            raise CommandError("a loop has no 16-byte load, so its elements cannot be counted")
+    return sum(walks.values()) + len(kernel.straight) / elements_per_thread
+
+
+def find_routine(routines: str, pattern: str) -> tuple[str, int]:
+    """Its name, and the elements of its largest result."""
+    every = re.findall(r"nn\.routine \w+ @(\w+)(.*?)nn\.yield ([^\n]*)", routines, re.DOTALL)
+    for name, body, results in sorted(every, key=lambda routine: len(routine[1])):
+        shapes = re.findall(r"tensor<([\dx]+)xbf16>", results)
+        if pattern in body and shapes:
+            return name, max(math.prod(map(int, shape.split("x"))) for shape in shapes)
+    raise CommandError(f"no routine has {pattern}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--chip", default="sm_90", help="(default: %(default)s)")
+    parser.add_argument("--ingot", type=Path, help="the compiler (default: build it)")
+    options = parser.parse_args()
+    ingot = find_ingot(options.ingot)
+    models = {name: (*words, "--target", f"cuda:{options.chip}") for name, words in MODELS.items()}
+
+    @cache
+    def kernels(model: str) -> dict[str, Kernel]:
+        return assemble(ingot, models[model], options.chip)
+
+    faults = []
+    table = Table(["Kernel".ljust(28), "Instructions an element", "Limit", "Registers"])
+    for probe in PROBES:
+        stage = [ingot, "ir", *models[probe.model], "--after"]
+        name, elements = find_routine(run([*stage, "merge-launches"]), probe.pattern)
+        grid = re.search(rf"@{name} groups (\d+) lanes (\d+)", run([*stage, "emit-kernels"]))
+        if not grid:
+            raise CommandError(f"{probe.title} has no kernel of its own")
+        kernel = kernels(probe.model)[name]
+        count = count_per_element(kernel, probe.inputs, elements / int(grid[1]) / int(grid[2]))
+        limit = f"{probe.limit:g}" if math.isfinite(probe.limit) else "-"
+        table.print_row([probe.title, f"{count:.1f}", limit, str(kernel.registers)])
+        if count > probe.limit:
+            faults.append(f"{probe.title} is over its limit")
+
+    print()
+    table = Table(["Model".ljust(9), "Kernels", "Most registers", "Spilled bytes"])
+    for model in models:
+        every = kernels(model)
+        registers = max(kernel.registers for kernel in every.values())
+        spilled = sum(kernel.spilled_bytes for kernel in every.values())
+        table.print_row([model, str(len(every)), str(registers), str(spilled)])
+        faults += [f"{name} of {model} spills" for name in every if every[name].spilled_bytes]
+    sys.exit("\n".join(faults) or None)
