@@ -49,6 +49,12 @@ LLAMA = Case(
     {"vocab": 1030, "width": 32, "hidden": 48, "heads": 4, "kv_heads": 2, "depth": 1}
     | {"context": 16, "batch": 2, **STEPS},
 )
+# The library applies this one's GELU, and sums the gradients of its biases.
+GPT2 = Case(
+    "models/gpt2.ingot",
+    {"vocab": 1030, "width": 64, "heads": 2, "depth": 1, "positions": 40, "context": 40}
+    | {"batch": 2, **STEPS},
+)
 MLP = Case(
     "models/mlp.ingot",
     {"hidden": 16, "batch": 8, **STEPS, "optimizer": "sgd(0.05)"},
@@ -59,6 +65,7 @@ CNN = Case("test/images/Inputs/small.ingot", {})
 CASES = {
     layout.SMALL: {
         **{f"gpt-{precision}": GPT.changed(precision=precision) for precision in BOUNDS},
+        "gpt2-bf16": GPT2.changed(precision="bf16"),
         "llama-bf16": LLAMA.changed(precision="bf16"),
         "mlp-f32": MLP,
         "cnn-f32": CNN.changed(norm="batch_norm"),
@@ -69,6 +76,7 @@ CASES = {
         "recomputation": LLAMA.changed(depth=4, recompute="full"),
         "plain-attention-f32": GPT.changed(attention="plain"),
         "plain-attention-bf16": GPT.changed(attention="plain", precision="bf16"),
+        "gpt2-f16": GPT2.changed(precision="f16"),
         "cnn-f16": CNN.changed(precision="f16"),
         "cnn-tf32": CNN.changed(precision="tf32"),
     },
@@ -79,7 +87,7 @@ CASES = {
     },
 }
 
-SANITIZED = ["gpt-bf16", "gpt-f32", "llama-bf16", "cnn-f32"]
+SANITIZED = ["gpt-bf16", "gpt-f32", "gpt2-bf16", "llama-bf16", "cnn-f32", "cnn-bf16"]
 
 
 def write_data(folder: Path) -> None:

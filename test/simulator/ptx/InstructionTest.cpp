@@ -126,6 +126,8 @@ TEST(Instruction, FloatArithmetic) {
       {"sin.approx.f32 %r0, 0f3FC90FDB", 0x3F800000},
       {"cos.approx.f32 %r0, 0f40490FDB", 0xBF800000},
       {"tanh.approx.f32 %r0, 0fFF800000", 0xBF800000},
+      // 11 bits of 0x3F42F7D6.
+      {"tanh.approx.f32 %r0, 0f3F800000", 0x3F430000},
       {"neg.f32 %r0, 0f00000000", 0x80000000},
       {"abs.f32 %r0, 0fC0000000", 0x40000000},
       {"copysign.f32 %r0, 0fBF800000, 0f40000000", 0xC0000000},

@@ -143,6 +143,19 @@ TEST(Fault, OutOfBounds) {
     expectFault(OutOfBounds, Body);
 }
 
+TEST(Fault, DynamicSharedMemoryEndsWhereTheLaunchSays) {
+  std::string Text =
+      testModule("st.shared.b32 [s+8], 5; ld.shared.b32 %r0, [s+8];"
+                 "st.global.b32 [%buffer], %r0;");
+  Text.insert(Text.find(".visible"), ".extern .shared .align 16 .b8 s[];");
+  TestDevice D;
+  D.DynamicShared = 12;
+  D.runModule(Text);
+  EXPECT_EQ(D.Words[0], 5);
+  D.DynamicShared = 8;
+  faultOf(OutOfBounds, [&] { D.runModule(Text); });
+}
+
 TEST(Fault, Misaligned) {
   expectFault(Misaligned, "st.global.v4.b32 [%buffer+8], {0, 0, 0, 0};");
   expectFault(Misaligned, ".shared .align 4 .b8 s[16]; st.shared.b64 [s], 0;");

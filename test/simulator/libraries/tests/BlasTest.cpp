@@ -191,6 +191,30 @@ TEST_F(Blas, AddsTheBiasBeforeTheActivation) {
   expectReport("multiples of 8");
 }
 
+TEST_F(Blas, MultipliesByTheSlopeOfGelu) {
+  describe(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_DGELU);
+  describe(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER,
+           upload(Floats{0, 20, 0, 0, 0, 0, 0, 0, -20, 1}));
+  describe(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(8));
+  EXPECT_THAT(result(), Pointwise(FloatNear(1e-3), Floats{2, 10, 0, -1.083}));
+}
+
+TEST_F(Blas, SumsAnOperandOnlyAcrossItsColumns) {
+  CUdeviceptr Sums = upload(Floats(2));
+  describe(CUBLASLT_MATMUL_DESC_BIAS_POINTER, Sums);
+  describe(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BGRADA);
+  EXPECT_EQ(result(), (Floats{4, 10, -1, -1}));
+  EXPECT_EQ(download<float>(Sums, 2), (Floats{6, 15}));
+
+  describe(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BGRADB);
+  choose();
+  EXPECT_EQ(Found, 0);
+  B = matrix(Floats{1, 0, 0, 1, 1, -1}, 2, 3, 2);
+  describe(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_T);
+  EXPECT_EQ(result(), (Floats{4, 10, -1, -1}));
+  EXPECT_EQ(download<float>(Sums, 2), (Floats{2, 0}));
+}
+
 TEST_F(Blas, TooSmallALeadingDimensionIsCaught) {
   B = matrix(Floats(6), 3, 2, 2);
   EXPECT_EQ(choose(), Invalid);

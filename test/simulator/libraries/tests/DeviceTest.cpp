@@ -69,6 +69,29 @@ TEST_F(Kernels, TooLargeABlockIsRefusedAtOnce) {
   ok(cuStreamSynchronize(Main));
 }
 
+TEST_F(Kernels, MustAskForMoreSharedMemoryThanTheDefault) {
+  CUfunction Function = nullptr;
+  ok(cuModuleGetFunction(&Function, Module, "increment"));
+  CUdeviceptr Source = upload(ramp(0)), Target = allocate();
+  uint64_t Number = 0;
+  void *Arguments[] = {&Source, &Target, &Number};
+  auto Launch = [&] {
+    return cuLaunchKernel(Function, 1, 1, 1, Count, 1, 1, 50000, Main,
+                          Arguments, nullptr);
+  };
+  auto Allow = [&](int Bytes) {
+    return cuFuncSetAttribute(
+        Function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Bytes);
+  };
+  EXPECT_EQ(Launch(), CUDA_ERROR_INVALID_VALUE);
+  expectReport("may have only 49152 bytes");
+  EXPECT_EQ(Allow(1 << 20), CUDA_ERROR_INVALID_VALUE);
+  expectReport("this chip cannot give");
+  ok(Allow(50000));
+  ok(Launch());
+  EXPECT_EQ(download(Target), ramp(1));
+}
+
 TEST_F(Kernels, AFaultThatNothingWaitsForIsStillFound) {
   ok(launch("increment", Main, 0, allocate()));
   EXPECT_EQ(cuDevicePrimaryCtxRelease(0), CUDA_ERROR_ILLEGAL_ADDRESS);
