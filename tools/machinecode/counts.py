@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from benchmarks.environment import ROOT, CommandError, find_ingot, run
+from benchmarks.environment import ROOT, Command, CommandError, find_ingot, run
 from benchmarks.table import Table
 from machinecode.kernels import Kernel, assemble
 
@@ -95,7 +95,7 @@ def main() -> None:
     faults = []
     table = Table(["Kernel".ljust(28), "Instructions an element", "Limit", "Registers"])
     for probe in PROBES:
-        stage = [ingot, "ir", *models[probe.model], "--after"]
+        stage: Command = [ingot, "ir", *models[probe.model], "--after"]
         name, elements = find_routine(run([*stage, "merge-launches"]), probe.pattern)
         grid = re.search(rf"@{name} groups (\d+) lanes (\d+)", run([*stage, "emit-kernels"]))
         if not grid:

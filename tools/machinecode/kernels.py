@@ -7,7 +7,15 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.environment import BUILD, ROOT, Command, CommandError, run, run_aloud, scratch_folder
+from benchmarks.environment import (
+    BUILD,
+    ROOT,
+    Command,
+    CommandError,
+    run,
+    run_aloud,
+    scratch_folder,
+)
 
 FUNCTION = re.compile(r"^\.text\.(\w+):$(.*?)(?=^//-|\Z)", re.MULTILINE | re.DOTALL)
 LINE = re.compile(r"^(\.L\w+):$|^\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?(\w.*?) ?;", re.MULTILINE)
