@@ -56,17 +56,24 @@ PROBES = [
 ]
 
 
+def count_loaded(code: list[str], inputs: int) -> float:
+    """The elements of each input that one run of `code` loads."""
+    return sum(bool(re.match(r"LDG\S*\.128", text)) for text in code) * VECTOR / inputs
+
+
 def count_per_element(kernel: Kernel, inputs: int, elements_per_thread: float) -> float:
     """An upper bound. Code outside loops counts as if all of it ran. A kernel has at most two
     walks, one that stores and one that does not, and each counts as its worst loop, since ptxas
     leaves an unrolled loop and one for the rest."""
     walks: dict[bool, float] = {}
     for loop in kernel.loops:
-        if loads := sum(bool(re.match(r"LDG\S*\.128", text)) for text in loop):
+        if loaded := count_loaded(loop, inputs):
             stores = any(text.startswith("STG") for text in loop)
-            walks[stores] = max(walks.get(stores, 0), len(loop) * inputs / (loads * VECTOR))
+            walks[stores] = max(walks.get(stores, 0), len(loop) / loaded)
         elif len(loop) > 1:
             raise CommandError("a loop has no 16-byte load, so its elements cannot be counted")
+    if not walks and count_loaded(kernel.straight, inputs) < elements_per_thread:
+        raise CommandError("a kernel has too few loads for its elements, and no loop was found")
     return sum(walks.values()) + len(kernel.straight) / elements_per_thread
 
 

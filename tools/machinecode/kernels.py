@@ -55,7 +55,7 @@ def split_loops(listing: str) -> tuple[list[list[str]], list[str]]:
             labels[label] = len(code)
         elif not instruction.startswith("NOP"):
             code.append(instruction)
-            branch = re.match(r"BRA .*\((\.L\w+)\)", instruction)
+            branch = re.match(r"BRA\b.*\((\.L\w+)\)", instruction)
             if branch and branch[1] in labels:
                 start = labels[branch[1]]
                 spans = [span for span in spans if span.start < start] + [range(start, len(code))]
