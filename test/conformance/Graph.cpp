@@ -110,6 +110,14 @@ Expr Graph::coarse(Sizes Shape, Type Element) {
   return input(std::move(Values));
 }
 
+Expr Graph::cyclic(Sizes Shape, Type Element) {
+  std::array<double, 1009> Cycle;
+  for (double &Each : Cycle)
+    Each = drawInteger(-8, 8) / 8.0;
+  return tabulate(Shape, Element,
+                  [&](int64_t I) { return Cycle[I % std::ssize(Cycle)]; });
+}
+
 Tensor Graph::valueOf(Value V) const {
   Operation *Op = V.getDefiningOp();
   if (isa<ReadOp>(Op))

@@ -62,6 +62,9 @@ public:
   /// Eighths from -1 to 1, or any values of a type that is no float. Sums of up
   /// to 2^18 of these, or of their products, are exact in f32 in any order.
   nn::Expr coarse(Sizes Shape, mlir::Type Element);
+  /// Coarse floats that repeat after a prime number of places. A large case of
+  /// these takes little room in the bundle that goes to a GPU.
+  nn::Expr cyclic(Sizes Shape, mlir::Type Element);
   /// An input that holds the interpreter's value of \p V.
   nn::Expr precompute(mlir::Value V) { return input(valueOf(V)); }
 

@@ -58,10 +58,10 @@ TEST(Conv, SixteenBitOperandsAroundTiles) {
   // So many pixels take taller tiles, and the weight's gradient is in parts.
   const Shape X{3, 105, 107, 8}, W{8, 8, 1, 2}, Y{3, 105, 106, 8};
   const Shape Ones{1, 1}, Zeros{0, 0};
-  Expr Image = G.coarse(X, G.F16);
+  Expr Image = G.cyclic(X, G.F16);
   auto Build = [&](auto Op, Sizes Result, Sizes Rhs) {
     return G.make<decltype(Op)>(RankedTensorType::get(Result, G.F32), Image,
-                                G.coarse(Rhs, G.F16), Ones, Zeros, Ones, 1,
+                                G.cyclic(Rhs, G.F16), Ones, Zeros, Ones, 1,
                                 Precision::F16);
   };
   G.output(apply<ReluOp>(Build(ConvOp(), Y, W) + G.coarse({8}, G.F32)));

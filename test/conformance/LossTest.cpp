@@ -37,8 +37,10 @@ TEST(Loss, OfRowsInRegistersAndLongerOnes) {
     Graph G;
     G.setPrecision(Format);
     Type Element = Format == Precision::F32 ? G.F32 : G.BF16;
-    for (int64_t Columns : {1024, 1027, 2056, 8200, 8203, 32776})
+    for (int64_t Columns : {1024, 1027, 2056})
       addLoss(G, G.uniform({3, Columns}, Element, -4, 4), 8);
+    for (int64_t Columns : {8200, 8203, 32776})
+      addLoss(G, G.precompute(G.cyclic({3, Columns}, Element) * 4.0), 8);
     addLoss(G, G.uniform({3, 1032}, G.F16, -2, 2), 4);
     expectConforms(G);
   }

@@ -126,8 +126,8 @@ TEST(Rows, OfLengthsAroundWarpsAndBlocks) {
 TEST(Rows, ThatAreAlsoSummedDownTheirColumns) {
   Graph G;
   G.setPrecision(Precision::BF16);
-  Expr X = G.toF32(G.coarse({8192, 72}, G.BF16)),
-       Y = G.toF32(G.coarse({8192, 72}, G.BF16));
+  Expr X = G.toF32(G.cyclic({8192, 72}, G.BF16)),
+       Y = G.toF32(G.cyclic({8192, 72}, G.BF16));
   Expr Centred = X - G.reduceRows(Reduction::Max, X + Y);
   G.output(G.convert(Centred, G.BF16));
   G.output(G.reduce(Reduction::Sum, Centred, 0));
