@@ -7,32 +7,28 @@ import argparse
 import math
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from benchmarks.environment import ROOT, Command, CommandError, find_ingot, run
+from benchmarks.environment import ROOT, CommandError, find_ingot
 from benchmarks.table import Table
+from benchmarks.trainer import Compiler
+from benchmarks.workloads import GPU_WORKLOADS
 from machinecode.kernels import Kernel, assemble
 
 # The 16-bit numbers in one 16-byte load.
 VECTOR = 8
 
-
-def define(file: str, **values: object) -> tuple[str, ...]:
-    words = [word for name, value in values.items() for word in ("-D", f"{name}={value}")]
-    return (str(ROOT / file), "-D", "precision=bf16", *words)
-
-
-ACTIVATION = "tools/machinecode/activation.ingot"
-LLAMA = {"vocab": 128256, "width": 2048, "hidden": 8192, "heads": 32, "kv_heads": 8}
+ACTIVATION = ROOT / "tools/machinecode/activation.ingot"
 # Further layers would only share these kernels.
-MODELS = {
-    "GPT-2": define("models/gpt2.ingot", batch=16, context=1024, depth=3),
-    "Llama": define("models/llama.ingot", batch=8, context=2048, depth=3, **LLAMA),
-    "ResNet": define("models/resnet.ingot", batch=256),
-    "tanh GELU": define(ACTIVATION, activation="tanh_gelu"),
-    "erf GELU": define(ACTIVATION, activation="erf_gelu"),
+MODELS: dict[str, tuple[Path, Mapping[str, object]]] = {
+    "GPT-2": (ROOT / "models/gpt2.ingot", GPU_WORKLOADS["gpt2"].defines() | {"depth": 3}),
+    "Llama": (ROOT / "models/llama.ingot", GPU_WORKLOADS["llama"].defines() | {"depth": 3}),
+    "ResNet": (ROOT / "models/resnet.ingot", {"batch": 256}),
+    "tanh GELU": (ACTIVATION, {"activation": "tanh_gelu"}),
+    "erf GELU": (ACTIVATION, {"activation": "erf_gelu"}),
 }
 
 
@@ -92,19 +88,22 @@ def main() -> None:
     parser.add_argument("--chip", default="sm_90", help="(default: %(default)s)")
     parser.add_argument("--ingot", type=Path, help="the compiler (default: build it)")
     options = parser.parse_args()
-    ingot = find_ingot(options.ingot)
-    models = {name: (*words, "--target", f"cuda:{options.chip}") for name, words in MODELS.items()}
+    compiler = Compiler(find_ingot(options.ingot), f"cuda:{options.chip}")
+
+    @cache
+    def stage(model: str, after: str) -> str:
+        file, defines = MODELS[model]
+        return compiler.print_ir(file, {"precision": "bf16", **defines}, after)
 
     @cache
     def kernels(model: str) -> dict[str, Kernel]:
-        return assemble(ingot, models[model], options.chip)
+        return assemble(stage(model, "assembly"), options.chip)
 
     faults = []
     table = Table(["Kernel".ljust(28), "Instructions an element", "Limit", "Registers"])
     for probe in PROBES:
-        stage: Command = [ingot, "ir", *models[probe.model], "--after"]
-        name, elements = find_routine(run([*stage, "merge-launches"]), probe.pattern)
-        grid = re.search(rf"@{name} groups (\d+) lanes (\d+)", run([*stage, "emit-kernels"]))
+        name, elements = find_routine(stage(probe.model, "merge-launches"), probe.pattern)
+        grid = re.search(rf"@{name} groups (\d+) lanes (\d+)", stage(probe.model, "emit-kernels"))
         if not grid:
             raise CommandError(f"{probe.title} has no kernel of its own")
         kernel = kernels(probe.model)[name]
@@ -116,7 +115,7 @@ def main() -> None:
 
     print()
     table = Table(["Model".ljust(9), "Kernels", "Most registers", "Spilled bytes"])
-    for model in models:
+    for model in MODELS:
         every = kernels(model)
         registers = max(kernel.registers for kernel in every.values())
         spilled = sum(kernel.spilled_bytes for kernel in every.values())

@@ -10,7 +10,6 @@ from pathlib import Path
 from benchmarks.environment import (
     BUILD,
     ROOT,
-    Command,
     CommandError,
     run,
     run_aloud,
@@ -64,10 +63,10 @@ def split_loops(listing: str) -> tuple[list[list[str]], list[str]]:
     return [code[span.start : span.stop] for span in spans], straight
 
 
-def assemble(ingot: Path, model: Command, chip: str) -> dict[str, Kernel]:
+def assemble(text: str, chip: str) -> dict[str, Kernel]:
     with scratch_folder() as folder:
         ptx, cubin = folder / "kernels.ptx", folder / "kernels.cubin"
-        ptx.write_text(run([ingot, "ir", *model, "--after", "assembly"]))
+        ptx.write_text(text)
         command = [find_ptxas(), "-v", "--gpu-name", chip, str(ptx), "-o", str(cubin)]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode != 0:
