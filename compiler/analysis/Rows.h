@@ -26,6 +26,15 @@ inline RowShare shareRows(nn::ReductionSpace Space) {
   return Space.Reduced >= 32768 ? RowShare::DoubleGroup : RowShare::Group;
 }
 
+/// The fewest lanes, from \p Least to \p Most, that take all of \p Columns at
+/// \p Each to a lane. It is a power of two.
+inline int64_t countLanesFor(int64_t Columns, int64_t Each, int64_t Least,
+                             int64_t Most) {
+  auto Busy =
+      static_cast<int64_t>(llvm::PowerOf2Ceil(llvm::divideCeil(Columns, Each)));
+  return std::clamp(Busy, Least, Most);
+}
+
 /// The lanes of a group that takes a row in vectors of \p Width, where a group
 /// has from \p Least to \p Most.
 inline int64_t countRowLanes(nn::ReductionSpace Space, int64_t Width,
@@ -35,9 +44,7 @@ inline int64_t countRowLanes(nn::ReductionSpace Space, int64_t Width,
   if (Share == RowShare::DoubleGroup && Most > 1)
     return 2 * Most;
   int64_t Each = Share == RowShare::FewLanes ? ElementsOfFewLanes : Width;
-  return std::clamp<int64_t>(static_cast<int64_t>(llvm::PowerOf2Ceil(
-                                 llvm::divideCeil(Space.Reduced, Each))),
-                             Least, Most);
+  return countLanesFor(Space.Reduced, Each, Least, Most);
 }
 
 /// A lane's registers hold this many sums for each of its columns.

@@ -3,15 +3,15 @@
 
 #include "compiler/codegen/Skeletons.h"
 
+#include "compiler/analysis/Rows.h"
+
 using namespace mlir;
 using ingot::nn::Predicate;
 
 namespace ingot {
 
 void KernelBody::fitLanesTo(int64_t Columns, int64_t Width) {
-  auto Busy = static_cast<int64_t>(
-      llvm::PowerOf2Ceil(llvm::divideCeil(Columns, Width)));
-  Shape.Lanes = std::clamp(Busy, Shape.LeastLanes, Shape.Lanes);
+  Shape.Lanes = countLanesFor(Columns, Width, Shape.LeastLanes, Shape.Lanes);
 }
 
 bool KernelBody::takesDoubleVectors(int64_t Count, int64_t Columns) {

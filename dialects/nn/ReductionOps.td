@@ -115,6 +115,10 @@ def NN_GemmOp : NN_TensorOp<"gemm", "A matmul as a library computes it",
     (`summed` $summed^)? attr-dict
     `:` functional-type(operands, results)
   }];
-  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Library; }";
+  let extraClassDeclaration = [{
+    Skeleton getSkeleton() { return Skeleton::Library; }
+    /// Whether it does more than to multiply and to add its addend.
+    bool hasEpilogue() { return getBias() || getSide() || getActivation() != Activation::None; }
+  }];
   let hasVerifier = 1;
 }

@@ -46,17 +46,17 @@ std::optional<std::vector<unsigned>> chooseChips(ArrayRef<unsigned> Installed) {
 Multiprocessor Multiprocessor::of(unsigned Chip) {
   switch (Chip) {
   case 75:
-    return {1024, 16, 64 << 10};
+    return {1024, 64 << 10};
   case 80:
-    return {2048, 32, 164 << 10};
+    return {2048, 164 << 10};
   case 87:
-    return {1536, 16, 164 << 10};
+    return {1536, 164 << 10};
   case 90:
   case 100:
   case 103:
-    return {2048, 32, 228 << 10};
+    return {2048, 228 << 10};
   default:
-    return {1536, Chip < 89 ? 16 : 24, 100 << 10};
+    return {1536, 100 << 10};
   }
 }
 

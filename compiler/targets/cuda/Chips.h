@@ -24,7 +24,7 @@ chooseChips(llvm::ArrayRef<unsigned> Installed);
 struct Multiprocessor {
   static Multiprocessor of(unsigned Chip);
 
-  int64_t Threads, Blocks, SharedBytes;
+  int64_t Threads, SharedBytes;
 };
 
 /// The shared memory that a block may take, so that two run side by side on

@@ -29,11 +29,6 @@ static OpT callOf(RoutineOp Routine) {
   return Calls.empty() ? OpT() : *Calls.begin();
 }
 
-static bool hasEpilogue(GemmOp Gemm) {
-  return Gemm.getBias() || Gemm.getSide() ||
-         Gemm.getActivation() != Activation::None;
-}
-
 static void lower(exec::LaunchOp Launch, RoutineOp Library,
                   LibraryConvOp Conv) {
   DenseMap<Value, Attribute> Slices;
@@ -92,7 +87,7 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
       Gemm.getSummed(), IsSumming ? Side : SliceAttr(),
       Sums == Element ? TypeAttr() : TypeAttr::get(Sums), Gemm.getTf32(),
       FlatSymbolRefAttr(), Library.getSymNameAttr());
-  if (hasEpilogue(Gemm)) {
+  if (Gemm.hasEpilogue()) {
     auto Present = [&](SmallVector<Attribute> Slices) {
       llvm::erase(Slices, Attribute());
       return B.getArrayAttr(Slices);
@@ -123,7 +118,7 @@ struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
           lower(Launch, Library);
     Remark.count(getOperation(), "distinct-calls", std::ssize(Libraries));
     for (auto [Name, Library] : Libraries) {
-      if (auto Gemm = callOf<GemmOp>(Library); Gemm && hasEpilogue(Gemm))
+      if (auto Gemm = callOf<GemmOp>(Library); Gemm && Gemm.hasEpilogue())
         buildFallback(Library, Gemm);
       Library.erase();
     }

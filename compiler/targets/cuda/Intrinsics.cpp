@@ -79,8 +79,7 @@ Reg reciprocalRoot(Reg X) {
 }
 
 /// For what LLVM has no intrinsic for, at least on sm_80. An instruction with
-/// no
-/// \p Result is taken to have an effect.
+/// no \p Result is taken to have an effect.
 static Reg writePtx(StringRef Text, StringRef Constraints, Reg Operand,
                     Type Result = {}) {
   Code &C = Operand.code();

@@ -45,9 +45,8 @@ static bool moveUp(GemmOp Gemm, Operation *Place) {
 GemmOp takeOverSums(GemmOp Gemm) {
   ArrayRef<int64_t> Sizes = shapeOf(Gemm.getResult());
   if (!isHalf(elementOf(Gemm.getLhs())) ||
-      !elementOf(Gemm.getResult()).isF32() || Gemm.getBias() ||
-      Gemm.getActivation() != Activation::None || Sizes[0] != 1 ||
-      Sizes[1] == 1 || Sizes[2] == 1)
+      !elementOf(Gemm.getResult()).isF32() || Gemm.hasEpilogue() ||
+      Sizes[0] != 1 || Sizes[1] == 1 || Sizes[2] == 1)
     return {};
   for (Summed Which : {Summed::Rhs, Summed::Lhs}) {
     bool IsLhs = Which == Summed::Lhs;

@@ -12,8 +12,8 @@ using namespace llvm;
 namespace ingot::cuda {
 
 /// A thread computes on scalars; only its loads and stores stay vectors, and
-/// pairs of 16-bit floats first become words. Loops
-/// are left for ptxas to unroll, which knows each chip's registers.
+/// pairs of 16-bit floats first become words. Loops are left for ptxas to
+/// unroll, which knows each chip's registers.
 static constexpr StringLiteral Optimizations =
     "nvvm-reflect,always-inline,globaldce,"
     "function(nvvm-intr-range,sroa,early-cse,instcombine<no-verify-fixpoint>,"

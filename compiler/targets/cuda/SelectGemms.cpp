@@ -85,7 +85,7 @@ struct Epilogue {
   /// With \p Half, a 16-bit type, it looks for a result and an addend of that
   /// type. Only then may the result's own type differ from the matmul's.
   Epilogue(MatmulOp Matmul, Type Half, bool TakesBias = true)
-      : First(Matmul), Half(Half), Sum(Matmul), TakesBias(TakesBias),
+      : Matmul(Matmul), Half(Half), Sum(Matmul), TakesBias(TakesBias),
         IsOneCall(asMatrices(Matmul).front() <= abi::MostMatrices) {
     // In 16 bits the graph states a rounding that the library would skip.
     if (!elementOf(Sum).isF32())
@@ -104,10 +104,10 @@ struct Epilogue {
     }
     // The library's tanh is as coarse as the operands of a tf32 matmul.
     if (!Activated && (Narrowed || Matmul.getPrecision() == Precision::TF32))
-      absorbGelu(Matmul);
+      absorbGelu();
   }
 
-  void absorbGelu(MatmulOp Matmul) {
+  void absorbGelu() {
     constexpr int64_t KeptAlignment = 8;
     bool MayKeep = shapeOf(Matmul).back() % KeptAlignment == 0;
     Value Input = result();
@@ -147,7 +147,7 @@ struct Epilogue {
     // A later matmul takes this one as its addend, so that the sum grows in one
     // buffer as its terms come.
     if (auto Term = View::dense(Other).Base.getDefiningOp<MatmulOp>();
-        Term && Other.hasOneUse() && First->isBeforeInBlock(Term))
+        Term && Other.hasOneUse() && Matmul->isBeforeInBlock(Term))
       return false;
     Addend = findAddend(Narrow ? Narrow : Other);
     return static_cast<bool>(Addend);
@@ -159,7 +159,7 @@ struct Epilogue {
     return Activated ? Activated : Sum;
   }
 
-  MatmulOp First;
+  MatmulOp Matmul;
   Type Half;
   /// The matmul with all that is added to it, its activation, and its rounding
   /// to 16 bits. That follows a ReLU, and precedes a GELU.
@@ -275,8 +275,7 @@ struct SelectGemms : impl::SelectGemmsPassBase<SelectGemms> {
     getOperation().walk([&](GemmOp Gemm) {
       if (isInStep(Gemm)) {
         ++Calls;
-        Epilogues += Gemm.getAddend() || Gemm.getBias() || Gemm.getSide() ||
-                     Gemm.getActivation() != Activation::None;
+        Epilogues += Gemm.getAddend() || Gemm.hasEpilogue();
       }
       if (Value Addend = Gemm.getAddend())
         Gemm.getAddendMutable().assign(View::dense(Addend).Base);
