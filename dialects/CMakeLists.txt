@@ -8,6 +8,8 @@ ingot_tablegen(nn/Base.td nn/Enums.h.inc -gen-enum-decls)
 ingot_tablegen(nn/Base.td nn/Enums.cpp.inc -gen-enum-defs)
 ingot_tablegen(nn/Base.td nn/Interfaces.h.inc -gen-op-interface-decls)
 ingot_tablegen(nn/Base.td nn/Interfaces.cpp.inc -gen-op-interface-defs)
+ingot_tablegen(nn/Base.td nn/Types.h.inc -gen-typedef-decls -typedefs-dialect=nn)
+ingot_tablegen(nn/Base.td nn/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=nn)
 ingot_tablegen(kernel/Ops.td kernel/Types.h.inc -gen-typedef-decls -typedefs-dialect=kernel)
 ingot_tablegen(kernel/Ops.td kernel/Types.cpp.inc -gen-typedef-defs -typedefs-dialect=kernel)
 ingot_tablegen(exec/Enums.td exec/Enums.h.inc -gen-enum-decls)
@@ -22,10 +24,12 @@ add_library(IngotDialects STATIC
   exec/Verifiers.cpp
   kernel/Ops.cpp
   nn/Axes.cpp
+  nn/AxisRules.cpp
   nn/Builder.cpp
   nn/CompositeOps.cpp
   nn/Dialect.cpp
   nn/ElementwiseOps.cpp
+  nn/Loops.cpp
   nn/ProgramOps.cpp
   nn/ReductionOps.cpp
   nn/ShapeOps.cpp

@@ -1,4 +1,4 @@
-ingot_embed(entries models/lib activations attention images layers losses optimizers recurrent
+ingot_embed(entries models/lib activations attention images layers losses metrics optimizers recurrent
             tensors)
 configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
@@ -11,6 +11,7 @@ add_library(IngotFrontend STATIC
   builtins/Elementwise.cpp
   builtins/Indexing.cpp
   builtins/Language.cpp
+  builtins/Loops.cpp
   builtins/Operators.cpp
   builtins/Probabilities.cpp
   builtins/Readers.cpp
@@ -23,6 +24,7 @@ add_library(IngotFrontend STATIC
   elaborate/Calls.cpp
   elaborate/Elaborator.cpp
   elaborate/Expressions.cpp
+  elaborate/Loops.cpp
   elaborate/Names.cpp
   elaborate/Persistents.cpp
   elaborate/Scopes.cpp

@@ -6,7 +6,6 @@
 #include "frontend/recipe/Secrets.h"
 #include "frontend/recipe/Update.h"
 #include "frontend/syntax/Limits.h"
-#include "runtime/abi/Names.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
 
@@ -24,30 +23,9 @@ public:
 
   const Findings &findings() const override { return E.findings(); }
   BatchAxis &batchAxis() override { return E.batchAxis(); }
-  Value getFirstRow() override { return E.getFirstRow(); }
-  Value getFirstSample() override {
-    return E.readControl(abi::control::FirstSample);
-  }
 
 private:
   Elaborator E;
-};
-
-/// A base, so that it is made before the run that uses it.
-struct OwnCompilation {
-  OwnCompilation(const Compilation &Shared, int64_t Rows)
-      : Silent(llvm::nulls()), Own(Shared.apart(Silent, Rows)) {}
-
-  Reporter Silent;
-  Compilation Own;
-};
-
-struct RunApart final : OwnCompilation, ModelRun {
-  RunApart(Compilation &Shared, Block &Graph, int64_t Rows)
-      : OwnCompilation(Shared, Rows),
-        ModelRun(Own, Graph, /*Training=*/true, Rows) {
-    Shared.Spans.insert_range(Own.Spans);
-  }
 };
 } // namespace
 
@@ -62,9 +40,7 @@ std::unique_ptr<Elaboration> Model::run(Block &Graph, bool Training,
   return std::make_unique<ModelRun>(Shared, Graph, Training, Rows);
 }
 
-std::unique_ptr<Elaboration> Model::runApart(Block &Graph, int64_t Rows) {
-  return std::make_unique<RunApart>(Shared, Graph, Rows);
-}
+std::optional<int64_t> Model::normGroup() const { return Shared.NormGroup; }
 
 void Model::declareFingerprints(OpBuilder &B) const {
   frontend::declareFingerprints(B, Module->getLoc(), Shared);
@@ -95,11 +71,13 @@ void Model::warn(const Remark &Warning) const {
 
 static OwningOpRef<ModuleOp> buildModule(Compilation &Shared,
                                          std::optional<int64_t> MicroBatch,
+                                         bool NormsByPart,
                                          function_ref<void(Model &)> Assemble) {
   Span Start = Shared.Source.start();
   OwningOpRef<ModuleOp> Module = ModuleOp::create(
       Shared.locate(Start), llvm::sys::path::stem(Start.File->name()));
-  Model Declared(Shared, *Module, declareHost(Shared, *Module, MicroBatch));
+  Model Declared(Shared, *Module,
+                 declareHost(Shared, *Module, MicroBatch, NormsByPart));
   refuseCredentials(*Module);
   Assemble(Declared);
   // Last, so that a model can be drafted and checked before it has data.
@@ -128,7 +106,7 @@ OwningOpRef<ModuleOp> elaborate(MLIRContext &Context, Snapshot &Source,
         Source.Files = Parsed.texts();
       }
       Compilation Shared(Context, Parsed, Out, Source.Used);
-      Module = buildModule(Shared, MicroBatch, Assemble);
+      Module = buildModule(Shared, MicroBatch, Source.NormsByPart, Assemble);
     } catch (const ModelError &Failure) {
       Out.report(Failure);
     }

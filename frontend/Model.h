@@ -25,13 +25,6 @@ public:
 
   virtual const Findings &findings() const = 0;
   virtual BatchAxis &batchAxis() = 0;
-
-  // These two append to its graph.
-
-  /// The row of the inputs at which the micro-batch starts.
-  virtual mlir::Value getFirstRow() = 0;
-  /// The place of that row in the whole batch.
-  virtual mlir::Value getFirstSample() = 0;
 };
 
 /// A model whose options, inputs, readers and settings are checked, and
@@ -43,6 +36,8 @@ public:
 
   mlir::ModuleOp module() const { return Module; }
   const Tuning &tuning() const { return Chosen; }
+  /// The `norm_group` setting.
+  std::optional<int64_t> normGroup() const;
   /// What the elaborations so far have declared.
   const Registry &registry() const;
 
@@ -52,8 +47,6 @@ public:
   /// run must be one that trains.
   std::unique_ptr<Elaboration> run(mlir::Block &Graph, bool Training,
                                    int64_t Rows);
-  /// The same in training, in silence, and as if nothing else had run.
-  std::unique_ptr<Elaboration> runApart(mlir::Block &Graph, int64_t Rows);
 
   /// Declares its fingerprints and the checks on its options, once all has run.
   void declareFingerprints(mlir::OpBuilder &B) const;

@@ -12,8 +12,6 @@
 using namespace ingot;
 
 int64_t ingot::alignBuffer(int64_t Free, int64_t Bytes) {
-  // cuBLASLt asks this of the shortest bias too.
-  constexpr uint64_t LeastAlignment = 16;
   uint64_t Alignment = std::clamp<uint64_t>(
       llvm::PowerOf2Ceil(Bytes), LeastAlignment, abi::ArenaAlignment);
   return static_cast<int64_t>(llvm::alignTo(Free, Alignment));

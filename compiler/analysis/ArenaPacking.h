@@ -17,6 +17,9 @@ struct Buffer {
   int64_t Offset = 0;
 };
 
+/// Of any tensor in memory. cuBLASLt asks this of the shortest bias too.
+inline constexpr uint64_t LeastAlignment = 16;
+
 /// The first offset from \p Free on at which a buffer of \p Bytes is aligned.
 int64_t alignBuffer(int64_t Free, int64_t Bytes);
 

@@ -62,6 +62,7 @@ private:
   const char *whyNotJoin(const Bundle &New, unsigned Id) const;
   FusionObstacle findObstacle(const Bundle &New) const;
   bool canFinish(unsigned Id, ArrayRef<unsigned> Needed) const;
+  bool delaysScalars(unsigned Id, ArrayRef<unsigned> Needed) const;
   void join(const Bundle &New, unsigned Id);
   std::optional<unsigned> findProducer(Value V) const;
 
@@ -79,8 +80,9 @@ private:
   /// The groups that update a global.
   DenseSet<unsigned> Updaters;
   std::optional<unsigned> LastScalarGroup;
-  /// The groups before this one are behind a fence.
+  /// The groups before this one are behind a fence or a command.
   unsigned FirstOpen = 0;
+  bool IsFenced = false;
 };
 
 } // namespace
@@ -108,6 +110,8 @@ Bundle Grouper::gather(Operation *Root, Operation *&Misaligned) const {
   New.Space.Outer = countOf(Root->getResult(0));
   if (auto Kernel = dyn_cast<Anchor>(Root))
     New.Kind = Kernel.getSkeleton();
+  if (isCommand(Root))
+    New.Kind = Skeleton::Library;
   if (auto Reduce = dyn_cast<ReduceOp>(Root))
     New.Space = Reduce.getSpace().value_or(New.Space);
 
@@ -247,11 +251,23 @@ bool Grouper::canFinish(unsigned Id, ArrayRef<unsigned> Needed) const {
          });
 }
 
+/// Whether group \p Id has scalars that a recomputation uses, and would have to
+/// wait for a later one of \p Needed. All that follows them would wait too.
+bool Grouper::delaysScalars(unsigned Id, ArrayRef<unsigned> Needed) const {
+  const FusionGroup &Group = Groups[Id];
+  return IsFenced && Group.Kind == Skeleton::Map && Group.Space.Outer == 1 &&
+         llvm::any_of(Needed, [&](unsigned Other) { return Other > Id; }) &&
+         llvm::any_of(Group.Members, [&](Operation *Member) {
+           return Stored.contains(Member->getResult(0));
+         });
+}
+
 /// Null if \p New can join the group \p Id.
 const char *Grouper::whyNotJoin(const Bundle &New, unsigned Id) const {
   const FusionGroup &Group = Groups[Id];
   if (Id < FirstOpen)
-    return "it is put off to save memory";
+    return IsFenced ? "it is put off to save memory"
+                    : "a loop or a collective lies between them";
   if (!fitsLoops(New, Group) && !(Options.Bands && fitsBands(New, Group)))
     return Group.Kind == Skeleton::Map || reduces(Group) ||
                    Group.Kind == Skeleton::Matmul
@@ -279,9 +295,9 @@ const char *Grouper::whyNotJoin(const Bundle &New, unsigned Id) const {
   }
   if (isAfterTotals(New, Group) && !canFinish(Id, Needed))
     return "it would hold a reduction up";
-  return Order.anyWaitsFor(Needed, Id)
-             ? "it also needs a result that comes later"
-             : nullptr;
+  if (Order.anyWaitsFor(Needed, Id) || delaysScalars(Id, Needed))
+    return "it also needs a result that comes later";
+  return nullptr;
 }
 
 /// About the largest value that \p New, which can join no group, takes from
@@ -337,7 +353,7 @@ void Grouper::place(Operation *Root) {
       place(Misaligned);
       continue;
     }
-    if (New.countPointers() > abi::MostPointers) {
+    if (!isCommand(Root) && New.countPointers() > abi::MostPointers) {
       cut(New);
       continue;
     }
@@ -359,8 +375,11 @@ std::vector<FusionGroup> Grouper::run() {
       place(&Op);
     if (auto Write = dyn_cast<WriteOp>(Op))
       Stored.insert(Write.getValue());
-    if (isa<FenceOp>(Op))
+    // A kernel that took in later work might have to wait for the command.
+    if (isa<FenceOp>(Op) || isCommand(&Op)) {
       FirstOpen = Groups.size();
+      IsFenced = isa<FenceOp>(Op);
+    }
   }
   for (FusionGroup &Group : Groups)
     for (Operation *Member : Group.Members)

@@ -17,7 +17,7 @@ struct FusionObstacle {
   const char *Reason = nullptr;
 };
 
-/// The ops of one kernel.
+/// The ops of one kernel, or else one loop or collective.
 ///
 /// A member is computed by this kernel alone. The kernel reads a member only
 /// where it computes it: at the same element or, in a row kernel, in the same

@@ -1,5 +1,5 @@
 /// \file
-/// Which values of a fused entry live in a global's memory.
+/// Which values of a fused graph live in the memory of a global or a variable.
 
 #ifndef INGOT_COMPILER_ANALYSIS_HOMES_H
 #define INGOT_COMPILER_ANALYSIS_HOMES_H
@@ -8,13 +8,13 @@
 
 namespace ingot {
 
-/// The global that each value of \p Entry is read from, or computed in.
+/// What each value of \p Graph is read from, or computed in.
 inline llvm::DenseMap<mlir::Value, llvm::StringRef>
-findHomes(nn::EntryOp Entry) {
+findHomes(mlir::Block &Graph) {
   llvm::DenseMap<mlir::Value, llvm::StringRef> Homes;
-  for (auto Read : Entry.getOps<nn::ReadOp>())
+  for (auto Read : Graph.getOps<nn::ReadOp>())
     Homes[Read] = Read.getGlobal();
-  for (auto Write : Entry.getOps<nn::WriteOp>())
+  for (auto Write : Graph.getOps<nn::WriteOp>())
     Homes[Write.getValue()] = Write.getGlobal();
   return Homes;
 }

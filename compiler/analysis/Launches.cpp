@@ -7,6 +7,25 @@ using namespace mlir;
 
 namespace ingot {
 
+SmallVector<exec::LaunchOp> listLaunches(Operation *List) {
+  SmallVector<exec::LaunchOp> Launches;
+  List->walk([&](exec::LaunchOp Launch) {
+    if (!isa<exec::GemmOp>(Launch->getParentOp()))
+      Launches.push_back(Launch);
+  });
+  return Launches;
+}
+
+int64_t countRuns(Operation *Op) {
+  int64_t Runs = 1;
+  while ((Op = Op->getParentOp()))
+    Runs *= llvm::TypeSwitch<Operation *, int64_t>(Op)
+                .Case<nn::LoopOp, exec::LoopOp>(
+                    [](auto Loop) { return Loop.getTimes(); })
+                .Default([](Operation *) { return 1; });
+  return Runs;
+}
+
 SmallVector<exec::SliceAttr> getResultSlices(exec::LaunchOp Launch,
                                              nn::RoutineOp Routine) {
   SmallVector<exec::SliceAttr> Slices;

@@ -8,6 +8,12 @@
 
 namespace ingot {
 
+/// The launches of \p List in order, with those of its loops.
+llvm::SmallVector<exec::LaunchOp> listLaunches(mlir::Operation *List);
+
+/// How often \p Op runs in its entry or list, by the loops around it.
+int64_t countRuns(mlir::Operation *Op);
+
 /// Where \p Launch puts each result of \p Routine. One that overwrites an
 /// argument is among the launch's updates, and any other among its writes.
 llvm::SmallVector<exec::SliceAttr> getResultSlices(exec::LaunchOp Launch,

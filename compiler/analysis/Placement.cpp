@@ -96,12 +96,12 @@ Placements::Placements(Block &Entry, bool Fuse) {
 Placement Placements::operator[](Operation *Op) const {
   if (isa<Inlinable>(Op))
     return Decided.lookup_or(Op, Placement::Inline);
-  return isa<Anchor>(Op) ? Placement::Root : Placement::Given;
+  return isa<Anchor>(Op) || isCommand(Op) ? Placement::Root : Placement::Given;
 }
 
 void Placements::markRoots(Operation &User) {
   auto Kernel = dyn_cast<Anchor>(User);
-  bool NeedsMemory = isa<WriteOp>(User) ||
+  bool NeedsMemory = isa<WriteOp>(User) || isCommand(&User) ||
                      (Kernel && Kernel.getSkeleton() == Skeleton::Library);
   for (Value Operand : User.getOperands()) {
     if (NeedsMemory) {

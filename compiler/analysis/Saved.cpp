@@ -151,7 +151,8 @@ SavedValues::Segments SavedValues::findBetweenCuts(double Share) const {
       break;
     SmallVector<Operation *> &Again = Found.emplace_back();
     for (Operation *Op : ArrayRef(Forward).slice(Start, Cut - Start))
-      if (isStored(Op) && llvm::all_of(Op->getResults(), [&](Value Result) {
+      if (isStored(Op) && !isCommand(Op) &&
+          llvm::all_of(Op->getResults(), [&](Value Result) {
             return LastUse.lookup(Result) < Cut;
           }))
         Again.push_back(Op);

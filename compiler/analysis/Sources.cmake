@@ -5,6 +5,7 @@ list(APPEND sources
   analysis/Launches.cpp
   analysis/Lifetimes.cpp
   analysis/Placement.cpp
+  analysis/Reach.cpp
   analysis/Saved.cpp
   analysis/Views.cpp
   analysis/Work.cpp)

@@ -67,6 +67,29 @@ Gradients derive(nn::Builder &B, GatherOp Op, Expr G) {
 }
 
 template <>
+Gradients derive(nn::Builder &B, PickOp Op, Expr G) {
+  Value Tables = Op.getTables();
+  Shape Joined(shapeOf(Tables).drop_front());
+  Joined.front() *= shapeOf(Tables).front();
+  Value Sums =
+      B.make<ScatterAddOp>(RankedTensorType::get(Joined, B.getF32Type()), G,
+                           B.flattenPicks(Tables, Op.getIndices()));
+  return {B.convert(B.reshape(Sums, shapeOf(Tables)), elementOf(G))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, CollectiveOp Op, Expr G) {
+  Collective Kind = Op.getKind();
+  if (Kind != Collective::AllReduce)
+    Kind = Kind == Collective::AllGather ? Collective::ReduceScatter
+                                         : Collective::AllGather;
+  return {B.convert(
+      B.make<CollectiveOp>(typeOf(Op.getInput()).clone(B.getF32Type()), Kind,
+                           B.toF32(G)),
+      elementOf(G))};
+}
+
+template <>
 Gradients derive(nn::Builder &B, ScatterAddOp Op, Expr G) {
   return {B.convert(B.make<GatherOp>(G, Op.getIndices()),
                     elementOf(Op.getUpdates()))};
@@ -97,7 +120,7 @@ Gradients derive(nn::Builder &B, MatmulOp Op, Expr G) {
 
 void attachLinearRules(MLIRContext &Context) {
   attachRules<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp,
-              ScatterAddOp, ReduceOp, MatmulOp>(Context);
+              PickOp, CollectiveOp, ScatterAddOp, ReduceOp, MatmulOp>(Context);
 }
 
 } // namespace ingot

@@ -11,8 +11,8 @@ namespace ingot {
 /// One gradient for each operand; a null or missing one is zero.
 using Gradients = llvm::SmallVector<mlir::Value>;
 
-/// The rule of \p OpT, given the gradient \p G of its result. Each family's
-/// file specializes it.
+/// The rule of \p OpT, given the gradient \p G of its first result, the only
+/// one that a model sees. Each family's file specializes it.
 template <typename OpT>
 Gradients derive(nn::Builder &B, OpT Op, nn::Expr G);
 
@@ -25,8 +25,9 @@ nn::Expr getStored(nn::Builder &B, mlir::Value Result);
 
 template <typename OpT>
 struct RuleModel : nn::Differentiable::ExternalModel<RuleModel<OpT>, OpT> {
-  Gradients pullBack(mlir::Operation *Op, nn::Builder &B, mlir::Value G) const {
-    return derive(B, llvm::cast<OpT>(Op), B(G));
+  Gradients pullBack(mlir::Operation *Op, nn::Builder &B,
+                     llvm::ArrayRef<mlir::Value> G) const {
+    return derive(B, llvm::cast<OpT>(Op), B(G.front()));
   }
 };
 

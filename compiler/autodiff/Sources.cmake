@@ -4,4 +4,6 @@ list(APPEND sources
   autodiff/CompositeRules.cpp
   autodiff/ElementwiseRules.cpp
   autodiff/LinearRules.cpp
+  autodiff/LoopRule.cpp
+  autodiff/Sweep.cpp
   autodiff/WindowRules.cpp)

@@ -3,7 +3,9 @@
 #include "compiler/analysis/Launches.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
+#include "dialects/nn/Loops.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -29,8 +31,6 @@ static Holding classify(Role Kind) {
   case Role::Optimizer:
   case Role::Average:
     return Holding::OptimizerState;
-  case Role::Carried:
-    return Holding::Gradients;
   case Role::Input:
     return Holding::Inputs;
   default:
@@ -42,23 +42,46 @@ static auto slicesIn(ArrayAttr Slices) {
   return Slices.getAsRange<SliceAttr>();
 }
 
+/// How many places \p Slice, of \p Command, takes as it moves.
+static int64_t countTurns(SliceAttr Slice, Operation *Command) {
+  SmallVector<int64_t> Times;
+  while (auto Loop = Command->getParentOfType<exec::LoopOp>()) {
+    Times.push_back(Loop.getTimes());
+    Command = Loop;
+  }
+  int64_t Turns = 1;
+  for (auto [Step, Own] : llvm::zip(Slice.getSteps(), llvm::reverse(Times)))
+    Turns *= Step == 0 ? 1 : Own;
+  return Turns;
+}
+
 namespace {
 
 /// Follows the values in the temporary arena through one list.
 class Tracker {
 public:
-  explicit Tracker(exec::CommandsOp List) {
+  Tracker(exec::CommandsOp List, const WorkTable &Routines)
+      : Routines(Routines) {
     if (List.getKind() == EntryKind::Train)
       for (auto Tensor : List.getParentOp().getOps<exec::TensorOp>())
         if (Tensor.getRole() == Role::Parameter)
           Weights.insert(Tensor.getSlice().getOffset());
   }
 
-  void visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time);
+  void visit(Block &List);
+  /// A sum that a loop has carried is of the kind that it goes into.
+  void classifySums() {
+    for (auto [Sum, Total] : llvm::reverse(Sums))
+      if (Found[Total].Kind == Holding::Gradients)
+        Found[Sum].Kind = Holding::Gradients;
+  }
 
   std::vector<Allocation> Found;
 
 private:
+  void visit(exec::LaunchOp Launch);
+  void visit(exec::LoopOp Loop);
+  void visit(exec::StartOp Start);
   Allocation *find(SliceAttr Slice) {
     auto Known = Numbers.find(Slice.getContents());
     return Slice.getArena() != Arena::Temporary || Known == Numbers.end()
@@ -66,16 +89,23 @@ private:
                : &Found[Known->second];
   }
 
+  const WorkTable &Routines;
+  /// The launches so far.
+  unsigned Time = 0;
   /// The offsets of the trained parameters.
   DenseSet<int64_t> Weights;
   /// For each contents, its place among those found.
   DenseMap<int64_t, size_t> Numbers;
+  DenseSet<size_t> Carried;
+  /// Pairs of what a loop has carried, and a result of its size made from it.
+  SmallVector<std::pair<size_t, size_t>> Sums;
 };
 
 } // namespace
 
-void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
-  // Within one entry, gradients are known by the update that reads them.
+void Tracker::visit(exec::LaunchOp Launch) {
+  RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
+  // Gradients are known by the update that reads them.
   auto IsWeight = [&](SliceAttr To) {
     return To.getArena() == Arena::Persistent &&
            Weights.contains(To.getOffset());
@@ -93,7 +123,7 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
   for (auto [Number, Result, Slice] : llvm::enumerate(
            Routine.getYielded(), getResultSlices(Launch, Routine))) {
     std::optional<unsigned> Over = Routine.getOverwritten(Number);
-    if (Slice.getArena() != Arena::Temporary)
+    if (Slice.getArena() != Arena::Temporary || find(Slice))
       continue;
     if (Allocation *Old =
             Over ? find(cast<SliceAttr>(Launch.getReads()[*Over])) : nullptr) {
@@ -103,22 +133,83 @@ void Tracker::visit(exec::LaunchOp Launch, RoutineOp Routine, unsigned Time) {
     auto Gemm = Result.getDefiningOp<GemmOp>();
     auto Conv = Result.getDefiningOp<LibraryConvOp>();
     Location Origin = Origins[Number];
+    auto Whole = cast<RankedTensorType>(Result.getType());
+    int64_t Turns = countTurns(Slice, Launch);
+    if (Turns > 1)
+      Whole = Whole.clone(prependAxis(Turns, Whole.getShape()));
     Numbers[Slice.getContents()] = Found.size();
     Found.push_back({(Gemm && Result == Gemm.getWorkspace()) ||
                              (Conv && Result == Conv.getWorkspace())
                          ? Holding::Workspaces
                          : Holding::Activations,
-                     Slice.getBytes(), Result.getType(), Origin,
-                     layerOf(Origin), Time, Time});
+                     Turns * Slice.getBytes(), Whole, Origin, layerOf(Origin),
+                     Time, Time});
   }
+  for (SliceAttr Read : slicesIn(Launch.getReads()))
+    for (SliceAttr Result : getResultSlices(Launch, Routine))
+      if (Allocation *Sum = find(Read), *Total = find(Result);
+          Sum && Total && Carried.contains(Sum - Found.data()) &&
+          Sum->Bytes == Total->Bytes)
+        Sums.emplace_back(Sum - Found.data(), Total - Found.data());
+  ++Time;
+}
+
+/// All that a turn uses of the values outside the loop lives as long as that.
+void Tracker::visit(exec::LoopOp Loop) {
+  for (auto [Old, Next] :
+       llvm::zip(slicesIn(Loop.getCarried()), slicesIn(Loop.getNext())))
+    if (Allocation *Place = find(Old))
+      Carried.insert(Numbers[Next.getContents()] = Place - Found.data());
+  unsigned First = Time;
+  visit(*Loop.getBody());
+  for (exec::LaunchOp Launch : listLaunches(Loop))
+    for (ArrayAttr Slices : {Launch.getReads(), Launch.getWrites()})
+      for (SliceAttr Slice : slicesIn(Slices))
+        if (Allocation *Used = find(Slice);
+            Used && (Used->First < First || !Slice.getSteps().empty())) {
+          Used->First = std::min(Used->First, First);
+          Used->Last = Time - 1;
+        }
+}
+
+/// A sharded update is known by its collectives, since it writes no weight.
+void Tracker::visit(exec::StartOp Start) {
+  Allocation *Source = find(*slicesIn(Start.getReads()).begin());
+  if (!Source || Start.getWrites().empty())
+    return;
+  SliceAttr Target = *slicesIn(Start.getWrites()).begin();
+  if (Start.getKind() == Collective::ReduceScatter ||
+      Target.getArena() != Arena::Temporary)
+    Source->Kind = Holding::Gradients;
+  if (Target.getArena() != Arena::Temporary)
+    return;
+  Allocation Result = *Source;
+  Result.Bytes = Target.getBytes();
+  Result.Type = RankedTensorType::get(
+      Result.Bytes / bytesOf(Start.getElement()), Start.getElement());
+  Result.First = Result.Last = Source->Last;
+  Numbers[Target.getContents()] = Found.size();
+  Found.push_back(Result);
+}
+
+void Tracker::visit(Block &List) {
+  for (Operation &Op : List)
+    llvm::TypeSwitch<Operation *>(&Op)
+        .Case<exec::LaunchOp, exec::LoopOp, exec::StartOp>(
+            [&](auto Command) { visit(Command); })
+        .Case([&](exec::WaitOp Wait) {
+          auto Start = Wait.getToken().getDefiningOp<exec::StartOp>();
+          for (SliceAttr Slice : slicesIn(Start.getReads()))
+            if (Allocation *Sent = find(Slice))
+              Sent->Last = Time - 1;
+        });
 }
 
 std::vector<Allocation> findTemporaries(exec::CommandsOp List,
                                         const WorkTable &Routines) {
-  Tracker Values(List);
-  unsigned Time = 0;
-  for (auto Launch : List.getOps<exec::LaunchOp>())
-    Values.visit(Launch, Routines.at(Launch.getKernel()).Routine, Time++);
+  Tracker Values(List, Routines);
+  Values.visit(*List.getBody());
+  Values.classifySums();
   return std::move(Values.Found);
 }
 
@@ -186,10 +277,8 @@ static void addGlobals(Footprint &Memory, ModuleOp Module,
     End = Slice.getOffset() + Slice.getBytes();
     Holding Kind = classify(Tensor.getRole());
     Memory[Kind] += Bytes;
-    // A carried global is only numbered.
-    All.push_back({Kind, Bytes, Tensor.getType(), Tensor.getLoc(),
-                   Kind == Holding::Gradients ? layerOf(Tensor.getLoc())
-                                              : Tensor.getName()});
+    All.push_back(
+        {Kind, Bytes, Tensor.getType(), Tensor.getLoc(), Tensor.getName()});
   }
 }
 

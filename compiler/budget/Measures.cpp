@@ -1,5 +1,6 @@
 #include "compiler/budget/Measures.h"
 
+#include "compiler/analysis/Launches.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -15,41 +16,39 @@ static StringRef nameKind(nn::RoutineOp Routine) {
   return Routine.getOps<nn::GemmOp>().empty() ? "convolution" : "matmul";
 }
 
-/// Collectives take effect in a list's last run alone.
 static void addList(Measures &Step, KernelTable &Kernels, exec::CommandsOp List,
                     const WorkTable &Routines, const Target &For, bool Merges) {
   auto Settings = exec::SettingsOp::of(List.getParentOp());
-  size_t Earlier = Step.Exchanges.size();
-  auto Times = static_cast<double>(List.getTimes());
-  double Once = 0;
-  for (Operation &Op : *List.getBody()) {
+  DenseMap<Operation *, size_t> Started;
+  List.walk([&](Operation *Op) {
+    int64_t Runs = countRuns(Op);
+    auto Times = static_cast<double>(Runs);
     if (auto Launch = dyn_cast<exec::LaunchOp>(Op)) {
       for (const Work &Kernel :
            Merges ? For.findLaunched(Launch, Routines)
                   : SmallVector<Work>{Routines.at(Launch.getKernel())}) {
         Step.Flops += Times * Kernel.Flops;
         Step.Bytes += Times * Kernel.Bytes;
-        Step.Launches += List.getTimes() * Kernel.Launches;
+        Step.Launches += Runs * Kernel.Launches;
         Target::Estimate Estimate = For.estimate(Kernel, Settings);
-        Once += Estimate.Seconds;
+        Step.Seconds += Times * Estimate.Seconds;
         Kernels
             .try_emplace({Kernel.Routine, std::llround(Kernel.Bytes)},
                          KernelCost{nameKind(Kernel.Routine), Launch.getLoc(),
                                     Kernel.Flops, Kernel.Bytes, Estimate})
-            .first->second.Runs += List.getTimes();
+            .first->second.Runs += Runs;
       }
     } else if (auto Start = dyn_cast<exec::StartOp>(Op)) {
-      Step.Exchanges.push_back(
-          {Start.getKind(),
-           std::max(Start.getSource().getBytes(), Start.getTarget().getBytes()),
-           Once});
-    } else if (isa<exec::WaitOp>(Op)) {
-      Step.Exchanges.push_back({std::nullopt, 0, Once});
+      Started[Op] = Step.Exchanges.size();
+      Step.Exchanges.push_back({Start.getKind(),
+                                Runs * std::max(Start.getSource().getBytes(),
+                                                Start.getTarget().getBytes()),
+                                Step.Seconds});
+    } else if (auto Wait = dyn_cast<exec::WaitOp>(Op)) {
+      Step.Exchanges.push_back({std::nullopt, 0, Step.Seconds,
+                                Started.at(Wait.getToken().getDefiningOp())});
     }
-  }
-  for (Exchange &Each : llvm::drop_begin(Step.Exchanges, Earlier))
-    Each.Seconds += Step.Seconds + (Times - 1) * Once;
-  Step.Seconds += Times * Once;
+  });
 }
 
 Measures measure(ModuleOp Module, const Target &For, bool Merges) {

@@ -8,13 +8,15 @@
 
 namespace ingot {
 
-/// The start of a collective or, with no kind, the wait for all.
+/// The start of a collective or, with no kind, the wait for one.
 struct Exchange {
   std::optional<nn::Collective> Kind;
   /// Of the whole tensor, and not of a replica's share.
   int64_t Bytes = 0;
   /// The estimated time of the step's kernels up to here.
   double Seconds = 0;
+  /// Of a wait: the place of its start among the step's exchanges.
+  size_t Start = 0;
 };
 
 /// The launches of a step that do the same work.

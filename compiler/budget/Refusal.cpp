@@ -50,6 +50,14 @@ static void printRemedies(exec::SettingsOp Settings, const Trial &Least,
           "recompute = auto, which lets the compiler keep fewer activations");
     if (Least.Chosen.MicroBatch == 1)
       Advise("smaller samples, such as a shorter context");
+    else if (Settings.getNorms())
+      Advise(
+          "norm_group = 32, or another divisor of the batch, which lets the "
+          "compiler split it: batch norm then takes its statistics over that "
+          "many samples, and so learns something else");
+    else if (Settings.getGrain() > 1 &&
+             std::cmp_equal(Least.Chosen.MicroBatch, Settings.getGrain()))
+      Advise("a smaller norm_group, since no micro-batch can be smaller");
     else if (std::optional<LocationAttr> Mixer = Settings.getMixer())
       Advise("a smaller batch, or a model that keeps samples apart: they mix "
              "at " +

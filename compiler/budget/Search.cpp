@@ -65,11 +65,12 @@ Search::Search(exec::SettingsOp Settings, Planner Plan)
       Rows(static_cast<int64_t>(Settings.getMicroBatch())),
       Given(Settings.getRecompute()) {
   // The last part is padded, so only the least size for each count of parts.
+  auto Grain = static_cast<int64_t>(Settings.getGrain());
   if (Settings.getSplittable())
-    for (int64_t Size = Rows; Size > 1;) {
-      Size =
-          llvm::divideCeilSigned(Rows, llvm::divideCeilSigned(Rows, Size - 1));
-      Sizes.push_back(Size);
+    for (int64_t Grains = Rows / Grain, Size = Grains; Size > 1;) {
+      Size = llvm::divideCeilSigned(Grains,
+                                    llvm::divideCeilSigned(Grains, Size - 1));
+      Sizes.push_back(Size * Grain);
     }
   std::ranges::reverse(Sizes);
 }

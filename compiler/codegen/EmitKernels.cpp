@@ -1,6 +1,7 @@
 /// \file
 /// Gives each routine that has a shared skeleton its kernel.
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/codegen/Dialects.h"
 #include "compiler/codegen/MergedKernel.h"
 #include "compiler/codegen/Passes.h"
@@ -100,9 +101,8 @@ struct EmitKernels : impl::EmitKernelsPassBase<EmitKernels> {
           Merged.getRoutines().getAsValueRange<FlatSymbolRefAttr>());
       emitMerged(Merged, Symbols, Shape, NarrowIndices);
     }
-    for (auto List : Module.getOps<exec::CommandsOp>())
-      for (auto Launch : List.getOps<exec::LaunchOp>())
-        Absorbed.erase(Launch.getKernel());
+    for (exec::LaunchOp Launch : listLaunches(Module))
+      Absorbed.erase(Launch.getKernel());
 
     for (auto Routine : llvm::to_vector(Module.getOps<RoutineOp>())) {
       if (!findSkeleton(Routine.getSkeleton()))

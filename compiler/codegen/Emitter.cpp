@@ -71,7 +71,6 @@ Reg Emitter::load(Value Pointer, Type Element, const Index &At) {
   }
   if (!Start)
     return fromStored(C.gather(Pointer, indices().compute(At)), Element);
-  // A tensor is aligned for any vector that it has room for.
   int64_t Width = indices().widthOf(At);
   return fromStored(C.load(Pointer, indices().compute(*Start), Width,
                            IndexTable::alignmentOf(*Start, Width)),

@@ -1,5 +1,6 @@
 #include "compiler/codegen/ToLLVM.h"
 
+#include "compiler/analysis/ArenaPacking.h"
 #include "compiler/codegen/Dialects.h"
 #include "dialects/exec/Ops.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -21,8 +22,10 @@ using namespace mlir;
 
 namespace ingot {
 
+/// No more than any tensor has: a turn's slice of a loop has only that.
 static unsigned alignmentOf(Type Accessed, uint64_t Elements = 1) {
-  return Elements * nn::bytesOf(getElementTypeOrSelf(Accessed));
+  return std::min(Elements * nn::bytesOf(getElementTypeOrSelf(Accessed)),
+                  LeastAlignment);
 }
 
 static Value addressOf(OpBuilder &B, Location Loc, Type Accessed, Value Pointer,

@@ -17,17 +17,17 @@ namespace ingot {
 static constexpr bool Optional = true;
 
 /// Each wraps the grad op, so that the earliest ends up outermost: gradients
-/// are accumulated, then all-reduced, then unscaled. Ends with entries that
+/// are accumulated, then all-reduced, then unscaled. Ends with grad ops that
 /// each hold one replica's work on one micro-batch.
 static void addTrainingPasses(Pipeline &Passes) {
   Passes.push_back({createKeepSubnormalsPass()});
+  // What it moves out of a loop gets the precision of any other op.
+  Passes.push_back({createPlanLoopsPass()});
   Passes.push_back({createMixedPrecisionPass()});
   Passes.push_back({createLossScalePass()});
   Passes.push_back({createAllReducePass()});
   Passes.push_back({createShardPass()});
   Passes.push_back({createAccumulatePass()});
-  // While a grad op is still one op, no entry can end in the middle of it.
-  Passes.push_back({createStageCollectivesPass()});
 }
 
 /// Ends with a graph of primitives that computes the whole step.
@@ -35,6 +35,7 @@ static void addGraphPasses(Pipeline &Passes, const Target &For) {
   For.addPasses(ExtensionPoint::BeforeAutodiff, Passes);
   // Composites have their own derivatives, so they are decomposed afterwards.
   Passes.push_back({createAutodiffPass()});
+  Passes.push_back({createTrimLoopsPass(), Optional});
   Passes.push_back(
       {createChunkLossPass({.RowsPerDepth = For.traits().RowsPerDepth}),
        Optional});
@@ -44,6 +45,7 @@ static void addGraphPasses(Pipeline &Passes, const Target &For) {
   Passes.push_back({createDecomposePass()});
   // A convolution has only now become matmuls.
   Passes.push_back({createNarrowMatmulsPass()});
+  Passes.push_back({createHoistInvariantsPass(), Optional});
   Passes.push_back({createSplitReductionsPass()});
   // The last to merge equal ops: fusion repeats cheap ones on purpose.
   Passes.push_back({createSimplifyPass(), Optional});
@@ -62,7 +64,7 @@ static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
   Passes.push_back({createOrderWritesPass()});
   Passes.push_back({createOutlinePass()});
   Options.For->addPasses(ExtensionPoint::AfterOutline, Passes);
-  Passes.push_back({createBucketCollectivesPass()});
+  Passes.push_back({createScheduleCollectivesPass()});
   Passes.push_back({createPlanMemoryPass()});
   Passes.push_back({createVerifyPlanPass(), Optional});
   Passes.push_back({createCountWorkPass(

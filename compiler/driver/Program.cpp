@@ -78,7 +78,8 @@ public:
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
                 exec::RequireOp, exec::SettingsOp, exec::FingerprintOp,
-                exec::WeightsOp>([&](auto Known) { add(Known); });
+                exec::WeightsOp, exec::BatchesOp>(
+              [&](auto Known) { add(Known); });
     return std::move(Program);
   }
 
@@ -139,29 +140,37 @@ private:
   void add(exec::CommandsOp Op) {
     abi::CommandList &List = listFor(Op.getKind());
     List.set_rows(Op.getRows());
-    List.set_temporary_bytes(
-        std::max<uint64_t>(List.temporary_bytes(), Op.getTemporaries()));
-    auto *Commands = List.mutable_commands();
-    if (Op.getTimes() > 1) {
-      abi::Repeat &Loop = *Commands->Add()->mutable_repeat();
-      Loop.set_times(Op.getTimes());
-      Commands = Loop.mutable_commands();
-    }
-    for (Operation &Each : *Op.getBody()) {
-      abi::Command &Command = *Commands->Add();
+    List.set_temporary_bytes(Op.getTemporaries());
+    fill(*Op.getBody(), *List.mutable_commands());
+  }
+
+  void fill(Block &List,
+            google::protobuf::RepeatedPtrField<abi::Command> &Out) {
+    // How many collectives had started, once each had.
+    DenseMap<Value, unsigned> Started;
+    for (Operation &Each : List) {
+      abi::Command &Command = *Out.Add();
       Command.set_location(encode(Each.getLoc()));
       if (Each.hasAttr(exec::BytesAttribute))
         describeWork(Each, *Command.mutable_work());
-      if (auto Gemm = dyn_cast<exec::GemmOp>(Each))
-        fill(Gemm, *Command.mutable_gemm());
-      else if (auto Conv = dyn_cast<exec::ConvOp>(Each))
-        fill(Conv, *Command.mutable_convolution());
-      else if (auto Start = dyn_cast<exec::StartOp>(Each))
-        fill(Start, *Command.mutable_collective());
-      else if (isa<exec::WaitOp>(Each))
-        Command.mutable_wait();
-      else
-        fill(cast<exec::LaunchOp>(Each), *Command.mutable_launch());
+      llvm::TypeSwitch<Operation *>(&Each)
+          .Case([&](exec::LaunchOp Op) { fill(Op, *Command.mutable_launch()); })
+          .Case([&](exec::GemmOp Op) { fill(Op, *Command.mutable_gemm()); })
+          .Case([&](exec::ConvOp Op) {
+            fill(Op, *Command.mutable_convolution());
+          })
+          .Case([&](exec::LoopOp Op) {
+            Command.mutable_loop()->set_times(Op.getTimes());
+            fill(*Op.getBody(), *Command.mutable_loop()->mutable_commands());
+          })
+          .Case([&](exec::StartOp Op) {
+            fill(Op, *Command.mutable_collective());
+            Started.try_emplace(Op, Started.size() + 1);
+          })
+          .Case([&](exec::WaitOp Op) {
+            Command.mutable_wait()->set_spared(Started.size() -
+                                               Started.at(Op.getToken()));
+          });
     }
   }
 
@@ -324,6 +333,29 @@ private:
     Out.set_name(Op.getName().str());
     Out.set_sum(Op.getSum().str());
     Out.set_count(Op.getCount().str());
+    fill(Op.getTrainingAttr(), *Out.mutable_training());
+    fill(Op.getValidationAttr(), *Out.mutable_validation());
+  }
+
+  static void fill(ArrayAttr Formula,
+                   google::protobuf::RepeatedPtrField<abi::Node> &Nodes) {
+    if (!Formula)
+      return;
+    for (auto Node : Formula.getAsRange<exec::NodeAttr>()) {
+      abi::Node &Out = *Nodes.Add();
+      Out.set_kind(Node.getKind().str());
+      llvm::copy(
+          Node.getOperands().asArrayRef(),
+          google::protobuf::RepeatedFieldBackInserter(Out.mutable_operands()));
+      llvm::copy(
+          Node.getNumbers().asArrayRef(),
+          google::protobuf::RepeatedFieldBackInserter(Out.mutable_numbers()));
+      Out.set_report(Node.getReport() ? Node.getReport().str() : "");
+    }
+  }
+
+  void add(exec::BatchesOp Op) {
+    Program.set_whole_batches(toText(Op.getRefusal()));
   }
 
   void add(exec::CheckOp Op) {

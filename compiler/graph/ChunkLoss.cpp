@@ -5,7 +5,7 @@
 #include "compiler/graph/RowRegion.h"
 #include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
-#include "dialects/nn/Builder.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
@@ -23,8 +23,6 @@ static constexpr Remarks Remark("chunk-loss");
 /// The rows of one chunk, or all of them if chunks are not worth having.
 static int64_t chooseChunkRows(MatmulOp Matmul, int64_t IdealBytes,
                                double RowsPerDepth) {
-  // Chunks are unrolled, so their number bounds the time to compile.
-  constexpr int64_t MostChunks = 32;
   int64_t Rows = shapeOf(Matmul)[0], Columns = shapeOf(Matmul)[1];
   int64_t Depth = shapeOf(Matmul.getLhs())[1];
   // Each chunk reads the whole weight and adds to its whole gradient. So it
@@ -32,8 +30,7 @@ static int64_t chooseChunkRows(MatmulOp Matmul, int64_t IdealBytes,
   int64_t Efficient =
       std::max(static_cast<int64_t>(static_cast<double>(Depth) * RowsPerDepth),
                std::min<int64_t>(Rows / 8, 128));
-  int64_t Least = std::max({IdealBytes / (Columns * 4), Efficient,
-                            llvm::divideCeilSigned(Rows, MostChunks)});
+  int64_t Least = std::max({IdealBytes / (Columns * 4), Efficient, int64_t{1}});
   return llvm::divideCeilSigned(Rows, std::max<int64_t>(Rows / Least, 1));
 }
 
@@ -43,7 +40,10 @@ namespace {
 /// them along one leading axis.
 class Chunk {
 public:
-  Chunk(nn::Builder &B, const RowRegion &Region, int64_t Start, int64_t Rows);
+  /// It has the first \p Rows, unless there are \p Indices.
+  Chunk(nn::Builder &B, const RowRegion &Region, int64_t Rows,
+        Value Indices = {})
+      : B(B), Region(Region), Rows(Rows), Indices(Indices) {}
 
   /// Gives what \p Op, of the region, makes of these rows.
   Value copy(Operation *Op);
@@ -63,16 +63,6 @@ private:
 
 } // namespace
 
-/// The start is data, so that all chunks of one size share their kernels.
-Chunk::Chunk(nn::Builder &B, const RowRegion &Region, int64_t Start,
-             int64_t Rows)
-    : B(B), Region(Region), Rows(Rows) {
-  Type I64 = B.getI64Type();
-  Indices = B.iota(Rows, I64) +
-            B.make<DataOp>(DenseElementsAttr::get(
-                RankedTensorType::get({}, I64), APInt(64, Start)));
-}
-
 Shape Chunk::narrow(Value Whole) const {
   Shape Sizes{Rows};
   llvm::append_range(Sizes, Region.getRowShape(Whole));
@@ -86,6 +76,7 @@ Value Chunk::take(Value Whole) {
     return Known;
   Operation *Op = Whole.getDefiningOp();
   Shape Sizes = narrow(Whole);
+  int64_t Depth = shapeOf(Region.ops().front()->getOperand(0)).back();
   Value Part;
   if (auto Constant = dyn_cast<ConstantOp>(Op)) {
     Part = B.resize(Constant, Sizes);
@@ -95,12 +86,13 @@ Value Chunk::take(Value Whole) {
     Value Row = Op->getOperand(0);
     Part = B.broadcast(B.reshape(Row, shapeOf(Row).take_back(Sizes.size() - 1)),
                        Sizes);
-  } else if (countOf(Sizes) > Rows && isa<Inlinable>(Op) &&
+  } else if (countOf(Sizes) > Rows * Depth && isa<Inlinable>(Op) &&
              Region.isRowWise(Op)) {
     Part = copyRowWise(Op);
   } else {
     Sizes.front() = Region.rows();
-    Part = B.make<GatherOp>(B.reshape(Whole, Sizes), Indices);
+    Value All = B.reshape(Whole, Sizes);
+    Part = Indices ? B.make<GatherOp>(All, Indices) : B.slice(All, 0, 0, Rows);
   }
   Taken.map(Whole, Part);
   return Part;
@@ -119,6 +111,12 @@ Value Chunk::copyShape(Operation *Op) {
     return B.concat(llvm::map_to_vector(Op->getOperands(),
                                         [&](Value V) { return take(V); }),
                     Concat.getAxis() - Shift);
+  if (auto Flip = dyn_cast<TransposeOp>(Op))
+    return B.transpose(
+        take(First),
+        llvm::map_to_vector(
+            Flip.getPermutation().drop_front(Shift),
+            [&](int64_t Axis) { return std::max<int64_t>(Axis - Shift, 0); }));
   auto Reduce = dyn_cast<ReduceOp>(Op);
   if (!Reduce)
     return {};
@@ -132,10 +130,9 @@ Value Chunk::copyShape(Operation *Op) {
 Value Chunk::copyRowWise(Operation *Op) {
   if (Value Shaped = copyShape(Op))
     return Shaped;
-  SmallVector<Value> Operands(Op->getOperands());
-  for (Value &Operand :
-       MutableArrayRef(Operands).drop_back(isa<MatmulOp>(Op) ? 1 : 0))
-    Operand = take(Operand);
+  auto Operands = llvm::map_to_vector(Op->getOpOperands(), [&](OpOperand &Use) {
+    return Region.hasRows(Use) ? take(Use.get()) : Use.get();
+  });
   Value Whole = Op->getResult(0);
   return B.cloneOn(Op, Operands, typeOf(Whole).clone(narrow(Whole)));
 }
@@ -170,42 +167,87 @@ static void makeWay(nn::Builder &B, const RowRegion &Region) {
       Op->moveBefore(Last->getBlock(), B.getInsertionPoint());
 }
 
+/// Runs \p Rows, and gives its part of each value that leaves \p Region.
+static llvm::MapVector<Value, Value> run(nn::Builder &B,
+                                         const RowRegion &Region, Chunk Rows) {
+  llvm::MapVector<Value, Value> Parts;
+  for (Operation *Op : Region.ops()) {
+    Value Part = Rows.copy(Op);
+    if (!Region.isUsedOutside(Op))
+      continue;
+    // A sum grows in the layout in which it is needed, and so in place.
+    TransposeOp Flip = Region.sums(Op) ? findTranspose(Op) : TransposeOp();
+    Parts[(Flip ? Flip : Op)->getResult(0)] = Flip ? B.transpose(Part) : Part;
+  }
+  return Parts;
+}
+
+/// Transposes stay outermost, where a loop takes them in.
+static Value roundTo(nn::Builder &B, Value V, Type Half) {
+  if (auto Flip = V.getDefiningOp<TransposeOp>())
+    return B.transpose(roundTo(B, Flip.getInput(), Half),
+                       Flip.getPermutation());
+  return B.convert(B.convert(V, Half), elementOf(V));
+}
+
+/// Rounds the weights of a 16-bit matmul before the chunks, which share them.
+static void roundWeights(const RowRegion &Region) {
+  for (auto Matmul : llvm::map_range(Region.ops(), llvm::DynCastTo<MatmulOp>)) {
+    if (!Matmul || Region.sums(Matmul))
+      continue;
+    nn::Builder B(Matmul.getLoc(), Matmul.getOperation());
+    if (Type Half = getHalfType(Matmul.getPrecision(), B.getContext()))
+      Matmul.getRhsMutable().assign(roundTo(B, Matmul.getRhs(), Half));
+  }
+}
+
+/// The first chunk has the odd rows, and starts the sums. A loop runs the rest.
 static void split(const RowRegion &Region, int64_t ChunkRows) {
   ArrayRef<Operation *> Ops = Region.ops();
   nn::Builder B(Ops.front()->getLoc(), Ops.back()->getContext());
   B.setInsertionPointAfter(Ops.back());
-  llvm::MapVector<Value, SmallVector<Value>> Parts;
-  for (int64_t Start = 0; Start < Region.rows(); Start += ChunkRows) {
-    Chunk Rows(B, Region, Start, std::min(ChunkRows, Region.rows() - Start));
-    for (Operation *Op : Ops) {
-      Value Part = Rows.copy(Op);
-      if (!Region.isUsedOutside(Op))
-        continue;
-      // A sum grows in the layout in which it is needed, and so in place.
-      TransposeOp Flip = Region.sums(Op) ? findTranspose(Op) : TransposeOp();
-      if (Flip)
-        Part = B.transpose(Part);
-      SmallVector<Value> &SoFar = Parts[(Flip ? Flip : Op)->getResult(0)];
-      if (Region.sums(Op) && !SoFar.empty())
-        Part = B(SoFar.pop_back_val()) + Part;
-      SoFar.push_back(Part);
+  int64_t Turns = (Region.rows() - 1) / ChunkRows;
+  int64_t Odd = Region.rows() - Turns * ChunkRows;
+  Type Index = getIndexTypeFor(Region.rows(), B.getContext());
+  Value Rows = B.iota({Turns, ChunkRows}, Index) + static_cast<double>(Odd);
+  LoopBuilder Each(B.getLoc(), Turns, /*Reverse=*/false, /*Lean=*/true);
+  auto Firsts = run(B, Region, {B, Region, Odd});
+  auto Others = run(Each, Region, {Each, Region, ChunkRows, Each.take(Rows)});
+  auto IsSum = [&](Value Whole) {
+    Operation *Op = Whole.getDefiningOp();
+    return !llvm::is_contained(Ops, Op) || Region.sums(Op);
+  };
+  for (auto &[Whole, Own] : Others) {
+    Each.setLoc(Whole.getLoc());
+    if (!IsSum(Whole)) {
+      Each.stack(Own);
+      continue;
     }
+    Expr Sum = Each.carry(Firsts[Whole]);
+    Each.setNext(Sum, Sum + Own);
+    Own = Sum;
   }
-  SmallVector<Value> Joined;
-  for (auto &[Whole, Pieces] : Parts) {
+  Each.finish(B);
+  for (auto &[Whole, Own] : Others) {
     B.setLoc(Whole.getLoc());
-    Joined.push_back(
-        B.reshape(Pieces.size() == 1 ? Pieces.front() : B.concat(Pieces, 0),
-                  shapeOf(Whole)));
+    Shape Sizes(shapeOf(Own));
+    if (!IsSum(Whole))
+      Sizes.front() *= Turns;
+    Own = B.reshape(
+        IsSum(Whole)
+            ? Each.getLast(Own)
+            : B.concat({Firsts[Whole], B.reshape(Each.getStacked(Own), Sizes)},
+                       0),
+        shapeOf(Whole));
   }
   makeWay(B, Region);
-  for (auto [Entry, New] : llvm::zip_equal(Parts, Joined))
-    Entry.first.replaceAllUsesWith(New);
+  for (auto [Whole, Joined] : Others)
+    Whole.replaceAllUsesWith(Joined);
 }
 
-static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
-  bool Explains = Entry.getKind() == EntryKind::Train;
-  for (MatmulOp Matmul : findLogits(*Entry.getBody())) {
+static void chunk(Block &Graph, int64_t IdealBytes, double RowsPerDepth) {
+  bool Explains = isInStep(Graph.getParentOp());
+  for (MatmulOp Matmul : findLogits(Graph)) {
     if (rankOf(Matmul) != 2)
       continue;
     int64_t Rows = shapeOf(Matmul)[0];
@@ -225,6 +267,7 @@ static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
                         "them row by row");
       continue;
     }
+    roundWeights(Region);
     split(Region, ChunkRows);
     if (Explains)
       Remark.decided(Matmul.getLoc(),
@@ -232,7 +275,7 @@ static void chunk(EntryOp Entry, int64_t IdealBytes, double RowsPerDepth) {
                      "gradients, are computed {2} at a time",
                      Rows, shapeOf(Matmul)[1], ChunkRows);
   }
-  eraseDeadOps(Entry);
+  eraseDeadOps(Graph.getParentOp());
 }
 
 namespace {
@@ -246,8 +289,8 @@ struct ChunkLoss : impl::ChunkLossPassBase<ChunkLoss> {
     double Rows = RowsPerDepth;
     if (Settings && Settings.getLeanWorkspace())
       Rows = std::min(Rows, MostWhenLean);
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      chunk(Entry, ChunkBytes, Rows);
+    for (Block *Graph : listGraphs(getOperation()))
+      chunk(*Graph, ChunkBytes, Rows);
   }
 };
 } // namespace

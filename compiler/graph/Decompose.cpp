@@ -108,6 +108,13 @@ static Values decomposeOp(nn::Builder &B, OpT Op) {
   return {decomposeConvolution(B, Op)};
 }
 
+static Values decomposeOp(nn::Builder &B, PickOp Op) {
+  Shape Joined(shapeOf(Op.getTables()).drop_front());
+  Joined.front() *= shapeOf(Op).front();
+  return {B.make<GatherOp>(B.reshape(Op.getTables(), Joined),
+                           B.flattenPicks(Op.getTables(), Op.getIndices()))};
+}
+
 static Values decomposeOp(nn::Builder &, DetachOp Op) {
   return {Op.getInput()};
 }
@@ -150,7 +157,8 @@ void registerDecompositions(DialectRegistry &Registry) {
   Registry.addExtension(
       &attachDecompositions<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp,
                             NormalizeOp, ArgmaxOp, FirstMaxOp, ConvOp,
-                            ConvInputGradOp, ConvWeightGradOp, DetachOp>);
+                            ConvInputGradOp, ConvWeightGradOp, PickOp,
+                            DetachOp>);
 }
 
 } // namespace ingot

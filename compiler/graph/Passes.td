@@ -53,8 +53,8 @@ def ChunkLossPass : Pass<"ingot-chunk-loss", "::mlir::ModuleOp"> {
   let summary = "Compute large logits, their loss and their gradients in chunks of rows";
   let description = [{
     Everything from the last projection to its gradients that works row by row
-    is repeated for each chunk, users' own losses and metrics included. What
-    leaves the chunks is concatenated or summed.
+    runs for a first chunk, and in a loop for the others, users' own losses and
+    metrics included. What leaves the chunks is concatenated or summed.
   }];
   let options = [
     Option<"ChunkBytes", "bytes", "unsigned", "4194304",
@@ -62,4 +62,27 @@ def ChunkLossPass : Pass<"ingot-chunk-loss", "::mlir::ModuleOp"> {
     Option<"RowsPerDepth", "rows-per-depth", "double", "0.5",
            "The least rows of a chunk, for each term of the matmul's sums">
   ];
+}
+
+def PlanLoopsPass : Pass<"ingot-plan-loops", "::mlir::ModuleOp"> {
+  let summary = "Give loops their checkpoints, and move out what needs no carried value";
+  let description = [{
+    Under `recompute = full` a loop of T turns becomes a lean loop of loops, each of
+    about the root of T. Then the matmuls and reductions of a turn that need no carried
+    value precede the loop, and those that no later turn needs follow it, each once
+    for all turns. So does whatever is the same in every turn.
+  }];
+}
+
+def TrimLoopsPass : Pass<"ingot-trim-loops", "::mlir::ModuleOp"> {
+  let summary = "Do the same for the loops of the backward pass";
+  let description = [{
+    A weight's gradient, which each turn added to, becomes one matmul after the loop.
+    Afterwards no loop carries or stacks what nothing uses.
+  }];
+}
+
+def HoistInvariantsPass : Pass<"ingot-hoist-invariants", "::mlir::ModuleOp"> {
+  let summary = "Move out of loops what has become the same in every turn";
+  let description = "Such are the 16-bit copy of a weight, and a convolution's filter.";
 }

@@ -1,7 +1,7 @@
 #include "compiler/graph/RowRegion.h"
 
+#include "dialects/nn/Axes.h"
 #include "dialects/nn/Slices.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot;
@@ -39,42 +39,55 @@ ArrayRef<int64_t> RowRegion::getRowShape(Value V) const {
   return shapeOf(V).drop_front(countRowAxes(V));
 }
 
+ArrayRef<int64_t> RowRegion::findRowFactors(Value V,
+                                            ArrayRef<int64_t> Factors) const {
+  return Factors.take_front(countRowAxes(V));
+}
+
+bool RowRegion::hasRows(OpOperand &Use) const {
+  Operation *Op = Use.getOwner();
+  if (keepsPlaces(Op))
+    return countRowAxes(Use.get()) != 0;
+  AxisRule Rule = cast<Factored>(Op).getAxisRule();
+  return findRowFactors(Use.get(), Rule.Operands[Use.getOperandNumber()]) ==
+         findRowFactors(Op->getResult(0), Rule.Results.front());
+}
+
 bool RowRegion::isRowWise(Operation *Op) const {
-  if (Op->getNumResults() != 1 || Op->getNumOperands() == 0)
+  if (Op->getNumResults() != 1 || countRowAxes(Op->getResult(0)) == 0)
     return false;
-  Value First = Op->getOperand(0);
-  int64_t Leading = countRowAxes(First);
-  if (Leading == 0 || countRowAxes(Op->getResult(0)) == 0)
+  auto Known = dyn_cast<Factored>(Op);
+  if (!Known)
+    return keepsPlaces(Op) && hasRows(Op->getOpOperand(0));
+  AxisRule Rule = Known.getAxisRule();
+  ArrayRef<int64_t> Own = findRowFactors(Op->getResult(0), Rule.Results[0]);
+  auto IsOwn = [&](int64_t Factor) { return llvm::is_contained(Own, Factor); };
+  auto HasRows = [&](OpOperand &Use) { return hasRows(Use); };
+  // A chunk has one axis for its rows, and a matmul's own axes stay apart.
+  if (IsOwn(AxisRule::Mixed) || IsOwn(Rule.Shifted) ||
+      llvm::none_of(Op->getOpOperands(), HasRows) ||
+      (isa<MatmulOp>(Op) && (rankOf(Op->getResult(0)) != 2 || Own.size() != 1)))
     return false;
-  return llvm::TypeSwitch<Operation *, bool>(Op)
-      .Case([](ReshapeOp) { return true; })
-      .Case([&](BroadcastOp Wide) {
-        return shapeOf(Wide).take_front(Leading) ==
-               shapeOf(First).take_front(Leading);
-      })
-      .Case<SliceOp, ConcatOp>(
-          [&](auto Cut) { return Cut.getAxis() >= Leading; })
-      .Case(
-          [&](ReduceOp Reduce) { return Reduce.getAxes().front() >= Leading; })
-      .Case([&](MatmulOp Matmul) {
-        return rankOf(First) == 2 && Leading == 1 &&
-               !Open.contains(Matmul.getRhs());
-      })
-      .Case<SoftmaxOp, LogSoftmaxOp, ArgmaxOp, CrossEntropyOp>(
-          [&](auto) { return rankOf(First) > Leading; })
-      .Default(Op->hasTrait<OpTrait::Elementwise>());
+  return llvm::all_of(Op->getOpOperands(), [&](OpOperand &Use) {
+    return hasRows(Use) ||
+           (!Open.contains(Use.get()) &&
+            llvm::none_of(Rule.Operands[Use.getOperandNumber()], IsOwn));
+  });
 }
 
 bool RowRegion::isSumOverRows(Operation *Op) const {
-  if (auto Matmul = dyn_cast<MatmulOp>(Op))
-    return rankOf(Matmul) == 2 && shapeOf(Matmul.getRhs())[0] == Rows &&
-           !Open.contains(Matmul.getLhs());
-  auto Reduce = dyn_cast<ReduceOp>(Op);
-  if (!Reduce || Reduce.getKind() != Reduction::Sum)
+  if (!isa<MatmulOp, ReduceOp>(Op))
     return false;
-  int64_t Leading = countRowAxes(Reduce.getInput());
-  ArrayRef<int64_t> Axes = Reduce.getAxes();
-  return std::ssize(Axes) >= Leading && Axes[Leading - 1] == Leading - 1;
+  if (auto Matmul = dyn_cast<MatmulOp>(Op);
+      Matmul && (rankOf(Matmul) != 2 || Open.contains(Matmul.getLhs())))
+    return false;
+  AxisRule Rule = cast<Factored>(Op).getAxisRule();
+  ArrayRef<int64_t> Own =
+      findRowFactors(Op->getOperands().back(), Rule.Operands.back());
+  return Rule.Reduces == Reduction::Sum && !Own.empty() &&
+         llvm::none_of(Own, [&](int64_t Factor) {
+           return llvm::is_contained(Rule.Results.front(), Factor);
+         });
 }
 
 void RowRegion::visit(Operation *Op) {

@@ -28,9 +28,11 @@ public:
 
   /// The axes of \p V after those of its rows.
   llvm::ArrayRef<int64_t> getRowShape(mlir::Value V) const;
-  /// Whether each row of the result needs only that row of the operands, and
-  /// all of a matmul's right one.
+  /// Whether each row of the result needs only that row of some operands, and
+  /// all of the others.
   bool isRowWise(mlir::Operation *Op) const;
+  /// Whether \p Use, of such an op, is among the former.
+  bool hasRows(mlir::OpOperand &Use) const;
   /// Whether the result is a sum with one term for each row.
   bool sums(mlir::Operation *Op) const { return Sums.contains(Op); }
   bool isUsedOutside(mlir::Operation *Op) const;
@@ -40,6 +42,9 @@ public:
 private:
   /// 0 if \p V has no rows.
   int64_t countRowAxes(mlir::Value V) const;
+  /// Those of \p Factors, which are of \p V, that its rows have.
+  llvm::ArrayRef<int64_t> findRowFactors(mlir::Value V,
+                                         llvm::ArrayRef<int64_t> Factors) const;
   bool isSumOverRows(mlir::Operation *Op) const;
   void visit(mlir::Operation *Op);
 

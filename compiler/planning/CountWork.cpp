@@ -76,7 +76,7 @@ struct CountWork : impl::CountWorkPassBase<CountWork> {
     for (auto List : getOperation().getOps<exec::CommandsOp>()) {
       if (List.getKind() != EntryKind::Train)
         continue;
-      for (auto Launch : List.getOps<exec::LaunchOp>()) {
+      for (exec::LaunchOp Launch : listLaunches(List)) {
         const Work &Done = Routines.at(Launch.getKernel());
         Launch->setDiscardableAttr(exec::FlopsAttribute, Count(Done.Flops));
         Launch->setDiscardableAttr(exec::BytesAttribute, Count(Done.Bytes));

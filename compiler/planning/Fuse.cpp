@@ -4,12 +4,12 @@
 #include "compiler/analysis/FusionGroups.h"
 #include "compiler/planning/Fusions.h"
 #include "compiler/planning/Passes.h"
+#include "compiler/planning/Storage.h"
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
-#include "dialects/nn/Builder.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 #include "runtime/abi/Cuda.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -29,7 +29,7 @@ static bool isReady(Operation &Op) {
   }
   if (auto Write = dyn_cast<WriteOp>(Op))
     return !Write.getGuard();
-  return isa<Inlinable, Anchor, ReadOp, DataOp, ExchangeOp, FenceOp>(Op);
+  return isa<Inlinable, Anchor, ReadOp, DataOp, FenceOp>(Op) || isCommand(&Op);
 }
 
 /// A kernel is known by its anchor or else by its first root.
@@ -37,12 +37,6 @@ static Location locate(const FusionGroup &Group) {
   const auto *Main = llvm::find_if(Group.Members, llvm::IsaPred<Anchor>);
   return (Main == Group.Members.end() ? Group.Members.front() : *Main)
       ->getLoc();
-}
-
-/// A library cannot take a copy in, but can put its result anywhere.
-static bool isOwnLibraryResult(Value V) {
-  auto Kernel = V.getDefiningOp<Anchor>();
-  return Kernel && Kernel.getSkeleton() == Skeleton::Library && V.hasOneUse();
 }
 
 /// concat(a, b, c, d) -> concat(concat(a, b), concat(c, d)), until no one op
@@ -77,60 +71,27 @@ static void explain(const FusionGroup &Group) {
                 Reason);
 }
 
-namespace {
-/// What one look at an entry's ops finds.
-struct Survey {
-  explicit Survey(Block &Entry) {
-    for (Operation &Op : llvm::make_early_inc_range(llvm::reverse(Entry))) {
-      if (isa<BackwardStartOp>(Op) ||
-          (Op.getNumResults() > 0 && isOpTriviallyDead(&Op))) {
-        Op.erase();
-        continue;
-      }
-      Unready = isReady(Op) ? Unready : &Op;
-      Computing += Op.getNumResults() > 0 && !isa<ReadOp>(Op) ? 1 : 0;
-      llvm::TypeSwitch<Operation *>(&Op)
-          .Case([&](ConcatOp Concat) { Concats.push_back(Concat); })
-          .Case([&](WriteOp Write) { Writes.push_back(Write); })
-          .Case([&](FenceOp Fence) { Fences.push_back(Fence); });
-    }
-    std::ranges::reverse(Writes);
-  }
-
-  Operation *Unready = nullptr;
-  int64_t Computing = 0;
-  SmallVector<ConcatOp> Concats;
-  SmallVector<WriteOp> Writes;
-  SmallVector<FenceOp> Fences;
-};
-} // namespace
-
 /// Returns how many kernels there are.
-static size_t fuse(Block &Entry, const Survey &Found, FusionOptions Options) {
-  llvm::for_each(Found.Concats, nestPieces);
-  // A copy joins the kernel that computes its operand wherever it can, and then
-  // costs nothing. Where it cannot, it is needed.
+static int64_t fuse(Block &Entry, FusionOptions Options) {
+  llvm::for_each(llvm::to_vector(Entry.getOps<ConcatOp>()), nestPieces);
   OpBuilder B(Entry.getParentOp());
-  for (WriteOp Write : Found.Writes) {
-    if (isOwnLibraryResult(Write.getValue()))
-      continue;
-    B.setInsertionPointAfterValue(Write.getValue());
-    Write.getValueMutable().assign(
-        CopyOp::create(B, Write.getLoc(), Write.getValue()));
-  }
-
   std::vector<FusionGroup> Groups = findFusionGroups(Entry, Options);
   std::vector<SmallVector<Operation *>> Bodies;
   for (const FusionGroup &Group : Groups) {
     explain(Group);
     Bodies.emplace_back(inBlockOrder(Group.Ops.getArrayRef()));
   }
-  for (FenceOp Fence : Found.Fences)
+  for (FenceOp Fence : llvm::make_early_inc_range(Entry.getOps<FenceOp>()))
     Fence.erase();
 
   // From the last, so that an op can go as soon as its first kernel is made.
   B.setInsertionPointToEnd(&Entry);
   for (auto [Group, Body] : llvm::reverse(llvm::zip(Groups, Bodies))) {
+    if (Operation *Only = Body.front(); isCommand(Only)) {
+      Only->moveBefore(&Entry, B.getInsertionPoint());
+      B.setInsertionPoint(Only);
+      continue;
+    }
     FusionOp Fusion =
         buildFusion(B, locate(Group), Group.Kind, Body, Group.Outputs);
     B.setInsertionPoint(Fusion);
@@ -140,9 +101,9 @@ static size_t fuse(Block &Entry, const Survey &Found, FusionOptions Options) {
       if (Op->use_empty())
         Op->erase();
   }
-  for (WriteOp Write : Found.Writes)
+  for (WriteOp Write : llvm::to_vector(Entry.getOps<WriteOp>()))
     Write->moveBefore(&Entry, Entry.end());
-  return Groups.size();
+  return llvm::range_size(Entry.getOps<FusionOp>());
 }
 
 namespace {
@@ -150,20 +111,21 @@ struct Fuse : impl::FusePassBase<Fuse> {
   using Base::Base;
 
   void runOnOperation() override {
-    int64_t Ops = 0, Kernels = 0;
-    for (auto Entry : getOperation().getOps<EntryOp>()) {
-      Survey Found(*Entry.getBody());
-      if (Found.Unready) {
-        Found.Unready->emitOpError("cannot be fused: run autodiff, decompose "
-                                   "and split-reductions first");
+    getOperation().walk([](BackwardStartOp Start) { Start.erase(); });
+    eraseDeadOps(getOperation());
+    int64_t Ops = countComputing(getOperation()), Kernels = 0;
+    for (Block *Graph : listGraphs(getOperation()))
+      if (auto Op = llvm::find_if_not(*Graph, isReady); Op != Graph->end()) {
+        Op->emitOpError("cannot be fused: run autodiff, decompose and "
+                        "split-reductions first");
         return signalPassFailure();
       }
-      bool Explains = Remarks::areHeard(&getContext()) && isInStep(Entry);
-      size_t Made = fuse(*Entry.getBody(), Found, {Enable, Bands, Explains});
-      if (isInStep(Entry)) {
-        Ops += Found.Computing;
-        Kernels += static_cast<int64_t>(Made);
-      }
+    giveStorage(getOperation());
+    for (Block *Graph : listGraphs(getOperation())) {
+      bool InStep = isInStep(Graph->getParentOp());
+      int64_t Made = fuse(
+          *Graph, {Enable, Bands, InStep && Remarks::areHeard(&getContext())});
+      Kernels += InStep ? Made : 0;
     }
     Remark.decided(
         getOperation(), "{0} ops run as {1}{2}", Ops,

@@ -6,6 +6,7 @@
 #include "compiler/planning/Passes.h"
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
+#include "dialects/nn/Loops.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -78,14 +79,22 @@ static void reuseOperand(OpResult Result) {
   for (OpOperand &Input : Fusion->getOpOperands()) {
     Value Old = Input.get();
     if (isAlike(Old, Result) && Old.hasOneUse() &&
-        Old.getDefiningOp<FusionOp>() && readsInStep(Input))
+        isa<FusionOp, LoopOp>(Old.getDefiningOp()) && readsInStep(Input))
       return declareOverwrite(Result, Input);
   }
 }
 
+/// Whether \p Fusion may add the last term to a sum that a loop has begun.
+static bool followsLoop(FusionOp Fusion) {
+  return Fusion.getSkeleton() == Skeleton::Map &&
+         llvm::any_of(Fusion.getInputs(),
+                      [](Value V) { return V.getDefiningOp<LoopOp>(); });
+}
+
 static void reuseOperands(FusionOp Fusion) {
   Skeleton Kind = Fusion.getSkeleton();
-  if (Kind == Skeleton::Matmul || Kind == Skeleton::Library)
+  if (Kind == Skeleton::Matmul || Kind == Skeleton::Library ||
+      followsLoop(Fusion))
     return reuseOperand(Fusion->getResult(0));
   if (!walksLogits(Fusion))
     return;
@@ -127,14 +136,15 @@ private:
   bool tryInPlace(WriteOp Write) {
     auto Result = cast<OpResult>(Write.getValue());
     Operation *Writer = Result.getOwner();
-    if (!isa<FusionOp>(Writer))
+    if (!isa<FusionOp, CollectiveOp>(Writer))
       return false;
     OpOperand *Own = nullptr;
     SmallVector<unsigned> Readers;
     for (OpOperand *Use : OldUses[Write.getGlobal()]) {
       if (Use->getOwner() != Writer)
         Readers.push_back(Nodes[Use->getOwner()]);
-      else if (std::exchange(Own, Use) || !readsInStep(*Use))
+      else if (std::exchange(Own, Use) || isCommand(Writer) ||
+               !readsInStep(*Use))
         return false;
     }
     if (Order.anyWaitsFor(Readers, Nodes[Writer]))
@@ -171,10 +181,10 @@ private:
 struct OrderWrites : impl::OrderWritesPassBase<OrderWrites> {
   void runOnOperation() override {
     int64_t InPlace = 0;
-    for (auto Entry : getOperation().getOps<EntryOp>()) {
-      WriteOrderer(*Entry.getBody()).run();
-      if (isInStep(Entry))
-        for (auto Fusion : Entry.getOps<FusionOp>())
+    for (Block *Graph : listGraphs(getOperation())) {
+      WriteOrderer(*Graph).run();
+      if (isInStep(Graph->getParentOp()))
+        for (auto Fusion : Graph->getOps<FusionOp>())
           InPlace += llvm::count_if(Fusion.getOverwrites(),
                                     [](int64_t Which) { return Which >= 0; });
     }

@@ -95,10 +95,10 @@ struct Outline : impl::OutlinePassBase<Outline> {
     Outliner Routines(getOperation());
     int64_t Calls = 0;
     for (auto Entry : getOperation().getOps<EntryOp>())
-      for (auto Fusion : llvm::make_early_inc_range(Entry.getOps<FusionOp>())) {
+      Entry.walk([&](FusionOp Fusion) {
         Routines.outline(Fusion);
         ++Calls;
-      }
+      });
     int64_t Distinct = llvm::range_size(getOperation().getOps<RoutineOp>());
     if (Distinct < Calls)
       Remark.decided(

@@ -20,9 +20,9 @@ def RecomputePass : Pass<"ingot-recompute", "::mlir::ModuleOp"> {
 }
 
 def FusePass : Pass<"ingot-fuse", "::mlir::ModuleOp"> {
-  let summary = "Group the ops of each entry into kernels, and order them";
+  let summary = "Group the ops of each graph into kernels, and order them";
   let description = [{
-    Afterwards an entry holds only reads, data, fusions, exchanges and writes;
+    Afterwards a graph holds only reads, data, fusions, loops, collectives and writes;
     each write takes a fusion result of its own; and block order is execution order. Cheap
     elementwise ops are recomputed by each kernel that needs them.
   }];
@@ -53,11 +53,13 @@ def OutlinePass : Pass<"ingot-outline", "::mlir::ModuleOp"> {
   }];
 }
 
-def BucketCollectivesPass : Pass<"ingot-bucket-collectives", "::mlir::ModuleOp"> {
-  let summary = "Group the exchanges into buckets, in the order they are produced";
+def ScheduleCollectivesPass : Pass<"ingot-schedule-collectives", "::mlir::ModuleOp"> {
+  let summary = "Group the collectives into buckets, and place their starts and waits";
   let description = [{
-    Afterwards each bucket stands right after the last call that touches its
-    globals. A bucket is a run of all-reduces of one type, or any other exchange.
+    Afterwards there is no `nn.collective`. A bucket starts right after the last call
+    that computes one of its tensors, or reads the global that it fills, and is waited
+    for right before the first that needs it. It is some all-reduces of one type, or
+    any other collective.
   }];
 }
 
@@ -65,10 +67,10 @@ def PlanMemoryPass : Pass<"ingot-plan-memory", "::mlir::ModuleOp"> {
   let summary = "Give every tensor its place, and lower entries to commands";
   let description = [{
     Afterwards routines are all that is left of `nn`. Globals have one place for
-    all command lists; temporaries share an arena by their lifetimes. The globals
-    of a bucket lie side by side, and one collective starts for all; a list waits
-    at its end. The last run of an entry that repeats and exchanges is a list of
-    its own. The calls of a horizontal group count as simultaneous.
+    all command lists; temporaries share an arena by their lifetimes. The tensors
+    of a bucket lie side by side. A loop carries its values in place, and its turns
+    read and write their own places of larger tensors.
+    The calls of a horizontal group count as simultaneous.
   }];
   let dependentDialects = ["::ingot::exec::ExecDialect"];
 }

@@ -6,9 +6,10 @@
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
-#include "mlir/IR/Builders.h"
+#include "dialects/nn/Loops.h"
 #include "runtime/abi/Kernel.h"
-#include "llvm/ADT/MapVector.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <array>
 
@@ -55,16 +56,16 @@ public:
 
 private:
   SliceAttr allocate(Arena Where, int64_t Bytes);
-  void placeExchanged();
   void place(GlobalOp Global);
   SliceAttr place(DataOp Data);
-  void placeResults(EntryOp Entry);
+  int64_t placeResults(Block &Graph, int64_t Start);
+  SliceAttr findTurn(SliceAttr Whole, LoopOp Loop);
+  ArrayAttr getSlices(ValueRange Values);
   void lower(EntryOp Entry);
-  void lower(EntryOp Entry, int64_t Times, bool Exchanges);
+  void lower(Block &Graph);
   void lower(CallOp Call);
-  void lower(ExchangeOp First);
-  bool continuesBucket(Operation *Op);
-  RankedTensorType getType(StringAttr Global) const { return Types.at(Global); }
+  void lower(LoopOp Loop);
+  void lower(StartOp Start);
 
   int64_t &sizeOf(Arena Where) { return Sizes[static_cast<size_t>(Where)]; }
 
@@ -74,13 +75,18 @@ private:
   std::array<int64_t, exec::getMaxEnumValForArena() + 1> Sizes{};
   SmallVector<int8_t> Constants;
   DenseMap<Attribute, SliceAttr> GlobalSlices, DataSlices;
-  DenseMap<Attribute, RankedTensorType> Types;
-  int64_t Replicas = 1;
+  /// The bytes that an all-gather fills, in each global that one does.
+  DenseMap<Attribute, int64_t> Gathered;
   /// What the temporaries would take if none shared memory.
   int64_t Unpacked = 0;
-  /// For the entry that is being lowered.
+
+  // For the entry that is being lowered.
+  Arena Own = Arena::Temporary;
   DenseMap<Value, SliceAttr> Slices;
-  int64_t Temporaries = 0;
+  int64_t Contents = 0;
+  /// Where the temporaries of each loop start.
+  DenseMap<Operation *, int64_t> Scratch;
+  DenseMap<Value, Value> Tokens;
 };
 
 } // namespace
@@ -95,43 +101,17 @@ static int64_t getBytes(RankedTensorType Tensor) {
   return Tensor.getNumElements() * bytesOf(Tensor.getElementType());
 }
 
-bool Planner::continuesBucket(Operation *Op) {
-  auto Next = dyn_cast_or_null<ExchangeOp>(Op);
-  auto Last = dyn_cast_or_null<ExchangeOp>(Next ? Op->getPrevNode() : nullptr);
-  auto GetElement = [&](ExchangeOp Each) {
-    return getType(Each.getSourceAttr().getAttr()).getElementType();
-  };
-  return Last && Next.getKind() == Collective::AllReduce &&
-         Last.getKind() == Collective::AllReduce &&
-         GetElement(Next) == GetElement(Last);
-}
-
-/// A bucket is one run of memory. A tensor that splits into shares is followed
-/// by the padding of its last ones.
-void Planner::placeExchanged() {
-  Module.walk([&](ExchangeOp Op) {
-    bool Gathers = Op.getKind() == Collective::AllGather;
-    StringAttr Whole =
-        (Gathers ? Op.getTargetAttr() : Op.getSourceAttr()).getAttr();
-    StringAttr Share =
-        (Gathers ? Op.getSourceAttr() : Op.getTargetAttr()).getAttr();
-    SliceAttr Slice = allocate(Arena::Persistent, getBytes(getType(Whole)));
-    GlobalSlices[Whole] = Slice;
-    if (Whole != Share)
-      sizeOf(Arena::Persistent) =
-          Slice.getOffset() + Replicas * getBytes(getType(Share));
-  });
-}
-
 void Planner::place(GlobalOp Global) {
   SliceAttr &Slice = GlobalSlices[Global.getSymNameAttr()];
-  int64_t Bytes = getBytes(getType(Global.getSymNameAttr()));
+  int64_t Bytes = getBytes(cast<RankedTensorType>(Global.getType()));
   if (Global.getRole() == Role::Output) {
     Slice = B.getAttr<SliceAttr>(Arena::Prediction, 0, Bytes, 0);
     return Symbols.erase(Global);
   }
-  if (!Slice)
-    Slice = allocate(getArenaFor(Global.getRole()), Bytes);
+  Slice = allocate(getArenaFor(Global.getRole()), Bytes);
+  sizeOf(Slice.getArena()) =
+      Slice.getOffset() +
+      std::max(Bytes, Gathered.lookup(Global.getSymNameAttr()));
   B.setInsertionPoint(Global);
   exec::TensorOp::create(B, Global.getLoc(), Global.getRole(),
                          Global.getTensorName(),
@@ -150,112 +130,152 @@ SliceAttr Planner::place(DataOp Data) {
   return Slice;
 }
 
-/// A result that is written to a global is computed in that global's place.
-void Planner::placeResults(EntryOp Entry) {
-  DenseMap<Value, SliceAttr> Homes;
-  Arena Own = Entry.getKind() == EntryKind::Predict ? Arena::Prediction
-                                                    : Arena::Temporary;
-  // Temporaries follow the entry's output, if it has one.
-  int64_t Start = 0;
-  for (auto Write : Entry.getOps<WriteOp>()) {
-    SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
-    Homes[Write.getValue()] = Home;
-    if (Home.getArena() == Own)
-      Start = llvm::alignTo(Home.getBytes(), abi::ArenaAlignment);
-  }
+/// The place of a turn of \p Loop in \p Whole.
+SliceAttr Planner::findTurn(SliceAttr Whole, LoopOp Loop) {
+  int64_t Bytes = Whole.getBytes() / Loop.getTimes();
+  Shape Steps(Whole.getSteps());
+  size_t Depth = 0;
+  for (auto Outer = Loop; (Outer = Outer->getParentOfType<LoopOp>());)
+    ++Depth;
+  Steps.resize(Depth);
+  Steps.push_back(Loop.getReverse() ? -Bytes : Bytes);
+  int64_t First = Loop.getReverse() ? Whole.getBytes() - Bytes : 0;
+  return B.getAttr<SliceAttr>(Whole.getArena(), Whole.getOffset() + First,
+                              Bytes, Whole.getContents(), Steps);
+}
 
-  auto [Buffers, BufferOf] = findLifetimes(Entry, Symbols);
-  Temporaries = Start + packBuffers(Buffers);
-  sizeOf(Own) = std::max(sizeOf(Own), Temporaries);
-  for (const Buffer &Each : Buffers)
-    Unpacked += Own == Arena::Temporary ? Each.Bytes : 0;
-
-  int64_t Contents = 0;
-  for (auto Call : Entry.getOps<CallOp>())
-    for (Value Result : Call.getResults()) {
-      SliceAttr Home = Homes.lookup(Result);
-      Slices[Result] = B.getAttr<SliceAttr>(
-          Home ? Home.getArena() : Own,
-          Home ? Home.getOffset() : Start + Buffers[BufferOf[Result]].Offset,
-          bytesOf(Result), ++Contents);
+/// Places the temporaries of \p Graph from \p Start on, and gives their end.
+int64_t Planner::placeResults(Block &Graph, int64_t Start) {
+  Lifetimes Live = findLifetimes(Graph, Symbols);
+  int64_t End = Start + packBuffers(Live.Buffers);
+  for (Operation &Op : Graph) {
+    if (auto Data = dyn_cast<DataOp>(Op))
+      Slices[Data] = place(Data);
+    if (auto Found = Live.ScratchOf.find(&Op); Found != Live.ScratchOf.end()) {
+      Scratch[&Op] = Start + Live.Buffers[Found->second].Offset;
+      Unpacked -=
+          Own == Arena::Temporary ? Live.Buffers[Found->second].Bytes : 0;
     }
+    for (Value Result : Op.getResults())
+      if (auto Found = Live.BufferOf.find(Result); Found != Live.BufferOf.end())
+        Slices[Result] =
+            B.getAttr<SliceAttr>(Own,
+                                 Start + Live.Buffers[Found->second].Offset +
+                                     Live.OffsetOf.lookup(Result),
+                                 bytesOf(Result), ++Contents);
+  }
+  for (const Buffer &Each : Live.Buffers)
+    Unpacked += Own == Arena::Temporary ? Each.Bytes : 0;
+  return End;
+}
+
+ArrayAttr Planner::getSlices(ValueRange Values) {
+  return B.getArrayAttr(llvm::map_to_vector(
+      Values, [&](Value V) -> Attribute { return Slices.at(V); }));
 }
 
 void Planner::lower(CallOp Call) {
   auto Routine = Symbols.lookup<RoutineOp>(Call.getRoutine());
-  SmallVector<Attribute> Reads, Writes, Updates;
-  for (Value Input : Call.getInputs())
-    Reads.push_back(Slices.at(Input));
+  SmallVector<Attribute> Writes, Updates;
   for (OpResult Result : Call.getResults())
     (Routine.getOverwritten(Result.getResultNumber()) ? Updates : Writes)
         .push_back(Slices.at(Result));
   auto Launch = exec::LaunchOp::create(
-      B, Call.getLoc(), Call.getRoutineAttr(), B.getArrayAttr(Reads),
+      B, Call.getLoc(), Call.getRoutineAttr(), getSlices(Call.getInputs()),
       B.getArrayAttr(Writes), B.getArrayAttr(Updates));
   if (Attribute Group = Call->getAttr(ConcurrentAttribute))
     Launch->setAttr(ConcurrentAttribute, Group);
 }
 
-/// Starts the bucket that \p First begins.
-void Planner::lower(ExchangeOp First) {
+/// What a turn writes is computed in the variable's place.
+void Planner::lower(LoopOp Loop) {
+  auto Locate = [&](Operation *Access, Value Outside) {
+    SliceAttr Whole = Slices.at(Outside);
+    return findVariable(Access).value_or(Variable()).isPerTurn()
+               ? findTurn(Whole, Loop)
+               : Whole;
+  };
+  for (auto Read : Loop.getOps<ReadOp>())
+    Slices[Read] = Locate(Read, getOperandFor(Read).get());
+  for (auto Write : Loop.getOps<WriteOp>())
+    Slices[Write.getValue()] = Locate(Write, getResultFor(Write));
+  placeResults(*Loop.getBody(), Scratch.lookup(Loop));
+  auto Turns = exec::LoopOp::create(
+      B, Loop.getLoc(), Loop.getTimes(), getSlices(Loop.getCarried()),
+      getSlices(Loop.getResults().take_front(Loop.getCarried().size())));
+  B.createBlock(&Turns.getList());
+  lower(*Loop.getBody());
+  B.setInsertionPointAfter(Turns);
+}
+
+void Planner::lower(StartOp Start) {
   auto Span = [&](SliceAttr From, int64_t Bytes) {
     return B.getAttr<SliceAttr>(From.getArena(), From.getOffset(), Bytes, 0);
   };
-  StringAttr Name = First.getSourceAttr().getAttr();
-  SliceAttr Source = GlobalSlices[Name];
-  SliceAttr Target = GlobalSlices[First.getTargetAttr().getAttr()];
-  if (First.getKind() == Collective::ReduceScatter)
-    Source = Span(Source, Replicas * Target.getBytes());
-  if (First.getKind() == Collective::AllGather)
-    Target = Span(Target, Replicas * Source.getBytes());
-  for (Operation *Op = First->getNextNode(); continuesBucket(Op);
-       Op = Op->getNextNode()) {
-    SliceAttr Last =
-        GlobalSlices[cast<ExchangeOp>(Op).getSourceAttr().getAttr()];
-    Target = Source =
-        Span(Source, Last.getOffset() + Last.getBytes() - Source.getOffset());
+  ValueRange Inputs = Start.getInputs(), Results = Start.getWait().getResults();
+  SliceAttr First = Slices.at(Inputs.front()), Last = Slices.at(Inputs.back());
+  int64_t Read = Last.getOffset() + Last.getBytes() - First.getOffset();
+  int64_t Written = bytesOf(Results.front());
+  SliceAttr Target = Slices.at(Results.front());
+  if (Start.getKind() == Collective::AllReduce) {
+    for (auto [Result, Input] : llvm::zip_equal(Results, Inputs))
+      Slices[Result] = Slices.at(Input);
+    Written = Read;
+    Results = {};
+  } else if (Start.getKind() == Collective::AllGather) {
+    Written = countPadded(Inputs.front());
   }
-  exec::StartOp::create(B, First.getLoc(), First.getKind(),
-                        getType(Name).getElementType(), Source, Target);
+  Tokens[Start] = exec::StartOp::create(
+      B, Start.getLoc(), Start.getKind(), elementOf(Inputs.front()),
+      Span(First, Read), Span(Target, Written), getSlices(Inputs),
+      getSlices(Results));
 }
 
-void Planner::lower(EntryOp Entry, int64_t Times, bool Exchanges) {
-  B.setInsertionPoint(Entry);
-  auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
-                                           Entry.getRows(), Times, Temporaries);
-  B.createBlock(&Commands.getList());
-  for (Operation &Op : *Entry.getBody()) {
-    if (auto Call = dyn_cast<CallOp>(Op))
-      lower(Call);
-    if (Exchanges && isa<ExchangeOp>(Op) && !continuesBucket(&Op))
-      lower(cast<ExchangeOp>(Op));
-  }
-  if (Exchanges)
-    exec::WaitOp::create(B, Entry.getLoc());
+void Planner::lower(Block &Graph) {
+  for (Operation &Op : Graph)
+    llvm::TypeSwitch<Operation *>(&Op)
+        .Case<CallOp, LoopOp, StartOp>([&](auto Each) { lower(Each); })
+        .Case([&](WaitOp Wait) {
+          exec::WaitOp::create(B, Wait.getLoc(), Tokens.at(Wait.getToken()));
+        });
 }
 
+/// A result that is written to a global is computed in that global's place.
 void Planner::lower(EntryOp Entry) {
   Slices.clear();
+  Contents = 0;
+  Own = Entry.getKind() == EntryKind::Predict ? Arena::Prediction
+                                              : Arena::Temporary;
   for (auto Read : Entry.getOps<ReadOp>())
     Slices[Read] = GlobalSlices[Read.getGlobalAttr().getAttr()];
-  for (auto Data : Entry.getOps<DataOp>())
-    Slices[Data] = place(Data);
-  placeResults(Entry);
+  // Temporaries follow the entry's output, if it has one.
+  int64_t Start = 0;
+  for (auto Write : Entry.getOps<WriteOp>())
+    if (SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
+        Home.getArena() == Own)
+      Start = llvm::alignTo(Home.getBytes(), abi::ArenaAlignment);
+  int64_t End = placeResults(*Entry.getBody(), Start);
+  sizeOf(Own) = std::max(sizeOf(Own), End);
+  for (auto Write : Entry.getOps<WriteOp>()) {
+    SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
+    Slices[Write.getValue()] = B.getAttr<SliceAttr>(
+        Home.getArena(), Home.getOffset(), Home.getBytes(), ++Contents);
+  }
 
-  bool Exchanges = !Entry.getOps<ExchangeOp>().empty();
-  if (int64_t Plain = Entry.getTimes() - (Exchanges ? 1 : 0); Plain > 0)
-    lower(Entry, Plain, /*Exchanges=*/false);
-  if (Exchanges)
-    lower(Entry, 1, /*Exchanges=*/true);
+  B.setInsertionPoint(Entry);
+  auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
+                                           Entry.getRows(), End);
+  B.createBlock(&Commands.getList());
+  lower(*Entry.getBody());
   Entry.erase();
 }
 
 void Planner::run() {
-  if (auto Settings = exec::SettingsOp::of(Module))
-    Replicas = Settings.getReplicasAttr().getInt();
-  for (auto Global : Module.getOps<GlobalOp>())
-    Types[Global.getSymNameAttr()] = cast<RankedTensorType>(Global.getType());
-  placeExchanged();
+  Module.walk([&](WriteOp Write) {
+    if (auto Wait = Write.getValue().getDefiningOp<WaitOp>())
+      Gathered[Write.getGlobalAttr().getAttr()] =
+          countPadded(Wait.getStart().getInputs().front());
+  });
   for (auto Global : llvm::make_early_inc_range(Module.getOps<GlobalOp>()))
     place(Global);
   for (auto Entry : llvm::make_early_inc_range(Module.getOps<EntryOp>()))
@@ -280,18 +300,18 @@ void Planner::run() {
 
 static bool isReady(Operation &Op) {
   if (auto Write = dyn_cast<WriteOp>(Op))
-    return !Write.getGuard() && Write.getValue().getDefiningOp<CallOp>();
-  return isa<ReadOp, DataOp, CallOp, ExchangeOp>(Op);
+    return !Write.getGuard() &&
+           isa<CallOp, WaitOp>(Write.getValue().getDefiningOp());
+  return isa<ReadOp, DataOp, CallOp, LoopOp, StartOp, WaitOp>(Op);
 }
 
 namespace {
 struct PlanMemory : impl::PlanMemoryPassBase<PlanMemory> {
   void runOnOperation() override {
-    for (auto Entry : getOperation().getOps<EntryOp>()) {
-      Block &Body = *Entry.getBody();
-      if (auto Op = llvm::find_if_not(Body, isReady); Op != Body.end()) {
-        Op->emitOpError("cannot be planned: run fuse, order-writes and outline "
-                        "first");
+    for (Block *Graph : listGraphs(getOperation())) {
+      if (auto Op = llvm::find_if_not(*Graph, isReady); Op != Graph->end()) {
+        Op->emitOpError("cannot be planned: run fuse, order-writes, outline "
+                        "and schedule-collectives first");
         return signalPassFailure();
       }
     }

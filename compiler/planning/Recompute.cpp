@@ -7,6 +7,7 @@
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"
@@ -129,8 +130,8 @@ struct RecomputePass : impl::RecomputePassBase<RecomputePass> {
     if (!Settings || (Settings.getRecompute() != Recompute::Cheap &&
                       Settings.getRecompute() != Recompute::Full))
       return;
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      if (auto Starts = Entry.getOps<BackwardStartOp>(); !Starts.empty())
+    for (Block *Graph : listGraphs(getOperation()))
+      if (auto Starts = Graph->getOps<BackwardStartOp>(); !Starts.empty())
         recompute(*Starts.begin(), Settings);
   }
 };

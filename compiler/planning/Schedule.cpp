@@ -7,6 +7,7 @@
 #include "compiler/analysis/Placement.h"
 #include "compiler/planning/Passes.h"
 #include "compiler/support/Remarks.h"
+#include "dialects/nn/Loops.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <queue>
@@ -70,6 +71,13 @@ static bool isWritten(Value V) {
   return llvm::any_of(V.getUsers(), llvm::IsaPred<WriteOp>);
 }
 
+/// Whether \p V goes to the other replicas, as soon as it exists.
+static bool isSummed(Value V) {
+  while (V.hasOneUse() && isa<ReshapeOp>(*V.user_begin()))
+    V = V.user_begin()->getResult(0);
+  return llvm::any_of(V.getUsers(), llvm::IsaPred<CollectiveOp>);
+}
+
 Scheduler::Scheduler(BackwardStartOp Start)
     : Start(Start), Entry(*Start->getBlock()) {
   Placements Places(Entry, /*Fuse=*/true);
@@ -112,7 +120,7 @@ Scheduler::Scheduler(BackwardStartOp Start)
 
 bool Scheduler::isSink(const Step &Each) const {
   return llvm::all_of(Each.Op->getResults(), [&](Value Result) {
-    return isWritten(Result) ||
+    return isWritten(Result) || isSummed(Result) ||
            llvm::all_of(Readers.lookup(Result), [&](size_t Reader) {
              return Steps[Reader].IsSink && Steps[Reader].Reads.size() == 1;
            });
@@ -120,7 +128,8 @@ bool Scheduler::isSink(const Step &Each) const {
 }
 
 bool Scheduler::shouldRunEarly(const Step &Each) const {
-  if (Each.IsForward)
+  // A collective starts early wherever it stands, but its users would wait.
+  if (Each.IsForward || isCommand(Each.Op))
     return false;
   if (Each.IsSink)
     return true;
@@ -171,6 +180,9 @@ void Scheduler::run() {
   int64_t Moved = 0;
   while (!Entry.empty()) {
     emit(&Entry.front());
+    if (!Entry.empty() && isa<CollectiveOp>(Entry.front()) &&
+        isa<CollectiveOp>(Order.back()))
+      continue;
     for (; !Early.empty(); Early.pop()) {
       Moved += hasRun(Early.front()) ? 0 : 1;
       emit(Early.front());
@@ -183,8 +195,8 @@ void Scheduler::run() {
 namespace {
 struct Schedule : impl::SchedulePassBase<Schedule> {
   void runOnOperation() override {
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      if (auto Starts = Entry.getOps<BackwardStartOp>(); !Starts.empty())
+    for (Block *Graph : listGraphs(getOperation()))
+      if (auto Starts = Graph->getOps<BackwardStartOp>(); !Starts.empty())
         Scheduler(*Starts.begin()).run();
   }
 };

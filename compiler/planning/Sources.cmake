@@ -1,6 +1,5 @@
 ingot_tablegen(planning/Passes.td planning/Passes.h.inc -gen-pass-decls -name=Planning)
 list(APPEND sources
-  planning/BucketCollectives.cpp
   planning/CountWork.cpp
   planning/Fuse.cpp
   planning/Fusions.cpp
@@ -9,4 +8,6 @@ list(APPEND sources
   planning/PlanMemory.cpp
   planning/Recompute.cpp
   planning/Schedule.cpp
+  planning/ScheduleCollectives.cpp
+  planning/Storage.cpp
   planning/VerifyPlan.cpp)

@@ -7,6 +7,8 @@
 #include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 #include <map>
 
 using namespace mlir;
@@ -28,13 +30,9 @@ static bool overlap(SliceAttr A, SliceAttr B) {
          B.getOffset() < endOf(A);
 }
 
-static bool anyOverlaps(ArrayRef<SliceAttr> Slices, SliceAttr Other) {
-  return llvm::any_of(Slices,
-                      [&](SliceAttr Each) { return overlap(Each, Other); });
-}
-
-static SmallVector<SliceAttr> slicesOf(ArrayAttr Slices) {
-  return llvm::to_vector(Slices.getAsRange<SliceAttr>());
+static bool contains(SliceAttr Whole, SliceAttr Part) {
+  return overlap(Whole, Part) && Whole.getOffset() <= Part.getOffset() &&
+         endOf(Part) <= endOf(Whole);
 }
 
 namespace {
@@ -54,7 +52,7 @@ public:
   LogicalResult run(LaunchOp Launch) {
     SmallVector<SliceAttr> Touched = slicesOf(Launch.getReads());
     for (SliceAttr Read : Touched)
-      if (!isInBounds(Read) || !isIntact(Read) || anyOverlaps(Receiving, Read))
+      if (!isInBounds(Read) || !isIntact(Read) || isReceiving(Read))
         return Launch.emitOpError("reads ") << Read << ", which is not there";
 
     for (SliceAttr Update : slicesOf(Launch.getUpdates())) {
@@ -77,34 +75,96 @@ public:
 
   LogicalResult run(StartOp Start) {
     SliceAttr Source = Start.getSource(), Target = Start.getTarget();
-    if (!isInBounds(Source) || !isInBounds(Target) ||
-        anyOverlaps(Receiving, Source) || anyOverlaps(Exchanged, Target))
+    if (!isInBounds(Source) || !isInBounds(Target) || isReceiving(Source) ||
+        isExchanged(Target))
       return Start.emitOpError("exchanges memory that is not its own");
-    Exchanged.append({Source, Target});
-    Receiving.push_back(Target);
-    // The engine may use the source of a sum as its scratch.
-    if (Start.getKind() == nn::Collective::ReduceScatter)
-      Receiving.push_back(Source);
+    SmallVector<SliceAttr> Reads = slicesOf(Start.getReads());
+    for (SliceAttr Read : Reads)
+      if (!isIntact(Read) || !contains(Source, Read))
+        return Start.emitOpError("reads ") << Read << ", which is not there";
+    // A sum spoils all of its source, and may use it as its scratch.
+    if (Start.getKind() != nn::Collective::AllGather)
+      record(Source);
+    record(Target);
+    for (SliceAttr Result : Start.getKind() == nn::Collective::AllReduce
+                                ? Reads
+                                : slicesOf(Start.getWrites()))
+      record(Result);
+    Running.push_back(Start);
     return success();
   }
 
-  LogicalResult run(CommandsOp Commands) {
-    for (Operation &Op : *Commands.getBody()) {
-      if (auto Launch = dyn_cast<LaunchOp>(Op); Launch && failed(run(Launch)))
+  LogicalResult run(WaitOp Wait) {
+    if (auto *Own = llvm::find(Running, Wait.getToken().getDefiningOp());
+        Own != Running.end())
+      Running.erase(Running.begin(), Own + 1);
+    return success();
+  }
+
+  /// Two turns show that each leaves what the next one needs.
+  LogicalResult run(LoopOp Loop) {
+    SmallVector<SliceAttr> Found = slicesOf(Loop.getCarried());
+    for (int Turn = 0; Turn < 2; ++Turn) {
+      if (failed(requireIntact(Loop, Found)))
         return failure();
-      if (auto Start = dyn_cast<StartOp>(Op); Start && failed(run(Start)))
+      llvm::for_each(slicesOf(Loop.getCarried()),
+                     [&](SliceAttr Old) { record(Old); });
+      Turns.push_back(Loop.getTimes());
+      if (failed(run(*Loop.getBody())))
         return failure();
-      if (isa<WaitOp>(Op)) {
-        Exchanged.clear();
-        Receiving.clear();
-      }
+      Turns.pop_back();
+      Found = slicesOf(Loop.getNext());
     }
-    if (!Exchanged.empty())
-      return Commands.emitOpError("ends with a collective in flight");
+    return requireIntact(Loop, Found);
+  }
+
+  LogicalResult run(Block &List) {
+    for (Operation &Op : List)
+      if (failed(llvm::TypeSwitch<Operation *, LogicalResult>(&Op)
+                     .Case<LaunchOp, StartOp, WaitOp, LoopOp>(
+                         [&](auto Command) { return run(Command); })
+                     .Default(success())))
+        return failure();
+    if (!Running.empty() && Running.back()->getBlock() == &List)
+      return List.getParentOp()->emitOpError(
+          "ends with a collective in flight");
     return success();
   }
 
 private:
+  /// A slice that moves stands for all that it covers.
+  SmallVector<SliceAttr> slicesOf(ArrayAttr Slices) const {
+    return llvm::map_to_vector(Slices.getAsRange<SliceAttr>(), [&](auto Slice) {
+      int64_t Offset = Slice.getOffset(), Bytes = Slice.getBytes();
+      for (auto [Step, Times] : llvm::zip(Slice.getSteps(), Turns)) {
+        Offset += std::min<int64_t>(Step, 0) * (Times - 1);
+        Bytes += std::abs(Step) * (Times - 1);
+      }
+      return SliceAttr::get(Slice.getContext(), Slice.getArena(), Offset, Bytes,
+                            Slice.getContents());
+    });
+  }
+
+  LogicalResult requireIntact(LoopOp Loop, ArrayRef<SliceAttr> Slices) const {
+    for (SliceAttr Slice : Slices)
+      if (!isIntact(Slice) || isExchanged(Slice))
+        return Loop.emitOpError("carries ") << Slice << ", which is not there";
+    return success();
+  }
+
+  bool isExchanged(SliceAttr Slice) const {
+    return llvm::any_of(Running, [&](StartOp Start) {
+      return overlap(Start.getSource(), Slice) ||
+             overlap(Start.getTarget(), Slice);
+    });
+  }
+
+  bool isReceiving(SliceAttr Slice) const {
+    return llvm::any_of(Running, [&](StartOp Start) {
+      return overlap(Start.getTarget(), Slice);
+    });
+  }
+
   bool isInBounds(SliceAttr Slice) const {
     auto Size = Sizes.find(Slice.getArena());
     return Size != Sizes.end() && Slice.getOffset() >= 0 &&
@@ -142,7 +202,7 @@ private:
   LogicalResult write(LaunchOp Launch, SliceAttr Slice,
                       SmallVectorImpl<SliceAttr> &Touched) {
     if (!isInBounds(Slice) || Slice.getArena() == Arena::Constant ||
-        Slice.getArena() == Arena::Input || anyOverlaps(Exchanged, Slice))
+        Slice.getArena() == Arena::Input || isExchanged(Slice))
       return Launch.emitOpError("writes ") << Slice << ", which is not its own";
     for (SliceAttr Other : Touched)
       if (overlap(Slice, Other))
@@ -154,8 +214,10 @@ private:
 
   const std::map<Arena, int64_t> &Sizes;
   Pieces History;
-  /// What the collectives in flight touch, and what they write.
-  SmallVector<SliceAttr> Exchanged, Receiving;
+  /// The collectives in flight, the oldest first.
+  SmallVector<StartOp> Running;
+  /// The lengths of the loops in progress.
+  SmallVector<int64_t> Turns;
 };
 
 struct VerifyPlan : impl::VerifyPlanPassBase<VerifyPlan> {
@@ -175,7 +237,7 @@ LogicalResult verifyPlan(ModuleOp Module) {
   for (auto Declared : Module.getOps<ArenaOp>())
     Sizes[Declared.getArena()] = Declared.getBytesAttr().getInt();
   for (auto Commands : Module.getOps<CommandsOp>())
-    if (failed(Replay(Sizes).run(Commands)))
+    if (failed(Replay(Sizes).run(*Commands.getBody())))
       return failure();
   return success();
 }

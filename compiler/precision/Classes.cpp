@@ -29,7 +29,7 @@ void registerPrecisionClasses(DialectRegistry &Registry) {
     attach<Statistic, SoftmaxOp, LogSoftmaxOp, NormalizeOp, CrossEntropyOp>(
         *Context);
     attach<Layout, ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp,
-           GatherOp, PatchesOp, BarrierOp>(*Context);
+           GatherOp, PickOp, PatchesOp, BarrierOp>(*Context);
     attach<Sum, AddOp>(*Context);
     attach<Rectifier, ReluOp>(*Context);
   });

@@ -6,7 +6,7 @@
 #include "compiler/precision/Passes.h"
 #include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
-#include "dialects/nn/Builder.h"
+#include "dialects/nn/Loops.h"
 
 #include <cfloat>
 
@@ -64,6 +64,8 @@ private:
 
 bool Analysis::holdsData(Operation *Op) const {
   if (auto Read = dyn_cast<ReadOp>(Op)) {
+    if (std::optional<Variable> Named = findVariable(Op))
+      return Named->isWritten() || isData(getOperandFor(Read).get());
     Role Kind = Globals.lookup<GlobalOp>(Read.getGlobal()).getRole();
     return Kind == Role::Input ||
            (Kind != Role::Option && !elementOf(Read).isInteger());
@@ -79,8 +81,7 @@ bool Analysis::staysClear(Operation *Op) const {
     return llvm::any_of(Op->getOperands(), [](Value V) {
       return getConstant(V).value_or(0) >= LeastEpsilon;
     });
-  if (isa<SqrtOp, CastOp, DetachOp, BarrierOp, ReshapeOp, BroadcastOp,
-          TransposeOp, SliceOp>(Op))
+  if (isa<SqrtOp, CastOp>(Op) || Op->hasTrait<Rearranges>())
     return !mayBeTiny(Op->getOperand(0));
   return isa<RandomOp>(Op) || elementOf(Op->getResult(0)).isInteger();
 }

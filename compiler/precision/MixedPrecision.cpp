@@ -84,7 +84,8 @@ public:
     for (auto Entry : Module.getOps<EntryOp>()) {
       Origins From(Entry, Globals);
       for (auto Grad : Entry.getOps<GradOp>())
-        lower(*Grad.getBody(), From, /*Explains=*/true);
+        lower(*Grad.getBody(), From,
+              /*Explains=*/!Grad.getWhole() && !Grad.getSeeds().empty());
       if (Entry.getKind() == EntryKind::Evaluate ||
           Entry.getKind() == EntryKind::Predict)
         lower(*Entry.getBody(), From, /*Explains=*/false);
@@ -126,6 +127,8 @@ void Lowering::explain(Block &Forward, const Origins &From,
 }
 
 void Lowering::lower(Block &Forward, const Origins &From, bool Explains) {
+  for (auto Loop : Forward.getOps<LoopOp>())
+    lower(*Loop.getBody(), From, /*Explains=*/false);
   // All is decided first, since the origins know nothing of the new casts.
   auto Matmuls =
       llvm::filter_to_vector(Forward.getOps<Classified>(),

@@ -1,6 +1,7 @@
 #include "compiler/precision/Origins.h"
 
 #include "compiler/precision/Classes.h"
+#include "dialects/nn/Loops.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -32,11 +33,43 @@ static Origin fitToType(Origin From, Value V) {
 }
 
 Origins::Origins(EntryOp Entry, const SymbolTable &Globals) {
-  Entry.walk<WalkOrder::PreOrder>([&](Operation *Op) {
+  visit(*Entry.getBody(), Globals);
+}
+
+/// A turn carries its values as they are, so none of them is rounded.
+void Origins::visit(LoopOp Loop, const SymbolTable &Globals) {
+  SmallVector<WriteOp> Writes = getWrites(Loop);
+  for (bool Grew = true; std::exchange(Grew, false);) {
+    for (auto Read : Loop.getOps<ReadOp>()) {
+      OpOperand &Outside = getOperandFor(Read);
+      Origin From = (*this)[Outside.get()], Before = (*this)[Read];
+      if (unsigned Number = Outside.getOperandNumber();
+          Number < Loop.getCarried().size()) {
+        Origin Next = (*this)[Writes[Number].getValue()];
+        From = {.Learned = From.Learned || Next.Learned,
+                .Varies = From.Varies || Next.Varies};
+        From = fitToType(From, Read);
+      }
+      Grew |= From.Learned != Before.Learned || From.Varies != Before.Varies;
+      Known[Read] = From;
+    }
+    visit(*Loop.getBody(), Globals);
+  }
+  for (auto [Write, Result] : llvm::zip_equal(Writes, Loop.getResults())) {
+    Origin Last = (*this)[Write.getValue()];
+    Known[Result] = Last;
+  }
+}
+
+void Origins::visit(Block &Graph, const SymbolTable &Globals) {
+  for (Operation &Op : Graph) {
     if (auto Grad = dyn_cast<GradOp>(Op)) {
       for (Value Parameter : Grad.getBody()->getArguments())
         Known[Parameter] = {.Learned = true};
-    } else if (auto Read = dyn_cast<ReadOp>(Op)) {
+      visit(*Grad.getBody(), Globals);
+    } else if (auto Loop = dyn_cast<LoopOp>(Op)) {
+      visit(Loop, Globals);
+    } else if (auto Read = dyn_cast<ReadOp>(Op); Read && !findVariable(Read)) {
       // An average is treated as what it is the average of.
       StringRef Symbol = Read.getGlobal();
       Symbol.consume_front(GlobalOp::getSymbolFor(Role::Average, ""));
@@ -45,13 +78,13 @@ Origins::Origins(EntryOp Entry, const SymbolTable &Globals) {
           fitToType({.Learned = Kind == Role::Parameter || Kind == Role::Frozen,
                      .Varies = Kind == Role::Input},
                     Read);
-    } else {
-      for (Value Result : Op->getResults()) {
-        Origin Derived = fitToType(derive(Op, Result), Result);
+    } else if (!Read) {
+      for (Value Result : Op.getResults()) {
+        Origin Derived = fitToType(derive(&Op, Result), Result);
         Known[Result] = Derived;
       }
     }
-  });
+  }
 }
 
 Origin Origins::derive(Operation *Op, Value Result) const {

@@ -36,6 +36,8 @@ public:
   bool isLowered(mlir::Operation *Op) const;
 
 private:
+  void visit(mlir::Block &Graph, const mlir::SymbolTable &Globals);
+  void visit(nn::LoopOp Loop, const mlir::SymbolTable &Globals);
   Origin derive(mlir::Operation *Op, mlir::Value Result) const;
 
   llvm::DenseMap<mlir::Value, Origin> Known;

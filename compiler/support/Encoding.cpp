@@ -28,6 +28,7 @@ void encode(exec::SliceAttr Slice, abi::Slice &Out) {
                     : static_cast<abi::Arena>(Slice.getArena()));
   Out.set_offset(Slice.getOffset());
   Out.set_bytes(Slice.getBytes());
+  Out.mutable_steps()->Assign(Slice.getSteps().begin(), Slice.getSteps().end());
 }
 
 } // namespace ingot

@@ -1,9 +1,9 @@
 /// \file
-/// Gradient accumulation: a grad op's parts become runs of one entry.
+/// Gradient accumulation: a grad op's parts become the turns of a loop.
 
 #include "compiler/support/Remarks.h"
 #include "compiler/training/Passes.h"
-#include "compiler/training/Stages.h"
+#include "dialects/nn/Loops.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -15,121 +15,96 @@ namespace ingot {
 
 static constexpr Remarks Remark("accumulate");
 
-namespace {
-
-class Accumulator {
-public:
-  Accumulator(Globals &Known, GradOp Whole)
-      : Known(Known), Whole(Whole), Step(Whole->getParentOfType<EntryOp>()),
-        Setup(addStageBefore(Step)), Loop(addStageBefore(Step)),
-        Before(Whole.getLoc(), Whole.getContext()), Each(Before),
-        After(Whole.getLoc(), Whole.getOperation()) {
-    Before.setInsertionPointToEnd(Setup.getBody());
-    Each.setInsertionPointToEnd(Loop.getBody());
-  }
-
-  void run();
-
-private:
-  GlobalOp addZeros(RankedTensorType Held);
-  GradOp copyOnePart();
-  Value merge(Merge Kind, Value Part);
-
-  Globals &Known;
-  GradOp Whole;
-  EntryOp Step, Setup, Loop;
-  nn::Builder Before, Each, After;
-  /// Whether an earlier part had a fault.
-  Value HasFailed;
-};
-
-} // namespace
-
-GlobalOp Accumulator::addZeros(RankedTensorType Held) {
-  GlobalOp Global = Known.addCarried(Held, Before.getLoc());
-  Globals::write(Before, Global,
-                 Before.constant(0, Held.getElementType(), Held.getShape()));
-  return Global;
+static Location locate(GradOp Whole, OpResult Result) {
+  unsigned Number = Result.getResultNumber(),
+           Others = Whole.getYielded().size();
+  return Number < Others
+             ? Whole.getBody()->getTerminator()->getOperand(Number).getLoc()
+             : Whole.getParameters()[Number - Others].getLoc();
 }
 
-GradOp Accumulator::copyOnePart() {
-  GlobalOp Counter = addZeros(RankedTensorType::get({}, Each.getI64Type()));
-  Expr Number = Globals::read(Each, Counter);
-  Globals::write(Each, Counter, Number + 1.0);
-
-  IRMapping Twins;
-  copyBackwardSlice(Each, getInputs(Whole), Twins);
-  auto One = cast<GradOp>(Each.clone(*Whole, Twins));
+/// Runs the part \p Number of \p Whole, and merges each of \p Wanted, its
+/// results, with \p Totals, which are those of the parts before it.
+static SmallVector<Value> addPart(nn::Builder &B, GradOp Whole, Value Number,
+                                  ArrayRef<OpResult> Wanted,
+                                  ValueRange Totals) {
+  auto One = cast<GradOp>(B.clone(*Whole));
   One.setParts(1);
   One.removeMergesAttr();
   for (PartOp Part : llvm::make_early_inc_range(One.getOps<PartOp>())) {
     Part.replaceAllUsesWith(Number);
     Part.erase();
   }
-  return One;
+  SmallVector<Value> Next;
+  Value HasFailed;
+  for (auto [Result, Total] : llvm::zip_equal(Wanted, Totals)) {
+    B.setLoc(locate(Whole, Result));
+    Value Own = One.getResult(Result.getResultNumber());
+    Merge Kind = Whole.getMerge(Result);
+    if (Kind == Merge::Fault && !HasFailed)
+      HasFailed = B.compare(Predicate::Ne, Total, 0.0);
+    if (Kind == Merge::Fault)
+      Own = B.select(HasFailed, Total, Own);
+    else if (Kind == Merge::Sum)
+      Own = B(Total) + B.convert(Own, elementOf(Total));
+    Next.push_back(Own);
+  }
+  return Next;
 }
 
-/// Gives the value over all parts, in the step's last entry.
-Value Accumulator::merge(Merge Kind, Value Part) {
-  ArrayRef<int64_t> Sizes = shapeOf(Part);
-  Type Element = elementOf(Part);
-  if (Kind == Merge::Same) {
-    GlobalOp Last = Known.addCarried(typeOf(Part), Each.getLoc());
-    Globals::write(Each, Last, Part);
-    return Globals::read(After, Last, Sizes);
-  }
-  if (Kind == Merge::Fault) {
-    GlobalOp First = addZeros(typeOf(Part));
-    Expr Old = Globals::read(Each, First, Sizes);
-    if (!HasFailed)
-      HasFailed = Each.compare(Predicate::Ne, Old, 0.0);
-    Globals::write(Each, First, Each.select(HasFailed, Old, Part));
-    return Globals::read(After, First, Sizes);
-  }
-  Type Wide = getSumType(Element);
-  GlobalOp Sum = addZeros(typeOf(Part).clone(Wide));
-  Globals::write(Each, Sum,
-                 Globals::read(Each, Sum, Sizes) + Each.convert(Part, Wide));
-  Expr Total = Globals::read(After, Sum, Sizes);
-  return Kind == Merge::Mean ? getMean(Total, Whole.getParts(), Element)
-                             : After.convert(Total, Element);
-}
+static void accumulate(GradOp Whole) {
+  // A loop is given the globals that it needs.
+  for (ReadOp Read : llvm::make_early_inc_range(Whole.getOps<ReadOp>()))
+    Read->moveBefore(Whole);
+  // With the last part outside, a sum is sent as soon as it is complete.
+  bool Peels = !Whole.getParameters().empty() &&
+               llvm::any_of(Whole->getUsers(), llvm::IsaPred<CollectiveOp>);
+  int64_t Turns = Whole.getParts() - (Peels ? 1 : 0);
+  nn::Builder B(Whole.getLoc(), Whole.getOperation());
+  LoopBuilder Each(Whole.getLoc(), Turns, /*Reverse=*/false, /*Lean=*/true);
+  // A counter leaves all slices in place, so that a GPU can replay one graph.
+  Expr Number = Each.carry(B.integer(0, B.getI64Type()));
+  Each.setNext(Number, Number + 1.0);
 
-void Accumulator::run() {
-  hoist(Known, getInputs(Whole), Setup);
-  Loop.setTimes(Whole.getParts());
-  GradOp One = copyOnePart();
+  SmallVector<OpResult> Wanted;
+  SmallVector<Value> Totals;
   for (OpResult Result : Whole.getResults()) {
-    unsigned Number = Result.getResultNumber(),
-             Others = Whole.getYielded().size();
-    Location Loc =
-        Number < Others
-            ? One.getBody()->getTerminator()->getOperand(Number).getLoc()
-            : Whole.getParameters()[Number - Others].getLoc();
-    for (nn::Builder *B : {&Before, &Each, &After})
-      B->setLoc(Loc);
-    Result.replaceAllUsesWith(
-        merge(Whole.getMerge(Result), One.getResult(Number)));
+    Merge Kind = Whole.getMerge(Result);
+    if (Result.use_empty() && Kind != Merge::Fault)
+      continue;
+    Wanted.push_back(Result);
+    B.setLoc(locate(Whole, Result));
+    Each.setLoc(B.getLoc());
+    Type Element = elementOf(Result);
+    Totals.push_back(Each.carry(
+        B.constant(0, Kind == Merge::Sum ? getSumType(Element) : Element,
+                   shapeOf(Result))));
   }
+  for (auto [Old, Next] :
+       llvm::zip_equal(Totals, addPart(Each, Whole, Number, Wanted, Totals)))
+    Each.setNext(Old, Next);
+  Each.finish(B);
+  for (Value &Total : Totals)
+    Total = Each.getLast(Total);
+  if (Peels)
+    Totals = addPart(B, Whole, Each.getLast(Number), Wanted, Totals);
+  for (auto [Result, Total] : llvm::zip_equal(Wanted, Totals))
+    Result.replaceAllUsesWith(B.convert(Total, elementOf(Result)));
   if (!Whole.getParameters().empty())
     Remark.decided(Whole.getLoc(),
                    "a step runs {0} micro-batches, adds up their gradients in "
                    "f32 and updates once",
                    Whole.getParts());
-  eraseDeadOps(Step);
+  Whole.erase();
 }
 
 namespace {
 struct Accumulate : impl::AccumulatePassBase<Accumulate> {
   void runOnOperation() override {
-    EntryOp Step = findLastStage(getOperation());
-    if (!Step)
-      return;
-    Globals Known(getOperation());
-    auto IsSplit = [](GradOp Grad) { return Grad.getParts() > 1; };
-    for (auto Grads = Step.getOps<GradOp>(); llvm::any_of(Grads, IsSplit);
-         Grads = Step.getOps<GradOp>())
-      Accumulator(Known, *llvm::find_if(Grads, IsSplit)).run();
+    for (auto Entry : getOperation().getOps<EntryOp>())
+      for (GradOp Grad : llvm::to_vector(Entry.getOps<GradOp>()))
+        if (Grad.getParts() > 1)
+          accumulate(Grad);
   }
 };
 } // namespace

@@ -2,8 +2,9 @@
 /// Data parallelism: what a grad op gives is merged over the replicas.
 
 #include "compiler/support/Remarks.h"
+#include "compiler/training/Globals.h"
 #include "compiler/training/Passes.h"
-#include "compiler/training/Stages.h"
+#include "compiler/training/Waves.h"
 #include "dialects/exec/Ops.h"
 #include "runtime/abi/Names.h"
 
@@ -36,7 +37,7 @@ static void merge(Globals &Known, GradOp Grad, int64_t Replicas) {
   Value FirstFailed;
   for (OpResult Own : Grad.getResults()) {
     Merge Kind = Grad.getMerge(Own);
-    if (Kind == Merge::Same)
+    if (Kind == Merge::Same || Own.use_empty())
       continue;
     auto Uses = llvm::to_vector(llvm::make_pointer_range(Own.getUses()));
     unsigned Number = Own.getResultNumber(), Others = Grad.getYielded().size();
@@ -53,8 +54,6 @@ static void merge(Globals &Known, GradOp Grad, int64_t Replicas) {
                                            B.iota(Replicas, I64),
                                            B.integer(Replicas, I64)));
       Merged = B.make<GatherOp>(All, FirstFailed);
-    } else if (Kind == Merge::Mean) {
-      Merged = getMean(addUp(B, Own), Replicas, elementOf(Own));
     } else {
       Merged = addUp(B, Own);
     }
@@ -68,14 +67,16 @@ namespace {
 struct AllReduce : impl::AllReducePassBase<AllReduce> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
-    EntryOp Step = findLastStage(getOperation());
+    EntryOp Step = findStep(getOperation());
     if (!Settings || !Step || Settings.getReplicas() == 1)
       return;
     Globals Known(getOperation());
     Known.get(Role::Control, abi::control::Replica,
               IntegerType::get(&getContext(), 64));
     for (GradOp Grad : Step.getOps<GradOp>())
-      merge(Known, Grad, Settings.getReplicasAttr().getInt());
+      if (!Grad.getWhole())
+        merge(Known, Grad, Settings.getReplicasAttr().getInt());
+    gatherWaves(Step);
     Remark.decided(Settings.getLoc(),
                    "{0} replicas add up their gradients, losses and metrics "
                    "once in a step, and all make the same update",

@@ -2,8 +2,8 @@
 /// Loss scaling, as dataflow on the device.
 
 #include "compiler/support/Remarks.h"
+#include "compiler/training/Globals.h"
 #include "compiler/training/Passes.h"
-#include "compiler/training/Stages.h"
 #include "runtime/abi/Names.h"
 #include "llvm/ADT/SmallString.h"
 
@@ -126,7 +126,7 @@ namespace {
 struct LossScale : impl::LossScalePassBase<LossScale> {
   void runOnOperation() override {
     Globals Known(getOperation());
-    if (EntryOp Step = findLastStage(getOperation()))
+    if (EntryOp Step = findStep(getOperation()))
       for (auto Op : llvm::make_early_inc_range(Step.getOps<UpdateScaleOp>()))
         expand(Known, Op);
   }

@@ -32,17 +32,8 @@ def ShardPass : Pass<"ingot-shard", "::mlir::ModuleOp"> {
 def AccumulatePass : Pass<"ingot-accumulate", "::mlir::ModuleOp"> {
   let summary = "Run a grad op once for each micro-batch, and merge its results";
   let description = [{
-    Afterwards every grad op has one part. One that had more is in an entry of
-    its own that repeats, after an entry that clears its sums. The sums are f32
-    or i64.
-  }];
-}
-
-def StageCollectivesPass : Pass<"ingot-stage-collectives", "::mlir::ModuleOp"> {
-  let summary = "End an entry wherever the replicas must exchange values";
-  let description = [{
-    Afterwards there is no `nn.collective`. Each has become an `nn.exchange` of
-    globals, in the entry that computes its operand. So later passes see only
-    one replica's work, and a repeated entry exchanges its sums once.
+    Afterwards every grad op has one part. One that had more is in a loop, which
+    carries sums in f32 or i64. If the replicas exchange its gradients, the last part
+    follows the loop, so that they can do so during its backward pass.
   }];
 }

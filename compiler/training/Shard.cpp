@@ -2,9 +2,11 @@
 /// Splits the update, and the optimizer's state, over the replicas.
 
 #include "compiler/support/Remarks.h"
+#include "compiler/training/Globals.h"
 #include "compiler/training/Passes.h"
-#include "compiler/training/Stages.h"
+#include "compiler/training/Waves.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Slices.h"
 #include "runtime/abi/Names.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -55,6 +57,7 @@ private:
     return getShareType(typeOf(Whole));
   }
   Expr readReplica();
+  Value fillShares(Value Whole);
   Value getShare(Value Whole);
   Value getWhole(Value Old);
   Value clearPadding(Value Share, int64_t Count);
@@ -94,17 +97,24 @@ Expr Sharder::readReplica() {
       B, Known.get(Role::Control, abi::control::Replica, B.getI64Type()));
 }
 
+/// \p Whole with the zeros that fill its last shares.
+Value Sharder::fillShares(Value Whole) {
+  int64_t Count = countOf(Whole);
+  int64_t Lacking = getShareType(Whole).getNumElements() * Replicas - Count;
+  return Lacking == 0 ? Whole : B.pad(B.reshape(Whole, Count), 0, 0, Lacking);
+}
+
 Value Sharder::getShare(Value Whole) {
   if (Value Share = Shares.lookup(Whole))
     return Share;
-  int64_t Count = countOf(Whole), Size = getShareType(Whole).getNumElements();
+  int64_t Size = getShareType(Whole).getNumElements();
   if (auto Constant = Whole.getDefiningOp<ConstantOp>())
     return B.resize(Constant, getShareType(Whole).getShape());
   if (auto Spread = Whole.getDefiningOp<BroadcastOp>();
       Spread && countOf(Spread.getInput()) == 1)
     return B.broadcast(B.reshape(Spread.getInput(), 1), Size);
-  Value Padded = B.pad(B.reshape(Whole, Count), 0, 0, Size * Replicas - Count);
-  return B.make<GatherOp>(B.reshape(Padded, {Replicas, Size}), readReplica());
+  return B.make<GatherOp>(B.reshape(fillShares(Whole), {Replicas, Size}),
+                          readReplica());
 }
 
 Value Sharder::getWhole(Value Old) {
@@ -154,8 +164,9 @@ void Sharder::rewrite(Operation &Op) {
   if (Split.contains(Result)) {
     Value Share;
     if (isa<CollectiveOp>(Op)) {
-      Share = B.make<CollectiveOp>(getShareType(Result),
-                                   Collective::ReduceScatter, Op.getOperand(0));
+      Share =
+          B.make<CollectiveOp>(getShareType(Result), Collective::ReduceScatter,
+                               fillShares(Op.getOperand(0)));
     } else if (isa<ReshapeOp>(Op)) {
       Share = getShare(Op.getOperand(0));
     } else {
@@ -192,6 +203,7 @@ void Sharder::run(EntryOp Step) {
       rewrite(*Op);
     eraseDeadOps(Entry);
   }
+  gatherWaves(Step);
   for (GlobalOp Global : State) {
     auto Whole = cast<RankedTensorType>(Global.getType());
     Global.setWhole(Whole);
@@ -208,7 +220,7 @@ namespace {
 struct Shard : impl::ShardPassBase<Shard> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
-    EntryOp Step = findLastStage(getOperation());
+    EntryOp Step = findStep(getOperation());
     if (Settings && Step && Settings.getShard() && Settings.getReplicas() > 1)
       Sharder(getOperation(), Settings.getReplicasAttr().getInt()).run(Step);
   }

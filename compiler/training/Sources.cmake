@@ -2,16 +2,20 @@ ingot_tablegen(training/Passes.td training/Passes.h.inc -gen-pass-decls -name=Tr
 list(APPEND sources
   training/Accumulate.cpp
   training/AllReduce.cpp
+  training/Globals.cpp
   training/LossScale.cpp
   training/Shard.cpp
-  training/StageCollectives.cpp
-  training/Stages.cpp
+  training/Waves.cpp
   training/step/Assemble.cpp
   training/step/Checks.cpp
   training/step/Evaluation.cpp
+  training/step/Formula.cpp
   training/step/Gradients.cpp
   training/step/Graph.cpp
+  training/step/Masks.cpp
   training/step/Means.cpp
   training/step/Mixing.cpp
+  training/step/Partition.cpp
+  training/step/Parts.cpp
   training/step/Prediction.cpp
   training/step/Training.cpp)

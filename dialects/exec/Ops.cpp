@@ -17,7 +17,7 @@ using namespace ingot::exec;
 #include "dialects/exec/Ops.cpp.inc"
 
 void ExecDialect::initialize() {
-  addAttributes<SliceAttr>();
+  addAttributes<NodeAttr, SliceAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/exec/Ops.cpp.inc"

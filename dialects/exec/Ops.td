@@ -16,6 +16,7 @@ def Exec_Dialect : Dialect {
     states and no pass changes. Together they become the executable's Program.
   }];
   let useDefaultAttributePrinterParser = 1;
+  let dependentDialects = ["::ingot::nn::NNDialect"];
   let hasOperationAttrVerify = 1;
 }
 
@@ -25,13 +26,31 @@ def Exec_Slice : AttrDef<Exec_Dialect, "Slice"> {
   let description = [{
     `contents` numbers that value within its list of commands. 0 stands for what
     the bytes held before the list began.
+
+    In a loop, a slice may be one turn's place in a larger value. It then has a step for
+    each loop around it, the outermost first: the bytes that it moves with a turn.
   }];
   let parameters = (ins EnumParameter<Exec_Arena>:$arena, "int64_t":$offset,
-                        "int64_t":$bytes, "int64_t":$contents);
-  let assemblyFormat = "`<` $arena $offset `+` $bytes `holds` $contents `>`";
+                        "int64_t":$bytes, "int64_t":$contents,
+                        OptionalArrayRefParameter<"int64_t">:$steps);
+  let builders = [AttrBuilder<(ins "Arena":$Where, "int64_t":$Offset, "int64_t":$Bytes,
+                                   "int64_t":$Contents), [{
+    return $_get($_ctxt, Where, Offset, Bytes, Contents, llvm::ArrayRef<int64_t>());
+  }]>];
+  let assemblyFormat = "`<` $arena $offset `+` $bytes `holds` $contents (`steps` $steps^)? `>`";
   let genVerifyDecl = 1;
 }
 
+def Exec_Node : AttrDef<Exec_Dialect, "Node"> {
+  let mnemonic = "node";
+  let summary = "One step of a formula";
+  let parameters = (ins "::mlir::StringAttr":$kind, "::mlir::DenseI32ArrayAttr":$operands,
+                        "::mlir::DenseF64ArrayAttr":$numbers,
+                        OptionalParameter<"::mlir::StringAttr">:$report);
+  let assemblyFormat = "`<` $kind `of` $operands `with` $numbers (`from` $report^)? `>`";
+}
+
+def Exec_Formula : TypedArrayAttrBase<Exec_Node, "a formula">;
 def Exec_Slices : TypedArrayAttrBase<Exec_Slice, "slices">;
 
 class Exec_Op<string mnemonic, string text, list<Trait> traits = []>
@@ -54,9 +73,10 @@ def Exec_RecipeOp : Exec_ModuleOp<"recipe", "How the training loop runs"> {
 
 def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed and memory"> {
   let description = [{
-    `micro_batch` is the rows that the forward pass was elaborated for. The batch
-    is `splittable` if the user left that open and no sample affects another;
-    `mixer` is the first place where one does.
+    `micro_batch` is the rows that the forward pass takes at once. The batch
+    is `splittable` at multiples of `grain` if the user left that open and the model
+    allows it; `mixer` is the place that forbids it, and `norms` says that it is a
+    batch norm.
 
     `recompute` applies to the leading `recomputed` share of the forward pass.
     `memory` is the budget of one replica, in bytes. With `plain_attention`, no
@@ -66,7 +86,8 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
   }];
   let arguments = (ins DefaultValuedAttr<NN_Precision, "nn::Precision::F32">:$precision,
                        DefaultValuedAttr<I64Attr, "1">:$micro_batch, UnitAttr:$splittable,
-                       OptionalAttr<LocationAttr>:$mixer,
+                       DefaultValuedAttr<I64Attr, "1">:$grain,
+                       OptionalAttr<LocationAttr>:$mixer, UnitAttr:$norms,
                        DefaultValuedAttr<NN_Recompute, "nn::Recompute::Auto">:$recompute,
                        DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
                        OptionalAttr<I64Attr>:$memory,
@@ -107,9 +128,26 @@ def Exec_ReaderOp : Exec_ModuleOp<"reader", "Fills inputs from a file"> {
 }
 
 def Exec_MeanOp : Exec_ModuleOp<"mean", "A metric or, with no name, a term of the loss"> {
-  let description = "`sum` (f32) and `count` (i64) are the names of two reports.";
-  let arguments = (ins StrAttr:$name, StrAttr:$sum, StrAttr:$count);
-  let assemblyFormat = "$name `=` $sum `over` $count attr-dict";
+  let description = [{
+    `sum` (f32) and `count` (i64) are the names of two reports. A metric that is no
+    mean over samples has a formula, with which the host finishes it: for `validation`,
+    and for `training` if the device cannot. See `Node` in `runtime/abi/program.proto`.
+  }];
+  let arguments = (ins StrAttr:$name, StrAttr:$sum, StrAttr:$count,
+                       OptionalAttr<Exec_Formula>:$training,
+                       OptionalAttr<Exec_Formula>:$validation);
+  let assemblyFormat = [{
+    $name `=` $sum `over` $count (`training` $training^)? (`validation` $validation^)? attr-dict
+  }];
+}
+
+def Exec_BatchesOp : Exec_ModuleOp<"batches", "Says that validation takes only whole batches"> {
+  let description = [{
+    The loss compares samples, so one replica scores each batch, and none is padded.
+    `refusal` says why the last samples cannot be scored, if no entries add up to them.
+  }];
+  let arguments = (ins StrAttr:$refusal);
+  let assemblyFormat = "`else` $refusal attr-dict";
 }
 
 def Exec_CheckOp : Exec_ModuleOp<"check", "Explains one value of the fault report"> {
@@ -173,22 +211,32 @@ def Exec_TensorOp : Exec_ModuleOp<"tensor", "Where a global lies"> {
 def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
     [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
   let description = [{
-    A step runs all `train` lists in the module's order, each `times` times.
     `temporaries` is how far the list reaches into the temporary or the prediction arena.
   }];
   let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
-                       DefaultValuedProp<I64Prop, "1">:$times,
                        DefaultValuedProp<I64Prop, "0">:$temporaries);
   let regions = (region SizedRegion<1>:$list);
   let assemblyFormat = [{
-    $kind (`rows` $rows^)? (`times` $times^)? (`temporaries` $temporaries^)?
+    $kind (`rows` $rows^)? (`temporaries` $temporaries^)?
     attr-dict-with-keyword $list
   }];
   let hasVerifier = 1;
 }
 
+def Exec_LoopOp : Exec_Op<"loop", "Runs its commands `times` times",
+    [ParentOneOf<["CommandsOp", "LoopOp"]>, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let description = [{
+    A turn finds what is `carried`, and leaves the `next` of each in its place. It may
+    wait only for the collectives that it starts.
+  }];
+  let arguments = (ins I64Prop:$times, Exec_Slices:$carried, Exec_Slices:$next);
+  let regions = (region SizedRegion<1>:$list);
+  let assemblyFormat = "$times `carried` $carried `next` $next attr-dict-with-keyword $list";
+  let hasVerifier = 1;
+}
+
 def Exec_LaunchOp : Exec_Op<"launch", "Runs a kernel",
-    [ParentOneOf<["CommandsOp", "GemmOp"]>, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    [ParentOneOf<["CommandsOp", "LoopOp", "GemmOp"]>, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let description = [{
     The kernel's arguments are the slices read, then those written, then nothing
     for `updates`: each of those is one of the slices read, with new contents.
@@ -212,7 +260,7 @@ def Exec_MergedOp : Exec_ModuleOp<"merged", "A kernel that runs several routines
 }
 
 def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
-    [HasParent<"CommandsOp">, NoTerminator, SingleBlock, NoRegionArguments]> {
+    [ParentOneOf<["CommandsOp", "LoopOp"]>, NoTerminator, SingleBlock, NoRegionArguments]> {
   let description = [{
     `sizes` are batch, M, N and K. The slices of `lhs` and `rhs` start at their
     first matrices. If the library lacks the bias or the activation, it leaves
@@ -252,7 +300,7 @@ def Exec_GemmOp : Exec_Op<"gemm", "Has a library compute an `nn.gemm`",
 }
 
 def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
-    [HasParent<"CommandsOp">]> {
+    [ParentOneOf<["CommandsOp", "LoopOp"]>]> {
   let description = [{
     See `Convolution` in `runtime/abi/program.proto`. If the library refuses it,
     the kernel `substitute` runs, on the images, the filter and the features.
@@ -269,15 +317,23 @@ def Exec_ConvOp : Exec_Op<"conv", "Has a library compute an `nn.library_conv`",
 }
 
 def Exec_StartOp : Exec_Op<"start", "Starts a collective, which runs beside later commands",
-    [HasParent<"CommandsOp">]> {
-  let description = "Until the next `exec.wait`, nothing may write its source or touch its target.";
+    [ParentOneOf<["CommandsOp", "LoopOp"]>]> {
+  let description = [{
+    The source holds the values that it `reads`, and may be padded, as may the target.
+    A sum in place leaves them their numbers, and any other collective `writes` one.
+    Until its `exec.wait`, nothing may write its source or touch its target.
+  }];
   let arguments = (ins NN_Collective:$kind, TypeAttr:$element, Exec_Slice:$source,
-                       Exec_Slice:$target);
-  let assemblyFormat = "$kind $element $source `to` $target attr-dict";
+                       Exec_Slice:$target, Exec_Slices:$reads, Exec_Slices:$writes);
+  let results = (outs NN_Token:$token);
+  let assemblyFormat = [{
+    $kind $element $source `to` $target `reads` $reads `writes` $writes attr-dict
+  }];
   let hasVerifier = 1;
 }
 
-def Exec_WaitOp : Exec_Op<"wait", "Waits for every collective that has started",
-    [HasParent<"CommandsOp">]> {
-  let assemblyFormat = "attr-dict";
+def Exec_WaitOp : Exec_Op<"wait", "Waits for a collective, and so for those that started before it",
+    [ParentOneOf<["CommandsOp", "LoopOp"]>]> {
+  let arguments = (ins NN_Token:$token);
+  let assemblyFormat = "$token attr-dict";
 }

@@ -19,7 +19,8 @@ LogicalResult ExecDialect::verifyOperationAttribute(Operation *Op,
 }
 
 LogicalResult SliceAttr::verify(function_ref<InFlightDiagnostic()> Complain,
-                                Arena, int64_t Offset, int64_t Bytes, int64_t) {
+                                Arena, int64_t Offset, int64_t Bytes, int64_t,
+                                ArrayRef<int64_t>) {
   if (Offset < 0 || Bytes < 0)
     return Complain() << "a slice has no negative offset or size";
   return success();
@@ -77,13 +78,24 @@ LogicalResult TensorOp::verify() {
   return success();
 }
 
-LogicalResult CommandsOp::verify() {
-  if (getTimes() < 1 || getRows() < 0 || getTemporaries() < 0)
-    return emitOpError("must run at least once, and have no negative size");
-  for (Operation &Op : *getBody())
-    if (!isa<LaunchOp, GemmOp, ConvOp, StartOp, WaitOp>(Op))
+static LogicalResult verifyCommands(Block &List) {
+  for (Operation &Op : List)
+    if (!isa<LaunchOp, GemmOp, ConvOp, LoopOp, StartOp, WaitOp>(Op))
       return Op.emitOpError("is not a command");
   return success();
+}
+
+LogicalResult CommandsOp::verify() {
+  if (getRows() < 0 || getTemporaries() < 0)
+    return emitOpError("has a negative size");
+  return verifyCommands(*getBody());
+}
+
+LogicalResult LoopOp::verify() {
+  if (getTimes() < 1 || !llvm::equal(getCarried().getAsRange<SliceAttr>(),
+                                     getNext().getAsRange<SliceAttr>(), liesAt))
+    return emitOpError("needs a turn, and a next value in each carried place");
+  return verifyCommands(*getBody());
 }
 
 LogicalResult LaunchOp::verify() {
@@ -176,6 +188,8 @@ LogicalResult StartOp::verify() {
   if (getKind() != nn::Collective::AllGather && !getElement().isF32() &&
       !getElement().isInteger(64))
     return emitOpError("sums only f32 and i64");
+  if (!getSource().getSteps().empty() || !getTarget().getSteps().empty())
+    return emitOpError("takes no slice that moves");
   return success();
 }
 

@@ -1,98 +1,104 @@
-/// \file
-/// Where each separable op sends an axis of an operand.
+#include "dialects/nn/Axes.h"
 
-#include "dialects/nn/Ops.h"
+using namespace mlir;
 
 namespace ingot::nn {
 
-using Followed = std::optional<int64_t>;
-
-static Followed keepIf(bool Kept, int64_t Axis) {
-  return Kept ? Followed(Axis) : std::nullopt;
+std::optional<AxisPlace> findPlace(ArrayRef<int64_t> Sizes, FlatAxis Along) {
+  int64_t Inner = 1;
+  for (int64_t Axis = std::ssize(Sizes) - 1; Axis >= 0 && Along.Stride >= Inner;
+       --Axis) {
+    if (Along.Stride % Inner == 0 &&
+        Sizes[Axis] % (Along.Stride / Inner * Along.Size) == 0)
+      return AxisPlace{Axis, Along.Stride / Inner};
+    Inner *= Sizes[Axis];
+  }
+  return std::nullopt;
 }
 
-static Followed keepUnlessLast(mlir::Value Operand, int64_t Axis) {
-  return keepIf(Axis != rankOf(Operand) - 1, Axis);
+Shape getView(Value V, FlatAxis Along) {
+  return {countOf(V) / Along.Stride / Along.Size, Along.Size, Along.Stride};
 }
 
-/// Images come first, and windows span all their axes but the first.
-static Followed keepImages(unsigned Operand, int64_t Axis) {
-  return keepIf(Operand == 0 && Axis == 0, Axis);
+Shape resize(Value V, FlatAxis Along, int64_t Size) {
+  Shape Sizes(shapeOf(V));
+  if (Along.Stride == 0)
+    return Sizes;
+  std::optional<AxisPlace> Place = findPlace(Sizes, Along);
+  if (!Place)
+    Sizes = getView(V, Along);
+  int64_t &Holder = Sizes[Place ? Place->Axis : 1];
+  Holder = Holder / Along.Size * Size;
+  return Sizes;
 }
 
-Followed BroadcastOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return Axis;
+bool keepsPlaces(Operation *Op) {
+  return isa<ReshapeOp>(Op) || Op->hasTrait<OpTrait::Elementwise>();
 }
 
-/// Whether the pieces before it shift an operand is for the caller to see.
-Followed ConcatOp::followAxis(unsigned, int64_t Axis, int64_t) { return Axis; }
+/// \p From is a result of \p Op, or else its operand \p Number.
+static std::optional<Passage> follow(Operation *Op, Value From, bool IsResult,
+                                     unsigned Number, FlatAxis Along) {
+  if (keepsPlaces(Op))
+    return Passage{
+        Along.Size, Shape(Op->getNumOperands(), Along.Stride), {Along.Stride}};
+  auto Known = dyn_cast<Factored>(Op);
+  std::optional<AxisPlace> Place = findPlace(shapeOf(From), Along);
+  if (!Known || !Place)
+    return std::nullopt;
+  AxisRule Rule = Known.getAxisRule();
+  int64_t Factor =
+      (IsResult ? Rule.Results : Rule.Operands)[Number][Place->Axis];
+  if (Factor == AxisRule::Mixed ||
+      (Factor == Rule.Shifted &&
+       Rule.Period % (Place->Stride * Along.Size) != 0))
+    return std::nullopt;
 
-Followed TransposeOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return llvm::find(getPermutation(), Axis) - getPermutation().begin();
+  auto FindStrides = [&](ValueRange Tensors, ArrayRef<Shape> Factors) {
+    Shape Strides;
+    for (auto [Tensor, Own] : llvm::zip_equal(Tensors, Factors)) {
+      const int64_t *Axis = llvm::find(Own, Factor);
+      Strides.push_back(Axis == Own.end()
+                            ? 0
+                            : Place->Stride * countOf(shapeOf(Tensor).take_back(
+                                                  Own.end() - Axis - 1)));
+    }
+    return Strides;
+  };
+  Passage Through{Along.Size, FindStrides(Op->getOperands(), Rule.Operands),
+                  FindStrides(Op->getResults(), Rule.Results)};
+  if (Through.Results.front() == 0)
+    Through.Reduces = Rule.Reduces;
+  return Through;
 }
 
-Followed SliceOp::followAxis(unsigned, int64_t Axis, int64_t Period) {
-  return keepIf(getAxis() != Axis ||
-                    (getStride() == 1 && getStart() % Period == 0 &&
-                     getSize() % Period == 0),
-                Axis);
+std::optional<Passage> followAxis(OpOperand &From, FlatAxis Along) {
+  return follow(From.getOwner(), From.get(), /*IsResult=*/false,
+                From.getOperandNumber(), Along);
 }
 
-Followed GatherOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  if (Operand != 0)
-    return Axis;
-  return keepIf(Axis > 0, Axis - 1 + rankOf(getIndices()));
+std::optional<Passage> followAxis(OpResult From, FlatAxis Along) {
+  return follow(From.getOwner(), From, /*IsResult=*/true,
+                From.getResultNumber(), Along);
 }
 
-Followed ReduceOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  int64_t Dropped =
-      llvm::count_if(getAxes(), [&](int64_t Each) { return Each < Axis; });
-  return keepIf(!llvm::is_contained(getAxes(), Axis), Axis - Dropped);
-}
-
-Followed MatmulOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  int64_t Summed = rankOf(getLhs()) - (Operand == 0 ? 1 : 2);
-  return keepIf(Axis != Summed, Axis);
-}
-
-Followed SoftmaxOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepUnlessLast(getInput(), Axis);
-}
-
-Followed LogSoftmaxOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepUnlessLast(getInput(), Axis);
-}
-
-Followed ArgmaxOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepUnlessLast(getInput(), Axis);
-}
-
-Followed NormalizeOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepUnlessLast(getInput(), Axis);
-}
-
-Followed CrossEntropyOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  return Operand == 0 ? keepUnlessLast(getLogits(), Axis) : Axis;
-}
-
-Followed AttentionOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepIf(Axis == 0, Axis);
-}
-
-Followed PatchesOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  return keepImages(Operand, Axis);
-}
-
-Followed ConvOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  return keepImages(Operand, Axis);
-}
-
-Followed ConvInputGradOp::followAxis(unsigned Operand, int64_t Axis, int64_t) {
-  return keepImages(Operand, Axis);
-}
-
-Followed FirstMaxOp::followAxis(unsigned, int64_t Axis, int64_t) {
-  return keepIf(Axis < rankOf(getInput()) - 2, Axis);
+SmallVector<Value> cloneResized(Builder &B, Operation *Op,
+                                const Passage &Through, int64_t Size,
+                                ValueRange Operands) {
+  auto GetShape = [&](unsigned Number) {
+    return resize(Op->getResult(Number),
+                  {Through.Results[Number], Through.Size}, Size);
+  };
+  Operation *Copy = B.clone(*Op);
+  Copy->setOperands(Operands);
+  for (OpResult Result : Copy->getResults())
+    Result.setType(typeOf(Result).clone(GetShape(Result.getResultNumber())));
+  if (auto Slice = dyn_cast<SliceOp>(Copy);
+      Slice && shapeOf(Slice)[Slice.getAxis()] != Slice.getSize()) {
+    Slice.setStart(Slice.getStart() / Through.Size * Size);
+    Slice.setSize(shapeOf(Slice)[Slice.getAxis()]);
+  }
+  return Copy->getResults();
 }
 
 } // namespace ingot::nn

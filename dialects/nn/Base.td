@@ -3,6 +3,7 @@
 #ifndef INGOT_DIALECTS_NN_BASE_TD
 #define INGOT_DIALECTS_NN_BASE_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -15,12 +16,18 @@ def NN_Dialect : Dialect {
   let description = [{
     Tensors have static shapes and at least one element. Casts and broadcasts
     are explicit. An entry maps the old values of the module's globals to new
-    ones. The dialect leaves out control flow, which the front end unrolls, and
-    layers, which are library code: an op is a composite only if it needs a
-    derivative, precision rule or kernel of its own.
+    ones. The one kind of control flow is a loop of a fixed length. The dialect
+    leaves out layers, which are library code: an op is a composite only if it
+    needs a derivative, precision rule or kernel of its own.
   }];
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
+  let useDefaultTypePrinterParser = 1;
+}
+
+def NN_Token : TypeDef<NN_Dialect, "Token"> {
+  let mnemonic = "token";
+  let summary = "a collective in flight";
 }
 
 class NN_Enum<string name, string summary, list<string> cases>
@@ -31,7 +38,7 @@ class NN_Enum<string name, string summary, list<string> cases>
 
 def NN_Role : NN_Enum<"Role", "what a global holds",
     ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
-     "Report", "Carried", "Average", "Output"]>;
+     "Report", "Scratch", "Average", "Output"]>;
 def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
     ["Initialize", "Prepare", "Train", "Evaluate", "Predict"]>;
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
@@ -55,7 +62,7 @@ def NN_PrecisionClass : NN_Enum<"PrecisionClass", "how mixed precision treats an
 def NN_Recompute : NN_Enum<"Recompute", "what the backward pass computes again",
     ["Auto", "None", "Cheap", "Full"]>;
 def NN_Merge : NN_Enum<"Merge", "how the parts of a batch give one value",
-    ["Sum", "Mean", "Same", "Fault"]>;
+    ["Sum", "Same", "Fault"]>;
 def NN_Collective : I32EnumAttr<"Collective", "what the replicas do together", [
     I32EnumAttrCase<"AllReduce", 0, "all_reduce">,
     I32EnumAttrCase<"ReduceScatter", 1, "reduce_scatter">,
@@ -101,33 +108,33 @@ def NN_Anchor : OpInterface<"Anchor"> {
   ];
 }
 
-def NN_Separable : OpInterface<"Separable"> {
+def NN_Factored : OpInterface<"Factored"> {
   let cppNamespace = "::ingot::nn";
   let description = [{
-    Along some axes of an operand the op keeps places apart, so it does not mix
-    the samples of a batch that lies along one. Elementwise ops and reshapes
-    need not say so. Any other op without this interface is taken to mix them.
+    The op says what it does to each axis. Elementwise ops and reshapes need not,
+    since they keep each element in its place. In any other op without this
+    interface, every element is taken to depend on all.
   }];
   let methods = [
-    InterfaceMethod<[{
-      The axis of the first result that `Axis` of an operand becomes, unless
-      places along it meet or shift. Places a multiple of `Period` apart count
-      as the same.
-    }], "std::optional<int64_t>", "followAxis",
-    (ins "unsigned":$Operand, "int64_t":$Axis, "int64_t":$Period)>
+    InterfaceMethod<"", "::ingot::nn::AxisRule", "getAxisRule">
   ];
 }
-defvar NN_FollowsAxes = DeclareOpInterfaceMethods<NN_Separable>;
+defvar NN_HasAxisRule = DeclareOpInterfaceMethods<NN_Factored>;
+
+// Each element of the result is a copy of one of the first operand.
+def NN_Rearranges : NativeOpTrait<"Rearranges"> {
+  let cppNamespace = "::ingot::nn";
+}
 
 def NN_Differentiable : OpInterface<"Differentiable"> {
   let cppNamespace = "::ingot::nn";
   let description = "The op has a reverse-mode rule, attached by autodiff.";
   let methods = [
     InterfaceMethod<[{
-      Given the gradient of the first result, builds one for each operand. A
-      null or missing value means zero. Further results carry no gradient.
+      Given the gradient of each result, builds one for each operand. A null or
+      missing value means zero.
     }], "::llvm::SmallVector<::mlir::Value>", "pullBack",
-    (ins "::ingot::nn::Builder &":$B, "::mlir::Value":$Gradient)>
+    (ins "::ingot::nn::Builder &":$B, "::llvm::ArrayRef<::mlir::Value>":$Gradients)>
   ];
 }
 

@@ -203,6 +203,16 @@ Expr Builder::oneHot(Value Labels, int64_t Classes) {
                  iota(Classes, Narrow));
 }
 
+Expr Builder::flattenPicks(Value Tables, Value Indices) {
+  int64_t Rows = shapeOf(Tables)[0], Size = shapeOf(Tables)[1];
+  Type Index = getIndexTypeFor(Rows * Size, getContext());
+  Value Clamped = binary<MinimumOp>(binary<MaximumOp>(Indices, 0.0),
+                                    static_cast<double>(Size - 1));
+  Shape Column(rankOf(Indices), 1);
+  Column.front() = Rows;
+  return iota(Column, Index) * integer(Size, Index) + convert(Clamped, Index);
+}
+
 void declareGlobal(OpBuilder &B, Location Loc, Role Kind, StringRef Name,
                    RankedTensorType Type) {
   GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Kind, Name), Kind, Type);

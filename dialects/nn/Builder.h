@@ -100,6 +100,9 @@ public:
   /// True along a new last axis of size \p Classes at each clamped label.
   Expr oneHot(mlir::Value Labels, int64_t Classes);
 
+  /// For nn.pick: the place of each index among the rows of all \p Tables.
+  Expr flattenPicks(mlir::Value Tables, mlir::Value Indices);
+
 private:
   std::pair<mlir::Value, mlir::Value> unify(Operand Lhs, Operand Rhs);
 };

@@ -111,3 +111,15 @@ LogicalResult AttentionGradOp::inferReturnTypes(MLIRContext *,
     Types.push_back(typeOf(Op.getQuery()).clone({Rows, Columns}));
   return success();
 }
+
+LogicalResult PickOp::inferReturnTypes(MLIRContext *,
+                                       std::optional<Location> Loc, Adaptor Op,
+                                       SmallVectorImpl<Type> &Types) {
+  ArrayRef<int64_t> Tables = shapeOf(Op.getTables());
+  Shape Sizes(shapeOf(Op.getIndices()));
+  if (Tables.size() < 2 || Sizes.empty() || Sizes[0] != Tables[0])
+    return emitOptionalError(Loc, "each row of indices needs a table");
+  llvm::append_range(Sizes, Tables.drop_front(2));
+  Types.push_back(typeOf(Op.getTables()).clone(Sizes));
+  return success();
+}

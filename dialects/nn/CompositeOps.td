@@ -3,7 +3,7 @@
 include "dialects/nn/Base.td"
 
 class NN_SoftmaxLikeOp<string mnemonic, string text>
-    : NN_TensorOp<mnemonic, text, [NN_FollowsAxes, SameOperandsAndResultType]> {
+    : NN_TensorOp<mnemonic, text, [NN_HasAxisRule, SameOperandsAndResultType]> {
   let arguments = (ins NN_Floats:$input);
   let results = (outs NN_Floats:$result);
   let assemblyFormat = "$input attr-dict `:` type($result)";
@@ -15,13 +15,33 @@ def NN_LogSoftmaxOp : NN_SoftmaxLikeOp<"log_softmax", "Its logarithm">;
 
 def NN_ArgmaxOp : NN_TensorOp<"argmax",
     "The place of the first greatest element, or first NaN, along the last axis",
-    [NN_FollowsAxes, InferTypeOpAdaptor]> {
+    [NN_HasAxisRule, InferTypeOpAdaptor]> {
   let arguments = (ins NN_Numbers:$input);
   let results = (outs NN_TensorOf<[I64]>:$result);
 }
 
+def NN_PickOp : NN_TensorOp<"pick", "A `gather` from a table of its own for each row of indices",
+    [NN_HasAxisRule, NN_Rearranges, InferTypeOpAdaptor]> {
+  let description = [{
+    Row `i` of the result is `tables[i][indices[i]]`. Unlike a gather from all the
+    tables at once, it shows that the rows stay apart.
+  }];
+  let arguments = (ins NN_Tensor:$tables, NN_Indices:$indices);
+  let results = (outs NN_Tensor:$result);
+}
+
+def NN_RankOp : NN_TensorOp<"rank", "Each element's place among all, from 1 for the least",
+    [SameOperandsAndResultType]> {
+  let description = [{
+    Equal elements share the mean of their places, and all are NaN if one is. It has
+    no kernel: the host computes it, in the formula of an `exec.mean`.
+  }];
+  let arguments = (ins NN_TensorOf<[F32]>:$input);
+  let results = (outs NN_TensorOf<[F32]>:$result);
+}
+
 def NN_NormalizeOp : NN_TensorOp<"normalize", "Scales the last axis to unit power",
-    [NN_FollowsAxes, InferTypeOpAdaptor]> {
+    [NN_HasAxisRule, InferTypeOpAdaptor]> {
   let description = [{
     With `c` the input, less its mean if `center` is set, `scale` is
     `1 / sqrt(mean(c * c) + epsilon)` and the result is `c * scale`. The scale
@@ -32,7 +52,7 @@ def NN_NormalizeOp : NN_TensorOp<"normalize", "Scales the last axis to unit powe
 }
 
 def NN_CrossEntropyOp : NN_TensorOp<"cross_entropy",
-    "`-log_softmax(logits)` at each label", [NN_FollowsAxes, InferTypeOpAdaptor]> {
+    "`-log_softmax(logits)` at each label", [NN_HasAxisRule, InferTypeOpAdaptor]> {
   let description = "A label out of range is clamped.";
   let arguments = (ins NN_Floats:$logits, NN_Indices:$labels);
   let results = (outs NN_TensorOf<[F32]>:$result);
@@ -47,7 +67,7 @@ class NN_AttentionLikeOp<string mnemonic, string text, list<Trait> traits = []>
 }
 
 def NN_AttentionOp : NN_AttentionLikeOp<"attention", "Scaled dot-product attention",
-    [NN_FollowsAxes]> {
+    [NN_HasAxisRule]> {
   let description = [{
     The query is `[batch, T, heads, D]`, the key `[batch, S, heads, D]`, the
     value `[batch, S, heads, E]` and the result `[batch, T, heads, E]`. Query `t`

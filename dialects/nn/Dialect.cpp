@@ -4,7 +4,9 @@
 #include "dialects/nn/Ops.h"
 #include "dialects/nn/Windows.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -13,10 +15,14 @@ using namespace ingot::nn;
 #include "dialects/nn/Enums.cpp.inc"
 #include "dialects/nn/Interfaces.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "dialects/nn/Types.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "dialects/nn/Ops.cpp.inc"
 
 void NNDialect::initialize() {
+  addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/nn/Ops.cpp.inc"
@@ -47,4 +53,19 @@ bool ingot::nn::runsWithPrevious(Operation *Op) {
   Attribute Number = Op ? Op->getAttr(ConcurrentAttribute) : Attribute();
   return Number && Op->getPrevNode() &&
          Op->getPrevNode()->getAttr(ConcurrentAttribute) == Number;
+}
+
+Type ingot::nn::getSumType(Type Element) {
+  mlir::Builder B(Element.getContext());
+  return isa<FloatType>(Element) ? Type(B.getF32Type()) : B.getI64Type();
+}
+
+bool ingot::nn::isCommand(Operation *Op) {
+  return isa<LoopOp, CollectiveOp>(Op);
+}
+
+Value ingot::nn::skipCopies(Value V) {
+  while (getRearranged(V) || V.getDefiningOp<CastOp>())
+    V = V.getDefiningOp()->getOperand(0);
+  return V;
 }

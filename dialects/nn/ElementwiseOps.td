@@ -8,8 +8,9 @@ class NN_ElementwiseOp<string mnemonic, string text, int cost, list<Trait> trait
   let extraClassDeclaration = NN_InlineAs<1, cost>.text;
 }
 
-class NN_UnaryOp<string mnemonic, string text, Type type, int cost = 1>
-    : NN_ElementwiseOp<mnemonic, text, cost, [SameOperandsAndResultType]> {
+class NN_UnaryOp<string mnemonic, string text, Type type, int cost = 1,
+                 list<Trait> traits = []>
+    : NN_ElementwiseOp<mnemonic, text, cost, traits # [SameOperandsAndResultType]> {
   let arguments = (ins type:$input);
   let results = (outs type:$result);
   let assemblyFormat = "$input attr-dict `:` type($result)";
@@ -38,8 +39,9 @@ def NN_ErfOp : NN_UnaryOp<"erf", "Error function", NN_Floats, 24>;
 def NN_SigmoidOp : NN_UnaryOp<"sigmoid", "1 / (1 + e ** -x)", NN_Floats, 20>;
 def NN_ReluOp : NN_UnaryOp<"relu", "max(x, 0), whose slope at 0 is 0", NN_Floats>;
 def NN_NotOp : NN_UnaryOp<"not", "Logical not", NN_Bools>;
-def NN_DetachOp : NN_UnaryOp<"detach", "x, with no gradient", NN_Tensor, 0>;
-def NN_BarrierOp : NN_UnaryOp<"barrier", "x, stored; nothing fuses across it", NN_Tensor, 0>;
+def NN_DetachOp : NN_UnaryOp<"detach", "x, with no gradient", NN_Tensor, 0, [NN_Rearranges]>;
+def NN_BarrierOp : NN_UnaryOp<"barrier", "x, stored; nothing fuses across it", NN_Tensor, 0,
+                              [NN_Rearranges]>;
 def NN_CopyOp : NN_UnaryOp<"copy", "x, in storage of its own", NN_Tensor, 0>;
 
 let hasFolder = 1 in {

@@ -26,6 +26,24 @@ struct ReductionSpace {
   bool operator==(const ReductionSpace &) const = default;
 };
 
+/// What an op does to each axis. Axes of its operands and results that have the
+/// same factor run together, place by place. An operand that lacks a factor is
+/// the same all along it, and one that the results lack is reduced.
+struct AxisRule {
+  /// In place of a factor, for an axis whose places meet in any other way.
+  static constexpr int64_t Mixed = -1;
+
+  /// For each tensor, the factor of each axis.
+  llvm::SmallVector<Shape, 3> Operands, Results;
+  Reduction Reduces = Reduction::Sum;
+  /// Along this factor places shift, by multiples of the period.
+  int64_t Shifted = Mixed, Period = 0;
+};
+
+/// See NN_Rearranges.
+template <typename OpT>
+class Rearranges : public mlir::OpTrait::TraitBase<OpT, Rearranges> {};
+
 inline mlir::RankedTensorType typeOf(mlir::Value V) {
   return llvm::cast<mlir::RankedTensorType>(V.getType());
 }
@@ -77,6 +95,22 @@ mlir::Value getWidened(mlir::Value V);
 /// The input of \p V, if that is a cast from f32 to 16-bit floats.
 mlir::Value getNarrowed(mlir::Value V);
 
+/// The tensor of which \p V holds only copies of elements, or null.
+inline mlir::Value getRearranged(mlir::Value V) {
+  mlir::Operation *Op = V.getDefiningOp();
+  return Op && Op->hasTrait<Rearranges>() ? Op->getOperand(0) : mlir::Value();
+}
+
+/// What \p V comes from by such copies, and casts.
+mlir::Value skipCopies(mlir::Value V);
+
+/// The type in which values of type \p Element are summed.
+mlir::Type getSumType(mlir::Type Element);
+
+/// Whether \p Op is a loop or a collective. Those are no kernels, and find
+/// their operands in memory.
+bool isCommand(mlir::Operation *Op);
+
 /// A unit attribute of the ops in a call with `precision = f32`. Mixed
 /// precision obeys and removes it.
 inline constexpr llvm::StringLiteral PinnedAttribute = "nn.pinned";
@@ -108,6 +142,9 @@ std::optional<double> getConstant(mlir::Value V);
 } // namespace ingot::nn
 
 #include "dialects/nn/Interfaces.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "dialects/nn/Types.h.inc"
 
 #define GET_OP_CLASSES
 #include "dialects/nn/Ops.h.inc"

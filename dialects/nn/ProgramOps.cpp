@@ -1,7 +1,7 @@
 /// \file
 /// Verifiers of the ops that give a program its structure.
 
-#include "dialects/nn/Ops.h"
+#include "dialects/nn/Loops.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -18,18 +18,72 @@ StringRef GlobalOp::getTensorName() {
   return Name;
 }
 
-LogicalResult EntryOp::verifyRegions() {
+static LogicalResult verifyWritesOnce(Block &Graph) {
   DenseSet<StringRef> Written;
-  for (WriteOp Write : getOps<WriteOp>())
+  for (WriteOp Write : Graph.getOps<WriteOp>())
     if (!Written.insert(Write.getGlobal()).second)
       return Write.emitOpError("writes ")
              << Write.getGlobalAttr() << " a second time";
   return success();
 }
 
+LogicalResult EntryOp::verifyRegions() { return verifyWritesOnce(*getBody()); }
+
+static LogicalResult verifyVariable(LoopOp Loop, Operation *Op, Value Seen) {
+  auto Write = dyn_cast<WriteOp>(Op);
+  std::optional<Variable> Named = findVariable(Op);
+  Value Outside = Named ? getOutside(Loop, *Named) : Value();
+  bool IsPerTurn = Named && Named->isPerTurn();
+  if (!Outside || (Write ? !Named->isWritten() || Write.getGuard()
+                         : Named->Is == Variable::Stacked))
+    return Op->emitOpError("names no variable that it may use so");
+  if (elementOf(Outside) != elementOf(Seen) ||
+      countOf(Outside) != countOf(Seen) * (IsPerTurn ? Loop.getTimes() : 1))
+    return Op->emitOpError("does not match the loop's ") << Outside.getType();
+  return success();
+}
+
+LogicalResult LoopOp::verifyRegions() {
+  size_t Carried = getCarried().size();
+  if (getTimes() < 1 || getNumResults() < Carried ||
+      !llvm::equal(getCarried(), getResults().take_front(Carried), isAlike))
+    return emitOpError("needs a turn, and a result like each carried operand");
+  if (llvm::range_size(getOps<WriteOp>()) != getNumResults())
+    return emitOpError("needs a write for each result");
+  for (auto Read : getOps<ReadOp>())
+    if (failed(verifyVariable(*this, Read, Read)))
+      return failure();
+  for (auto Write : getOps<WriteOp>())
+    if (failed(verifyVariable(*this, Write, Write.getValue())))
+      return failure();
+  return verifyWritesOnce(*getBody());
+}
+
+WaitOp StartOp::getWait() { return cast<WaitOp>(*getToken().user_begin()); }
+
+LogicalResult StartOp::verify() {
+  if (!getToken().hasOneUse() ||
+      getToken().user_begin()->getBlock() != (*this)->getBlock())
+    return emitOpError("needs one wait, in its own block");
+  if (getInputs().empty() ||
+      (getInputs().size() > 1 && getKind() != Collective::AllReduce) ||
+      !llvm::all_equal(llvm::map_range(getInputs(), elementOf)))
+    return emitOpError("takes one tensor, or all-reduces several of one type");
+  return success();
+}
+
+LogicalResult WaitOp::verify() {
+  if (!getStart() || getStart().getInputs().size() != getNumResults())
+    return emitOpError("needs a result for each operand of its start");
+  return success();
+}
+
 static LogicalResult verifyAccess(Operation *Op, FlatSymbolRefAttr Symbol,
                                   Type Accessed,
                                   SymbolTableCollection &Symbols) {
+  // A loop verifies the uses of its own variables.
+  if (isa<LoopOp>(Op->getParentOp()))
+    return success();
   auto Global = Symbols.lookupNearestSymbolFrom<GlobalOp>(Op, Symbol);
   if (!Global)
     return Op->emitOpError("names no global");
@@ -78,8 +132,8 @@ LogicalResult GradOp::verifyRegions() {
        !llvm::all_of(Merges.getAsValueRange<StringAttr>(), [](StringRef Name) {
          return symbolizeMerge(Name).has_value();
        })))
-    return emitOpError("needs one of sum, mean, same and fault for each "
-                       "yielded value");
+    return emitOpError("needs one of sum, same and fault for each yielded "
+                       "value");
   return verifySignature(*this, getBody(), getParameters().getTypes(),
                          getYielded().getTypes());
 }

@@ -7,10 +7,9 @@ def NN_GlobalOp : NN_Op<"global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
   let summary = "A tensor that outlives an entry";
   let description = [{
     The symbol of a parameter or of model state is its dotted path. Any other
-    starts with its role, as in `@input$image`. A `carried` global takes a
-    value from one entry of a step to a later one, and is never saved. An
-    `average` is the running average of the parameter of its name. An `output`
-    is the result of one `predict` entry, and lasts until another runs.
+    starts with its role, as in `@input$image`. A `scratch` global is never
+    saved. An `average` is the running average of the parameter of its name. An
+    `output` is the result of one `predict` entry, and lasts until another runs.
 
     With `whole`, each replica holds only its share of a tensor of that type; see
     `nn.collective`.
@@ -40,28 +39,56 @@ def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
 
     Every read sees the value from before the entry, and all writes take effect
     together at its end. A global is written at most once.
-
-    A step runs all `train` entries in the module's order, each `times` times.
   }];
-  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
-                       DefaultValuedProp<I64Prop, "1">:$times);
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
   let regions = (region SizedRegion<1>:$graph);
   let assemblyFormat = [{
-    $kind (`rows` $rows^)? (`times` $times^)? attr-dict-with-keyword $graph
+    $kind (`rows` $rows^)? attr-dict-with-keyword $graph
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def NN_LoopOp : NN_Op<"loop", [Pure, IsolatedFromAbove, NoTerminator, SingleBlock,
+                               NoRegionArguments, AttrSizedOperandSegments]> {
+  let summary = "Runs its graph `times` times";
+  let description = [{
+    The graph is like an entry's, with the loop's variables in place of globals:
+
+    - `@carried$N` is operand N of `carried` in the first turn, and then what the turn
+      before wrote to it. The first results are their last values.
+    - `@sliced$N` is the turn's own place along the first axis of that operand. An
+      index is a slice of an `iota`.
+    - `@fixed$N` is that operand.
+    - What a turn writes to `@stacked$N` lies at its own place in further result N.
+
+    A variable may be seen in any shape. With `reverse` the places are taken from the
+    last. A `lean` loop is there to save memory: no work moves out of it, and its
+    derivative keeps only what is carried, and runs each turn again.
+  }];
+  let arguments = (ins Variadic<NN_Tensor>:$carried, Variadic<NN_Tensor>:$sliced,
+                       Variadic<NN_Tensor>:$fixed, I64Prop:$times, UnitAttr:$reverse,
+                       UnitAttr:$lean);
+  let results = (outs Variadic<NN_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$graph);
+  let assemblyFormat = [{
+    $times (`reverse` $reverse^)? (`lean` $lean^)? (`carried` `(` $carried^ `)`)?
+    (`sliced` `(` $sliced^ `)`)? (`fixed` `(` $fixed^ `)`)? attr-dict-with-keyword
+    $graph `:` functional-type(operands, results)
   }];
   let hasRegionVerifier = 1;
 }
 
 def NN_ReadOp : NN_Op<"read", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "A global's value from before the entry";
+  let summary = "A global's value from before the entry, or a variable's from before the turn";
   let arguments = (ins FlatSymbolRefAttr:$global);
   let results = (outs NN_Tensor:$result);
   let assemblyFormat = "$global attr-dict `:` type($result)";
 }
 
-def NN_WriteOp : NN_Op<"write", [HasParent<"EntryOp">,
+def NN_WriteOp : NN_Op<"write", [ParentOneOf<["EntryOp", "LoopOp"]>,
                                  DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "A global's value after the entry, unless the guard is false";
+  let description = "In a loop it is a variable's value after the turn, and has no guard.";
   let arguments = (ins FlatSymbolRefAttr:$global, NN_Tensor:$value,
                        Optional<0DTensorOf<[I1]>>:$guard);
   let assemblyFormat = [{
@@ -89,14 +116,16 @@ def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOpe
     and `merges`, needed only if there are several parts or replicas, says how
     each yielded value does:
 
-    - `sum`, and `mean`, which rounds integers down.
+    - `sum`.
     - `same`: every part yields the same.
     - `fault`: these are scalars, and come from the first part in which the first
       of them is not 0.
+
+    With `whole`, the region sees the whole batch on every replica, and nothing merges.
   }];
   let arguments = (ins Variadic<NN_Floats>:$parameters, Variadic<NN_Floats>:$seeds,
                        OptionalAttr<StrArrayAttr>:$merges,
-                       DefaultValuedProp<I64Prop, "1">:$parts);
+                       DefaultValuedProp<I64Prop, "1">:$parts, UnitAttr:$whole);
   let builders = [OpBuilder<(ins "mlir::TypeRange":$Results, "mlir::ValueRange":$Parameters,
                                  "mlir::ValueRange":$Seeds), [{
     build($_builder, $_state, Results, Parameters, Seeds, mlir::ArrayAttr());
@@ -104,7 +133,7 @@ def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOpe
   let results = (outs Variadic<NN_Tensor>:$results);
   let regions = (region SizedRegion<1>:$forward);
   let assemblyFormat = [{
-    `(` $parameters `)` `seeds` `(` $seeds `)` (`parts` $parts^)?
+    `(` $parameters `)` `seeds` `(` $seeds `)` (`parts` $parts^)? (`whole` $whole^)?
     (`merges` $merges^)? attr-dict-with-keyword $forward
     `:` functional-type(operands, results)
   }];

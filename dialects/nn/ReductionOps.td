@@ -3,7 +3,7 @@
 include "dialects/nn/Base.td"
 
 def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
-    [NN_FollowsAxes, InferTypeOpAdaptor, DeclareOpInterfaceMethods<NN_Anchor>]> {
+    [NN_HasAxisRule, InferTypeOpAdaptor, DeclareOpInterfaceMethods<NN_Anchor>]> {
   let description = [{
     The axes ascend. `max` and `min` give NaN if any element is. 16-bit floats
     are summed in f32.
@@ -22,7 +22,7 @@ def NN_ReduceOp : NN_TensorOp<"reduce", "Combines along axes, which it drops",
 }
 
 def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
-    [NN_FollowsAxes, InferTypeOpAdaptor, NN_Anchor]> {
+    [NN_HasAxisRule, InferTypeOpAdaptor, NN_Anchor]> {
   let description = [{
     The leading axes are equal. Products are summed in f32.
 
@@ -39,7 +39,8 @@ def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Matmul; }";
 }
 
-def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`", [NN_Anchor]> {
+def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`",
+    [NN_HasAxisRule, NN_Anchor]> {
   let description = [{
     Adds each row of the updates, in a fixed order, to the row of a table of zeros
     that its index names. An index out of range is clamped.

@@ -10,7 +10,8 @@ namespace ingot::nn {
 
 SmallVector<Value> getInputs(Operation *Op) {
   llvm::SetVector<Value> Inputs(llvm::from_range, Op->getOperands());
-  getUsedValuesDefinedAbove(Op->getRegions(), Inputs);
+  if (!Op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+    getUsedValuesDefinedAbove(Op->getRegions(), Inputs);
   return SmallVector<Value>(Inputs.getArrayRef());
 }
 

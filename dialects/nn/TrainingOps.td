@@ -23,13 +23,13 @@ def NN_UpdateScaleOp : NN_TensorOp<"update_scale", "What loss scaling makes of a
   let results = (outs 0DTensorOf<[I1]>:$applies, 0DTensorOf<[I1]>:$fails);
 }
 
-def NN_BackwardStartOp : NN_Op<"backward_start", [HasParent<"EntryOp">]> {
+def NN_BackwardStartOp : NN_Op<"backward_start", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
   let summary = "Where the forward pass ends and the backward pass begins";
   let description = "It guides recomputation, and changes no result.";
   let assemblyFormat = "attr-dict";
 }
 
-def NN_FenceOp : NN_Op<"fence", [HasParent<"EntryOp">]> {
+def NN_FenceOp : NN_Op<"fence", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
   let summary = "Keeps the kernels of later ops after those of earlier ones";
   let description = [{
     Work that is put off to save memory would otherwise fuse with the work that
@@ -42,17 +42,35 @@ def NN_CollectiveOp : NN_TensorOp<"collective", "Combines a tensor of each repli
   let description = [{
     A tensor of C elements splits into flat shares of `ceil(C / replicas)`, the
     last ones padded. `all_reduce` gives the sum, `reduce_scatter` this replica's
-    share of the sum, and `all_gather` the tensor whose shares the replicas give.
+    share of the sum of a tensor that fills all shares, and `all_gather` the tensor
+    whose shares the replicas give.
+
+    Of a tensor that all replicas hold, each has a part of the gradient, and those
+    add up to the whole. So the derivative is the transposed collective.
   }];
   let arguments = (ins NN_Collective:$kind, NN_Tensor:$input);
   let results = (outs NN_Tensor:$result);
   let assemblyFormat = "$kind $input attr-dict `:` functional-type(operands, results)";
 }
 
-def NN_ExchangeOp : NN_Op<"exchange", [HasParent<"EntryOp">]> {
-  let summary = "A collective from one global to another, or in place";
-  let description = "It takes effect once, after the writes of the entry's last run.";
-  let arguments = (ins NN_Collective:$kind, FlatSymbolRefAttr:$source,
-                       FlatSymbolRefAttr:$target);
-  let assemblyFormat = "$kind $source `->` $target attr-dict";
+def NN_StartOp : NN_Op<"start", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
+  let summary = "Starts a collective on each operand, which runs beside later ops";
+  let description = [{
+    Several operands are a bucket of all-reduces, which takes one exchange. Nothing
+    else uses the operand of a sum. Collectives end in the order of their starts.
+  }];
+  let arguments = (ins NN_Collective:$kind, Variadic<NN_Tensor>:$inputs);
+  let results = (outs NN_Token:$token);
+  let assemblyFormat = "$kind $inputs attr-dict `:` type($inputs)";
+  let extraClassDeclaration = "WaitOp getWait();";
+  let hasVerifier = 1;
+}
+
+def NN_WaitOp : NN_Op<"wait", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
+  let summary = "Gives the results of a `start`, once it has ended";
+  let arguments = (ins NN_Token:$token);
+  let results = (outs Variadic<NN_Tensor>:$results);
+  let assemblyFormat = "$token attr-dict `:` type($results)";
+  let extraClassDeclaration = "StartOp getStart() { return getToken().getDefiningOp<StartOp>(); }";
+  let hasVerifier = 1;
 }

@@ -6,7 +6,7 @@ include "dialects/nn/Base.td"
 def NN_Pair : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
 
 def NN_PatchesOp : NN_TensorOp<"patches", "The window at each place of an image",
-    [NN_FollowsAxes, NN_Inlinable, SameOperandsAndResultElementType]> {
+    [NN_HasAxisRule, NN_Inlinable, SameOperandsAndResultElementType]> {
   let description = [{
     The result is `[batch, rows, columns, window rows, window columns, channels]`.
     Along each axis, tap `i` of window `y` is the image's place
@@ -36,7 +36,7 @@ def NN_OverlapAddOp : NN_TensorOp<"overlap_add", "The transpose of `patches`",
 }
 
 def NN_FirstMaxOp : NN_TensorOp<"first_max",
-    "The greatest element along the last axis but one", [NN_FollowsAxes, InferTypeOpAdaptor]> {
+    "The greatest element along the last axis but one", [NN_HasAxisRule, InferTypeOpAdaptor]> {
   let description = [{
     It is NaN if any element is. `place` is that of the first greatest element,
     or the last place for a NaN, and only that element gets a gradient. Places
@@ -58,7 +58,7 @@ class NN_ConvLikeOp<string mnemonic, string text, dag factors, list<Trait> trait
 }
 
 def NN_ConvOp : NN_ConvLikeOp<"conv", "PyTorch's `conv2d`, with the channels last",
-    (ins NN_Floats:$input, NN_Floats:$weight), [NN_FollowsAxes]> {
+    (ins NN_Floats:$input, NN_Floats:$weight), [NN_HasAxisRule]> {
   let description = [{
     The weight is `[result channels, input channels / groups, rows, columns]`.
     Both ends of an axis are padded with zeros. As in `matmul`, the operands are
@@ -68,10 +68,11 @@ def NN_ConvOp : NN_ConvLikeOp<"conv", "PyTorch's `conv2d`, with the channels las
 
 def NN_ConvInputGradOp : NN_ConvLikeOp<"conv_input_grad",
     "The gradient of a `conv`'s input, which is also a transposed convolution",
-    (ins NN_Floats:$gradient, NN_Floats:$weight), [NN_FollowsAxes]>;
+    (ins NN_Floats:$gradient, NN_Floats:$weight), [NN_HasAxisRule]>;
 
 def NN_ConvWeightGradOp : NN_ConvLikeOp<"conv_weight_grad",
-    "The gradient of a `conv`'s weight", (ins NN_Floats:$input, NN_Floats:$gradient)>;
+    "The gradient of a `conv`'s weight", (ins NN_Floats:$input, NN_Floats:$gradient),
+    [NN_HasAxisRule]>;
 
 def NN_LibraryConvOp : NN_TensorOp<"library_conv", "A convolution as a library computes it",
     [NN_Anchor, AllElementTypesMatch<["lhs", "rhs", "result"]>]> {

@@ -9,8 +9,8 @@ static const std::map<StringRef, Builtin> &getTable() {
     std::map<StringRef, Builtin> All;
     for (auto *GetFamily :
          {getCompositeBuiltins, getElementwiseBuiltins, getLanguageBuiltins,
-          getReaderBuiltins, getReductionBuiltins, getShapeBuiltins,
-          getSourceBuiltins, getWindowBuiltins})
+          getLoopBuiltins, getReaderBuiltins, getReductionBuiltins,
+          getShapeBuiltins, getSourceBuiltins, getWindowBuiltins})
       for (const Builtin &Function : GetFamily())
         All[Function.Name] = Function;
     return All;

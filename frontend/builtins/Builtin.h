@@ -16,6 +16,10 @@ struct BuiltinCall {
   Span Where;
   /// One for each parameter. One that was left out is its default, or `none`.
   llvm::SmallVector<Argument, 4> Arguments;
+  /// Those beyond the required ones, if it takes the rest.
+  std::vector<Argument> Rest = {};
+  /// What the call's node in a trace is made of.
+  std::vector<CallTrace::Operand> Traced = {};
 
   const Argument &operator[](size_t Position) const {
     return Arguments[Position];
@@ -33,6 +37,8 @@ struct Builtin {
   llvm::SmallVector<CallTrace::Operand, 2> Defaults = {};
   /// Whether it changes only speed, and so has no part in a fingerprint.
   bool IsHint = false;
+  /// If so, its optional parameters are given only by name.
+  bool TakesRest = false;
 
   Object getDefault(llvm::StringRef Parameter) const;
 };
@@ -45,6 +51,7 @@ std::vector<llvm::StringRef> getBuiltinNames();
 std::vector<Builtin> getCompositeBuiltins();
 std::vector<Builtin> getElementwiseBuiltins();
 std::vector<Builtin> getLanguageBuiltins();
+std::vector<Builtin> getLoopBuiltins();
 std::vector<Builtin> getReaderBuiltins();
 std::vector<Builtin> getReductionBuiltins();
 std::vector<Builtin> getShapeBuiltins();

@@ -38,10 +38,27 @@ static Object crossEntropy(BuiltinCall &C) {
          "logits of shape {0} need labels of shape {1}, but these have {2}",
          printShape(Logits), printShape(shapeOf(Logits).drop_back()),
          printShape(Labels));
-  Value Losses = C.B.make<CrossEntropyOp>(Logits, Labels);
-  C.E.requireInRange("label", C[1].with(Labels), shapeOf(Logits).back(),
-                     Losses);
-  return Losses;
+  return C.B.make<CrossEntropyOp>(
+      Logits,
+      C.E.requireInRange("label", C[1].with(Labels), shapeOf(Logits).back()));
+}
+
+static Object rank(BuiltinCall &C) {
+  return C.B.make<RankOp>(toTensor(C.E, C[0], C.B.getF32Type()));
+}
+
+/// The shape [outer, groups, inner, features] in which each group of samples
+/// has a place of its own along the second axis.
+static Object normGroups(BuiltinCall &C) {
+  Value X = toTensor(C.E, C[0]);
+  int64_t Group = C.E.useNormGroup(C.Where), Features = shapeOf(X).back();
+  FlatAxis Samples = C.E.batchAxis().axisOf(X);
+  if (Samples.Stride == 0 || Samples.Stride % Features != 0)
+    Samples = {countOf(X), Group = 1};
+  Shape View = getView(X, Samples);
+  return C.E.makeList(
+      {View[0], View[1] / Group, View[2] * Group / Features, Features},
+      C.Where);
 }
 
 /// The name of a function, or `none`.
@@ -95,6 +112,8 @@ std::vector<Builtin> getCompositeBuiltins() {
        {{"axis", -1}}},
       {"_normalize", {"x", "center", "eps"}, 3, normalize},
       {"_cross_entropy", {"logits", "labels"}, 2, crossEntropy},
+      {"_rank", {"x"}, 1, rank},
+      {"_norm_groups", {"x"}, 1, normGroups},
       {"_squashing", {"x"}, 1, squashing<findSquashing>},
       {"_logged_squashing", {"x"}, 1, squashing<findLoggedSquashing>},
       {"_attention", {"q", "k", "v", "mask", "causal", "scale"}, 6, attention},

@@ -161,80 +161,82 @@ static Selection select(Environment &E, Value Tensor,
   return Result;
 }
 
-/// The row-major place that all the indices name together.
-static Value combineIndices(nn::Builder &B, const Selection &Chosen,
-                            int64_t Rows) {
-  Value First = Chosen.Lookups.front().Indices.Value.tensor();
-  if (Chosen.Lookups.size() == 1)
-    return First;
+/// The row-major place that \p Lookups name together, among \p Rows.
+static Value combineIndices(Environment &E, Value Table,
+                            ArrayRef<TensorIndex> Lookups, int64_t Rows) {
+  nn::Builder &B = E.builder();
   Type Index = getIndexTypeFor(Rows, B.getContext());
-  Expr Flat = B.convert(First, Index);
-  for (const TensorIndex &Next : llvm::drop_begin(Chosen.Lookups))
-    Flat = Flat * B.integer(shapeOf(Chosen.Table)[Next.Axis], Index) +
-           B.convert(Next.Indices.Value.tensor(), Index);
-  return Flat;
+  Value Flat;
+  for (const TensorIndex &Next : Lookups) {
+    int64_t Size = shapeOf(Table)[Next.Axis];
+    Value Own = E.requireInRange("index", Next.Indices, Size);
+    if (Lookups.size() == 1)
+      return Own;
+    Own = B.convert(Own, Index);
+    Flat = Flat ? B(Flat) * B.integer(Size, Index) + Own : Own;
+  }
+  return Flat ? Flat : B.integer(0, Index);
 }
 
-/// In `x[arange(n), label]` each sample reads only its own row, which the
-/// gather alone does not show.
-static void keepSamplesApart(BatchAxis &Batch, const Selection &Chosen,
-                             Value Flat, Value Result) {
-  std::optional<BatchAxis::Place> Place = Batch.findPlace(Chosen.Table);
-  if (!Place || Batch.rows() == 1)
-    return;
-  const auto *Lookup = llvm::find_if(Chosen.Lookups, [&](const TensorIndex &L) {
-    return L.Axis == Place->Axis;
-  });
-  if (Lookup == Chosen.Lookups.end())
-    return;
-  Value Indices = Lookup->Indices.Value.tensor(), Source = Indices;
-  if (auto Reshape = Source.getDefiningOp<ReshapeOp>())
-    Source = Reshape.getInput();
-  int64_t Size = shapeOf(Chosen.Table)[Place->Axis];
+/// In `x[arange(n), label]` each sample reads only its own row. If \p Lookup is
+/// such an index, gives the axis along which it runs, counted from the last.
+static std::optional<int64_t> findOwnRows(Value Table,
+                                          const TensorIndex &Lookup) {
+  Value Indices = Lookup.Indices.Value.tensor(), Source = Indices;
+  while (isa<ReshapeOp, CastOp>(Source.getDefiningOp()))
+    Source = Source.getDefiningOp()->getOperand(0);
+  int64_t Size = shapeOf(Table)[Lookup.Axis];
   const int64_t *Long = llvm::find(shapeOf(Indices), Size);
   if (!Source.getDefiningOp<IotaOp>() || countOf(Indices) != Size ||
-      Long == shapeOf(Indices).end())
-    return;
-  int64_t Stride =
-      Place->Stride *
-      countOf(shapeOf(Flat).take_back(shapeOf(Indices).end() - Long - 1));
-  BatchLayout Others = Batch.get(Flat);
-  if (!Others.Mixer && (Others.Stride == 0 || Others.Stride == Stride))
-    Batch.assume(Result, {Stride * (countOf(Result) / countOf(Flat)),
-                          Batch.get(Chosen.Table).Mixer});
+      Size == 1 || Long == shapeOf(Indices).end())
+    return std::nullopt;
+  return shapeOf(Indices).end() - Long;
 }
 
-static Value lookUp(Environment &E, const Selection &Chosen, Span Where) {
+static Value lookUp(Environment &E, Selection Chosen, Span Where) {
   nn::Builder &B = E.builder();
   SmallVector<Argument> Given;
   SmallVector<Value> Indices;
-  Shape Order;
   for (const TensorIndex &Lookup : Chosen.Lookups) {
     Given.push_back(Lookup.Indices);
     Indices.push_back(Lookup.Indices.Value.tensor());
-    Order.push_back(Lookup.Axis);
   }
-  Shape Sizes = checkBroadcast(Given, Indices, Where), TableSizes = {1};
-  int64_t IndexRank = std::ssize(Sizes);
-  for (auto [Axis, Size] : llvm::enumerate(shapeOf(Chosen.Table))) {
-    if (llvm::is_contained(Order, static_cast<int64_t>(Axis))) {
-      TableSizes.front() *= Size;
-    } else {
+  Shape Picked = checkBroadcast(Given, Indices, Where), Sizes = Picked;
+  int64_t IndexRank = std::ssize(Picked);
+
+  // The table's axes: its own rows if any, those that are indexed, the rest.
+  Shape Order, TableSizes;
+  std::optional<int64_t> Own;
+  for (auto *Each = Chosen.Lookups.begin();
+       !Own && Each != Chosen.Lookups.end(); ++Each)
+    if ((Own = findOwnRows(Chosen.Table, *Each))) {
+      Order.push_back(Each->Axis);
+      TableSizes.push_back(shapeOf(Chosen.Table)[Each->Axis]);
+      Chosen.Lookups.erase(Each);
+    }
+  int64_t Rows = 1;
+  for (const TensorIndex &Lookup : Chosen.Lookups) {
+    Order.push_back(Lookup.Axis);
+    Rows *= shapeOf(Chosen.Table)[Lookup.Axis];
+  }
+  TableSizes.push_back(Rows);
+  for (auto [Axis, Size] : llvm::enumerate(shapeOf(Chosen.Table)))
+    if (!llvm::is_contained(Order, static_cast<int64_t>(Axis))) {
       Order.push_back(static_cast<int64_t>(Axis));
       TableSizes.push_back(Size);
       Sizes.push_back(Size);
     }
-  }
   checkShape(Sizes, Where);
 
   Value Table = B.reshape(B.transpose(Chosen.Table, Order), TableSizes);
-  Value Flat = combineIndices(B, Chosen, TableSizes.front());
-  Value Result = B.make<GatherOp>(Table, Flat);
-  for (const TensorIndex &Lookup : Chosen.Lookups)
-    E.requireInRange("index", Lookup.Indices,
-                     shapeOf(Chosen.Table)[Lookup.Axis], Result);
-  keepSamplesApart(E.batchAxis(), Chosen, Flat, Result);
-
+  Value Flat = combineIndices(E, Chosen.Table, Chosen.Lookups, Rows), Result;
+  if (Own) {
+    int64_t Axis = IndexRank - *Own;
+    Flat = moveAxis(B, B.broadcast(Flat, Picked), Axis, 0);
+    Result = moveAxis(B, B.make<PickOp>(Table, Flat), 0, Axis);
+  } else {
+    Result = B.make<GatherOp>(Table, Flat);
+  }
   Shape Final = llvm::to_vector<4>(llvm::seq(rankOf(Result)));
   std::rotate(Final.begin(), Final.begin() + IndexRank,
               Final.begin() + IndexRank + Chosen.Destination);

@@ -8,13 +8,7 @@ using namespace ingot::nn;
 namespace ingot::frontend {
 
 /// The op that computed the elements which \p V only rearranges.
-static Operation *findMaker(Value V) {
-  Operation *Op = V.getDefiningOp();
-  while (isa_and_present<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp,
-                         CastOp, DetachOp, BarrierOp>(Op))
-    Op = Op->getOperand(0).getDefiningOp();
-  return Op;
-}
+static Operation *findMaker(Value V) { return skipCopies(V).getDefiningOp(); }
 
 /// What \p Op averages, if it is a sum over its count.
 static Value findAveraged(DivOp Op) {

@@ -71,9 +71,10 @@ static Object fill(BuiltinCall &C) {
 template <int Number>
 static Object fillLike(BuiltinCall &C) {
   Value Like = toTensor(C.E, C[0]);
+  int64_t Stride = C.E.batchAxis().get(Like).Stride;
   Value Result =
       C.B.integer(Number, getTypeOr(C[1], elementOf(Like)), shapeOf(Like));
-  C.E.batchAxis().assume(Result, {C.E.batchAxis().get(Like).Stride});
+  C.E.batchAxis().assume(Result, Stride);
   return Result;
 }
 
@@ -93,9 +94,7 @@ static uint32_t chooseStream(Environment &E) {
   return Stream;
 }
 
-/// \p PerSample is the elements of each sample, or 0 with no batch axis.
-static Value draw(BuiltinCall &C, Distribution Kind, ArrayRef<int64_t> Sizes,
-                  int64_t PerSample = 0) {
+static Value draw(BuiltinCall &C, Distribution Kind, ArrayRef<int64_t> Sizes) {
   C.E.requirePurpose({Purpose::Model, Purpose::Optimizer}, "random numbers",
                      C.Where);
   nn::Builder &B = C.B;
@@ -107,30 +106,30 @@ static Value draw(BuiltinCall &C, Distribution Kind, ArrayRef<int64_t> Sizes,
   Value Draw = C.E.initialization()
                    ? B.integer(-1, I64)
                    : C.E.readControl(abi::control::BatchNumber);
-  Value Offset = B.integer(PerSample, I64);
-  if (PerSample != 0)
-    Offset = B(C.E.readControl(abi::control::FirstSample)) * Offset;
+  // Each turn of a loop has room for the largest tensor.
+  Value Turn = C.E.initialization() ? Value() : C.E.countTurns();
+  Value Offset =
+      Turn ? B(Turn) * B.integer(limits::Elements, I64) : B.integer(0, I64);
   return B.make<RandomOp>(RankedTensorType::get(Sizes, B.getF32Type()), Kind,
                           Seed, Stream, Draw, Offset);
 }
 
-/// Draws sample by sample, so that a sample's noise is the same wherever the
-/// batch is split.
+/// Draws sample by sample, so that a part of the batch draws one run of them.
 template <Distribution Kind>
 static Object drawLike(BuiltinCall &C) {
   Value Like = toTensor(C.E, C[0]);
-  BatchAxis &Batch = C.E.batchAxis();
-  int64_t Stride = C.E.initialization() ? 0 : Batch.get(Like).Stride;
+  FlatAxis Samples = C.E.batchAxis().axisOf(Like);
+  if (C.E.initialization())
+    Samples.Stride = 0;
   Value Noise;
-  if (Stride == 0) {
+  if (Shape View = Samples.Stride ? getView(Like, Samples) : Shape{1};
+      View[0] == 1) {
     Noise = draw(C, Kind, shapeOf(Like));
-  } else if (Shape View = Batch.getView(Like); View[0] == 1) {
-    Noise = draw(C, Kind, shapeOf(Like), Stride);
   } else {
-    Noise = draw(C, Kind, {View[1], View[0], View[2]}, View[0] * View[2]);
+    Noise = draw(C, Kind, {View[1], View[0], View[2]});
     Noise = C.B.reshape(C.B.transpose(Noise, {1, 0, 2}), shapeOf(Like));
   }
-  Batch.assume(Noise, {Stride});
+  C.E.batchAxis().assume(Noise, Samples.Stride);
   Type Element = elementOf(Like);
   if (!isHalf(Element))
     return Noise;

@@ -102,7 +102,9 @@ static bool isPinned(const Argument &Precision) {
 static void pinAfter(Block &Graph, Operation *Before) {
   for (Operation *Op = Graph.empty() ? nullptr : &Graph.back(); Op != Before;
        Op = Op->getPrevNode())
-    Op->setAttr(nn::PinnedAttribute, UnitAttr::get(Op->getContext()));
+    Op->walk([](Operation *Each) {
+      Each->setAttr(nn::PinnedAttribute, UnitAttr::get(Each->getContext()));
+    });
 }
 
 static bool takesTraining(const ast::Function &Callee) {
@@ -163,9 +165,16 @@ Object Elaborator::evaluate(const ast::Call &Node, Span Where) {
 Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
                                Span Where) {
   BuiltinCall Call{*this, B, Callee.Name, Where, {}};
-  std::vector<CallTrace::Operand> Changed;
+  Arguments Own = Given;
+  if (Callee.TakesRest && Own.Positional.size() > Callee.Required) {
+    Call.Rest.assign(Own.Positional.begin() + Callee.Required,
+                     Own.Positional.end());
+    Own.Positional.erase(Own.Positional.begin() + Callee.Required,
+                         Own.Positional.end());
+  }
+  std::vector<CallTrace::Operand> &Changed = Call.Traced;
   for (auto [I, Value] :
-       llvm::enumerate(match(Callee.Name, Callee.Parameters, Given))) {
+       llvm::enumerate(match(Callee.Name, Callee.Parameters, Own))) {
     StringRef Parameter = Callee.Parameters[I];
     if (!Value && I < Callee.Required)
       failMissing(Callee.Name, Parameter, Where);
@@ -182,6 +191,17 @@ Object Elaborator::callBuiltin(const Builtin &Callee, const Arguments &Given,
   return traces(Where) && !Callee.IsHint
              ? traceCall(Result, Callee.Name, Changed, Before)
              : Result;
+}
+
+Argument Elaborator::call(const Argument &Function, ArrayRef<Argument> Passed) {
+  const auto *Written = Function.Value.pointer<ast::Function>();
+  const auto *Native = Function.Value.pointer<Builtin>();
+  if (!Written && !Native)
+    Function.failExpected("a function");
+  Arguments Given{Passed.vec(), {}};
+  return {Written ? callFunction(*Written, Given, Function.Where)
+                  : callBuiltin(*Native, Given, Function.Where),
+          Function.Where};
 }
 
 /// A call of an optimizer only binds its arguments.

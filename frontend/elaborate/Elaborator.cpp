@@ -6,7 +6,6 @@
 #include "frontend/syntax/Limits.h"
 #include "frontend/values/IntegerRange.h"
 #include "frontend/values/Printing.h"
-#include "runtime/abi/Names.h"
 
 using namespace mlir;
 using llvm::SaveAndRestore;
@@ -106,25 +105,24 @@ Value Elaborator::read(nn::Role Role, StringRef Name, Type Element,
 }
 
 Value Elaborator::readControl(StringRef Name) {
-  Value Given = read(nn::Role::Control, Name, B.getI64Type());
-  return Name == abi::control::FirstSample ? B(Given) + getFirstRow() : Given;
+  return read(nn::Role::Control, Name, B.getI64Type());
 }
 
-Value Elaborator::getFirstRow() {
-  Type I64 = B.getI64Type();
-  if (!FirstRow)
-    FirstRow = Training && Shared.Split.parts() > 1
-                   ? B.make<nn::PartOp>(RankedTensorType::get({}, I64)) *
-                         B.integer(Batch.rows(), I64)
-                   : B.integer(0, I64);
-  return FirstRow;
+int64_t Elaborator::useNormGroup(Span Where) {
+  Found.Norms.push_back(UserWhere);
+  int64_t Group =
+      std::min(Shared.NormGroup.value_or(Batch.rows()), Batch.rows());
+  if (Batch.rows() % Group != 0)
+    fail(Where, "'norm_group', {0}, does not divide a batch of {1}", Group,
+         Batch.rows());
+  return Group;
 }
 
-void Elaborator::requireInRange(StringRef What, const Argument &Indices,
-                                int64_t Limit, Value Result) {
+Value Elaborator::requireInRange(StringRef What, const Argument &Indices,
+                                 int64_t Limit) {
   IntegerRange Range = findRange(Indices.Value.tensor());
   if (Range.Least >= 0 && Range.Most < static_cast<double>(Limit))
-    return;
+    return Indices.Value.tensor();
   if (Range.Most < 0 || Range.Least >= static_cast<double>(Limit))
     fail(Indices.Where, "every {0} here is outside 0 to {1}", What, Limit - 1);
   if (Goal != Purpose::Model || Initializing)
@@ -132,8 +130,9 @@ void Elaborator::requireInRange(StringRef What, const Argument &Indices,
          "only the model's forward pass checks indices as it runs; clip this "
          "{0} to between 0 and {1}",
          What, Limit - 1);
-  Found.IndexUses.push_back(
-      {What, Indices.Value.tensor(), Limit, Result, UserWhere});
+  Value Own = B.make<nn::DetachOp>(Indices.Value.tensor());
+  Found.IndexUses.push_back({What, Own, Limit, UserWhere});
+  return Own;
 }
 
 static StringRef describe(Purpose Goal) {

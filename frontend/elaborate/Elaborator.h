@@ -29,6 +29,7 @@ struct Compilation {
   UsedTexts &Used;
   Registry Known;
   BatchSplit Split;
+  std::optional<int64_t> NormGroup;
   /// Whether `freeze` names a path.
   std::function<bool(llvm::StringRef)> Freezes;
   /// The text behind each result of locate().
@@ -58,15 +59,13 @@ public:
   Argument evaluateFor(Purpose NewGoal, const ast::Expr &Expression);
   /// A const's value, an option's default, or the shape of an input's sample.
   Argument evaluateGlobal(const ast::Global &Global);
-  /// The type of one batch of \p Input.
-  mlir::RankedTensorType getInputType(const ast::Global &Input);
+  /// The type of \p Rows samples of \p Input.
+  mlir::RankedTensorType getInputType(const ast::Global &Input, int64_t Rows);
   /// Runs \p Chosen for one parameter, and gives the next weight.
   Object runOptimizer(const Optimizer &Chosen, const Persistent &Parameter,
                       mlir::Value Weight, mlir::Value Gradient);
 
   const Findings &findings() const { return Found; }
-  /// The row of the inputs at which the micro-batch starts.
-  mlir::Value getFirstRow();
 
   nn::Builder &builder() override { return B; }
   BatchAxis &batchAxis() override { return Batch; }
@@ -78,8 +77,18 @@ public:
     return &Readers.emplace_back(std::move(New));
   }
   mlir::Value readControl(llvm::StringRef Name) override;
-  void requireInRange(llvm::StringRef What, const Argument &Indices,
-                      int64_t Limit, mlir::Value Result) override;
+  mlir::Value requireInRange(llvm::StringRef What, const Argument &Indices,
+                             int64_t Limit) override;
+  int64_t useNormGroup(Span Where) override;
+  Argument call(const Argument &Function,
+                llvm::ArrayRef<Argument> Passed) override;
+  void beginLoop(int64_t Times, bool Reverse, Span Where) override;
+  Object carry(const Object &Initial) override;
+  Object take(const Object &Whole) override;
+  Object getIndex() override;
+  llvm::SmallVector<mlir::Value> endLoop(mlir::ValueRange Next,
+                                         mlir::ValueRange Stacked) override;
+  mlir::Value countTurns() override;
   void requirePurpose(std::initializer_list<Purpose> Allowed,
                       const llvm::Twine &What, Span Where) const override;
 
@@ -105,6 +114,19 @@ private:
   struct Arguments {
     std::vector<Argument> Positional;
     std::vector<std::pair<Span, Argument>> Named;
+  };
+
+  /// A loop whose graph is being built, amid the graph around it.
+  struct OpenLoop {
+    int64_t Times;
+    bool Reverse;
+    /// The last op, and the numbers of slots and of checks, from before it.
+    mlir::Operation *Before;
+    size_t Slots, IndexUses;
+    /// What stands for each variable, with its operand.
+    llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> Carried = {},
+                                                           Sliced = {};
+    mlir::Value Index = {};
   };
 
   // Elaborator.cpp
@@ -154,6 +176,12 @@ private:
   static std::vector<std::optional<Argument>>
   match(llvm::StringRef Callee, llvm::ArrayRef<llvm::StringRef> Parameters,
         const Arguments &Given);
+
+  // Loops.cpp
+  Object addVariable(mlir::Type Tensor, llvm::StringRef Kind, size_t Number,
+                     const Object &Outside);
+  /// Refuses \p What, which would outlast a turn, within a loop.
+  void refuseInLoop(const llvm::Twine &What, Span Where) const;
 
   // Tracing.cpp
   /// These give \p Result, marked if the elaboration is traced. A source is
@@ -212,7 +240,7 @@ private:
   std::map<const ast::Global *, std::optional<Argument>> Globals;
   std::map<std::string, mlir::Value> Reads;
   std::map<const ast::Global *, mlir::Value> Inputs;
-  mlir::Value FirstRow;
+  std::vector<OpenLoop> Loops;
   std::map<const Persistent *, Slot *> SlotOf;
   std::deque<Optimizer> Optimizers;
   std::deque<OptimizerGroups> Groups;

@@ -50,10 +50,11 @@ Argument Elaborator::evaluateGlobal(const ast::Global &Global) {
   return *Known;
 }
 
-RankedTensorType Elaborator::getInputType(const ast::Global &Input) {
+RankedTensorType Elaborator::getInputType(const ast::Global &Input,
+                                          int64_t Rows) {
   Argument Sample = evaluateGlobal(Input);
   nn::Shape Sizes = Sample.asShape();
-  Sizes.insert(Sizes.begin(), Shared.Split.Rows);
+  Sizes.insert(Sizes.begin(), Rows);
   checkShape(Sizes, Sample.Where);
   return RankedTensorType::get(
       Sizes, getElementType(Shared.Context, Input.Element.text()));
@@ -64,16 +65,10 @@ Object Elaborator::useInput(const ast::Global &Input, Span Where) {
                  Where);
   Value &Known = Inputs[&Input];
   if (!Known) {
-    RankedTensorType Type = getInputType(Input);
-    Value Whole = read(nn::Role::Input, Input.Name.text(),
-                       Type.getElementType(), Type.getShape());
-    // A gather clamps, so the last sample pads the last micro-batch.
-    Known =
-        Training && Shared.Split.parts() > 1
-            ? B.make<nn::GatherOp>(Whole, B.iota(Batch.rows(), B.getI64Type()) +
-                                              getFirstRow())
-            : B.slice(Whole, 0, 0, Batch.rows());
-    Batch.assume(Known, {nn::countOf(Type.getShape().drop_front())});
+    RankedTensorType Type = getInputType(Input, Batch.rows());
+    Known = read(nn::Role::Input, Input.Name.text(), Type.getElementType(),
+                 Type.getShape());
+    Batch.assume(Known, nn::countOf(Type.getShape().drop_front()));
   }
   if (!Trace)
     return Known;

@@ -125,6 +125,7 @@ void Elaborator::run(const ast::Update &Node, Span Where) {
   Value Next = fit(*this, Written, *State.Tensor);
   if (State.Tensor->IsHeld)
     return;
+  refuseInLoop("a write to 'state'", Where);
   ++Updates;
   if (traces(Where)) {
     State.From = Trace->add("write " + State.Tensor->Path,

@@ -53,15 +53,17 @@ void Scopes::relocate(size_t Level) {
   std::string Prefix = join(Level, Named.Name);
   auto First =
       Named.Before ? std::next(Named.Before->getIterator()) : Graph.begin();
-  for (Operation &Op : llvm::make_range(First, Graph.end())) {
+  auto Move = [&](Operation *Op) {
     std::string Path = Prefix;
-    Location Place = Op.getLoc();
+    Location Place = Op->getLoc();
     if (auto Layer = dyn_cast<NameLoc>(Place)) {
       extend(Path, Layer.getName().strref().substr(OuterLength).ltrim('.'));
       Place = Layer.getChildLoc();
     }
-    Op.setLoc(locateInLayer(Path, Place));
-  }
+    Op->setLoc(locateInLayer(Path, Place));
+  };
+  for (Operation &Op : llvm::make_range(First, Graph.end()))
+    Op.walk(Move);
 }
 
 void Scopes::nameAll(Span Where) {

@@ -97,6 +97,7 @@ std::string Elaborator::nameMetric(Span Name) const {
 
 void Elaborator::run(const ast::Term &Node, Span Where) {
   requirePurpose({Purpose::Model}, "'" + Where.text() + "'", Where);
+  refuseInLoop("'" + Where.text() + "'", Where);
   Argument Written = evaluate(*Node.Value), Kept;
   Value Values = toTensor(*this, Written, B.getF32Type());
   Value Mask;
@@ -121,6 +122,7 @@ void Elaborator::run(const ast::Term &Node, Span Where) {
 
 void Elaborator::run(const ast::Output &Node, Span Where) {
   requirePurpose({Purpose::Model}, "'output'", Where);
+  refuseInLoop("'output'", Where);
   Argument Written = evaluate(*Node.Value);
   if (!Written.Value.tensor())
     Written.failExpected("a tensor");

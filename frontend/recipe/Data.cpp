@@ -73,7 +73,7 @@ void DataBlocks::setSampling(const ast::Section &Data,
 }
 
 RankedTensorType DataBlocks::sampleType(Span Target) {
-  RankedTensorType Type = E.getInputType(Source.input(Target));
+  RankedTensorType Type = E.getInputType(Source.input(Target), 1);
   return Type.clone(Type.getShape().drop_front());
 }
 

@@ -29,6 +29,8 @@ static Parts hashModel(Compilation &Apart, bool Training) {
       Roots.push_back(Line.From);
     else if (!Training)
       Found["metric " + Line.Name] = Calls.hash(Line.From);
+  if (Training && !Model.findings().Norms.empty())
+    Found["norm_group"] = 0;
   for (Origin Root : Roots)
     Found["loss"] += Calls.hash(Root);
   if (Training)
@@ -76,19 +78,18 @@ static std::pair<Parts, Parts> hashAll(const Compilation &Shared,
   // Settings may use `batch`.
   Apart.Split = Shared.Split;
   hashRecipe(Learning, Apart);
+  if (auto Group = Learning.find("norm_group"); Group != Learning.end())
+    Group->second = Shared.NormGroup.value_or(0) % Shared.Split.batch();
   return {Learning, Forward};
 }
 
 static std::pair<Parts, Parts> hashAll(const Compilation &Shared) {
-  // Only a model that insists on its number of rows gets past the first.
-  for (int64_t Rows : {int64_t{2}, Shared.Split.batch()}) {
-    try {
-      return hashAll(Shared, Rows);
-    } catch (const ModelError &) {
-      continue;
-    }
+  // Only a model that insists on its number of rows fails with two.
+  try {
+    return hashAll(Shared, 2);
+  } catch (const ModelError &) {
+    return hashAll(Shared, Shared.Split.batch());
   }
-  return hashAll(Shared, Shared.Split.MicroBatch);
 }
 
 static DictionaryAttr toAttribute(OpBuilder &B, const Parts &Found) {

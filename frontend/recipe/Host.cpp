@@ -40,7 +40,7 @@ static void declareOption(OpBuilder &B, const Compilation &Shared,
 }
 
 Tuning declareHost(Compilation &Shared, ModuleOp Module,
-                   std::optional<int64_t> MicroBatch) {
+                   std::optional<int64_t> MicroBatch, bool NormsByPart) {
   const Program &Source = Shared.Source;
   checkSections(Source);
   auto B = OpBuilder::atBlockEnd(Module.getBody());
@@ -59,11 +59,16 @@ Tuning declareHost(Compilation &Shared, ModuleOp Module,
   auto [Steps, Epochs] = Train.readLength();
   Tuning Chosen = readTuning(Train, Batch, MicroBatch);
   Shared.Split = Chosen.Split;
+  Shared.NormGroup = Train.readNormGroup(Batch);
+  // Release 0.1 split a batch norm only into equal parts.
+  if (NormsByPart && Chosen.Split.Rows % Chosen.Split.MicroBatch == 0)
+    Shared.NormGroup = Chosen.Split.MicroBatch;
 
   for (const ast::Global *Input : Source.globals(GlobalKind::Input)) {
     checkInputName(Input->Name);
     nn::declareGlobal(B, Shared.locate(Input->Name), nn::Role::Input,
-                      Input->Name.text(), E.getInputType(*Input));
+                      Input->Name.text(),
+                      E.getInputType(*Input, Chosen.Split.Rows));
   }
   auto [Shuffle, Holdout] = declareData(B, Shared, E);
 

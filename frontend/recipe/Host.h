@@ -9,9 +9,10 @@
 namespace ingot::frontend {
 
 /// Checks all of the program but its model and optimizer, and splits the
-/// batch. Also declares the globals of the options and inputs.
+/// batch. Also declares the globals of the options and inputs. For
+/// \p NormsByPart, see Snapshot.
 Tuning declareHost(Compilation &Shared, mlir::ModuleOp Module,
-                   std::optional<int64_t> MicroBatch);
+                   std::optional<int64_t> MicroBatch, bool NormsByPart);
 
 } // namespace ingot::frontend
 

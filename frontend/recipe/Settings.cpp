@@ -59,6 +59,15 @@ int64_t Settings::readBatch() {
   return require("batch").asIntegerIn(1, limits::Batch);
 }
 
+std::optional<int64_t> Settings::readNormGroup(int64_t Batch) {
+  Argument Given = read("norm_group");
+  if (Given.isNone())
+    return std::nullopt;
+  if (Batch % Given.asIntegerIn(1, Batch) != 0)
+    Given.failExpected("a divisor of the batch, " + Twine(Batch));
+  return Given.asInteger();
+}
+
 RunLength Settings::readLength() {
   Argument Steps = read("steps"), Epochs = read("epochs");
   if (Steps.isNone() && Epochs.isNone())

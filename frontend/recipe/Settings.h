@@ -22,6 +22,7 @@ public:
 
   int64_t readBatch();
   RunLength readLength();
+  std::optional<int64_t> readNormGroup(int64_t Batch);
   /// An f32 scalar, or null.
   mlir::Value readClip();
   /// 1 less the decay that `ema` gives: an f32 scalar, or null.

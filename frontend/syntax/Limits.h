@@ -39,6 +39,8 @@ inline constexpr size_t Outputs = 32;
 inline constexpr size_t Checks = 4096;
 /// The patterns of `freeze`, and the groups of `optimizer`.
 inline constexpr size_t Globs = 1024;
+/// The turns of a loop, times those of the loops around it.
+inline constexpr int64_t Turns = int64_t{1} << 20;
 inline constexpr size_t Rank = 12;
 inline constexpr int64_t Elements = int64_t{1} << 40;
 inline constexpr int64_t Batch = int64_t{1} << 24;

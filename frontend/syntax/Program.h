@@ -17,11 +17,11 @@ namespace ingot::frontend {
 inline constexpr auto SettingNames = std::to_array<llvm::StringRef>(
     {"batch", "steps", "epochs", "optimizer", "clip", "freeze", "ema",
      "precision", "loss_scale", "memory", "micro_batch", "recompute",
-     "replicas", "shard", "attention", "unused"});
+     "replicas", "shard", "attention", "unused", "norm_group"});
 
 /// The settings whose names a const may have. `-D` then means the const.
 inline constexpr auto SharedSettingNames =
-    std::to_array<llvm::StringRef>({"unused"});
+    std::to_array<llvm::StringRef>({"unused", "norm_group"});
 
 /// The names that the compiler gives values to.
 inline constexpr auto RunValueNames =

@@ -38,6 +38,9 @@ struct Snapshot {
   std::string Path;
   FileTexts Files;
   std::vector<Definition> Definitions;
+  /// For the text of a run of 0.1, whose batch norms took the statistics of
+  /// each micro-batch: that size is then its `norm_group`.
+  bool NormsByPart = false;
   /// Known once it has been compiled.
   UsedTexts Used = {};
 };

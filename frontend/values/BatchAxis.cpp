@@ -1,77 +1,97 @@
 #include "frontend/values/BatchAxis.h"
 
+#include "dialects/nn/Loops.h"
+
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot::frontend {
 
-std::optional<BatchAxis::Place> BatchAxis::findPlace(ArrayRef<int64_t> Sizes,
-                                                     int64_t Stride) const {
-  int64_t Inner = 1;
-  for (int64_t Axis = std::ssize(Sizes) - 1; Axis >= 0 && Stride >= Inner;
-       --Axis) {
-    if (Stride % Inner == 0 && Sizes[Axis] % (Stride / Inner * Rows) == 0)
-      return Place{Axis, Stride / Inner};
-    Inner *= Sizes[Axis];
+bool BatchAxis::follow(Operation *Op) {
+  std::optional<Passage> Kept;
+  for (OpOperand &Use : Op->getOpOperands()) {
+    FlatAxis Along{Layouts.lookup(Use.get()).Stride, Rows};
+    if (Along.Stride == 0 || Kept)
+      continue;
+    // A rank is a sample's own, although it depends on all.
+    if (isa<RankOp>(Op))
+      Layouts[Op->getResult(0)].Stride = Along.Stride;
+    Kept = followAxis(Use, Along);
+    if (Kept && Kept->Reduces)
+      Kept.reset();
   }
-  return std::nullopt;
+  if (!Kept)
+    return false;
+  for (auto [Result, Stride] : llvm::zip(Op->getResults(), Kept->Results))
+    Layouts[Result].Stride = Stride;
+  return llvm::equal(Op->getOperands(), Kept->Operands,
+                     [&](Value Operand, int64_t Stride) {
+                       int64_t Own = Layouts.lookup(Operand).Stride;
+                       return Own == 0 || Own == Stride;
+                     });
 }
 
-std::optional<BatchAxis::Place> BatchAxis::findPlace(Value V) {
-  return findPlace(shapeOf(V), get(V).Stride);
+/// What is carried may get its batch axis only in a later turn.
+bool BatchAxis::follow(LoopOp Loop) {
+  auto StrideOf = [&](Value V) { return Layouts.lookup(V).Stride; };
+  Shape Strides(llvm::map_range(Loop.getCarried(), StrideOf));
+  Strides.resize(Loop.getNumResults());
+  for (bool Grew = true; std::exchange(Grew, false);) {
+    for (Operation &Op : *Loop.getBody()) {
+      auto Read = dyn_cast<ReadOp>(Op);
+      if (!Read) {
+        visit(&Op);
+        continue;
+      }
+      OpOperand &Outside = getOperandFor(Read);
+      int64_t Stride = Outside.getOperandNumber() < Loop.getCarried().size()
+                           ? Strides[Outside.getOperandNumber()]
+                           : StrideOf(Outside.get());
+      if (Stride != 0 && countOf(Read) % (Stride * Rows) != 0)
+        return false;
+      Layouts[Read] = {Stride, nullptr, Stride != 0};
+    }
+    for (auto [Write, Stride] : llvm::zip_equal(getWrites(Loop), Strides)) {
+      BatchLayout Next = Layouts.lookup(Write.getValue());
+      if (Next.Mixer ||
+          (Stride != 0 && Next.Stride != 0 && Stride != Next.Stride))
+        return false;
+      Grew |= Stride == 0 && Next.Stride != 0;
+      Stride = std::max(Stride, Next.Stride);
+    }
+  }
+  for (auto [Result, Stride] : llvm::zip_equal(Loop.getResults(), Strides))
+    Layouts[Result].Stride = Stride;
+  return true;
 }
 
-int64_t BatchAxis::follow(OpOperand &Use, int64_t Stride) const {
-  Operation *Op = Use.getOwner();
-  Value Result = Op->getResult(0);
-  if (Rows == 1)
-    return countOf(Result);
-  if (isa<ReshapeOp>(Op) || Op->hasTrait<OpTrait::Elementwise>())
-    return Stride;
-  std::optional<Place> From = findPlace(shapeOf(Use.get()), Stride);
-  auto Apart = dyn_cast<Separable>(Op);
-  if (!From || !Apart)
-    return 0;
-  std::optional<int64_t> To =
-      Apart.followAxis(Use.getOperandNumber(), From->Axis, From->Stride * Rows);
-  return To ? From->Stride * countOf(shapeOf(Result).drop_front(*To + 1)) : 0;
-}
-
-bool BatchAxis::keepsRows(ConcatOp Op, int64_t Stride) const {
-  std::optional<Place> Found = findPlace(shapeOf(Op), Stride);
-  if (Rows == 1 || (Found && Found->Axis != Op.getAxis()))
-    return true;
-  return Found && llvm::all_of(Op.getInputs(), [&](Value Piece) {
-           return shapeOf(Piece)[Found->Axis] % (Found->Stride * Rows) == 0;
-         });
-}
-
-/// A further result of an op serves only its derivative, and is not followed.
 void BatchAxis::visit(Operation *Op) {
+  BatchLayout Given;
+  for (Value Operand : Op->getOperands()) {
+    BatchLayout One = Layouts.lookup(Operand);
+    Given = {std::max(Given.Stride, One.Stride),
+             Given.Mixer ? Given.Mixer : One.Mixer, Given.Varies || One.Varies};
+  }
   if (Op->getNumResults() == 0)
     return;
-  BatchLayout Result;
-  bool Mixes = false;
-  auto Concat = dyn_cast<ConcatOp>(Op);
-  for (OpOperand &Use : Op->getOpOperands()) {
-    BatchLayout Operand = Layouts.lookup(Use.get());
-    if (!Result.Mixer)
-      Result.Mixer = Operand.Mixer;
-    if (Operand.Stride == 0)
-      continue;
-    int64_t Stride = follow(Use, Operand.Stride);
-    if (Result.Stride == 0)
-      Result.Stride = Stride;
-    Mixes |= Stride == 0 || Stride != Result.Stride;
+  for (Value Result : Op->getResults())
+    Layouts.erase(Result);
+  if (Given.Stride != 0 && Rows > 1) {
+    auto Loop = dyn_cast<LoopOp>(Op);
+    if (!(Loop ? follow(Loop) : follow(Op)) && !Given.Mixer)
+      Given.Mixer = Op;
   }
-  if (Concat && Result.Stride != 0 && !keepsRows(Concat, Result.Stride)) {
-    Result.Stride = 0;
-    Mixes = true;
+  for (Value Result : Op->getResults()) {
+    BatchLayout Own{Layouts.lookup(Result).Stride, Given.Mixer, Given.Varies};
+    if (Given.Stride != 0 && Rows == 1)
+      Own.Stride = countOf(Result);
+    if (auto Known = Assumed.find(Result); Known != Assumed.end()) {
+      Own.Stride = Known->second;
+      Own.Varies |= isa<ReadOp>(Op);
+    }
+    if (Own.Stride != 0 || Own.Mixer || Own.Varies)
+      Layouts[Result] = Own;
   }
-  if (Mixes && !Result.Mixer)
-    Result.Mixer = Op;
-  if (Result.Stride != 0 || Result.Mixer)
-    Layouts[Op->getResult(0)] = Result;
 }
 
 void BatchAxis::catchUp() {
@@ -84,19 +104,29 @@ void BatchAxis::catchUp() {
 }
 
 BatchLayout BatchAxis::get(Value V) {
-  catchUp();
+  if (!IsFinal)
+    catchUp();
   return Layouts.lookup(V);
 }
 
-void BatchAxis::assume(Value V, BatchLayout Layout) {
-  catchUp();
-  Layouts[V] = Layout;
+void BatchAxis::forget(Operation *Op) {
+  if (LastVisited == Op)
+    LastVisited = Op->getPrevNode();
+  Op->walk([&](Operation *Each) {
+    for (Value Result : Each->getResults()) {
+      Assumed.erase(Result);
+      Layouts.erase(Result);
+    }
+  });
 }
 
-Shape BatchAxis::getView(Value V) {
-  int64_t Stride = get(V).Stride;
-  assert(Stride != 0 && "the tensor has no batch axis");
-  return {countOf(V) / Stride / Rows, Rows, Stride};
+BatchAxis BatchAxis::regroup(int64_t Unit) const {
+  BatchAxis Coarse(Graph, Rows / Unit);
+  for (auto [V, Stride] : Assumed)
+    Coarse.assume(V, Stride * Unit);
+  Coarse.catchUp();
+  Coarse.IsFinal = true;
+  return Coarse;
 }
 
 } // namespace ingot::frontend

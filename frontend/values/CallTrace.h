@@ -17,8 +17,9 @@ namespace ingot::frontend {
 /// have no part.
 ///
 /// Checkpoints and weights store these hashes, and later releases must arrive
-/// at the same ones: never change how a node is hashed. No library function
-/// calls a function that it is passed. One that does must trace that call.
+/// at the same ones: never change how a node is hashed. Of the functions that
+/// call one which they are passed, `scan` and `repeat`, the node holds what
+/// that gave.
 class CallTrace {
 public:
   /// An argument, under its parameter's name.

@@ -40,11 +40,32 @@ public:
   Text makeText(std::string Characters, Span Where, bool IsTemplate = false);
   virtual Object makeReader(Reader New) = 0;
 
-  /// To the model, the first sample is that of its micro-batch.
   virtual mlir::Value readControl(llvm::StringRef Name) = 0;
-  /// Has the step check that \p Indices, which gave \p Result, are in range.
-  virtual void requireInRange(llvm::StringRef What, const Argument &Indices,
-                              int64_t Limit, mlir::Value Result) = 0;
+  /// Has the step check that \p Indices are in range. Gives the copy of them
+  /// that one lookup, and nothing else, must use.
+  virtual mlir::Value requireInRange(llvm::StringRef What,
+                                     const Argument &Indices,
+                                     int64_t Limit) = 0;
+  /// Notes a batch norm, and gives the samples that share its statistics.
+  virtual int64_t useNormGroup(Span Where) = 0;
+
+  /// Calls \p Function within the call in progress.
+  virtual Argument call(const Argument &Function,
+                        llvm::ArrayRef<Argument> Passed) = 0;
+  /// Starts the graph of a loop: what is built until endLoop() and depends on a
+  /// variable goes into it.
+  virtual void beginLoop(int64_t Times, bool Reverse, Span Where) = 0;
+  /// The variables of the innermost loop, and its turn's place from 0.
+  virtual Object carry(const Object &Initial) = 0;
+  virtual Object take(const Object &Whole) = 0;
+  virtual Object getIndex() = 0;
+  /// Gives the last value of each carried variable, whose \p Next these are,
+  /// and then each of \p Stacked for all turns.
+  virtual llvm::SmallVector<mlir::Value> endLoop(mlir::ValueRange Next,
+                                                 mlir::ValueRange Stacked) = 0;
+  /// An i64 that tells the turns of all loops in progress apart, or null.
+  virtual mlir::Value countTurns() = 0;
+
   /// Refuses \p What unless the code serves one of \p Allowed.
   virtual void requirePurpose(std::initializer_list<Purpose> Allowed,
                               const llvm::Twine &What, Span Where) const = 0;

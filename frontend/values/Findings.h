@@ -43,12 +43,13 @@ struct Prediction {
   Origin From = 0;
 };
 
-/// Indices that may lie outside [0, Limit), and what was looked up with them.
+/// Indices that may lie outside [0, Limit).
 struct IndexUse {
   llvm::StringRef What;
+  /// A copy that only the lookup uses or, for one in a loop, those of all
+  /// turns.
   mlir::Value Indices;
   int64_t Limit;
-  mlir::Value Result;
   Span Where;
 };
 
@@ -57,6 +58,8 @@ struct Findings {
   std::vector<Term> Terms;
   std::vector<Prediction> Outputs;
   std::vector<IndexUse> IndexUses;
+  /// The user's calls that take batch statistics.
+  std::vector<Span> Norms;
 };
 
 } // namespace ingot::frontend

@@ -78,6 +78,10 @@ std::optional<IntegerRange> RangeFinder::infer(Operation *Op) {
   using Result = std::optional<IntegerRange>;
   if (std::optional<double> Number = getConstant(Op->getResult(0)))
     return hull({*Number});
+  if (Op->hasTrait<Rearranges>() || isa<CastOp>(Op))
+    return elementOf(Op->getOperand(0)).isInteger()
+               ? Result(find(Op->getOperand(0)))
+               : std::nullopt;
   return llvm::TypeSwitch<Operation *, Result>(Op)
       .Case([](DataOp Data) {
         constexpr int64_t LongestScanned = 4096;
@@ -87,12 +91,6 @@ std::optional<IntegerRange> RangeFinder::infer(Operation *Op) {
       .Case([](IotaOp Iota) { return below(countOf(Iota.getResult())); })
       .Case([](ArgmaxOp Argmax) {
         return below(shapeOf(Argmax.getInput()).back());
-      })
-      .Case<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp, DetachOp,
-            BarrierOp, CastOp>([&](auto) -> Result {
-        if (!elementOf(Op->getOperand(0)).isInteger())
-          return std::nullopt;
-        return find(Op->getOperand(0));
       })
       .Case([&](SelectOp Select) {
         IntegerRange A = find(Select.getOnTrue()),

@@ -22,8 +22,6 @@ struct BatchSplit {
   int64_t parts() const { return (Rows + MicroBatch - 1) / MicroBatch; }
   /// Among replicas or into micro-batches.
   bool isSplit() const { return MicroBatch < batch(); }
-  /// If so, the last sample repeats to fill the last micro-batch.
-  bool isPadded() const { return Rows % MicroBatch != 0; }
 };
 
 /// The constants of nn.update_scale. These defaults are PyTorch's, but for the

@@ -10,7 +10,7 @@
 namespace ingot::abi {
 
 inline bool onlyTrains(const Tensor &Global) {
-  return Global.role() == ROLE_CARRIED || Global.role() == ROLE_AVERAGE ||
+  return Global.role() == ROLE_SCRATCH || Global.role() == ROLE_AVERAGE ||
          (Global.role() == ROLE_OPTIMIZER && Global.name() != StepCounter);
 }
 

@@ -4,9 +4,9 @@ ingot_runtime_library(IngotEngine
   core/Communicator.cpp
   core/Executor.cpp
   core/Program.cpp
-  core/Segments.cpp
   core/Shortage.cpp
   core/Step.cpp
+  core/Unrolling.cpp
   core/Verifier.cpp
   cpu/Affinity.cpp
   cpu/Ceiling.cpp

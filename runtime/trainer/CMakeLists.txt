@@ -29,9 +29,11 @@ ingot_runtime_library(IngotTrainer
   loop/Commands.cpp
   loop/Criterion.cpp
   loop/Feeder.cpp
+  loop/Formula.cpp
   loop/Loading.cpp
   loop/Loop.cpp
   loop/Plan.cpp
+  options/Functions.cpp
   options/Options.cpp
   options/Requirements.cpp
   predict/Cells.cpp

@@ -2,6 +2,7 @@
 /// Every derivative rule against central differences. Both sides are
 /// interpreted in f64, so only autodiff is under test.
 
+#include "dialects/nn/Loops.h"
 #include "test/conformance/Harness.h"
 
 #include <gmock/gmock.h>
@@ -137,6 +138,11 @@ std::vector<Case> getShapeCases() {
        [](Graph &G, Arguments X) {
          return G.make<GatherOp>(X[0], G.integers({2, 4}, G.I32, -1, 2));
        }},
+      {"pick",
+       {Cube},
+       [](Graph &G, Arguments X) {
+         return G.make<PickOp>(X[0], G.integers({2, 5}, G.I32, -1, 3));
+       }},
       {"scatter_add", {{{7, 3}}}, [](Graph &G, Arguments X) {
          return G.make<ScatterAddOp>(RankedTensorType::get({4, 3}, G.F32), X[0],
                                      G.integers({7}, G.I64, -1, 4));
@@ -223,6 +229,25 @@ std::vector<Case> getWindowCases() {
            }}};
 }
 
+/// A recurrence, whose last state and stacked results both have gradients.
+Case loop(const std::string &Name, bool Reverse, bool Lean) {
+  return {Name, {{{2, 3}}, {{4, 2, 3}}, {{3, 3}}}, [=](Graph &G, Arguments X) {
+            LoopBuilder Turn(G.getLoc(), 4, Reverse, Lean);
+            Expr Old = Turn.carry(X[0]);
+            Expr Next = apply<TanhOp>(Turn.matmul(Old, X[2]) + Turn.take(X[1]));
+            Expr Each = Next * Old;
+            Turn.setNext(Old, Next);
+            Turn.stack(Each);
+            Turn.finish(G);
+            return G(Turn.getStacked(Each)) + Turn.getLast(Old);
+          }};
+}
+
+std::vector<Case> getLoopCases() {
+  return {loop("loop", false, false), loop("loop_reversed", true, false),
+          loop("loop_lean", false, true)};
+}
+
 std::vector<Case> getDriverCases() {
   return {{"identity", {Signed}, [](Graph &, Arguments X) { return X[0]; }},
           {"unused_parameter",
@@ -239,7 +264,7 @@ std::vector<Case> getDriverCases() {
 std::vector<Case> getCases() {
   std::vector<Case> All;
   for (auto *Family : {getElementwiseCases, getShapeCases, getReductionCases,
-                       getWindowCases, getDriverCases})
+                       getWindowCases, getLoopCases, getDriverCases})
     llvm::append_range(All, Family());
   return All;
 }
@@ -322,6 +347,8 @@ TEST(Derivatives, EveryRuleHasACase) {
   }
   // Its gradient is by design not its slope; see DetachStopsTheGradient.
   Covered.insert(DetachOp::getOperationName());
+  // It takes replicas, which test/batches has.
+  Covered.insert(CollectiveOp::getOperationName());
 
   std::set<StringRef> Rules;
   for (RegisteredOperationName Op : getTestContext().getRegisteredOperations())

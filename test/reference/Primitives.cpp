@@ -120,6 +120,17 @@ static Tensor define(GatherOp Op, ArrayRef<Tensor> In) {
   return Result;
 }
 
+static Tensor define(PickOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  int64_t Tables = In[0].shape()[0], Rows = In[0].shape()[1];
+  int64_t Width = In[0].size() / Tables / Rows, Each = In[1].size() / Tables;
+  for (int64_t I : llvm::seq(Result.size())) {
+    int64_t Row = I / Width / Each * Rows + clampIndex(In[1][I / Width], Rows);
+    Result[I] = In[0][Row * Width + I % Width];
+  }
+  return Result;
+}
+
 static Tensor define(ScatterAddOp Op, ArrayRef<Tensor> In) {
   Tensor Result(Op.getType());
   for (int64_t I : llvm::seq(In[0].size()))
@@ -211,7 +222,7 @@ static Tensor define(MatmulOp Op, ArrayRef<Tensor> Operands) {
 Tensors evaluatePrimitive(Operation *Op, ArrayRef<Tensor> In) {
   return TypeSwitch<Operation *, Tensors>(Op)
       .Case<ConstantOp, DataOp, IotaOp, RandomOp, ReshapeOp, BroadcastOp,
-            TransposeOp, SliceOp, ConcatOp, GatherOp, ScatterAddOp,
+            TransposeOp, SliceOp, ConcatOp, GatherOp, PickOp, ScatterAddOp,
             DistributeOp, CountBelowOp, RangeSumOp, ReduceOp, MatmulOp>(
           [&](auto Known) { return Tensors{define(Known, In)}; })
       .Default([](Operation *) { return Tensors(); });

@@ -41,7 +41,7 @@ public:
   void relay(unsigned, std::span<std::byte>) override { refuse(); }
   void start(const HostCollective &) override { refuse(); }
   void progress() override { refuse(); }
-  void wait() override { refuse(); }
+  void wait(size_t) override { refuse(); }
   void abort(std::string_view Message) override {
     std::ofstream(fmt::format("ended-{}", Own.Rank)) << Message;
     ::_exit(0);

@@ -40,7 +40,7 @@ public:
   void relay(unsigned, std::span<std::byte>) override { FAIL(); }
   void start(const HostCollective &) override { FAIL(); }
   void progress() override {}
-  void wait() override {}
+  void wait(size_t) override {}
   [[noreturn]] void abort(std::string_view) override { std::abort(); }
 
 private:

@@ -39,7 +39,7 @@ static void addLaunch(abi::Command &Command, const char *Kernel,
 static const abi::CommandList &stepList() {
   static const abi::CommandList List = [] {
     abi::CommandList Made;
-    abi::Repeat &Loop = *Made.add_commands()->mutable_repeat();
+    abi::Loop &Loop = *Made.add_commands()->mutable_loop();
     Loop.set_times(3);
     addLaunch(*Loop.add_commands(), "map_0", {"m.ingot:7:3"});
     addLaunch(*Made.add_commands(), "row_1", {"m.ingot:7:20"});
@@ -87,7 +87,7 @@ TEST(Timeline, LeavesTheCommandsAsTheyWere) {
                      Commands.end());
     };
     DropMarks(*List.mutable_commands());
-    DropMarks(*List.mutable_commands(0)->mutable_repeat()->mutable_commands());
+    DropMarks(*List.mutable_commands(0)->mutable_loop()->mutable_commands());
     EXPECT_EQ(List.SerializeAsString(), stepList().SerializeAsString());
   }
 }

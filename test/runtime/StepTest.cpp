@@ -18,10 +18,10 @@ using testing::ElementsAre;
 namespace ingot::runtime::test {
 namespace {
 
-TEST(Repeat, RunsItsCommandsInOrderBetweenTheOthers) {
+TEST(Loop, RunsItsCommandsInOrderBetweenTheOthers) {
   abi::Program Program = emptyProgram();
   abi::Slice Digits =
-      addTensor(Program, "digits", abi::ROLE_CARRIED, abi::I64).slice();
+      addTensor(Program, "digits", abi::ROLE_SCRATCH, abi::I64).slice();
   auto Launch = [&](abi::Command *Command, int Digit) {
     Command->mutable_launch()->set_kernel(Program.kernels_size());
     *Command->mutable_launch()->add_arguments() = Digits;
@@ -30,7 +30,7 @@ TEST(Repeat, RunsItsCommandsInOrderBetweenTheOthers) {
   abi::CommandList &List = *Program.mutable_train();
   Launch(List.add_commands(), 1);
   for (int Times : {3, 0, 2}) {
-    abi::Repeat &Loop = *List.add_commands()->mutable_repeat();
+    abi::Loop &Loop = *List.add_commands()->mutable_loop();
     Loop.set_times(Times);
     Launch(Loop.add_commands(), 2);
     Launch(Loop.add_commands(), 3 + Times);
@@ -64,12 +64,17 @@ TEST(Verifying, RefusesMisplacedCommandsAndMisfitSlices) {
   EXPECT_THAT(Complaint(), mentions("does not fit its slices"));
   Work.mutable_source()->set_bytes(4);
 
-  abi::Command &Inner = *List.add_commands()->mutable_repeat()->add_commands();
-  Inner.mutable_wait();
-  EXPECT_THAT(Complaint(), mentions("out of place"));
+  abi::Command &Inner = *List.add_commands()->mutable_loop()->add_commands();
+  EXPECT_THAT(Complaint(), mentions("of an unknown kind"));
   Inner.mutable_launch()->set_kernel(99);
   EXPECT_THAT(Complaint(), mentions("launches no kernel"));
   Inner.mutable_launch()->set_kernel(0);
+  abi::Slice &Moving = *Inner.mutable_launch()->add_arguments();
+  Moving = Program.tensors(0).slice();
+  Moving.add_steps(-16);
+  List.mutable_commands()->rbegin()->mutable_loop()->set_times(1000);
+  EXPECT_THAT(Complaint(), mentions("moves outside its arena"));
+  Moving.clear_steps();
 
   Program.mutable_tensors(3)->set_sharded(true);
   EXPECT_THAT(Complaint(), mentions("weight.velocity", "has 8 bytes"));
@@ -147,7 +152,7 @@ TEST_F(Stepping, ResumesUnderOtherSpeedAndMemorySettings) {
   expect(0, "train --stop-after 3");
   Rebuild(abi::F16);
   addLossScale();
-  addTensor(Program, "sum", abi::ROLE_CARRIED, abi::F32);
+  addTensor(Program, "sum", abi::ROLE_SCRATCH, abi::F32);
   expect(0, "train --resume --stop-after 6");
   EXPECT_THAT(slurp("runs/toy/checkpoint.ckpt"),
               testing::AllOf(mentions("loss_scale_age"),

@@ -14,7 +14,8 @@ namespace ingot {
 std::string describeOrigin(const Prepared &Model, StringRef Cpu,
                            bool Stripped) {
   const CompileOptions &Options = Model.Options;
-  json::Object Root{{"target", Options.For->name()},
+  json::Object Root{{"version", 2},
+                    {"target", Options.For->name()},
                     {"cpu", Cpu},
                     {"disabled", Options.Disabled}};
   if (!Stripped) {
@@ -96,6 +97,7 @@ Expected<Origin> restoreOrigin(mlir::MLIRContext &Context, StringRef Json) {
   if (Found.Source.Files.empty())
     return createStringError(
         "it holds no sources, as after `ingot build --strip`");
+  Found.Source.NormsByPart = !Root->getAsObject()->get("version");
   for (StringRef Text : Definitions)
     Found.Source.Definitions.push_back(frontend::Definition::parse(Text));
 

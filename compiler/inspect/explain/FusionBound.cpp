@@ -1,7 +1,10 @@
 #include "compiler/inspect/explain/FusionBound.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/analysis/Views.h"
+#include "compiler/support/Remarks.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 
 using namespace mlir;
@@ -65,23 +68,24 @@ FusionBound findFusionBound(ModuleOp Module) {
       Settings && getHalfType(Settings.getPrecision(), Module.getContext()) ? 2
                                                                             : 4;
   FusionBound Step{.Launches = 1};
-  for (auto Entry : Module.getOps<EntryOp>()) {
-    if (Entry.getKind() != EntryKind::Train)
+  for (Block *Graph : listGraphs(Module)) {
+    if (!isInStep(Graph->getParentOp()))
       continue;
     SmallVector<Operation *> Contractions;
-    for (Operation &Op : *Entry.getBody()) {
+    for (Operation &Op : *Graph) {
       if (isContraction(&Op)) {
         Contractions.push_back(&Op);
-      } else if (auto Write = dyn_cast<WriteOp>(Op)) {
+      } else if (auto Write = dyn_cast<WriteOp>(Op);
+                 Write && !findVariable(Write)) {
         Role Kind = Symbols.lookup<GlobalOp>(Write.getGlobal()).getRole();
         Step.Bytes +=
             static_cast<double>(countPasses(Kind) * bytesOf(Write.getValue()));
       }
     }
     for (Operation *Op : findDistinct(Contractions)) {
-      Step.Launches += Entry.getTimes();
+      Step.Launches += countRuns(Op);
       Step.Bytes +=
-          static_cast<double>(Entry.getTimes()) * countBytes(*Op, Widest);
+          static_cast<double>(countRuns(Op)) * countBytes(*Op, Widest);
     }
   }
   return Step;

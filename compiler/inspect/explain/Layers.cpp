@@ -111,7 +111,8 @@ std::optional<unsigned> findBackwardStart(exec::CommandsOp List,
                                           const WorkTable &Routines) {
   // The contents that follow from a matmul.
   DenseSet<int64_t> Multiplied;
-  for (auto [Time, Launch] : llvm::enumerate(List.getOps<exec::LaunchOp>())) {
+  SmallVector<exec::LaunchOp> Launches = listLaunches(List);
+  for (auto [Time, Launch] : llvm::enumerate(Launches)) {
     const Work &Kernel = Routines.at(Launch.getKernel());
     RoutineOp Routine = Kernel.Routine;
     bool Follows =
@@ -150,18 +151,14 @@ void addCosts(MutableArrayRef<Layer> Layers, ModuleOp Module) {
   WorkTable Routines = countWork(Module);
   auto Replicas =
       static_cast<double>(exec::SettingsOp::of(Module).getReplicas());
-  // The last micro-batch may have a list of its own, which saves the same.
-  std::optional<unsigned> Start;
   for (auto List : Module.getOps<exec::CommandsOp>()) {
     if (List.getKind() != EntryKind::Train)
       continue;
-    for (auto Launch : List.getOps<exec::LaunchOp>())
+    for (exec::LaunchOp Launch : listLaunches(List))
       Add(Launch.getLoc(), &Layer::Flops,
-          Replicas * static_cast<double>(List.getTimes()) *
+          Replicas * static_cast<double>(countRuns(Launch)) *
               Routines.at(Launch.getKernel()).Flops);
-    if (Start)
-      continue;
-    Start = findBackwardStart(List, Routines);
+    std::optional<unsigned> Start = findBackwardStart(List, Routines);
     if (!Start)
       continue;
     for (const Allocation &Each : findTemporaries(List, Routines))

@@ -58,6 +58,7 @@ double countBytesSent(const Measures &Step, int64_t Replicas) {
 double estimateEfficiency(const Measures &Step, int64_t Replicas,
                           double LinkSpeed) {
   double Waited = 0, LinkFree = 0;
+  std::vector<double> Ends;
   for (const Exchange &Each : Step.Exchanges) {
     double Now = Each.Seconds + Waited;
     if (Each.Kind)
@@ -65,7 +66,8 @@ double estimateEfficiency(const Measures &Step, int64_t Replicas,
                  countHops(*Each.Kind, Replicas) *
                      (LinkLatency + shareOf(Each, Replicas) / LinkSpeed);
     else
-      Waited += std::max(LinkFree - Now, 0.0);
+      Waited += std::max(Ends[Each.Start] - Now, 0.0);
+    Ends.push_back(LinkFree);
   }
   return Step.Seconds / std::max(Step.Seconds + Waited, LinkFree);
 }

@@ -12,7 +12,8 @@ namespace ingot {
 
 static void addUnits(Operation *Holder, std::vector<Operation *> &Units) {
   for (Operation &Op : Holder->getRegion(0).front())
-    if (isa<nn::EntryOp, nn::GradOp, exec::CommandsOp>(Op))
+    if (isa<nn::EntryOp, nn::GradOp, nn::LoopOp, exec::CommandsOp,
+            exec::LoopOp>(Op))
       addUnits(&Op, Units);
     else if (isa<nn::GlobalOp>(Op) || !isa<SymbolOpInterface>(Op))
       Units.push_back(&Op);

@@ -23,6 +23,15 @@ static auto getStep(ModuleOp Module) {
   });
 }
 
+/// The ops of a step that are an \p OpT, in order and with those of its loops.
+template <typename OpT>
+static SmallVector<OpT> listInStep(ModuleOp Module) {
+  SmallVector<OpT> Ops;
+  for (EntryOp Entry : getStep(Module))
+    Entry.walk([&](OpT Op) { Ops.push_back(Op); });
+  return Ops;
+}
+
 /// The arguments of a kernel's graph, and then its ops' results.
 static SmallVector<Value> listValues(Block &Graph) {
   SmallVector<Value> Values(Graph.getArguments());
@@ -97,8 +106,8 @@ int Prober::addProbe(RoutineOp Routine) {
   auto B = OpBuilder::atBlockEnd(&Entry.getGraph().emplaceBlock());
   auto Declare = [&](size_t Place, Type Tensor) {
     std::string Symbol =
-        GlobalOp::getSymbolFor(Role::Carried, nameGlobal(ProbeCount, Place));
-    GlobalOp::create(Top, Loc, Symbol, Role::Carried, Tensor);
+        GlobalOp::getSymbolFor(Role::Scratch, nameGlobal(ProbeCount, Place));
+    GlobalOp::create(Top, Loc, Symbol, Role::Scratch, Tensor);
     return Symbol;
   };
   Block &Graph = *Routine.getBody();
@@ -123,26 +132,20 @@ int Prober::addProbe(RoutineOp Routine) {
 void Prober::assignProbes() {
   SymbolTable Symbols(Module);
   DenseMap<StringRef, int> Shared;
-  for (EntryOp Entry : getStep(Module))
-    for (auto Call : Entry.getOps<CallOp>()) {
-      auto [Probe, IsNew] = Shared.try_emplace(Call.getRoutine());
-      if (IsNew)
-        Probe->second = addProbe(Symbols.lookup<RoutineOp>(Call.getRoutine()));
-      Described &Kernel = Kernels[OfCall.size()];
-      Kernel.Entry.set_probe(Probe->second);
-      OfCall[Call] = &Kernel;
-    }
+  for (CallOp Call : listInStep<CallOp>(Module)) {
+    auto [Probe, IsNew] = Shared.try_emplace(Call.getRoutine());
+    if (IsNew)
+      Probe->second = addProbe(Symbols.lookup<RoutineOp>(Call.getRoutine()));
+    Described &Kernel = Kernels[OfCall.size()];
+    Kernel.Entry.set_probe(Probe->second);
+    OfCall[Call] = &Kernel;
+  }
 }
 
-/// An entry that repeats and exchanges becomes two lists.
 void Prober::noteOrder() {
   Order.clear();
-  for (EntryOp Entry : getStep(Module)) {
-    bool Twice = Entry.getTimes() > 1 && !Entry.getOps<ExchangeOp>().empty();
-    for (int List = 0; List < (Twice ? 2 : 1); ++List)
-      for (auto Call : Entry.getOps<CallOp>())
-        Order.push_back(OfCall.at(Call));
-  }
+  for (CallOp Call : listInStep<CallOp>(Module))
+    Order.push_back(OfCall.at(Call));
 }
 
 void Prober::assignSlices() {
@@ -150,7 +153,7 @@ void Prober::assignSlices() {
   for (auto List : Module.getOps<exec::CommandsOp>()) {
     if (List.getKind() != EntryKind::Train)
       continue;
-    for (auto Launch : List.getOps<exec::LaunchOp>()) {
+    for (exec::LaunchOp Launch : listLaunches(List)) {
       const Described &Kernel = *Order.at(Table.kernels_size());
       abi::ProbedKernel &Out = *Table.add_kernels() = Kernel.Entry;
       auto Store = [&](int Place, Attribute Slice) {
@@ -171,9 +174,8 @@ void Prober::assignSlices() {
 
 void Prober::observe(StringRef Stage) {
   if (Stage == "order-writes")
-    for (EntryOp Entry : getStep(Module))
-      for (auto Fusion : Entry.getOps<FusionOp>())
-        describe(Fusion);
+    for (FusionOp Fusion : listInStep<FusionOp>(Module))
+      describe(Fusion);
   if (auto Settings = exec::SettingsOp::of(Module);
       Stage == "keep-subnormals" && Settings && Settings.getSubnormals()) {
     auto B = OpBuilder::atBlockBegin(Probes->getBody());

@@ -4,6 +4,7 @@
 
 #include "compiler/inspect/report/Timeline.h"
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/budget/Footprint.h"
 #include "compiler/driver/Budget.h"
 #include "compiler/inspect/explain/Layers.h"
@@ -77,9 +78,18 @@ private:
 
 } // namespace
 
+/// The loop over micro-batches, if the backward pass, which starts at
+/// \p Backward, is in one.
+static exec::LoopOp findRepeated(exec::LaunchOp Backward) {
+  auto List = Backward->getParentOfType<exec::CommandsOp>();
+  auto Loop =
+      dyn_cast<exec::LoopOp>(List.getBody()->findAncestorOpInBlock(*Backward));
+  return Loop && listLaunches(Loop).front() != Backward ? Loop : nullptr;
+}
+
 void Recorder::add(exec::CommandsOp List) {
-  size_t First = Kernels.size();
-  for (auto Launch : List.getOps<exec::LaunchOp>()) {
+  SmallVector<exec::LaunchOp> Launches = listLaunches(List);
+  for (exec::LaunchOp Launch : Launches) {
     RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
     Kernels.push_back({intern(layerOf(Launch.getLoc())),
                        intern(lineOf(Launch.getLoc())),
@@ -87,14 +97,28 @@ void Recorder::add(exec::CommandsOp List) {
   }
   std::optional<unsigned> Start = findBackwardStart(List, Routines);
   for (const Allocation &Each : findTemporaries(List, Routines))
-    Buffers.push_back({First + Each.First, First + Each.Last, Each.Bytes,
+    Buffers.push_back({Each.First, Each.Last, Each.Bytes,
                        intern(classify(Each, Start)),
                        intern(formatType(Each.Type))});
-  Lists.push_back(json::Object{
-      {"first", First},
-      {"end", Kernels.size()},
-      {"times", List.getTimes()},
-      {"backward", Start ? json::Value(First + *Start) : nullptr}});
+
+  auto AddStretch = [&](size_t First, size_t End, int64_t Times) {
+    if (First < End)
+      Lists.push_back(
+          json::Object{{"first", First},
+                       {"end", End},
+                       {"times", Times},
+                       {"backward", Start && First <= *Start && *Start < End
+                                        ? json::Value(*Start)
+                                        : nullptr}});
+  };
+  exec::LoopOp Parts = Start ? findRepeated(Launches[*Start]) : nullptr;
+  if (!Parts)
+    return AddStretch(0, Launches.size(), 1);
+  SmallVector<exec::LaunchOp> Own = listLaunches(Parts);
+  size_t First = llvm::find(Launches, Own.front()) - Launches.begin();
+  AddStretch(0, First, 1);
+  AddStretch(First, First + Own.size(), Parts.getTimes());
+  AddStretch(First + Own.size(), Launches.size(), 1);
 }
 
 llvm::Expected<json::Object> describeTimeline(ModuleOp Module,

@@ -6,18 +6,6 @@ defvar CpuDialects = [
   "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
 ];
 
-def ShareSlicesPass : Pass<"ingot-share-slices", "::mlir::ModuleOp"> {
-  let summary = "Let the iterations of an unrolled loop share their kernels";
-  let description = [{
-    Where many slices each take one place along the same axis of one value, they
-    have become gathers at an index that is `nn.data`.
-  }];
-  let options = [
-    Option<"LeastSlices", "least", "unsigned", "12",
-           "The fewest such slices whose kernels are worth a copy of each">
-  ];
-}
-
 def CpuTemplatesPass : Pass<"ingot-cpu-templates", "::mlir::ModuleOp"> {
   let summary = "Turn matmul and attention routines into tiled CPU functions";
   let description = [{

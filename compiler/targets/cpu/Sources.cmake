@@ -10,7 +10,6 @@ list(APPEND sources
   targets/cpu/Object.cpp
   targets/cpu/Operand.cpp
   targets/cpu/Processor.cpp
-  targets/cpu/ShareSlices.cpp
   targets/cpu/Templates.cpp
   targets/cpu/Tiles.cpp
   targets/cpu/ToLLVM.cpp)

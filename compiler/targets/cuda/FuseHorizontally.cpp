@@ -9,8 +9,7 @@
 #include "compiler/support/Wording.h"
 #include "compiler/targets/cuda/HorizontalGroups.h"
 #include "compiler/targets/cuda/Passes.h"
-#include "dialects/nn/Ops.h"
-#include "mlir/IR/Builders.h"
+#include "dialects/nn/Loops.h"
 
 #include <map>
 
@@ -58,10 +57,10 @@ static std::optional<int64_t> classify(RoutineOp Routine) {
 
 namespace {
 
-/// The calls of one entry, as tasks.
+/// The steps of one graph, as tasks. None passes a loop or a collective.
 class Calls {
 public:
-  Calls(EntryOp Entry, SymbolTable &Symbols);
+  Calls(Block &Graph, SymbolTable &Symbols);
 
   /// Puts each call at its place among \p Places.
   void arrange(ArrayRef<unsigned> Places);
@@ -69,88 +68,100 @@ public:
   TaskList List;
 
 private:
-  void add(CallOp Call, RoutineOp Routine);
+  void add(Operation &Step);
 
-  EntryOp Entry;
-  SmallVector<CallOp> Ops;
+  Block &Graph;
+  SymbolTable &Symbols;
+  SmallVector<Operation *> Ops;
   DenseMap<Value, StringRef> Homes;
-  DenseSet<StringRef> Awaited;
+  /// The last loop or collective, if any, and all tasks since.
+  SmallVector<unsigned> Stretch;
   DenseMap<StringRef, SmallVector<unsigned>> OldReaders;
-  DenseMap<Value, unsigned> Producers, BufferOf;
+  DenseMap<Value, unsigned> Producers;
+  Lifetimes Live;
+  DenseSet<unsigned> Created;
 };
 
 } // namespace
 
-Calls::Calls(EntryOp Entry, SymbolTable &Symbols)
-    : Entry(Entry), Homes(findHomes(Entry)) {
-  Lifetimes Live = findLifetimes(Entry, Symbols);
-  List.Buffers = std::move(Live.Buffers);
-  BufferOf = std::move(Live.BufferOf);
-  for (auto Exchange : Entry.getOps<ExchangeOp>())
-    if (Exchange.getKind() != Collective::AllGather)
-      Awaited.insert(Exchange.getSource());
-  for (auto Call : Entry.getOps<CallOp>())
-    add(Call, Symbols.lookup<RoutineOp>(Call.getRoutine()));
+Calls::Calls(Block &Graph, SymbolTable &Symbols)
+    : Graph(Graph), Symbols(Symbols), Homes(findHomes(Graph)),
+      Live(findLifetimes(Graph, Symbols)) {
+  List.Buffers = Live.Buffers;
+  for (Operation &Step : llvm::make_filter_range(Graph, isStep))
+    add(Step);
 }
 
-void Calls::add(CallOp Call, RoutineOp Routine) {
+static bool isSummed(Value V) {
+  return llvm::any_of(V.getUsers(), [](Operation *User) {
+    auto Sum = dyn_cast<CollectiveOp>(User);
+    return Sum && Sum.getKind() != Collective::AllGather;
+  });
+}
+
+void Calls::add(Operation &Step) {
   unsigned Id = Ops.size();
-  Ops.push_back(Call);
+  Ops.push_back(&Step);
   Task &New = List.Tasks.emplace_back();
-  New.Kind = classify(Routine);
-  for (Value Input : Call.getInputs()) {
+  if (auto Call = dyn_cast<CallOp>(Step)) {
+    New.Kind = classify(Symbols.lookup<RoutineOp>(Call.getRoutine()));
+    if (!Stretch.empty() && isCommand(Ops[Stretch.front()]))
+      New.Follows.push_back(Stretch.front());
+  } else {
+    New.Follows = std::exchange(Stretch, {});
+  }
+  Stretch.push_back(Id);
+  if (auto Scratch = Live.ScratchOf.find(&Step);
+      Scratch != Live.ScratchOf.end())
+    New.Creates.push_back(Scratch->second);
+  for (Value Input : Step.getOperands()) {
     if (auto Producer = Producers.find(Input); Producer != Producers.end())
       New.Follows.push_back(Producer->second);
-    if (auto Found = BufferOf.find(Input); Found != BufferOf.end())
+    if (auto Found = Live.BufferOf.find(Input); Found != Live.BufferOf.end())
       New.Reads.push_back(Found->second);
   }
-  for (OpResult Result : Call.getResults()) {
+  for (Value Result : Step.getResults()) {
     Producers[Result] = Id;
-    if (auto Home = Homes.find(Result); Home != Homes.end()) {
+    New.IsAwaited |= isSummed(Result);
+    if (auto Home = Homes.find(Result); Home != Homes.end())
       llvm::append_range(New.Follows, OldReaders[Home->second]);
-      New.IsAwaited |= Awaited.contains(Home->second);
-    } else if (!Routine.getOverwritten(Result.getResultNumber())) {
-      New.Creates.push_back(BufferOf.at(Result));
-    }
+    else if (Created.insert(Live.BufferOf.at(Result)).second)
+      New.Creates.push_back(Live.BufferOf.at(Result));
   }
-  for (Value Input : Call.getInputs())
+  for (Value Input : Step.getOperands())
     if (auto Read = Input.getDefiningOp<ReadOp>())
       OldReaders[Read.getGlobal()].push_back(Id);
 }
 
 void Calls::arrange(ArrayRef<unsigned> Places) {
-  std::map<unsigned, SmallVector<CallOp>> Groups;
-  for (auto [Call, Place] : llvm::zip_equal(Ops, Places))
-    Groups[Place].push_back(Call);
-  Block *Body = Entry.getBody();
-  mlir::Builder B(Entry.getContext());
+  std::map<unsigned, SmallVector<Operation *>> Groups;
+  for (auto [Step, Place] : llvm::zip_equal(Ops, Places))
+    Groups[Place].push_back(Step);
+  mlir::Builder B(Graph.getParentOp());
   int64_t Number = 0;
-  for (ArrayRef<CallOp> Members : llvm::make_second_range(Groups)) {
-    for (CallOp Call : Members) {
-      Call->moveBefore(Body, Body->end());
+  for (ArrayRef<Operation *> Members : llvm::make_second_range(Groups)) {
+    for (Operation *Step : Members) {
+      Step->moveBefore(&Graph, Graph.end());
       if (Members.size() > 1)
-        Call->setAttr(ConcurrentAttribute, B.getI64IntegerAttr(Number));
+        Step->setAttr(ConcurrentAttribute, B.getI64IntegerAttr(Number));
     }
     Number += Members.size() > 1;
   }
-  for (WriteOp Write : llvm::to_vector(Entry.getOps<WriteOp>()))
-    Write->moveBefore(Body, Body->end());
+  for (WriteOp Write : llvm::to_vector(Graph.getOps<WriteOp>()))
+    Write->moveBefore(&Graph, Graph.end());
 }
 
 namespace {
 struct FuseHorizontally : impl::FuseHorizontallyPassBase<FuseHorizontally> {
   void runOnOperation() override {
     SymbolTable Symbols(getOperation());
-    std::vector<Calls> Step;
-    int64_t ArenaBytes = 0;
-    for (auto Entry : getOperation().getOps<EntryOp>()) {
-      if (Entry.getKind() != EntryKind::Train)
+    for (Block *Graph : listGraphs(getOperation())) {
+      if (!isInStep(Graph->getParentOp()))
         continue;
-      const TaskList &List = Step.emplace_back(Entry, Symbols).List;
-      ArenaBytes = std::max(ArenaBytes, measureArena(List.Buffers));
+      Calls Steps(*Graph, Symbols);
+      Steps.arrange(
+          findHorizontalGroups(Steps.List, measureArena(Steps.List.Buffers)));
     }
-    for (Calls &Entry : Step)
-      Entry.arrange(findHorizontalGroups(Entry.List, ArenaBytes));
     int64_t Members = 0, Groups = 0;
     getOperation().walk([&](CallOp Call) {
       Members += Call->hasAttr(ConcurrentAttribute);

@@ -63,8 +63,8 @@ static void lower(exec::LaunchOp Launch, RoutineOp Library) {
         Launch.getReads()[cast<BlockArgument>(Operand).getArgNumber()]);
     int64_t Skipped = Offset * bytesOf(Element);
     return B.getAttr<SliceAttr>(Whole.getArena(), Whole.getOffset() + Skipped,
-                                Whole.getBytes() - Skipped,
-                                Whole.getContents());
+                                Whole.getBytes() - Skipped, Whole.getContents(),
+                                Whole.getSteps());
   };
   DenseMap<Value, SliceAttr> Written;
   for (auto [Result, Slice] :
@@ -111,11 +111,9 @@ struct CudaGemms : impl::CudaGemmsPassBase<CudaGemms> {
     for (auto Routine : getOperation().getOps<RoutineOp>())
       if (Routine.getSkeleton() == Skeleton::Library)
         Libraries[Routine.getSymName()] = Routine;
-    for (auto Commands : getOperation().getOps<exec::CommandsOp>())
-      for (auto Launch :
-           llvm::make_early_inc_range(Commands.getOps<exec::LaunchOp>()))
-        if (RoutineOp Library = Libraries.lookup(Launch.getKernel()))
-          lower(Launch, Library);
+    for (exec::LaunchOp Launch : listLaunches(getOperation()))
+      if (RoutineOp Library = Libraries.lookup(Launch.getKernel()))
+        lower(Launch, Library);
     Remark.count(getOperation(), "distinct-calls", std::ssize(Libraries));
     for (auto [Name, Library] : Libraries) {
       if (auto Gemm = callOf<GemmOp>(Library); Gemm && Gemm.hasEpilogue())

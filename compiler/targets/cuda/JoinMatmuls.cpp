@@ -143,9 +143,8 @@ struct JoinMatmuls : impl::JoinMatmulsPassBase<JoinMatmuls> {
     auto Settings = exec::SettingsOp::of(getOperation());
     int64_t Joined = 0;
     getOperation().walk([&](GradOp Grad) {
-      Joined +=
-          joinWithin(Grad, Grad->getParentOfType<EntryOp>().getTimes() > 1 ||
-                               (Settings && Settings.getReplicas() > 1));
+      Joined += joinWithin(Grad, isa<LoopOp>(Grad->getParentOp()) ||
+                                     (Settings && Settings.getReplicas() > 1));
     });
     if (Joined == 0)
       return markAllAnalysesPreserved();

@@ -2,6 +2,7 @@
 /// Turns the launches of each horizontal group into as few as its pointers
 /// allow.
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/planning/VerifyPlan.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Remarks.h"
@@ -92,11 +93,10 @@ struct MergeLaunches : impl::MergeLaunchesPassBase<MergeLaunches> {
 
   void runOnOperation() override {
     SmallVector<LaunchOp> Firsts;
-    for (auto List : getOperation().getOps<exec::CommandsOp>())
-      for (auto Launch : List.getOps<LaunchOp>())
-        if (!nn::runsWithPrevious(Launch) &&
-            nn::runsWithPrevious(Launch->getNextNode()))
-          Firsts.push_back(Launch);
+    for (LaunchOp Launch : listLaunches(getOperation()))
+      if (!nn::runsWithPrevious(Launch) &&
+          nn::runsWithPrevious(Launch->getNextNode()))
+        Firsts.push_back(Launch);
     Merger Kernels(getOperation());
     for (LaunchOp First : Firsts)
       for (const MergedLaunch &Whole : divideGroup(First, MostPointers))

@@ -6,7 +6,7 @@
 
 #include "compiler/support/Remarks.h"
 #include "compiler/targets/cuda/Passes.h"
-#include "dialects/nn/Builder.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/MapVector.h"
@@ -51,9 +51,10 @@ struct Padded {
 
 class Padder {
 public:
-  Padder(EntryOp Entry, int64_t LeastColumns)
-      : Entry(Entry), B(Entry.getLoc(), Entry.getContext()),
-        LeastColumns(LeastColumns) {}
+  /// \p Outer is that of the graph around a loop's.
+  Padder(Block &Graph, int64_t LeastColumns, Padder *Outer = nullptr)
+      : Graph(Graph), B(Graph.getParentOp()->getLoc(), Graph.getParentOp()),
+        LeastColumns(LeastColumns), Outer(Outer) {}
 
   void run();
 
@@ -62,6 +63,8 @@ private:
   Padded follow(MatmulOp Op);
   Padded follow(ReduceOp Op);
   Padded follow(Operation *Op);
+  void enter(LoopOp Loop);
+  Value padOutside(ReadOp Read, int64_t Axis);
 
   /// \p V with padding, or null if that would take a copy of it.
   Value stretch(Value V, int64_t Axis);
@@ -73,12 +76,15 @@ private:
     return Known.contains(V) && Known.lookup(V).Axis == Axis;
   }
 
-  EntryOp Entry;
+  Block &Graph;
   nn::Builder B;
   int64_t LeastColumns;
+  Padder *Outer;
   /// The values that are computed with padding.
   llvm::MapVector<Value, Padded> Known;
   DenseMap<std::pair<Value, int64_t>, Value> Stretched, Zeroed;
+  /// The writes of carried variables that have padding, and its axis.
+  DenseMap<Operation *, int64_t> Widened;
   /// True but for the padding, by the unpadded shape and the axis.
   DenseMap<std::pair<Type, int64_t>, Value> Masks;
 };
@@ -133,6 +139,15 @@ Value Padder::fill(Value V, int64_t Axis, double Filler) {
   return B.select(IsOwn, stretch(V, Axis), Filler);
 }
 
+/// What is the same in every turn is padded once, outside the loop.
+Value Padder::padOutside(ReadOp Read, int64_t Axis) {
+  Value Longer = Outer->padWithZeros(getOperandFor(Read).get(), Axis);
+  auto Loop = cast<LoopOp>(Graph.getParentOp());
+  Variable New{Variable::Fixed, static_cast<unsigned>(Loop.getFixed().size())};
+  Loop.getFixedMutable().append(Longer);
+  return B.make<ReadOp>(Longer.getType(), New.symbol());
+}
+
 /// Transposes stay outermost, where a library takes them, so that a matmul and
 /// its gradients share one padded tensor.
 Value Padder::padWithZeros(Value V, int64_t Axis) {
@@ -142,6 +157,9 @@ Value Padder::padWithZeros(Value V, int64_t Axis) {
         Flip.getPermutation());
   if (Value Earlier = Zeroed.lookup({V, Axis}))
     return Earlier;
+  if (std::optional<Variable> Named = findVariable(V.getDefiningOp());
+      Named && Named->Is == Variable::Fixed)
+    return Zeroed[{V, Axis}] = padOutside(V.getDefiningOp<ReadOp>(), Axis);
   Value Longer =
       isPadded(V, Axis)
           ? fill(V, Axis, 0)
@@ -223,10 +241,59 @@ Padded Padder::follow(Operation *Op) {
   return {};
 }
 
+/// Takes from \p Loop the fixed operands that it no longer reads.
+static void dropUnread(LoopOp Loop) {
+  SmallVector<Value> Kept;
+  for (ReadOp Read : Loop.getOps<ReadOp>()) {
+    if (findVariable(Read).value_or(Variable()).Is != Variable::Fixed)
+      continue;
+    Variable New{Variable::Fixed, static_cast<unsigned>(Kept.size())};
+    Kept.push_back(getOperandFor(Read).get());
+    Read.setGlobal(New.symbol());
+  }
+  Loop.getFixedMutable().assign(Kept);
+}
+
+/// What has padding before \p Loop is carried with it.
+void Padder::enter(LoopOp Loop) {
+  Padder Inner(*Loop.getBody(), LeastColumns, this);
+  SmallVector<WriteOp> Writes = getWrites(Loop);
+  for (ReadOp Read : llvm::to_vector(Loop.getOps<ReadOp>())) {
+    OpOperand &Initial = getOperandFor(Read);
+    unsigned Number = Initial.getOperandNumber();
+    if (Number >= Loop.getCarried().size() || !Known.contains(Initial.get()))
+      continue;
+    auto [Longer, Axis] = Known.lookup(Initial.get());
+    Initial.set(Longer);
+    Inner.B.setInsertionPoint(Read);
+    Inner.Known[Read] = {
+        Inner.B.make<ReadOp>(Longer.getType(), Read.getGlobalAttr()), Axis};
+    Inner.Widened[Writes[Number]] = Axis;
+    // A copy stands for the result as it was, until run() has replaced that.
+    Value Result = Loop.getResult(Number);
+    OpBuilder After(Loop->getBlock(), std::next(Loop->getIterator()));
+    auto Exact = CopyOp::create(After, Loop.getLoc(), Result);
+    Result.replaceAllUsesExcept(Exact, Exact);
+    Result.setType(Longer.getType());
+    Known[Exact] = {Result, Axis};
+  }
+  Inner.run();
+  dropUnread(Loop);
+}
+
 void Padder::run() {
-  for (Operation &Op : *Entry.getBody()) {
+  for (Operation &Op : Graph) {
     B.setInsertionPoint(&Op);
     B.setLoc(Op.getLoc());
+    if (auto Loop = dyn_cast<LoopOp>(Op)) {
+      enter(Loop);
+      continue;
+    }
+    if (auto Axis = Widened.find(&Op); Axis != Widened.end()) {
+      Value Longer = stretch(Op.getOperand(0), Axis->second);
+      Op.setOperand(0, Longer ? Longer
+                              : padWithZeros(Op.getOperand(0), Axis->second));
+    }
     Padded Result =
         llvm::TypeSwitch<Operation *, Padded>(&Op)
             .Case<MatmulOp, ReduceOp>([&](auto Each) { return follow(Each); })
@@ -242,7 +309,7 @@ void Padder::run() {
     Exact.replaceAllUsesWith(
         B.slice(Longer.Whole, Longer.Axis, 0, shapeOf(Exact)[Longer.Axis]));
   }
-  eraseDeadOps(Entry);
+  eraseDeadOps(Graph.getParentOp());
 }
 
 namespace {
@@ -251,7 +318,7 @@ struct PadMatmuls : impl::PadMatmulsPassBase<PadMatmuls> {
 
   void runOnOperation() override {
     for (auto Entry : getOperation().getOps<EntryOp>())
-      Padder(Entry, LeastColumns).run();
+      Padder(*Entry.getBody(), LeastColumns).run();
   }
 };
 } // namespace

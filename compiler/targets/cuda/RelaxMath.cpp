@@ -7,6 +7,7 @@
 #include "compiler/targets/cuda/Passes.h"
 #include "dialects/exec/Ops.h"
 #include "dialects/nn/Builder.h"
+#include "dialects/nn/Loops.h"
 #include "dialects/nn/Slices.h"
 
 using namespace mlir;
@@ -148,12 +149,12 @@ struct RelaxMath : impl::RelaxMathPassBase<RelaxMath> {
         Settings && Settings.getSubnormals())
       return;
     int64_t Relaxed = 0;
-    for (auto Entry : getOperation().getOps<EntryOp>()) {
-      Slacks Known = findSlacks(*Entry.getBody());
-      for (Operation &Op : *Entry.getBody())
+    for (Block *Graph : listGraphs(getOperation())) {
+      Slacks Known = findSlacks(*Graph);
+      for (Operation &Op : *Graph)
         if (Op.getNumResults() == 1 && Known.contains(Op.getResult(0)) &&
             relax(&Op, Known.at(Op.getResult(0))))
-          Relaxed += isInStep(Entry) ? 1 : 0;
+          Relaxed += isInStep(Graph->getParentOp()) ? 1 : 0;
     }
     eraseDeadOps(getOperation());
     Remark.count(getOperation(), "ops", Relaxed);

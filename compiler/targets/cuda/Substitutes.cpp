@@ -44,8 +44,8 @@ class SumKernel {
 public:
   /// It takes a pointer to each of \p Elements.
   SumKernel(Operation *Command, StringRef Name, ArrayRef<Type> Elements)
-      : C(Command->getLoc(), Command->getParentOp()), Elements(Elements),
-        Func(kernel::FuncOp::create(C, Name, 1, Lanes, 1)) {
+      : C(Command->getLoc(), Command->getParentOfType<exec::CommandsOp>()),
+        Elements(Elements), Func(kernel::FuncOp::create(C, Name, 1, Lanes, 1)) {
     C.createBlock(&Func.getCode(), {},
                   llvm::map_to_vector(Elements, getPointerType),
                   SmallVector<Location>(Elements.size(), C.getLoc()));
@@ -238,8 +238,8 @@ struct CudaSubstitutes : impl::CudaSubstitutesPassBase<CudaSubstitutes> {
       Op.setSubstituteAttr(Kernel);
     };
     for (auto List : getOperation().getOps<exec::CommandsOp>()) {
-      llvm::for_each(List.getOps<exec::GemmOp>(), Provide);
-      llvm::for_each(List.getOps<exec::ConvOp>(), Provide);
+      List.walk([&](exec::GemmOp Gemm) { Provide(Gemm); });
+      List.walk([&](exec::ConvOp Conv) { Provide(Conv); });
     }
     Remark.count(getOperation(), "kernels", Kernels.size());
   }

@@ -4,6 +4,8 @@
 #include "dialects/exec/Ops.h"
 #include "runtime/abi/Names.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace ingot::nn;
 
@@ -16,9 +18,13 @@ static void declareSettings(OpBuilder &B, const Assembly &Whole) {
   Op.setPrecision(Chosen.Precision);
   Op.setRecompute(Chosen.Recompute);
   Op.setMicroBatch(Chosen.Split.MicroBatch);
-  Op.setSplittable(!Chosen.MicroBatch && !Whole.Mixer);
-  if (Whole.Mixer)
-    Op.setMixerAttr(*Whole.Mixer);
+  Op.setSplittable(!Chosen.MicroBatch && !Whole.Unsplittable);
+  Op.setGrain(
+      std::gcd(Whole.Source.normGroup().value_or(1), Chosen.Split.Rows));
+  if (Whole.Unsplittable) {
+    Op.setMixerAttr(Whole.Unsplittable->Mixer);
+    Op.setNorms(Whole.Unsplittable->Norms);
+  }
   Op.setMemory(Chosen.Memory);
   Op.setReplicas(Chosen.Split.Replicas);
   Op.setShard(Chosen.Shard);
@@ -41,6 +47,27 @@ static void declareScalars(OpBuilder &B, Location Loc) {
   Declare(nn::Role::Report, B.getI64Type(), {FaultPosition, FaultValue});
 }
 
+/// Each graph has read as many rows of an input as it takes.
+static void bindInputs(ModuleOp Module, int64_t Rows) {
+  auto WithRows = [&](Type Tensor) {
+    Shape Sizes(cast<RankedTensorType>(Tensor).getShape());
+    Sizes.front() = Rows;
+    return cast<RankedTensorType>(Tensor).clone(Sizes);
+  };
+  for (auto Global : Module.getOps<GlobalOp>())
+    if (Global.getRole() == Role::Input)
+      Global.setType(WithRows(Global.getType()));
+  Module.walk([&](ReadOp Read) {
+    if (getPrefixedRole(Read) != Role::Input || shapeOf(Read).front() == Rows)
+      return;
+    nn::Builder B(Read.getLoc(), Read.getOperation());
+    Read.replaceAllUsesWith(
+        B.slice(B.make<ReadOp>(WithRows(Read.getType()), Read.getGlobalAttr()),
+                0, 0, shapeOf(Read).front()));
+    Read.erase();
+  });
+}
+
 static void assemble(Model &Source) {
   ModuleOp Module = Source.module();
   Operation *LastDeclaration = &Module.getBody()->back();
@@ -55,6 +82,8 @@ static void assemble(Model &Source) {
   Whole.AllChecks.declare(B);
   Source.declareRequirements(B);
   Whole.AllMeans.declare(B);
+  if (Whole.WholeBatches)
+    exec::BatchesOp::create(B, Whole.modelLoc(), *Whole.WholeBatches);
   declareScalars(B, Module.getLoc());
   for (const Persistent &Tensor : Source.registry().Tensors)
     declareGlobal(B, Tensor.Loc, Tensor.Role, Tensor.Path, Tensor.Type);
@@ -62,6 +91,12 @@ static void assemble(Model &Source) {
     declareGlobal(B, Tensor->Loc, nn::Role::Average, Tensor->Path,
                   Tensor->Type);
   eraseDeadOps(Module);
+  bindInputs(Module, Whole.InputRows);
+  Module.walk([&](RankOp Rank) {
+    fail(Source.findSpan(Rank.getLoc()),
+         "this ranks the samples, which only a 'metric' line outside any loop "
+         "can do");
+  });
 }
 
 OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, Snapshot &Source,

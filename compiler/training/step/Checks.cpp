@@ -1,119 +1,66 @@
 #include "compiler/training/step/Checks.h"
 
-#include "compiler/training/step/Means.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Loops.h"
 #include "runtime/abi/Names.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/SmallBitVector.h"
 
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot::step {
-namespace {
 
-/// Bit K is the values of term K. The last is all else that must be right.
-using Dependents = llvm::SmallBitVector;
-
-struct Needed {
-  const IndexUse *Use;
-  Dependents By;
-};
-
-} // namespace
-
-static DenseMap<Operation *, Dependents> findDependents(Block &Graph,
-                                                        const Findings &Found,
-                                                        ArrayRef<Term> Terms,
-                                                        bool Training) {
-  DenseMap<Operation *, Dependents> Of;
-  size_t Other = Terms.size();
-  auto Mark = [&](Value V, size_t Bit) {
-    Of.try_emplace(V.getDefiningOp(), Other + 1).first->second.set(Bit);
-  };
-  for (auto [K, Line] : llvm::enumerate(Terms)) {
-    Mark(Line.Values, K);
-    if (Line.Mask)
-      Mark(Line.Mask, Other);
+SmallVector<Suspect> findSuspects(nn::Builder &B, const Model &Source,
+                                  const Elaboration &Run,
+                                  const Reach &Counted) {
+  llvm::MapVector<std::pair<Value, int64_t>, Suspect> Distinct;
+  for (IndexUse Use : Run.findings().IndexUses) {
+    Reach::Extent Within = Counted.findInTurns(Use.Indices);
+    if (Within.empty())
+      continue;
+    B.setLoc(Source.locate(Use.Where));
+    Value Matters = Reach::build(B, Within, Use.Indices);
+    if (auto Copy = Use.Indices.getDefiningOp<DetachOp>())
+      Use.Indices = Copy.getInput();
+    auto [Known, IsNew] = Distinct.try_emplace({Use.Indices, Use.Limit},
+                                               Suspect{Use, {}, Matters});
+    if (Distinct.size() > limits::Checks)
+      fail(Use.Where, "a model may have at most {0} index checks",
+           limits::Checks);
+    Suspect &Own = Known->second;
+    if (IsNew)
+      Own.IsBad = B.binary<OrOp>(B.compare(Predicate::Lt, Use.Indices, 0.0),
+                                 B.compare(Predicate::Gt, Use.Indices,
+                                           static_cast<double>(Use.Limit - 1)));
+    else
+      Own.Matters = Own.Matters && Matters
+                        ? B.binary<OrOp>(Own.Matters, Matters)
+                        : Value();
   }
-  if (Training)
-    for (const Slot &Each : Found.Slots)
-      Mark(Each.Current, Other);
-  for (Operation &Op : llvm::reverse(Graph))
-    if (Dependents Bits = Of.lookup(&Op); Bits.any())
-      for (Value Operand : Op.getOperands())
-        Of[Operand.getDefiningOp()] |= Bits;
-  return Of;
-}
-
-/// The uses whose results matter, with equal ones merged.
-static std::vector<Needed> findNeeded(Block &Graph, const Findings &Found,
-                                      ArrayRef<Term> Terms, bool Training) {
-  if (Found.IndexUses.empty())
-    return {};
-  auto Of = findDependents(Graph, Found, Terms, Training);
-  llvm::MapVector<std::pair<Value, int64_t>, Needed> Distinct;
-  for (const IndexUse &Use : Found.IndexUses)
-    if (Dependents By = Of.lookup(Use.Result.getDefiningOp()); By.any())
-      Distinct.try_emplace({Use.Indices, Use.Limit}, Needed{&Use, By})
-          .first->second.By |= By;
-  if (Distinct.size() > limits::Checks)
-    fail(Distinct.back().second.Use->Where,
-         "a model may have at most {0} index checks", limits::Checks);
-  auto All = llvm::make_second_range(Distinct);
-  return {All.begin(), All.end()};
-}
-
-/// True where some dependent term counts the index, or null for everywhere.
-static Value findCounted(nn::Builder &B, BatchAxis &Batch, ArrayRef<Term> Terms,
-                         const Needed &Check) {
-  Value Indices = Check.Use->Indices;
-  llvm::SetVector<Value> Masks;
-  for (unsigned K : Check.By.set_bits()) {
-    if (K == Terms.size() || !Terms[K].Mask ||
-        !broadcastsTo(shapeOf(Terms[K].Mask), shapeOf(Indices)))
-      return {};
-    Masks.insert(Terms[K].Mask);
-  }
-  Value Any;
-  for (Value Mask : Masks) {
-    Value Spread = B.broadcast(Mask, shapeOf(Indices));
-    // Shapes can agree by chance, with the samples along different axes.
-    if (int64_t Stride = Batch.get(Spread).Stride;
-        Stride != 0 && Stride != Batch.get(Indices).Stride)
-      return {};
-    Any = Any ? B.binary<OrOp>(Any, Spread) : Spread;
-  }
-  return Any;
+  return llvm::to_vector(llvm::make_second_range(Distinct));
 }
 
 StringRef findSourceInput(Value Indices) {
-  Operation *Op = Indices.getDefiningOp();
-  while (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, GatherOp, CastOp,
-             DetachOp, BarrierOp>(Op))
-    Op = Op->getOperand(0).getDefiningOp();
-  auto Read = dyn_cast<ReadOp>(Op);
+  // Of a loop's indices there is a copy for all turns.
+  while (auto Loop = (Indices = skipCopies(Indices)).getDefiningOp<LoopOp>()) {
+    WriteOp Write = getWrites(Loop)[cast<OpResult>(Indices).getResultNumber()];
+    auto Read = skipCopies(Write.getValue()).getDefiningOp<ReadOp>();
+    if (!Read)
+      return "";
+    Indices = getOperandFor(Read).get();
+  }
+  auto Read = Indices.getDefiningOp<ReadOp>();
   return Read && getPrefixedRole(Read) == Role::Input ? getTensorName(Read)
                                                       : "";
 }
 
-Fault Checks::search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
-                     Value Counted, Value FirstSample) {
-  Value Indices = Use.Indices;
+Fault Checks::search(nn::Builder &B, const IndexUse &Use, Value Indices,
+                     Value IsBad, FlatAxis Along, Value FirstSample) {
   int64_t Count = countOf(Indices), PerRow = 0;
-  Value IsBad = B.binary<OrOp>(
-      B.compare(Predicate::Lt, Indices, 0.0),
-      B.compare(Predicate::Gt, Indices, static_cast<double>(Use.Limit - 1)));
-  if (Counted)
-    IsBad = B.binary<AndOp>(IsBad, Counted);
   // The runtime finds the sample by division, so rows must come first.
-  if (Batch.get(Indices).Stride != 0) {
-    Shape View = Batch.getView(Indices);
-    PerRow = Count / Batch.rows();
-    if (View[0] > 1) {
-      Indices = B.transpose(B.reshape(Indices, View), {1, 0, 2});
-      IsBad = B.transpose(B.reshape(IsBad, View), {1, 0, 2});
-    }
+  if (Along.Stride != 0) {
+    PerRow = Count / Along.Size;
+    Indices = putRowsFirst(B, Indices, Along);
+    IsBad = putRowsFirst(B, IsBad, Along);
   }
   Type Place = getIndexTypeFor(Count, B.getContext());
   Expr End = B.integer(Count, Place);
@@ -144,23 +91,34 @@ Fault chooseFirst(nn::Builder &B, Fault First, Fault Second) {
           B.select(Failed, First.Index, Second.Index)};
 }
 
-Fault Checks::findFault(nn::Builder &B, Elaboration &E, Value Rows,
-                        ArrayRef<Term> Terms) {
-  BatchAxis &Batch = E.batchAxis();
-  Value FirstSample;
-  if (!Rows && Batch.rows() < Source.tuning().Split.batch())
-    FirstSample = E.getFirstSample();
-  Fault First;
-  for (const Needed &Check :
-       findNeeded(*B.getBlock(), E.findings(), Terms, /*Training=*/!Rows)) {
-    B.setLoc(Source.locate(Check.Use->Where));
-    Value Counted = findCounted(B, Batch, Terms, Check);
-    if (Rows && Batch.get(Check.Use->Indices).Stride != 0) {
-      Value Real = maskRows(B, Batch, Check.Use->Indices, Rows);
-      Counted = Counted ? B.binary<AndOp>(Counted, Real) : Real;
-    }
-    First = chooseFirst(B, First,
-                        search(B, Batch, *Check.Use, Counted, FirstSample));
+Checks::Faults Checks::search(nn::Builder &B, Partition &Parts,
+                              BatchAxis &Samples, ArrayRef<Suspect> Suspects,
+                              Value FirstSample) {
+  Faults First;
+  for (const Suspect &Each : Suspects) {
+    Value Indices = Each.Use.Indices, Matters = Each.Matters;
+    B.setLoc(Each.IsBad.getLoc());
+    FlatAxis Along = Samples.axisOf(Indices);
+    // No part can wait for the masks of all the others.
+    if (Matters && !Parts.rows().get(Indices).findMixer() &&
+        Parts.rows().get(Matters).findMixer())
+      Matters = {};
+    bool IsOwn = Along.Stride != 0 && Parts.canBeLocal(Indices);
+    auto Get = [&](Value V) {
+      return IsOwn ? Parts.local(V, Along.Stride) : Parts.whole(V);
+    };
+    Value IsBad = Get(Each.IsBad);
+    if (Matters)
+      IsBad = B.binary<AndOp>(IsBad, Get(Matters));
+    Indices = Get(Indices);
+    if (IsOwn && Parts.divides())
+      Along.Size = Parts.part().Rows;
+    if (Value Real = Parts.part().Real; IsOwn && Real)
+      IsBad = B.binary<AndOp>(IsBad, maskRows(B, IsBad, Along, Real));
+    Fault &Kept = IsOwn || !Parts.divides() ? First.Own : First.Shared;
+    Kept = chooseFirst(B, Kept,
+                       search(B, Each.Use, Indices, IsBad, Along,
+                              IsOwn ? FirstSample : Value()));
   }
   return First;
 }
@@ -182,6 +140,11 @@ void reportFault(EntryBuilder &B, Fault Kept) {
   B.report(abi::report::Fault, Kept.Code);
   B.report(abi::report::FaultPosition, Kept.Position);
   B.report(abi::report::FaultValue, Kept.Index);
+}
+
+void keepFirstFault(EntryBuilder &B, Fault Found) {
+  if (Found.Code)
+    reportFault(B, chooseFirst(B, readFault(B), Found));
 }
 
 } // namespace ingot::step

@@ -4,7 +4,8 @@
 #ifndef INGOT_COMPILER_TRAINING_STEP_CHECKS_H
 #define INGOT_COMPILER_TRAINING_STEP_CHECKS_H
 
-#include "compiler/training/step/Graph.h"
+#include "compiler/analysis/Reach.h"
+#include "compiler/training/step/Partition.h"
 
 namespace ingot::step {
 
@@ -19,36 +20,50 @@ Fault chooseFirst(nn::Builder &B, Fault First, Fault Second);
 /// The fault of an earlier step, which comes before any other.
 Fault readFault(EntryBuilder &B);
 void reportFault(EntryBuilder &B, Fault Kept);
+/// Reports \p Found, if anything can fail, unless an earlier batch has.
+void keepFirstFault(EntryBuilder &B, Fault Found);
 
 /// The input whose elements \p Indices are, if they are just rearranged or
 /// cast.
 llvm::StringRef findSourceInput(mlir::Value Indices);
 
+/// A check in the graph of the whole batch.
+struct Suspect {
+  IndexUse Use;
+  /// Booleans like the indices: which are out of range, and which of those
+  /// matter, or null for all.
+  mlir::Value IsBad, Matters;
+};
+
+/// Appends to \p Run's graph, where \p B inserts, a test of all the indices
+/// that reach what \p Counted follows.
+llvm::SmallVector<Suspect> findSuspects(nn::Builder &B, const Model &Source,
+                                        const Elaboration &Run,
+                                        const Reach &Counted);
+
 /// The checks of all entries, numbered once.
 class Checks {
 public:
-  explicit Checks(const Model &Source) : Source(Source) {}
+  /// The first bad index among a part's own, and among those that all know.
+  struct Faults {
+    Fault Own, Shared;
+  };
 
-  /// Appends to \p E's graph, where \p B inserts, the search for the first bad
-  /// index. In evaluation only \p Rows rows count; in training it is null.
-  Fault findFault(nn::Builder &B, Elaboration &E, mlir::Value Rows) {
-    return findFault(B, E, Rows, E.findings().Terms);
-  }
-  /// The same, among only the indices that \p Terms depend on.
-  Fault findFault(nn::Builder &B, Elaboration &E, mlir::Value Rows,
-                  llvm::ArrayRef<Term> Terms);
+  /// Appends the search where \p B inserts. With \p FirstSample, a position
+  /// counts from the batch's start, and not from the part's.
+  Faults search(nn::Builder &B, Partition &Parts, BatchAxis &Samples,
+                llvm::ArrayRef<Suspect> Suspects, mlir::Value FirstSample);
   void declare(mlir::OpBuilder &B) const;
 
 private:
-  /// With \p FirstSample, the position counts from the whole batch's start.
-  Fault search(nn::Builder &B, BatchAxis &Batch, const IndexUse &Use,
-               mlir::Value Counted, mlir::Value FirstSample);
+  /// The samples of \p Indices lie \p Along.
+  Fault search(nn::Builder &B, const IndexUse &Use, mlir::Value Indices,
+               mlir::Value IsBad, nn::FlatAxis Along, mlir::Value FirstSample);
 
   /// What, source, limit, elements in a row, and location.
   using Description =
       std::tuple<std::string, std::string, int64_t, int64_t, std::string>;
 
-  const Model &Source;
   llvm::MapVector<Description, mlir::Location, std::map<Description, unsigned>>
       Known;
 };

@@ -1,66 +1,70 @@
 #include "compiler/training/step/Gradients.h"
 
+#include "compiler/training/step/Masks.h"
+#include "compiler/training/step/Parts.h"
+
 using namespace mlir;
 using namespace ingot::nn;
 
 namespace ingot::step {
 namespace {
 
-/// Holds a value of a region, and then the grad op's result for it.
-struct Yielded {
-  Value *Place;
-  Merge Kind;
-};
-
 class Differentiator {
 public:
   Differentiator(Assembly &Whole, EntryBuilder &B, Elaboration &Run,
                  Region &Forward)
       : Whole(Whole), Split(Whole.Chosen.Split), B(B), Run(Run),
-        Forward(Forward), In(B.getLoc(), B.getContext()),
-        Terms(Run.findings().Terms) {
-    In.setInsertionPointToEnd(&Forward.front());
+        Forward(Forward), Graph(Forward.front()),
+        In(B.getLoc(), B.getContext()), Terms(Run.findings().Terms),
+        Plan{.Parts = Split.parts(), .IsSplit = Split.isSplit()} {
+    In.setInsertionPointToEnd(&Graph);
   }
 
   Differentiated run();
 
 private:
+  /// A `minimize` line, with the gradient of the loss for its sum.
+  struct Objective {
+    Tally *Totals;
+    Value Seed = {};
+  };
+
   void findTrained();
-  void tally();
-  void countAhead();
-  SmallVector<Value> makeSeeds();
-  GradOp wrap(Region &Body, ArrayRef<Yielded> Values, ValueRange Weights,
-              ValueRange Seeds);
+  SmallVector<Suspect> completeGraph();
+  void checkSplit(const Part &Own);
+  void runAhead(ArrayRef<Value *> Values);
+  void countAhead(Partition &Parts);
+  void differentiateHead(ArrayRef<Objective> Head, std::deque<Value> &Seeded);
 
   Assembly &Whole;
   const BatchSplit &Split;
   EntryBuilder &B;
   Elaboration &Run;
   Region &Forward;
+  Block &Graph;
   nn::Builder In;
   ArrayRef<Term> Terms;
   std::vector<Tally> Tallies;
+  SmallVector<Objective> Objectives;
+  GradPlan Plan;
   Differentiated Step;
 };
 
 } // namespace
 
-/// The values through which a gradient of the loss flows.
-static DenseSet<Value> findActive(Block &Graph, ArrayRef<Term> Terms) {
+/// The values through which a gradient of \p Roots flows.
+static DenseSet<Value> findActive(ValueRange Roots) {
   DenseSet<Value> Active;
-  for (const Term &Line : Terms)
-    if (Line.Name.empty())
-      Active.insert(Line.Values);
-  for (Operation &Op : llvm::reverse(Graph))
-    if (Active.contains(Op.getResult(0)) && !isa<DetachOp>(Op))
-      for (Value Operand : Op.getOperands())
-        if (!elementOf(Operand).isInteger())
-          Active.insert(Operand);
+  findBackwardSlice(Roots, [&](Value V) {
+    return !elementOf(V).isInteger() && Active.insert(V).second &&
+           !V.getDefiningOp<DetachOp>();
+  });
   return Active;
 }
 
 void Differentiator::findTrained() {
-  DenseSet<Value> Active = findActive(Forward.front(), Terms);
+  DenseSet<Value> Active = findActive(llvm::map_to_vector(
+      Objectives, [](Objective Each) { return Each.Totals->Sum; }));
   for (const Slot &Each : Run.findings().Slots) {
     const Persistent &Tensor = *Each.Tensor;
     if (Tensor.Role != Role::Parameter)
@@ -79,144 +83,224 @@ void Differentiator::findTrained() {
         {Whole.Source.modelBlock(), "this model trains no parameter"});
 }
 
-/// The sums and counts of one micro-batch.
-void Differentiator::tally() {
-  Type I64 = In.getI64Type();
-  Value Real;
-  if (Split.isPadded())
-    Real = In.binary<MinimumOp>(In.integer(Split.Rows, I64) - Run.getFirstRow(),
-                                In.integer(Split.MicroBatch, I64));
+static void checkMask(const Term &Line) {
+  for (Operation *Op : findBackwardSlice(Line.Mask))
+    if (auto Read = dyn_cast<ReadOp>(Op);
+        isa<RandomOp>(Op) || (Read && getPrefixedRole(Read) != Role::Input &&
+                              getPrefixedRole(Read) != Role::Option))
+      fail(Line.MaskWhere,
+           "the mask of a 'minimize' may depend only on inputs, but this "
+           "depends on {0}",
+           Read ? describeRead(Read) : "random numbers");
+}
+
+/// Adds to the graph of the whole batch all that a step makes of it.
+SmallVector<Suspect> Differentiator::completeGraph() {
+  SmallVector<Value> Roots;
   for (const Term &Line : Terms) {
-    In.setLoc(Line.Loc);
-    Tallies.push_back(
-        Real ? tallyRows(In, Run.batchAxis(), Line, Real)
-             : Tally{sumKept(In, Line.Values, Line.Mask),
-                     countKept(In, shapeOf(Line.Values), Line.Mask)});
+    Tallies.push_back(tally(In, Line));
+    Roots.append({Tallies.back().Sum, Tallies.back().Count});
   }
-}
-
-/// Replaces the counts of the loss with those of the whole batch. They are
-/// known before any forward pass, so that they can seed every backward pass.
-void Differentiator::countAhead() {
-  Region Counting;
-  OpBuilder Copier(B.getContext());
-  Copier.setInsertionPointToEnd(Split.isSplit() ? &Counting.emplaceBlock()
-                                                : B.getBlock());
-  IRMapping Copies;
-  SmallVector<Yielded> Counts;
-  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {
-    if (!Line.Name.empty())
-      continue;
-    if (!Line.Mask && !Split.isPadded()) {
-      int64_t Parts = Split.batch() / Split.MicroBatch;
-      B.setLoc(Line.Loc);
-      Totals.Count = B.integer(Parts * countOf(Line.Values), B.getI64Type());
-      continue;
+  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies))
+    if (Line.Name.empty()) {
+      if (Line.Mask)
+        checkMask(Line);
+      Objectives.push_back({&Totals});
     }
-    auto Check = [&](Operation *Op) {
-      auto Read = dyn_cast<ReadOp>(Op);
-      if (isa<RandomOp>(Op) || (Read && getPrefixedRole(Read) != Role::Input &&
-                                getPrefixedRole(Read) != Role::Option))
-        fail(Line.MaskWhere,
-             "the mask of a 'minimize' may depend only on inputs, but this "
-             "depends on {0}",
-             Read ? describeRead(Read) : "random numbers");
-    };
-    Totals.Count = cloneBackwardSlice(Copier, Totals.Count, Copies, Check);
-    Counts.push_back({&Totals.Count, Merge::Sum});
-  }
-  if (Split.isSplit() && !Counts.empty())
-    wrap(Counting, Counts, {}, {});
+  for (const Slot &Each : Run.findings().Slots)
+    if (Each.Current != Each.Old) {
+      Step.Commits.push_back(
+          {Each.Tensor->symbol(), Each.Current, Each.Tensor->Loc});
+      Roots.push_back(Each.Current);
+    }
+  findTrained();
+  Reach Counted(Graph, Roots);
+  SmallVector<Suspect> Suspects = findSuspects(In, Whole.Source, Run, Counted);
+  clearExcluded(Graph, Counted);
+  return Suspects;
 }
 
-SmallVector<Value> Differentiator::makeSeeds() {
-  SmallVector<Value> Seeds;
+void Differentiator::checkSplit(const Part &Own) {
+  SmallVector<Value> Roots;
+  for (Objective Each : Objectives)
+    Roots.push_back(Each.Totals->Sum);
+  for (const Commit &State : Step.Commits)
+    Roots.push_back(State.Next);
+  if (Plan.Parts == 1 && !Whole.Chosen.Memory)
+    return;
+  int64_t Unit =
+      Plan.Parts > 1 ? Own.Unit : Whole.Source.normGroup().value_or(1);
+  Whole.Unsplittable = findObstacle(Whole.Source, Run, Roots, Unit);
+  if (Whole.Unsplittable && Plan.Parts > 1)
+    refuseSplit(Whole.Source, *Whole.Unsplittable);
+}
+
+/// Computes \p Values, of the whole batch, in a pass of their own.
+void Differentiator::runAhead(ArrayRef<Value *> Values) {
+  Region Ahead;
+  OpBuilder Copier(B.getContext());
+  Copier.setInsertionPointToEnd(Plan.IsSplit ? &Ahead.emplaceBlock()
+                                             : B.getBlock());
+  IRMapping Copies;
+  SmallVector<Yielded> Wanted;
+  for (Value *Place : Values)
+    Wanted.push_back({Place, Merge::Same});
+  for (Operation *Op : inBlockOrder(findBackwardSlice(
+           llvm::map_to_vector(Values, [](Value *Place) { return *Place; }))))
+    Copier.clone(*Op, Copies);
+  for (Value *Place : Values)
+    *Place = Copies.lookup(*Place);
+  B.setLoc(Whole.modelLoc());
+  if (Plan.IsSplit)
+    wrapInGrad(B, Ahead, Wanted, {Plan.Parts, Plan.IsSplit});
+}
+
+/// The counts of the loss are known before any forward pass, so that they can
+/// seed every backward pass.
+void Differentiator::countAhead(Partition &Parts) {
+  SmallVector<Value *> Counts;
+  for (Objective Each : Objectives) {
+    Each.Totals->Count = Parts.whole(Each.Totals->Count);
+    Counts.push_back(&Each.Totals->Count);
+  }
+  runAhead(Counts);
   Expr Kept = B.integer(0, B.getI64Type());
-  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {
-    if (!Line.Name.empty())
-      continue;
-    B.setLoc(Line.Loc);
-    Kept = Kept + Totals.Count;
-    std::optional<double> Fixed = getConstant(Totals.Count);
-    Seeds.push_back(
-        Fixed ? B.constant(1 / std::max(*Fixed, 1.0), B.getF32Type())
-              : 1.0 / B.binary<MaximumOp>(B.toF32(Totals.Count), 1.0));
+  for (auto &[Totals, Seed] : Objectives) {
+    B.setLoc(Totals->Count.getLoc());
+    Kept = Kept + Totals->Count;
+    std::optional<double> Fixed = getConstant(Totals->Count);
+    Seed = Fixed ? B.constant(1 / std::max(*Fixed, 1.0), B.getF32Type())
+                 : 1.0 / B.binary<MaximumOp>(B.toF32(Totals->Count), 1.0);
   }
   Step.HasSamples = B.compare(Predicate::Gt, Kept, 0.0);
-  return Seeds;
 }
 
-/// \p Body already has an argument for each of \p Weights.
-GradOp Differentiator::wrap(Region &Body, ArrayRef<Yielded> Values,
-                            ValueRange Weights, ValueRange Seeds) {
-  Location Loc = Whole.modelLoc();
-  SmallVector<Value> Operands;
-  SmallVector<StringRef> Merges;
-  for (auto [Place, Kind] : Values) {
-    Operands.push_back(*Place);
-    Merges.push_back(stringifyMerge(Kind));
+/// \p Head are losses over the whole batch. A first pass over the parts keeps
+/// what they give those, and the head is differentiated alone. The parts' own
+/// terms, which this adds to \p Seeded, are then seeded with its gradients.
+void Differentiator::differentiateHead(ArrayRef<Objective> Head,
+                                       std::deque<Value> &Seeded) {
+  auto Sums = llvm::map_to_vector(
+      Head, [](Objective Each) { return Each.Totals->Sum; });
+  llvm::SetVector<Value> Met;
+  SmallVector<Operation *> Ops =
+      inBlockOrder(findBackwardSlice(Sums, [&](Value V) {
+        if (V.getDefiningOp<CollectiveOp>())
+          Met.insert(V);
+        return !Met.contains(V);
+      }));
+  SmallVector<Value> Kept(Met.getArrayRef());
+  runAhead(llvm::to_vector(llvm::make_pointer_range(Kept)));
+
+  Region Body;
+  OpBuilder Copier(B.getContext());
+  Copier.setInsertionPointToEnd(&Body.emplaceBlock());
+  IRMapping Copies;
+  GradPlan Own;
+  DenseSet<Value> Active = findActive(Sums);
+  for (auto [Sum, All] : llvm::zip_equal(Met, Kept)) {
+    Value Inside = DetachOp::create(Copier, Sum.getLoc(), All);
+    Copies.map(Sum, Inside);
+    if (!Active.contains(Sum))
+      continue;
+    Own.Inside.push_back(Inside);
+    Own.Parameters.push_back(All);
+    Seeded.push_back(Sum.getDefiningOp()->getOperand(0));
   }
-  OpBuilder AtEnd(B.getContext());
-  AtEnd.setInsertionPointToEnd(&Body.front());
-  SmallVector<Type> Types(
-      YieldOp::create(AtEnd, Loc, Operands).getOperandTypes());
-  llvm::append_range(Types, Weights.getTypes());
-  auto Grad = GradOp::create(B, Loc, Types, Weights, Seeds);
-  Grad.getForward().takeBody(Body);
-  Grad.setParts(Split.parts());
-  if (Split.isSplit())
-    Grad.setMergesAttr(B.getStrArrayAttr(Merges));
-  for (auto [Each, Result] : llvm::zip_equal(Values, Grad.getYielded()))
-    *Each.Place = Result;
-  return Grad;
+  for (Operation *Op : Ops)
+    Copier.clone(*Op, Copies);
+  auto InHead =
+      llvm::make_filter_range(Step.Parameters, [&](const Trained &Each) {
+        return Copies.contains(Each.Inside);
+      });
+  for (const Trained &Each : InHead) {
+    Own.Inside.push_back(Copies.lookup(Each.Inside));
+    Own.Parameters.push_back(Each.Weight);
+  }
+  SmallVector<Yielded> Values;
+  for (auto [Totals, Seed] : Head) {
+    Totals->Sum = Copies.lookup(Totals->Sum);
+    Values.push_back({&Totals->Sum, Merge::Sum});
+    Own.Seeds.push_back(Seed);
+  }
+  GradOp Grad = wrapInGrad(B, Body, Values, Own);
+  Grad.setWhole(true);
+  llvm::append_range(Plan.Seeds, Grad.getGradients().take_front(Seeded.size()));
+  for (auto [Each, Gradient] :
+       llvm::zip(InHead, Grad.getGradients().drop_front(Seeded.size())))
+    Each.Gradient = Gradient;
+  for (auto [Sum, All] : llvm::zip_equal(Met, Kept))
+    Value(Sum).replaceAllUsesWith(All);
 }
 
 Differentiated Differentiator::run() {
-  findTrained();
-  Step.Found = Whole.AllChecks.findFault(In, Run, /*Rows=*/{});
-  tally();
-  countAhead();
-  SmallVector<Value> Seeds = makeSeeds();
+  SmallVector<Suspect> Suspects = completeGraph();
+  Part Own = makeParts(Graph, Split.batch(), Split.Rows, Split.MicroBatch);
+  checkSplit(Own);
+  BatchAxis Samples = Run.batchAxis().regroup(1);
+  Partition Parts(Samples, Own);
 
-  SmallVector<Yielded> Values, Metrics;
+  SmallVector<Objective> Head;
+  SmallVector<Yielded> Values, Others;
+  countAhead(Parts);
+  for (Objective Each : Objectives) {
+    Value &Sum = Each.Totals->Sum;
+    if (Plan.Parts > 1 && Parts.findExchange(Sum)) {
+      Sum = Parts.whole(Sum);
+      Head.push_back(Each);
+      continue;
+    }
+    Sum = Parts.partial(Sum);
+    Values.push_back({&Sum, Merge::Sum});
+    Plan.Seeds.push_back(Each.Seed);
+  }
+  std::deque<std::tuple<const Term *, Formula, SmallVector<Value>>> Formulas;
   for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {
-    (Line.Name.empty() ? Values : Metrics).push_back({&Totals.Sum, Merge::Sum});
-    if (!Line.Name.empty())
-      Metrics.push_back({&Totals.Count, Merge::Sum});
-  }
-  Values.append(Metrics);
-  for (const Slot &Each : Run.findings().Slots)
-    if (Each.Current != Each.Old)
-      Step.Commits.push_back(
-          {Each.Tensor->symbol(), Each.Current, Each.Tensor->Loc});
-  for (Commit &State : Step.Commits) {
-    BatchLayout Layout = Run.batchAxis().get(State.Next);
-    Values.push_back({&State.Next, Layout.Stride != 0 || Layout.Mixer
-                                       ? Merge::Mean
-                                       : Merge::Same});
-  }
-  if (Fault &Found = Step.Found; Found.Code)
-    for (Value *Place : {&Found.Code, &Found.Position, &Found.Index})
-      Values.push_back({Place, Merge::Fault});
-
-  SmallVector<Value> Weights;
-  for (Trained &Each : Step.Parameters) {
-    Value Argument =
-        Forward.front().addArgument(Each.Tensor->Type, Each.Tensor->Loc);
-    Each.Inside.replaceAllUsesWith(Argument);
-    for (const Yielded &Out : Values)
-      if (*Out.Place == Each.Inside)
-        *Out.Place = Argument;
-    Weights.push_back(Each.Weight);
-  }
-  GradOp Grad = wrap(Forward, Values, Weights, Seeds);
-  for (auto [Each, Gradient] :
-       llvm::zip_equal(Step.Parameters, Grad.getGradients()))
-    Each.Gradient = Gradient;
-  for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies))
     if (Line.Name.empty())
-      Step.Losses.push_back(Totals.Sum);
+      continue;
+    Formula Host = isRanked(Totals.Sum)
+                       ? formulateForBatch(Totals.Sum, Totals.Count)
+                       : Formula();
+    if (!Host.Nodes.empty()) {
+      Totals = {};
+      for (Value &Taken : std::get<2>(Formulas.emplace_back(
+               &Line, Host, Host.takeFromBatch(In, Parts))))
+        Others.push_back({&Taken, Merge::Same});
+      continue;
+    }
+    for (Value *Place : {&Totals.Sum, &Totals.Count})
+      Others.push_back({&(*Place = Parts.whole(*Place)), Merge::Same});
+  }
+  for (Commit &State : Step.Commits)
+    Others.push_back({&(State.Next = Parts.whole(State.Next)), Merge::Same});
+  Checks::Faults Found =
+      Whole.AllChecks.search(In, Parts, Samples, Suspects, Own.First);
+  yieldFaults(Found, Others);
+
+  std::deque<Value> Seeded;
+  if (!Head.empty())
+    differentiateHead(Head, Seeded);
+  for (Value &Term : Seeded)
+    Values.push_back({&Term, Merge::Sum});
+  Values.append(Others);
+  for (const Trained &Each : Step.Parameters) {
+    Plan.Inside.push_back(Each.Inside);
+    Plan.Parameters.push_back(Each.Weight);
+  }
+  B.setLoc(Whole.modelLoc());
+  GradOp Grad = wrapInGrad(B, Forward, Values, Plan);
+  for (auto [Each, Gradient] :
+       llvm::zip_equal(Step.Parameters, Grad.getGradients())) {
+    B.setLoc(Each.Tensor->Loc);
+    Each.Gradient = Each.Gradient ? B(Gradient) + Each.Gradient : B(Gradient);
+  }
+  Step.Found = chooseFirst(B, Found.Own, Found.Shared);
+  for (Objective Each : Objectives)
+    Step.Losses.push_back(Each.Totals->Sum);
   Whole.AllMeans.report(B, Terms, Tallies);
+  for (const auto &[Line, Host, Taken] : Formulas)
+    Whole.AllMeans.report(B, *Line, Host, Taken, Split.batch());
+  B.setLoc(B.entry().getLoc());
   return std::move(Step);
 }
 

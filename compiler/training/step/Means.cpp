@@ -7,41 +7,21 @@ using namespace ingot::nn;
 
 namespace ingot::step {
 
-Value sumKept(nn::Builder &B, Value Values, Value Mask) {
-  return B.reduceAll(Reduction::Sum,
-                     Mask ? B.select(Mask, Values, 0.0) : Values);
-}
-
-Value countKept(nn::Builder &B, ArrayRef<int64_t> Sizes, Value Mask) {
+Tally tally(nn::Builder &B, const Term &Line) {
+  B.setLoc(Line.Loc);
   Type I64 = B.getI64Type();
+  Value Values = Line.Values, Mask = Line.Mask;
   if (!Mask)
-    return B.integer(countOf(Sizes), I64);
+    return {B.reduceAll(Reduction::Sum, Values),
+            B.integer(countOf(Values), I64)};
+  Value Sum = B.reduceAll(Reduction::Sum, B.select(Mask, Values, 0.0));
   Expr Ones = B.convert(Mask, getIndexTypeFor(countOf(Mask), B.getContext()));
-  return B.convert(B.reduceAll(Reduction::Sum, Ones), I64) *
-         B.integer(countOf(Sizes) / countOf(Mask), I64);
+  return {Sum, B.convert(B.reduceAll(Reduction::Sum, Ones), I64) *
+                   B.integer(countOf(Values) / countOf(Mask), I64)};
 }
 
-Value maskRows(nn::Builder &B, BatchAxis &Batch, Value Like, Value Rows) {
-  Type I32 = B.getI32Type();
-  Expr IsReal = B.compare(Predicate::Lt, B.iota({Batch.rows(), 1}, I32),
-                          B.convert(Rows, I32));
-  return B.reshape(B.broadcast(IsReal, Batch.getView(Like)), shapeOf(Like));
-}
-
-Tally tallyRows(nn::Builder &B, BatchAxis &Batch, const Term &Line,
-                Value Rows) {
-  ArrayRef<int64_t> Sizes = shapeOf(Line.Values);
-  Value Mask = Line.Mask ? B.broadcast(Line.Mask, Sizes) : Value();
-  Value Like = Mask && Batch.get(Line.Values).Stride == 0 ? Mask : Line.Values;
-  if (Batch.get(Like).Stride == 0)
-    return {B.toF32(Rows) * sumKept(B, Line.Values, Mask),
-            B(Rows) * countKept(B, Sizes, Mask)};
-  Value Real = maskRows(B, Batch, Like, Rows);
-  if (!Mask)
-    return {sumKept(B, Line.Values, Real),
-            B(Rows) * B.integer(countOf(Sizes) / Batch.rows(), B.getI64Type())};
-  Mask = B.binary<AndOp>(Mask, Real);
-  return {sumKept(B, Line.Values, Mask), countKept(B, Sizes, Mask)};
+Means::Mean &Means::find(const std::string &Stem, const Term &Line) {
+  return Known.try_emplace(Stem, Mean{Line.Name, Line.Loc}).first->second;
 }
 
 static void reportTally(EntryBuilder &B, const std::string &Stem,
@@ -57,18 +37,49 @@ void Means::report(EntryBuilder &B, ArrayRef<Term> Terms,
   for (auto [Line, Totals] : llvm::zip_equal(Terms, Tallies)) {
     std::string Stem = Line.Name.empty() ? "loss." + std::to_string(Losses++)
                                          : "metric." + Line.Name;
-    Known.try_emplace(Stem, Mean{Line.Name, Line.Loc, {}})
-        .first->second.ReportedBy.push_back(B.entry());
+    Mean &Own = find(Stem, Line);
+    if (!Totals.Sum)
+      continue;
+    Own.ReportedBy.push_back(B.entry());
     B.setLoc(Line.Loc);
     reportTally(B, Stem, Totals);
   }
   B.setLoc(B.entry().getLoc());
 }
 
+void Means::report(EntryBuilder &B, const Term &Line, const Formula &Host,
+                   ArrayRef<Value> Values, int64_t MostRows) {
+  std::string Stem = "metric." + Line.Name;
+  Mean &Own = find(Stem, Line);
+  bool Trains = B.entry().getKind() == EntryKind::Train;
+  B.setLoc(Line.Loc);
+  SmallVector<Attribute> Nodes;
+  for (const Formula::Node &Each : Host.Nodes) {
+    StringAttr Report;
+    if (Each.Taken) {
+      Value Next = Values.consume_front();
+      Next = B.convert(Next, getSumType(elementOf(Next)));
+      if (Each.Kind == "each")
+        Next = B.pad(Next, 0, 0, MostRows - shapeOf(Next).front());
+      Report = B.getStringAttr(
+          llvm::formatv("{0}.{1}{2}", Stem, Trains ? "t" : "v", Nodes.size()));
+      Own.Taken[Report.str()] = typeOf(Next);
+      B.report(Report, Next);
+    }
+    Nodes.push_back(B.getAttr<exec::NodeAttr>(
+        B.getStringAttr(Each.Kind), B.getDenseI32ArrayAttr(Each.Operands),
+        B.getDenseF64ArrayAttr(Each.Numbers), Report));
+  }
+  if (ArrayAttr &Kept = Trains ? Own.Training : Own.Validation; !Kept)
+    Kept = B.getArrayAttr(Nodes);
+}
+
 void Means::declare(OpBuilder &B) const {
   for (const auto &[Stem, Each] : Known) {
-    exec::MeanOp::create(B, Each.Loc, Each.Name, Stem + ".sum",
-                         Stem + ".count");
+    exec::MeanOp::create(B, Each.Loc, Each.Name, Stem + ".sum", Stem + ".count",
+                         Each.Training, Each.Validation);
+    for (const auto &[Name, Tensor] : Each.Taken)
+      declareGlobal(B, Each.Loc, Role::Report, Name, Tensor);
     declareGlobal(B, Each.Loc, Role::Report, Stem + ".sum",
                   RankedTensorType::get({}, B.getF32Type()));
     declareGlobal(B, Each.Loc, Role::Report, Stem + ".count",

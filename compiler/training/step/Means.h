@@ -4,7 +4,7 @@
 #ifndef INGOT_COMPILER_TRAINING_STEP_MEANS_H
 #define INGOT_COMPILER_TRAINING_STEP_MEANS_H
 
-#include "compiler/training/step/Graph.h"
+#include "compiler/training/step/Formula.h"
 
 namespace ingot::step {
 
@@ -13,27 +13,20 @@ struct Tally {
   mlir::Value Sum, Count;
 };
 
-/// The sum of the \p Values that \p Mask keeps. A null mask keeps all.
-mlir::Value sumKept(nn::Builder &B, mlir::Value Values, mlir::Value Mask);
-/// How many places of the shape \p Sizes it keeps.
-mlir::Value countKept(nn::Builder &B, llvm::ArrayRef<int64_t> Sizes,
-                      mlir::Value Mask);
-
-/// True in the first \p Rows rows of \p Like, which has a batch axis.
-mlir::Value maskRows(nn::Builder &B, BatchAxis &Batch, mlir::Value Like,
-                     mlir::Value Rows);
-
-/// Tallies the first \p Rows rows of a batch. A term with no batch axis counts
-/// once for each of them, so that a short batch weighs less.
-Tally tallyRows(nn::Builder &B, BatchAxis &Batch, const Term &Line,
-                mlir::Value Rows);
+/// Over the whole batch, of what the mask keeps.
+Tally tally(nn::Builder &B, const Term &Line);
 
 /// The means of all entries. A metric is known by its name, and a term of the
 /// loss by its order.
 class Means {
 public:
+  /// A line whose tally is null has a formula in this entry.
   void report(EntryBuilder &B, llvm::ArrayRef<Term> Terms,
               llvm::ArrayRef<Tally> Tallies);
+  /// Reports \p Values, which are what the \p Host formula of \p Line takes
+  /// from the device. A value for each sample is padded to \p MostRows.
+  void report(EntryBuilder &B, const Term &Line, const Formula &Host,
+              llvm::ArrayRef<mlir::Value> Values, int64_t MostRows);
   /// Declares each mean, and has the entries that lack it report zeros.
   void declare(mlir::OpBuilder &B) const;
 
@@ -41,8 +34,14 @@ private:
   struct Mean {
     std::string Name;
     mlir::Location Loc;
-    llvm::SmallVector<nn::EntryOp, 2> ReportedBy;
+    llvm::SmallVector<nn::EntryOp, 2> ReportedBy = {};
+    mlir::ArrayAttr Training = {}, Validation = {};
+    /// The reports of those.
+    std::map<std::string, mlir::RankedTensorType> Taken = {};
   };
+
+  Mean &find(const std::string &Stem, const Term &Line);
+
   /// By the stem of their reports' names.
   llvm::MapVector<std::string, Mean, std::map<std::string, unsigned>> Known;
   std::vector<nn::EntryOp> Entries;

@@ -3,6 +3,7 @@
 
 #include "compiler/training/step/Entries.h"
 #include "dialects/exec/Ops.h"
+#include "dialects/nn/Loops.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -25,19 +26,13 @@ static Shape findSampleShape(BatchAxis &Batch, const Prediction &Line) {
          llvm::iterator_range(Sizes));
   if (Layout.Stride == 0 || Batch.rows() == 1)
     return Shape(ArrayRef(Sizes).drop_front(Leads ? 1 : 0));
-  std::optional<BatchAxis::Place> Place = Batch.findPlace(Line.Values);
+  std::optional<AxisPlace> Place = findPlace(Sizes, Batch.axisOf(Line.Values));
   if (!Place)
     return {countOf(Sizes) / Batch.rows()};
   Sizes[Place->Axis] /= Batch.rows();
   if (Sizes[Place->Axis] == 1)
     Sizes.erase(Sizes.begin() + Place->Axis);
   return Sizes;
-}
-
-static Value putRowsFirst(nn::Builder &B, BatchAxis &Batch, Value Values) {
-  if (Batch.get(Values).Stride == 0 || Batch.getView(Values).front() == 1)
-    return Values;
-  return B.transpose(B.reshape(Values, Batch.getView(Values)), {1, 0, 2});
 }
 
 /// The logits that \p Values rank classes by.
@@ -86,100 +81,99 @@ static SmallVector<int64_t> getFewerRows(int64_t Most) {
   return SmallVector<int64_t>(Most > 1 ? 1 : 0, 1);
 }
 
-namespace {
-class OutputBuilder {
-public:
-  /// \p Probe has run the model for a micro-batch.
-  OutputBuilder(Assembly &Whole, Elaboration &Probe, const Prediction &Line)
-      : Whole(Whole), Line(Line), MicroBatch(Whole.Chosen.Split.MicroBatch),
-        Sample(typeOf(Line.Values)
-                   .clone(findSampleShape(Probe.batchAxis(), Line))),
-        Inputs(findInputs(Line.Values)),
-        Mixes(Probe.batchAxis().get(Line.Values).Mixer != nullptr) {}
+std::vector<OutputShape> findOutputs(Elaboration &Run) {
+  std::vector<OutputShape> All;
+  for (const Prediction &Line : Run.findings().Outputs) {
+    SmallVector<ReadOp> Inputs = findInputs(Line.Values);
+    RankedTensorType Sample =
+        typeOf(Line.Values).clone(findSampleShape(Run.batchAxis(), Line));
+    All.push_back(
+        {Line, Sample,
+         llvm::map_to_vector(
+             Inputs, [](ReadOp Read) { return getTensorName(Read).str(); }),
+         findLabel(Line.Values).str(),
+         Run.batchAxis().get(Line.Values).Mixer != nullptr,
+         scoresEachId(Inputs, Sample)});
+  }
+  return All;
+}
 
-  /// Declarations go where \p Top inserts.
-  void build(OpBuilder &Top);
-
-private:
-  /// False if the model does not take that many rows.
-  bool addEntry(OpBuilder &Top, int64_t Rows);
-  bool fillEntry(OpBuilder &Top, EntryBuilder &B, int64_t Rows);
-
-  Assembly &Whole;
-  const Prediction &Line;
-  int64_t MicroBatch;
-  RankedTensorType Sample;
-  SmallVector<ReadOp> Inputs;
-  bool Mixes;
-  int64_t Entries = 0;
-};
-
-} // namespace
-
-bool OutputBuilder::fillEntry(OpBuilder &Top, EntryBuilder &B, int64_t Rows) {
-  auto Run = Whole.Source.run(*B.getBlock(), /*Training=*/false, Rows);
-  Elaboration &E = *Run;
-  auto Own = llvm::find_if(E.findings().Outputs, [&](const Prediction &Each) {
-    return Each.Name == Line.Name;
-  });
-  Shape Sizes(Sample.getShape());
-  Sizes.insert(Sizes.begin(), Rows);
-  if (Own == E.findings().Outputs.end() ||
-      countOf(Own->Values) != countOf(Sizes) ||
-      elementOf(Own->Values) != Sample.getElementType())
+/// False if the model does not take that many rows. Samples that affect one
+/// another are a batch of their own, and any others a part of a whole one.
+static bool fillEntry(Assembly &Whole, const OutputShape &Output,
+                      OpBuilder &Top, EntryBuilder &B, int64_t Rows) {
+  int64_t Batch = Output.Mixes ? Rows : Whole.Chosen.Split.batch();
+  auto Run = Whole.Source.run(*B.getBlock(), /*Training=*/false, Batch);
+  const Prediction &Line = Output.Line;
+  auto Own =
+      llvm::find_if(Run->findings().Outputs, [&](const Prediction &Each) {
+        return Each.Name == Line.Name;
+      });
+  if (Own == Run->findings().Outputs.end() ||
+      countOf(Own->Values) != Batch * Output.Sample.getNumElements() ||
+      elementOf(Own->Values) != Output.Sample.getElementType())
     return false;
 
-  Fault Found = Whole.AllChecks.findFault(
-      B, E, readRealRows(B, Rows),
-      Term{"", Own->Values, {}, Line.Where, Line.Where, Line.Loc});
+  SmallVector<Suspect> Suspects =
+      findSuspects(B, Whole.Source, *Run, Reach(*B.getBlock(), Own->Values));
+  Partition Parts(Run->batchAxis(), Output.Mixes
+                                        ? Part{.Rows = Rows}
+                                        : makePaddedPart(*B.getBlock(), Rows));
+  Value Values = Own->Values;
+  int64_t Stride = Parts.rows().get(Values).Stride;
+  Checks::Faults Found =
+      Whole.AllChecks.search(B, Parts, Parts.rows(), Suspects, {});
   B.setLoc(Line.Loc);
-  if (Found.Code)
-    reportFault(B, chooseFirst(B, readFault(B), Found));
+  keepFirstFault(B, chooseFirst(B, Found.Own, Found.Shared));
+  if (Stride != 0)
+    Values = putRowsFirst(B, Parts.local(Values, Stride), {Stride, Rows});
   std::string Name = Line.Name + "/" + std::to_string(Rows);
-  declareGlobal(Top, Line.Loc, Role::Output, Name, Sample.clone(Sizes));
-  B.write(GlobalOp::getSymbolFor(Role::Output, Name),
-          B.reshape(putRowsFirst(B, E.batchAxis(), Own->Values), Sizes));
+  Shape Sizes = prependAxis(Rows, Output.Sample.getShape());
+  declareGlobal(Top, Line.Loc, Role::Output, Name, Output.Sample.clone(Sizes));
+  B.write(GlobalOp::getSymbolFor(Role::Output, Name), B.reshape(Values, Sizes));
   return true;
 }
 
-bool OutputBuilder::addEntry(OpBuilder &Top, int64_t Rows) {
-  EntryBuilder B(Whole.Module, Line.Loc, EntryKind::Predict, Rows);
-  try {
-    if (fillEntry(Top, B, Rows)) {
-      ++Entries;
-      return true;
+/// Declarations go where \p Top inserts.
+static void build(Assembly &Whole, const OutputShape &Output, OpBuilder &Top) {
+  const Prediction &Line = Output.Line;
+  int64_t Fitting = IdealBytes / (Output.Sample.getNumElements() *
+                                  bytesOf(Output.Sample.getElementType()));
+  int64_t Most = std::clamp<int64_t>(Output.ScoresEachId ? 1 : Fitting, 1,
+                                     Whole.Chosen.Split.MicroBatch);
+  if (Output.Mixes)
+    Most = Whole.InputRows = Whole.Chosen.Split.batch();
+  SmallVector<int64_t> Sizes{Most};
+  Sizes.append(Output.Mixes ? getSmallerRows(Most) : getFewerRows(Most));
+  int64_t Entries = 0;
+  for (int64_t Rows : Sizes) {
+    EntryBuilder B(Whole.Module, Line.Loc, EntryKind::Predict, Rows);
+    bool IsFilled = false;
+    try {
+      IsFilled = fillEntry(Whole, Output, Top, B, Rows);
+    } catch (const ModelError &) {
+      if (Rows == Most)
+        throw;
     }
-  } catch (const ModelError &) {
-    if (Rows == MicroBatch)
-      throw;
+    if (IsFilled)
+      ++Entries;
+    else
+      B.entry().erase();
   }
-  B.entry().erase();
-  return false;
-}
-
-void OutputBuilder::build(OpBuilder &Top) {
-  int64_t Fitting = IdealBytes / (bytesOf(Line.Values) / MicroBatch);
-  int64_t Few =
-      scoresEachId(Inputs, Sample) ? 1 : std::max<int64_t>(Fitting, 1);
-  int64_t Most = Few;
-  if (Mixes || Few >= MicroBatch || !addEntry(Top, Few))
-    addEntry(Top, Most = MicroBatch);
-  for (int64_t Rows : Mixes ? getSmallerRows(Most) : getFewerRows(Most))
-    addEntry(Top, Rows);
 
   auto Optional = [&](StringRef Text) {
     return Text.empty() ? StringAttr() : Top.getStringAttr(Text);
   };
-  auto Names = llvm::map_to_vector(Inputs, getTensorName);
   exec::OutputOp::create(
-      Top, Line.Loc, Line.Name, Sample, Top.getStrArrayAttr(Names), Entries,
-      Optional(Line.CodedAs), Optional(findLabel(Line.Values)), Mixes);
+      Top, Line.Loc, Line.Name, Output.Sample,
+      Top.getStrArrayAttr(llvm::to_vector_of<StringRef>(Output.Inputs)),
+      Entries, Optional(Line.CodedAs), Optional(Output.Label), Output.Mixes);
 }
 
-void buildPrediction(Assembly &Whole, Elaboration &Probe) {
+void buildPrediction(Assembly &Whole, ArrayRef<OutputShape> Outputs) {
   OpBuilder Top(*Whole.Module.getOps<EntryOp>().begin());
-  for (const Prediction &Line : Probe.findings().Outputs)
-    OutputBuilder(Whole, Probe, Line).build(Top);
+  for (const OutputShape &Output : Outputs)
+    build(Whole, Output, Top);
 }
 
 } // namespace ingot::step

@@ -2,7 +2,6 @@
 /// The entries that set a model up and make one update.
 
 #include "compiler/training/step/Gradients.h"
-#include "compiler/training/step/Mixing.h"
 #include "runtime/abi/Names.h"
 
 #include <cmath>
@@ -212,12 +211,11 @@ void TrainingBuilder::commit(Value Norm) {
 
 void TrainingBuilder::build() {
   std::unique_ptr<Elaboration> Run = Whole.Source.run(
-      Forward.emplaceBlock(), /*Training=*/true, Whole.Chosen.Split.MicroBatch);
+      Forward.emplaceBlock(), /*Training=*/true, Whole.Chosen.Split.batch());
   writeInitialValues(Initialize, Run->findings().Slots);
   Train->freeze();
   if (Train->averages())
     Statistics = findStatistics(Forward.front(), Run->findings().Slots);
-  Whole.Mixer = checkMixing(Whole.Source, *Run, Forward.front());
   Step = differentiate(Whole, B, *Run, Forward);
   Value Norm = clipGradients();
   update();

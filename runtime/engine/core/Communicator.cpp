@@ -43,7 +43,7 @@ public:
     std::memmove(Work.Target.data(), Work.Source.data(), Work.Target.size());
   }
   void progress() override {}
-  void wait() override {}
+  void wait(size_t) override {}
 
   [[noreturn]] void abort(std::string_view Message) override {
     reportError(Message);

@@ -69,8 +69,8 @@ public:
   /// Lends the calling thread for a moment to the collectives that are running.
   /// Replicas need not match these calls.
   virtual void progress() = 0;
-  /// Finishes every collective that has started.
-  virtual void wait() = 0;
+  /// Finishes the collectives that have started, but for the \p Spared latest.
+  virtual void wait(size_t Spared) = 0;
 
   /// Reports an error and ends every replica with status 1, without unwinding.
   /// Any thread of any one replica may call it. Throwing an Error does the same

@@ -65,7 +65,7 @@ public:
   /// Sets every byte of \p Arena.
   virtual void fill(abi::Arena Arena, std::byte Value) = 0;
 
-  /// \p List has no Repeat, and need not outlive the call. The result must not
+  /// \p List need not outlive the call. The result must not
   /// outlive the device.
   virtual std::unique_ptr<PreparedList>
   prepare(const abi::CommandList &List) = 0;

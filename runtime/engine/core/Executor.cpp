@@ -1,7 +1,6 @@
 #include "runtime/engine/core/Executor.h"
 
 #include "runtime/engine/core/Program.h"
-#include "runtime/engine/core/Segments.h"
 #include "runtime/support/Error.h"
 
 namespace ingot::runtime {
@@ -12,7 +11,7 @@ Executor::Executor(const abi::Program &Program, std::unique_ptr<Device> Dev,
   this->Dev->upload(abi::CONSTANT, 0,
                     std::as_bytes(std::span(Program.constants())));
   for (const abi::CommandList *List : commandLists(Program))
-    Lists.emplace_back(List, prepareSegments(*this->Dev, *List));
+    Lists.emplace_back(List, this->Dev->prepare(*List));
 }
 
 const abi::Tensor *Executor::find(abi::Role Role, std::string_view Name) const {

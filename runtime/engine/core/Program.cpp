@@ -1,5 +1,6 @@
 #include "runtime/engine/core/Program.h"
 
+#include "runtime/engine/core/Unrolling.h"
 #include "runtime/support/Error.h"
 
 #include <algorithm>
@@ -39,37 +40,25 @@ commandLists(const abi::Program &Program) {
   return Lists;
 }
 
-std::vector<const abi::Command *> allCommands(const abi::Program &Program) {
-  std::vector<const abi::Command *> Commands;
-  for (const abi::CommandList *List : commandLists(Program))
-    for (const abi::Command &Command : List->commands()) {
-      if (!Command.has_repeat())
-        Commands.push_back(&Command);
-      for (const abi::Command &Inner : Command.repeat().commands())
-        Commands.push_back(&Inner);
-    }
-  return Commands;
+static void addCommands(const Commands &Some,
+                        std::vector<const abi::Command *> &All) {
+  for (const abi::Command &Command : Some)
+    if (Command.has_loop())
+      addCommands(Command.loop().commands(), All);
+    else
+      All.push_back(&Command);
 }
 
-std::vector<const abi::Slice *> slicesOf(const abi::Command &Command) {
-  const abi::Gemm &Gemm = Command.gemm();
-  const abi::Convolution &Conv = Command.convolution();
-  std::vector<const abi::Slice *> Slices;
-  if (Command.has_gemm())
-    Slices = {&Gemm.lhs().slice(),   &Gemm.rhs().slice(), &Gemm.result(),
-              &Gemm.workspace(),     &Gemm.addend(),      &Gemm.bias(),
-              &Gemm.preactivation(), &Gemm.sums()};
-  if (Command.has_convolution())
-    Slices = {&Conv.images().slice(), &Conv.filter().slice(),
-              &Conv.features().slice(), &Conv.workspace()};
-  for (const abi::Slice &Slice : Command.launch().arguments())
-    Slices.push_back(&Slice);
-  return Slices;
+std::vector<const abi::Command *> allCommands(const abi::Program &Program) {
+  std::vector<const abi::Command *> All;
+  for (const abi::CommandList *List : commandLists(Program))
+    addCommands(List->commands(), All);
+  return All;
 }
 
 static bool touches(const abi::Command &Command, const abi::Slice &Own) {
   return std::ranges::any_of(
-             Command.repeat().commands(),
+             Command.loop().commands(),
              [&](const abi::Command &Inner) { return touches(Inner, Own); }) ||
          std::ranges::any_of(slicesOf(Command), [&](const abi::Slice *Other) {
            return Other->arena() == Own.arena() &&

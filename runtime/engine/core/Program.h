@@ -22,7 +22,7 @@ abi::Program parseProgram(const abi::Image &Image);
 /// Throws unless \p Program has this runtime's version, every slice lies inside
 /// its arena, every tensor fills its slice, every launch names a kernel, every
 /// matmul's matrices fit their slices, and every collective is waited for
-/// before the next Repeat or the end of its list.
+/// before the end of its loop or list.
 void verifyProgram(const abi::Program &Program);
 
 uint64_t arenaBytes(const abi::Program &Program, abi::Arena Arena);
@@ -33,12 +33,10 @@ void checkInArena(abi::Arena Arena, uint64_t Size, uint64_t Offset,
 
 std::vector<const abi::CommandList *> commandLists(const abi::Program &Program);
 
-/// The commands of all lists, with each Repeat's own in its place.
+/// The commands of all lists, with each loop's own in its place.
 std::vector<const abi::Command *> allCommands(const abi::Program &Program);
 
-/// The slices that a launch, a gemm or a convolution reads or writes.
-std::vector<const abi::Slice *> slicesOf(const abi::Command &Command);
-/// Whether any such command of \p List has a part of \p Tensor among them.
+/// Whether a launch, a gemm or a convolution of \p List touches \p Tensor.
 bool touches(const abi::CommandList &List, const abi::Tensor &Tensor);
 /// The same for any of \p Lists.
 bool touches(const google::protobuf::RepeatedPtrField<abi::CommandList> &Lists,

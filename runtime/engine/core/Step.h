@@ -66,12 +66,14 @@ public:
   const abi::Tensor &report(std::string_view Name) const;
 
   template <typename T>
-  T read(const abi::Tensor &Report) const {
-    if (Report.slice().bytes() != sizeof(T))
+  T read(const abi::Tensor &Report, size_t Place = 0) const {
+    if (Report.shape().empty() ? Report.slice().bytes() != sizeof(T)
+                               : Report.slice().bytes() <= Place * sizeof(T))
       throw Error("invalid program: report '{}' has the wrong type",
                   Report.name());
     T Value;
-    std::memcpy(&Value, &Reports[Report.slice().offset()], sizeof(T));
+    std::memcpy(&Value, &Reports[Report.slice().offset() + Place * sizeof(T)],
+                sizeof(T));
     return Value;
   }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/abi/Cuda.h"
 #include "runtime/engine/core/Program.h"
+#include "runtime/engine/core/Unrolling.h"
 #include "runtime/support/Error.h"
 
 #include <algorithm>
@@ -138,8 +139,7 @@ static void verifyCommand(const abi::Program &Program,
     return verifyConvolution(Program, Command.convolution(),
                              Command.location());
   if (!Command.has_launch())
-    throw Error("invalid program: the command at {} is of an unknown kind, or "
-                "out of place",
+    throw Error("invalid program: the command at {} is of an unknown kind",
                 Command.location());
   verifyLaunch(Program, Command.launch(), Command.location());
 }
@@ -167,29 +167,48 @@ static void verifyCollective(const abi::Program &Program,
                 Location);
 }
 
-static void verifyList(const abi::Program &Program,
-                       const abi::CommandList &List) {
-  const abi::Command *Running = nullptr;
-  auto RequireNoneRunning = [&] {
-    if (Running)
-      throw Error("invalid program: nothing waits for the collective at {}",
-                  Running->location());
-  };
-  for (const abi::Command &Command : List.commands()) {
-    if (Command.has_repeat()) {
-      RequireNoneRunning();
-      for (const abi::Command &Inner : Command.repeat().commands())
-        verifyCommand(Program, Inner);
+/// Its slices must stay within their arenas in every turn of \p Loops.
+static void verifyMoves(const abi::Program &Program,
+                        const abi::Command &Command,
+                        std::span<const uint64_t> Loops) {
+  for (const abi::Slice *Slice : slicesOf(Command)) {
+    __int128_t Least = Slice->offset(), Most = Least + Slice->bytes();
+    bool Fits = std::cmp_less_equal(Slice->steps_size(), Loops.size());
+    for (int Depth = 0; Fits && Depth < Slice->steps_size(); ++Depth) {
+      int64_t Step = Slice->steps(Depth);
+      (Step < 0 ? Least : Most) += __int128_t{Step} * (Loops[Depth] - 1);
+      Fits = Least >= 0 && Most <= arenaBytes(Program, Slice->arena());
+    }
+    if (!Fits)
+      throw Error("invalid program: a slice at {} moves outside its arena",
+                  Command.location());
+  }
+}
+
+/// \p Loops has the lengths of those around the commands.
+static void verifyCommands(const abi::Program &Program, const Commands &All,
+                           std::vector<uint64_t> Loops) {
+  uint32_t Running = 0;
+  std::string_view Latest;
+  for (const abi::Command &Command : All) {
+    if (Command.has_loop()) {
+      Loops.push_back(std::max<uint64_t>(Command.loop().times(), 1));
+      verifyCommands(Program, Command.loop().commands(), Loops);
+      Loops.pop_back();
     } else if (Command.has_collective()) {
       verifyCollective(Program, Command.collective(), Command.location());
-      Running = &Command;
+      ++Running;
+      Latest = Command.location();
     } else if (Command.has_wait()) {
-      Running = nullptr;
+      Running = std::min(Running, Command.wait().spared());
     } else {
       verifyCommand(Program, Command);
+      verifyMoves(Program, Command, Loops);
     }
   }
-  RequireNoneRunning();
+  if (Running != 0)
+    throw Error("invalid program: nothing waits for the collective at {}",
+                Latest);
 }
 
 static void verifyTensor(const abi::Program &Program,
@@ -223,7 +242,7 @@ void verifyProgram(const abi::Program &Program) {
   for (const abi::Tensor &Tensor : Program.tensors())
     verifyTensor(Program, Tensor);
   for (const abi::CommandList *List : commandLists(Program))
-    verifyList(Program, *List);
+    verifyCommands(Program, List->commands(), {});
   for (const abi::CommandList &List : Program.evaluate())
     if (std::ranges::any_of(List.commands(), &abi::Command::has_collective))
       throw Error("invalid program: an evaluate list has a collective");

@@ -1,7 +1,9 @@
 #include "runtime/engine/cpu/CpuDevice.h"
 
 #include "runtime/engine/core/Program.h"
+#include "runtime/engine/core/Unrolling.h"
 #include "runtime/engine/cpu/Ceiling.h"
+#include "runtime/engine/cpu/CpuList.h"
 #include "runtime/engine/cpu/Footprint.h"
 #include "runtime/engine/cpu/Pages.h"
 #include "runtime/engine/cpu/Processor.h"
@@ -12,68 +14,10 @@
 #include <algorithm>
 #include <deque>
 #include <utility>
-#include <variant>
 #include <vector>
 
 namespace ingot::runtime {
 namespace {
-
-class CpuList final : public PreparedList {
-public:
-  struct Wait {};
-  using Step = std::variant<Launch, HostCollective, Wait, Moment *>;
-
-  CpuList(ThreadPool &Pool, Communicator &Job) : Pool(Pool), Job(Job) {}
-
-  void add(const Step &Next) { Steps.push_back(Next); }
-  void add(Launch Work, std::vector<void *> Arguments) {
-    Work.Arguments = Tables.emplace_back(std::move(Arguments)).data();
-    add(Work);
-  }
-
-  void addMark(Moment &Noted, bool OfCollective) {
-    Timed = true;
-    if (OfCollective)
-      std::get<HostCollective>(Steps.back()).Ended = &Noted.At;
-    else
-      add(&Noted);
-  }
-
-  void run() override {
-    KernelFloatMode Mode = Pool.enterFloatMode();
-    bool Communicating = false;
-    Instant::duration Lent{};
-    auto Lend = [&](const auto &Serve) {
-      if (!Timed)
-        return Serve();
-      Instant Start = now();
-      Serve();
-      Lent += now() - Start;
-    };
-    for (const Step &Next : Steps) {
-      if (const auto *Work = std::get_if<Launch>(&Next)) {
-        Pool.run(*Work);
-        if (Communicating)
-          Lend([&] { Job.progress(); });
-      } else if (const auto *Collective = std::get_if<HostCollective>(&Next)) {
-        Lend([&] { Job.start(*Collective); });
-        Communicating = true;
-      } else if (Moment *const *Noted = std::get_if<Moment *>(&Next)) {
-        **Noted = {now(), std::exchange(Lent, {})};
-      } else {
-        Job.wait();
-        Communicating = false;
-      }
-    }
-  }
-
-private:
-  ThreadPool &Pool;
-  Communicator &Job;
-  std::vector<std::vector<void *>> Tables;
-  std::vector<Step> Steps;
-  bool Timed = false;
-};
 
 class CpuDevice final : public Device {
 public:
@@ -116,30 +60,7 @@ public:
 
   std::unique_ptr<PreparedList> prepare(const abi::CommandList &List) override {
     auto Prepared = std::make_unique<CpuList>(Pool, Job);
-    for (const abi::Command &Command : List.commands()) {
-      if (Command.has_collective()) {
-        const abi::Collective &Work = Command.collective();
-        Prepared->add(HostCollective{Work.kind(), Work.type(),
-                                     bytes(Work.source()),
-                                     bytes(Work.target())});
-      } else if (Command.has_wait()) {
-        Prepared->add(CpuList::Wait{});
-      } else if (Command.has_mark()) {
-        size_t Index = Command.mark().index();
-        Marks.resize(std::max(Marks.size(), Index + 1));
-        Prepared->addMark(Marks[Index], Command.mark().of_collective());
-      } else if (!Command.has_launch()) {
-        throw Error("invalid program: the command at {} needs a target with a "
-                    "library for it",
-                    Command.location());
-      } else {
-        std::vector<void *> Arguments;
-        for (const abi::Slice &Slice : Command.launch().arguments())
-          Arguments.push_back(bytes(Slice).data());
-        Prepared->add(Kernels.at(Command.launch().kernel()),
-                      std::move(Arguments));
-      }
-    }
+    add(List.commands(), *Prepared);
     return Prepared;
   }
 
@@ -172,6 +93,36 @@ public:
   }
 
 private:
+  void add(const Commands &All, CpuList &List) {
+    for (const abi::Command &Command : All) {
+      if (Command.has_loop()) {
+        List.beginLoop(Command.loop().times());
+        add(Command.loop().commands(), List);
+        List.endLoop();
+      } else if (Command.has_collective()) {
+        const abi::Collective &Work = Command.collective();
+        List.add(HostCollective{Work.kind(), Work.type(), bytes(Work.source()),
+                                bytes(Work.target())});
+      } else if (Command.has_wait()) {
+        List.add(Sequence::Wait{Command.wait().spared()});
+      } else if (Command.has_mark()) {
+        size_t Index = Command.mark().index();
+        Marks.resize(std::max(Marks.size(), Index + 1));
+        List.addMark(Marks[Index], Command.mark().of_collective());
+      } else if (!Command.has_launch()) {
+        throw Error("invalid program: the command at {} needs a target with a "
+                    "library for it",
+                    Command.location());
+      } else {
+        std::vector<void *> Arguments;
+        for (const abi::Slice &Slice : Command.launch().arguments())
+          Arguments.push_back(bytes(Slice).data());
+        List.add(Kernels.at(Command.launch().kernel()), std::move(Arguments),
+                 Command.launch());
+      }
+    }
+  }
+
   std::byte *address(abi::Arena Arena, uint64_t Offset, uint64_t Size) const {
     std::span<std::byte> Bytes = Arenas.at(Arena).bytes();
     checkInArena(Arena, Bytes.size(), Offset, Size);

@@ -10,7 +10,7 @@ namespace ingot::runtime::cuda {
 
 Collectives::Collectives(const Driver &Cu, Communicator &Job, Watchdog &Guard)
     : Cu(Cu), Guard(Guard), Replicas(Job.place().Size), Side(Cu.makeStream()),
-      Forked(Cu.makeEvent()), Joined(Cu.makeEvent()) {
+      Forked(Cu.makeEvent()) {
   // That works if only a variable hides them, and not if a cgroup does.
   if (Cu.listChips().size() < Job.place().LocalSize)
     Library.Advice =
@@ -146,18 +146,25 @@ nccl::Result Collectives::issue(const Call &Work) const {
 void Collectives::start(const Call &Work, Stream Main) {
   Cu.EventRecord(Forked.get(), Main);
   Cu.StreamWaitEvent(Side.get(), Forked.get(), 0);
-  Running = true;
   // The work is on the stream only once the call has settled.
   settle("starting a collective",
          Guard.exclusively([&] { return issue(Work); }));
+  if (Started == Ends.size())
+    Ends.push_back(Cu.makeEvent());
+  Cu.EventRecord(Ends[Started++].get(), Side.get());
 }
 
-void Collectives::join(Stream Main) {
+void Collectives::join(Stream Main, size_t Spared) {
   // A capture may not wait for a stream that has not joined it.
-  if (!std::exchange(Running, false))
+  if (Started <= Joined + Spared)
     return;
-  Cu.EventRecord(Joined.get(), Side.get());
-  Cu.StreamWaitEvent(Main, Joined.get(), 0);
+  Joined = Started - Spared;
+  // The stream may hold a mark after its last collective.
+  if (Spared == 0)
+    Cu.EventRecord(Ends[Joined - 1].get(), Side.get());
+  Cu.StreamWaitEvent(Main, Ends[Joined - 1].get(), 0);
+  if (Spared == 0)
+    Started = Joined = 0;
 }
 
 } // namespace ingot::runtime::cuda

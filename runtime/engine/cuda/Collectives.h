@@ -36,8 +36,8 @@ public:
   /// Queues \p Work after all that \p Main holds. If that stream is capturing,
   /// the work joins its graph.
   void start(const Call &Work, Stream Main);
-  /// Makes \p Main wait for all that has started.
-  void join(Stream Main);
+  /// Makes \p Main wait for all that has started, but the \p Spared latest.
+  void join(Stream Main, size_t Spared);
   /// Where the collectives run, one after another.
   Stream stream() const { return Side.get(); }
 
@@ -53,9 +53,12 @@ private:
   Nccl Library;
   unsigned Replicas;
   Resource<Stream> Side;
-  Resource<Event> Forked, Joined;
+  Resource<Event> Forked;
+  /// The end of each that has started since none was running, and spare ones.
+  std::vector<Resource<Event>> Ends;
   nccl::Comm Handle = nullptr;
-  bool Running = false;
+  /// Among those, how many have started, and how many are waited for.
+  size_t Started = 0, Joined = 0;
 };
 
 /// A collective that starts.
@@ -68,8 +71,9 @@ struct StartCall {
 
 struct WaitCall {
   Collectives &Team;
+  size_t Spared;
 
-  void enqueue(Stream Queue) const { Team.join(Queue); }
+  void enqueue(Stream Queue) const { Team.join(Queue, Spared); }
 };
 
 } // namespace ingot::runtime::cuda

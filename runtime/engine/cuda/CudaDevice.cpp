@@ -1,6 +1,7 @@
 #include "runtime/engine/cuda/CudaDevice.h"
 
 #include "runtime/engine/core/Program.h"
+#include "runtime/engine/core/Unrolling.h"
 #include "runtime/engine/cuda/Ceiling.h"
 #include "runtime/engine/cuda/CudaList.h"
 #include "runtime/engine/cuda/Placement.h"
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <map>
 #include <optional>
 
 namespace ingot::runtime {
@@ -46,6 +48,23 @@ struct Slot {
   Resource<Event> Landed;
   Resource<Event> Finished;
   uint64_t Mark = 0; ///< The watchdog's, for the work up to Finished.
+};
+
+/// Lists that run one after another, each so many times.
+class GraphSeries final : public PreparedList {
+public:
+  void add(std::unique_ptr<CudaList> List, uint64_t Times) {
+    Lists.emplace_back(std::move(List), Times);
+  }
+
+  void run() override {
+    for (auto &[List, Times] : Lists)
+      for (uint64_t Turn = 0; Turn < Times; ++Turn)
+        List->run();
+  }
+
+private:
+  std::vector<std::pair<std::unique_ptr<CudaList>, uint64_t>> Lists;
 };
 
 class CudaDevice final : public Device {
@@ -94,34 +113,37 @@ public:
     fill(Arenas.arena(Arena), Value);
   }
 
+  // A loop is unrolled into the graph, which costs the host one launch however
+  // long it is. Only one that would make a huge graph, and whose turns are
+  // alike, is a graph of its own that the host launches for each.
   std::unique_ptr<PreparedList> prepare(const abi::CommandList &List) override {
-    std::vector<CudaList::Call> Calls;
+    constexpr uint64_t MostUnrolled = 1 << 14;
+    auto All = std::make_unique<GraphSeries>();
+    CudaList::Calls Calls;
+    auto Close = [&](uint64_t Times) {
+      if (!Calls.empty())
+        All->add(std::make_unique<CudaList>(Cu, Work.get(), Guard,
+                                            std::exchange(Calls, {})),
+                 Times);
+    };
+    bool Communicating = false;
     for (const abi::Command &Command : List.commands()) {
-      if (Command.has_launch()) {
-        Calls.emplace_back(bind(Command.launch()));
-      } else if (Command.has_collective()) {
-        Calls.emplace_back(
-            StartCall{team(), team().resolve(Arenas, Command.collective())});
-      } else if (Command.has_wait()) {
-        Calls.emplace_back(WaitCall{team()});
-      } else if (Command.has_mark()) {
-        const abi::Mark &Mark = Command.mark();
-        Calls.emplace_back(
-            MarkCall{Cu, Times.at(Mark.index()),
-                     Mark.of_collective() ? team().stream() : nullptr});
-      } else if (Command.has_convolution()) {
-        Calls.emplace_back(LibraryCall{Convolution(Nn.value(), Arenas, Command),
-                                       bind(Command.convolution().substitute()),
-                                       std::nullopt});
-      } else {
-        const abi::Gemm &Gemm = Command.gemm();
-        Calls.emplace_back(LibraryCall{
-            GemmCall(Lt.value(), Arenas, Command), bind(Gemm.substitute()),
-            Gemm.has_fallback() ? std::optional(bind(Gemm.fallback()))
-                                : std::nullopt});
+      if (Command.has_collective() || Command.has_wait())
+        Communicating = !Command.has_wait() || Command.wait().spared() != 0;
+      const abi::Loop &Loop = Command.loop();
+      if (Communicating || countRuns(Command) <= MostUnrolled ||
+          turnsDiffer(Loop)) {
+        addCalls(Command, Calls);
+        continue;
       }
+      Close(1);
+      abi::Command Once = Command;
+      Once.mutable_loop()->set_times(1);
+      addCalls(Once, Calls);
+      Close(Loop.times());
     }
-    return std::make_unique<CudaList>(Cu, Work.get(), Guard, std::move(Calls));
+    Close(1);
+    return All;
   }
 
   size_t depth() const override { return BatchesInFlight; }
@@ -181,6 +203,42 @@ public:
   }
 
 private:
+  CudaList::Call resolve(const abi::Command &Command) {
+    if (Command.has_launch())
+      return bind(Command.launch());
+    if (Command.has_collective())
+      return StartCall{team(), team().resolve(Arenas, Command.collective())};
+    if (Command.has_wait())
+      return WaitCall{team(), Command.wait().spared()};
+    if (const abi::Mark &Mark = Command.mark(); Command.has_mark())
+      return MarkCall{Cu, Times.at(Mark.index()),
+                      Mark.of_collective() ? team().stream() : nullptr};
+    if (Command.has_convolution())
+      return LibraryCall{Convolution(Nn.value(), Arenas, Command),
+                         bind(Command.convolution().substitute()),
+                         std::nullopt};
+    const abi::Gemm &Gemm = Command.gemm();
+    return LibraryCall{
+        GemmCall(Lt.value(), Arenas, Command), bind(Gemm.substitute()),
+        Gemm.has_fallback() ? std::optional(bind(Gemm.fallback()))
+                            : std::nullopt};
+  }
+
+  /// A command that does not move is resolved once for all turns.
+  void addCalls(const abi::Command &Whole, CudaList::Calls &Calls) {
+    std::map<const abi::Command *, std::shared_ptr<CudaList::Call>> Known;
+    unroll(Whole, [&](const abi::Command &Command, Turns Now) {
+      std::shared_ptr<CudaList::Call> &Call = Known[&Command];
+      if (!Call ||
+          std::ranges::any_of(slicesOf(Command), &abi::Slice::steps_size)) {
+        abi::Command Moved = Command;
+        moveTo(Moved, Now);
+        Call = std::make_shared<CudaList::Call>(resolve(Moved));
+      }
+      Calls.push_back(Call);
+    });
+  }
+
   /// Loads a library only if some command \p NeedsIt.
   template <typename Loaded>
   std::optional<Loaded> loadFor(const abi::Program &Program,

@@ -6,17 +6,17 @@
 namespace ingot::runtime::cuda {
 
 template <typename Kind>
-static bool hasAny(const std::vector<CudaList::Call> &Calls) {
-  return std::ranges::any_of(Calls, [](const CudaList::Call &Next) {
-    return std::holds_alternative<Kind>(Next);
+static bool hasAny(const CudaList::Calls &Calls) {
+  return std::ranges::any_of(Calls, [](const auto &Next) {
+    return std::holds_alternative<Kind>(*Next);
   });
 }
 
 CudaList::CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
-                   std::vector<Call> Calls)
-    : Cu(Cu), Queue(Queue), Guard(Guard), Calls(std::move(Calls)),
-      NeedsPeers(hasAny<StartCall>(this->Calls)), Replay(Cu.GraphExecDestroy),
-      UsesGraph(hasAny<MarkCall>(this->Calls)) {}
+                   Calls InOrder)
+    : Cu(Cu), Queue(Queue), Guard(Guard), InOrder(std::move(InOrder)),
+      NeedsPeers(hasAny<StartCall>(this->InOrder)), Replay(Cu.GraphExecDestroy),
+      UsesGraph(hasAny<MarkCall>(this->InOrder)) {}
 
 CudaList::~CudaList() {
   Guard.watchQuietly([&] { Cu.StreamSynchronize.cleanUp(Queue); });
@@ -29,7 +29,7 @@ void CudaList::run() {
 }
 
 void CudaList::enqueue() {
-  if (Calls.empty() || !std::exchange(UsesGraph, true))
+  if (!std::exchange(UsesGraph, true))
     return enqueueCalls();
   if (!Replay.get())
     capture();
@@ -37,8 +37,8 @@ void CudaList::enqueue() {
 }
 
 void CudaList::enqueueCalls() {
-  for (Call &Next : Calls)
-    std::visit([&](auto &Work) { Work.enqueue(Queue); }, Next);
+  for (const std::shared_ptr<Call> &Next : InOrder)
+    std::visit([&](auto &Work) { Work.enqueue(Queue); }, *Next);
 }
 
 void CudaList::capture() {

@@ -25,9 +25,9 @@ public:
   using Call =
       std::variant<KernelCall, LibraryCall<GemmCall>, LibraryCall<Convolution>,
                    StartCall, WaitCall, MarkCall>;
+  using Calls = std::vector<std::shared_ptr<Call>>;
 
-  CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
-           std::vector<Call> Calls);
+  CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard, Calls InOrder);
   ~CudaList() override;
 
   void run() override;
@@ -40,7 +40,7 @@ private:
   const Driver &Cu;
   Stream Queue;
   Watchdog &Guard;
-  std::vector<Call> Calls;
+  Calls InOrder;
   bool NeedsPeers;
   Resource<GraphExec> Replay;
   bool UsesGraph;

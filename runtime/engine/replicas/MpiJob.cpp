@@ -164,14 +164,17 @@ public:
       poll();
   }
 
-  void wait() override {
+  void wait(size_t Spared) override {
     for (Stopwatch Idle;;) {
       {
         std::scoped_lock Guard(MpiLock);
         if (poll())
           Idle = {};
-        if (Steps->isIdle())
-          break;
+        if (size_t Running = Steps->running(); Running <= Spared) {
+          if (Running == 0)
+            Busy = false;
+          return;
+        }
       }
       Seconds Waited = Idle.read();
       // A little later than a watcher, which can name the silent replica.
@@ -182,7 +185,6 @@ public:
       rescueIfLost();
       pauseAfter(Waited);
     }
-    Busy = false;
   }
 
   void leave() override {

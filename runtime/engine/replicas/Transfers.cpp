@@ -27,6 +27,7 @@ void Transfers::add(const HostCollective &Work) {
   if (shareBytes(Work) == 0)
     return;
   Queue.push_back(Work);
+  ++Running;
   beginPieces();
 }
 
@@ -108,7 +109,9 @@ static void addParts(const std::byte *From, unsigned Parts, size_t Bytes,
   }
 }
 
-void Transfers::end(Piece &Done) const {
+void Transfers::end(Piece &Done) {
+  if (Done.Offset + Done.Bytes == shareBytes(Done.Work))
+    --Running;
   if (Done.Work.Kind != abi::Collective::ALL_REDUCE)
     Mpi.TypeFree(&Done.Strided);
   if (Done.Work.Kind == abi::Collective::REDUCE_SCATTER)

@@ -26,7 +26,8 @@ public:
   Transfers(const MpiApi &Mpi, MPI_Comm Group, const Place &Here);
 
   void add(const HostCollective &Work);
-  bool isIdle() const { return Queue.empty(); }
+  /// How many have been added and have not ended. They end in order.
+  size_t running() const { return Running; }
   /// Does what can be done without waiting. True if a piece has finished.
   bool advance();
 
@@ -44,7 +45,7 @@ private:
 
   void beginPieces();
   void begin(Piece &Next);
-  void end(Piece &Done) const;
+  void end(Piece &Done);
 
   const MpiApi &Mpi;
   MPI_Comm Group;
@@ -55,6 +56,7 @@ private:
   /// Where in the queue the next piece starts.
   size_t NextWork = 0;
   size_t NextOffset = 0;
+  size_t Running = 0;
 
   /// A ring, indexed by the two counts.
   std::array<Piece, PiecesAtOnce> Pieces;

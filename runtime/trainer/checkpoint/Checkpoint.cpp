@@ -129,6 +129,15 @@ static std::vector<std::string> compareFingerprint(Metadata Now,
   for (const char *Setting : {"clip", "ema"})
     if (Differs(Setting))
       Differences.push_back(fmt::format("'{}' differs", Setting));
+  if (Then.contains("norm_group") && Now.contains("norm_group") &&
+      Differs("norm_group")) {
+    uint64_t Group = std::strtoull(Then["norm_group"].c_str(), nullptr, 16);
+    Differences.push_back(
+        Group == 0 ? "its batch norm took the whole batch; leave norm_group out"
+                   : fmt::format("its batch norm took {0} samples at a time; "
+                                 "resume it with -D norm_group={0}",
+                                 Group));
+  }
   if (!Differs("loss"))
     return Differences;
   Differences.emplace_back("the model computes its loss or state differently");

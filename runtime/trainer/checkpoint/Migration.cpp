@@ -90,7 +90,7 @@ static std::vector<std::string> textsOf(std::string_view Origin) {
       };
       constexpr std::array Neutral{"precision",   "loss_scale", "memory",
                                    "micro_batch", "recompute",  "attention",
-                                   "replicas",    "shard"};
+                                   "replicas",    "shard",      "norm_group"};
       if (!Text.empty() && std::ranges::none_of(Neutral, IsSet))
         Texts.push_back(std::move(Text));
     }
@@ -108,6 +108,19 @@ static bool isSameText(std::string_view Ours, std::string_view Theirs) {
   });
 }
 
+/// Batch norm in 0.1 followed the split of the batch, so such a run goes on
+/// only with a `norm_group`, and any other only without.
+static bool mayNormAlike(const abi::Program &Program, std::string_view Origin) {
+  Json Root = Json::parse(Origin);
+  std::string Text = Root["files"].dump() + Root["definitions"].dump();
+  bool Splits = Text.find("micro_batch") != std::string::npos ||
+                Text.find("replicas") != std::string::npos;
+  return std::ranges::all_of(
+      Program.fingerprint(), [&](const abi::Fingerprint &Part) {
+        return Part.part() != "norm_group" || (Part.hash() != 0) == Splits;
+      });
+}
+
 Metadata recoverModel(const abi::Program &Program, const Checkpoint &Stored) {
   fs::path Path = RunFolder::around(Stored.Path).origin();
   if (!fs::exists(Path))
@@ -120,7 +133,8 @@ Metadata recoverModel(const abi::Program &Program, const Checkpoint &Stored) {
   std::vector<std::string> Texts = textsOf(asText(Origin.Bytes));
   if (Texts.empty())
     return {};
-  if (std::ranges::equal(textsOf(Program.origin()), Texts, isSameText))
+  if (std::ranges::equal(textsOf(Program.origin()), Texts, isSameText) &&
+      mayNormAlike(Program, asText(Origin.Bytes)))
     return describeModel(Program);
   throw Error("checkpoint '{}' may be of a different model: it is from Ingot "
               "0.1, and the text in '{}' is not this executable's\n  resume it "

@@ -84,7 +84,10 @@ void Progress::step(const StepRecord &Record, Clock::time_point Now) {
   if (!Record.Skipped || std::isfinite(Record.Means->Loss)) {
     LossSum += Record.Means->Loss;
     for (size_t I = 0; I < MetricSums.size(); ++I)
-      MetricSums[I] += Record.Means->Metrics[I].Value;
+      if (double Value = Record.Means->Metrics[I].Value; !std::isnan(Value)) {
+        MetricSums[I].first += Value;
+        ++MetricSums[I].second;
+      }
     ++LossCount;
   }
   if (Record.Skipped) {
@@ -107,7 +110,7 @@ void Progress::step(const StepRecord &Record, Clock::time_point Now) {
   LastShown = Now;
   Count = LossCount = 0;
   LossSum = MillisecondSum = 0;
-  std::ranges::fill(MetricSums, 0);
+  std::ranges::fill(MetricSums, std::pair(0.0, uint64_t{0}));
 }
 
 void Progress::saySkipped(Clock::time_point Now) {
@@ -137,13 +140,15 @@ void Progress::addMetrics(const Scores &Means) {
   size_t Room = OnTerminal ? terminalWidth(Descriptor) : SIZE_MAX;
   MetricsWidth = 0;
   for (size_t I = 0; I < MetricSums.size(); ++I) {
+    if (MetricSums[I].second == 0)
+      continue;
     const std::string &Name = Means.Metrics[I].Name;
     size_t Width = Name.size() + std::string_view("   0.1234").size();
     if (UsualStatusWidth + MetricsWidth + Width + ShortBar > Room)
       return;
     MetricsWidth += Width;
     fmt::format_to(std::back_inserter(Status), "  {} {:#.4g}", Name,
-                   meanOf(MetricSums[I], LossCount));
+                   meanOf(MetricSums[I].first, MetricSums[I].second));
   }
 }
 
@@ -192,7 +197,9 @@ void Progress::validation(uint64_t Step, const Scores &Means, bool IsBest) {
   std::string Text = fmt::format("step {}/{}  validation  loss {:#.4g}", Step,
                                  Steps, Means.Loss);
   for (const Metric &Next : Means.Metrics)
-    Text += fmt::format("  {} {:#.4g}", Next.Name, Next.Value);
+    Text += std::isnan(Next.Value)
+                ? fmt::format("  {} none", Next.Name)
+                : fmt::format("  {} {:#.4g}", Next.Name, Next.Value);
   say(IsBest ? Text + "  (best)" : Text);
 }
 

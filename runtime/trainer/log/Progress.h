@@ -68,7 +68,8 @@ private:
   uint64_t Count = 0;
   uint64_t LossCount = 0;
   double LossSum = 0;
-  std::vector<double> MetricSums;
+  /// Each with the number of steps in which it had a value.
+  std::vector<std::pair<double, uint64_t>> MetricSums;
   double MillisecondSum = 0;
 
   std::string Status;

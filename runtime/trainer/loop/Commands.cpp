@@ -156,6 +156,7 @@ std::string evaluate(Executor &Exec, const ModelSettings &Model) {
   Readers Source(Program, Values, Stored.Notes);
   Dataset Set = loadValidation(Program, Source);
   checkSameSamples(Exec.job(), Set, "validation");
+  checkScorable(Program, Set.Size);
   if (Model.Loading.Weights.empty())
     note("scoring freshly initialized weights; give trained ones with "
          "--weights");

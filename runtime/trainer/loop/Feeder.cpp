@@ -29,13 +29,15 @@ Feeder::Feeder(Executor &Exec, const Options &Values, uint64_t Seed,
   const abi::Program &Program = Exec.program();
   for (const abi::Mean &Mean : Program.means())
     Totals.push_back(
-        {&Mean, &Model.report(Mean.sum()), &Model.report(Mean.count())});
+        {&Mean, &Model.report(Mean.sum()), &Model.report(Mean.count()),
+         Formula(Mean.training(), Model), Formula(Mean.validation(), Model)});
   for (const std::string &Name : metricNames(Program))
     Means.Metrics.push_back({Name});
   for (const abi::Tensor &Tensor : Program.tensors())
     if (Tensor.role() == abi::ROLE_INPUT &&
         (Tensor.slice().arena() != abi::INPUT || Tensor.shape().empty() ||
-         std::cmp_not_equal(Tensor.shape(0), ShareSize)))
+         std::cmp_less(Tensor.shape(0),
+                       Program.has_whole_batches() ? BatchSize : ShareSize)))
       throw Error("invalid program: input '{}' is not one batch",
                   Tensor.name());
   Values.upload(Exec);
@@ -47,10 +49,6 @@ Feeder::Feeder(Executor &Exec, const Options &Values, uint64_t Seed,
   };
   Initialize(Exec.program().init_model(), /*OfModel=*/true);
   Initialize(Exec.program().init_optimizer(), /*OfModel=*/false);
-}
-
-Stream Feeder::streamOf(uint64_t Limit) const {
-  return {Seed, BatchSize, ShareStart, ShareSize, Limit};
 }
 
 const std::byte *Feeder::stageBatch(Prefetcher &From, uint64_t First,
@@ -77,6 +75,7 @@ const Feeder::Flight &Feeder::finishBatch() {
   for (Total &Next : Totals) {
     Next.Sum += Model.read<float>(*Next.SumReport);
     Next.Count += Model.read<int64_t>(*Next.CountReport);
+    formulaOf(Next).add(Oldest.Count);
   }
   return Oldest;
 }
@@ -86,12 +85,13 @@ const Scores &Feeder::takeMeans(uint64_t SampleCount) {
   Means.Samples = SampleCount;
   auto NextMetric = Means.Metrics.begin();
   for (Total &Next : Totals) {
-    double Mean =
-        Next.Count == 0 ? 0 : Next.Sum / static_cast<double>(Next.Count);
-    if (Next.Mean->name().empty())
-      Means.Loss += Mean;
-    else
+    double Mean = Next.Sum / static_cast<double>(Next.Count);
+    if (!formulaOf(Next).isEmpty())
+      Mean = formulaOf(Next).finish(SampleCount);
+    if (!Next.Mean->name().empty())
       (NextMetric++)->Value = Mean;
+    else if (Next.Count != 0)
+      Means.Loss += Mean;
     Next.Sum = 0;
     Next.Count = 0;
   }
@@ -100,10 +100,12 @@ const Scores &Feeder::takeMeans(uint64_t SampleCount) {
 
 void Feeder::stageStep(const Dataset &Set, uint64_t Batches,
                        Clock::time_point Start) {
+  Validating = false;
   Staged = {&Set, Batches * BatchSize, BatchSize, Start};
   if (!Training) {
     Training.emplace(
-        Set, streamOf(std::min(Steps, UINT64_MAX / BatchSize) * BatchSize));
+        Set, Stream{Seed, BatchSize, ShareStart, ShareSize,
+                    std::min(Steps, UINT64_MAX / BatchSize) * BatchSize});
     Training->keepReads(KeptReads);
   }
   StagedAt = Clock::now();
@@ -157,16 +159,32 @@ StepRecord Feeder::finishStep() {
           .Skipped = Skipped && Model.read<int32_t>(*Skipped) != 0};
 }
 
-const abi::CommandList &Feeder::evaluationFor(uint64_t Remaining) const {
+/// The largest list that \p Remaining samples fill, or else the smallest.
+static const abi::CommandList &evaluationFor(const abi::Program &Program,
+                                             uint64_t Remaining) {
   const abi::CommandList *Choice = nullptr;
-  for (const abi::CommandList &List : Exec.program().evaluate()) {
+  for (const abi::CommandList &List : Program.evaluate()) {
     Choice = &List;
     if (List.rows() <= Remaining)
       break;
   }
-  if (!Choice || Choice->rows() == 0 || Choice->rows() > ShareSize)
+  uint64_t Most = Program.recipe().batch() /
+                  (Program.has_whole_batches() ? 1 : replicaCount(Program));
+  if (!Choice || Choice->rows() == 0 || Choice->rows() > Most)
     throw Error("invalid program: it has no list to evaluate a batch with");
   return *Choice;
+}
+
+void checkScorable(const abi::Program &Program, uint64_t Samples) {
+  uint64_t Last = Samples % Program.recipe().batch();
+  for (uint64_t Left = Program.has_whole_batches() ? Last : 0; Left != 0;) {
+    uint64_t Rows = evaluationFor(Program, Left).rows();
+    if (Rows > Left)
+      throw Error(
+          "the last {} of the {} validation samples cannot be scored\n  {}",
+          Last, Samples, Program.whole_batches());
+    Left -= Rows;
+  }
 }
 
 /// A sum, so that neither the order of samples nor that of inputs counts.
@@ -186,13 +204,12 @@ static uint64_t hashSamples(const Dataset &Set, const std::byte *Inputs,
 
 // A sample keeps the batch number and the row that training would give it, so
 // its random numbers do not depend on who scores it, or with which list.
-void Feeder::queueEvaluation(Prefetcher &From, uint64_t Start) {
+void Feeder::queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End) {
   const Dataset &Set = From.set();
-  uint64_t End = std::min(Start + ShareStart + ShareSize, Set.Size);
-  for (uint64_t First = Start + ShareStart; First < End;) {
+  while (First < End) {
     if (!hasRoom())
       finishEvaluation();
-    const abi::CommandList &List = evaluationFor(End - First);
+    const abi::CommandList &List = evaluationFor(Exec.program(), End - First);
     uint64_t Real = std::min(List.rows(), End - First);
     const std::byte *Inputs = stageBatch(From, First, Real, List.rows());
     if (!Inputs)
@@ -214,27 +231,32 @@ void Feeder::sumTotalsOverReplicas() {
   std::vector<uint64_t> Hashes = Exec.job().gather(SampleHash);
   SampleHash = std::reduce(Hashes.begin(), Hashes.end());
   for (Total &Next : Totals) {
-    std::vector<Total> All = Exec.job().gather(Next);
-    Next.Sum = 0;
-    Next.Count = 0;
-    for (const Total &Part : All) {
-      Next.Sum += Part.Sum;
-      Next.Count += Part.Count;
-    }
+    std::vector<double> Sums = Exec.job().gather(Next.Sum);
+    std::vector<int64_t> Counts = Exec.job().gather(Next.Count);
+    Next.Sum = std::accumulate(Sums.begin(), Sums.end(), 0.0);
+    Next.Count = std::reduce(Counts.begin(), Counts.end());
+    Next.OfSet.merge(Exec.job());
   }
 }
 
 const Scores *Feeder::validate(const Dataset &Set, const Referee &GoesOn) {
   TraceRange Range("validation");
   assert(Model.isIdle() && "a step is in flight");
-  Prefetcher From(Set, streamOf(Set.Size));
+  // The replicas share each batch or, if its samples must be together, take
+  // turns.
+  uint64_t Replicas = replicaCount(Exec.program());
+  uint64_t Share = Exec.program().has_whole_batches() ? BatchSize : ShareSize;
+  uint64_t Round = Replicas * Share, Own = Exec.job().place().Rank * Share;
+  Prefetcher From(Set, {Seed, Round, Own, Share, Set.Size});
   SampleHash = 0;
+  Validating = true;
   // One more round than there are batches waits for those in flight.
-  for (uint64_t Start = 0; Start < Set.Size + BatchSize; Start += BatchSize) {
+  for (uint64_t Start = 0; Start < Set.Size + Round; Start += Round) {
     bool IsLast = Start >= Set.Size;
     std::string Failure;
     try {
-      queueEvaluation(From, Start);
+      queueEvaluation(From, Start + Own,
+                      std::min(Start + Own + Share, Set.Size));
       while (IsLast && !Model.isIdle())
         finishEvaluation();
     } catch (const BadData &Bad) {

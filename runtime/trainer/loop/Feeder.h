@@ -9,6 +9,7 @@
 #include "runtime/support/Error.h"
 #include "runtime/trainer/checkpoint/Weights.h"
 #include "runtime/trainer/log/Scores.h"
+#include "runtime/trainer/loop/Formula.h"
 #include "runtime/trainer/options/Options.h"
 
 #include <chrono>
@@ -30,6 +31,9 @@ class BadData : public Error {
 public:
   using Error::Error;
 };
+
+/// Throws if the program cannot score a validation set of that many samples.
+void checkScorable(const abi::Program &Program, uint64_t Samples);
 
 /// Runs the steps of training and of validation on the samples of a set.
 class Feeder {
@@ -97,6 +101,7 @@ private:
     const abi::Mean *Mean;
     const abi::Tensor *SumReport;
     const abi::Tensor *CountReport;
+    Formula OfStep, OfSet;
     double Sum = 0;
     int64_t Count = 0;
   };
@@ -106,15 +111,14 @@ private:
   /// a stop signal has cut that short.
   const std::byte *stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
                               uint64_t Filled);
-  Stream streamOf(uint64_t Limit) const;
   void remember(const Flight &Batch);
-  /// Queues this replica's samples of the batch at position \p Start.
-  void queueEvaluation(Prefetcher &From, uint64_t Start);
+  /// Queues the samples from position \p First up to \p End.
+  void queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End);
   void finishEvaluation();
   void sumTotalsOverReplicas();
   /// Fetches the reports of the oldest batch, and adds them to the totals.
   const Flight &finishBatch();
-  const abi::CommandList &evaluationFor(uint64_t Remaining) const;
+  Formula &formulaOf(Total &Own) { return Validating ? Own.OfSet : Own.OfStep; }
   /// Turns the totals into Means, and resets them.
   const Scores &takeMeans(uint64_t SampleCount);
 
@@ -136,6 +140,7 @@ private:
 
   std::vector<Total> Totals;
   Scores Means;
+  bool Validating = false;
   uint64_t SampleHash = 0;
   std::optional<Prefetcher> Training;
   size_t KeptReads = 0;

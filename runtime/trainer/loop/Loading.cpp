@@ -1,6 +1,7 @@
 #include "runtime/trainer/loop/Loading.h"
 
 #include "runtime/engine/core/Program.h"
+#include "runtime/trainer/loop/Feeder.h"
 #include "runtime/trainer/loop/Plan.h"
 #include "runtime/trainer/replicas/Agreement.h"
 
@@ -51,8 +52,10 @@ void RunStart::loadData(Executor &Exec, bool MayRelearn) {
   Data = loadSplits(Exec.program(), Source.emplace(Exec.program(), Values,
                                                    Stored.Notes, MayRelearn));
   checkSameSamples(Exec.job(), Data.Training, "training");
-  if (Data.Validation)
-    checkSameSamples(Exec.job(), *Data.Validation, "validation");
+  if (!Data.Validation)
+    return;
+  checkSameSamples(Exec.job(), *Data.Validation, "validation");
+  checkScorable(Exec.program(), Data.Validation->Size);
 }
 
 void RunStart::begin(Executor &Exec, const ModelSettings &Model,

@@ -39,7 +39,8 @@ static std::string explainFailure(Executor &Exec, unsigned Threads,
         Input.slice().bytes() / sizeOf(toDataType(Input.type())) / Rows;
     uint64_t Sample =
         Set.sampleAt(Facts.Seed, Facts.Batches * Facts.BatchSize +
-                                     Own.Rank * Rows + Position / RowSize);
+                                     Own.Rank * Facts.BatchSize / Own.Size +
+                                     Position / RowSize);
     for (const Column &Each : Set.Columns)
       if (Each.input().name() == Input.name())
         return Each.describe(Sample) + " (counting from 0)";

@@ -11,33 +11,29 @@ Replay::Replay(Executor &Exec, const abi::Image &Image, unsigned Threads)
   if (!Probes.ParseFromArray(Image.Program,
                              static_cast<int>(Image.ProgramBytes)))
     throw Error("invalid program: its probes cannot be read");
-  for (const abi::Command &Command : Exec.program().train().commands())
-    addEvents(Command);
-  if (KernelsTaken != Probes.kernels_size())
+  for (const abi::Command &Whole : Exec.program().train().commands())
+    unroll(Whole, std::bind_front(&Replay::addEvent, this));
+  if (std::cmp_not_equal(Numbers.size(), Probes.kernels_size()))
     throw Error("invalid program: it has more probes than kernels");
 }
 
-void Replay::addEvents(const abi::Command &Command) {
+void Replay::addEvent(const abi::Command &Command, Turns Now) {
   if (Command.has_wait())
     return;
-  if (Command.has_repeat()) {
-    size_t First = Events.size();
-    for (const abi::Command &Inner : Command.repeat().commands())
-      addEvents(Inner);
-    std::vector<Event> Turn(Events.begin() + First, Events.end());
-    for (uint64_t Done = 1; Done < Command.repeat().times(); ++Done)
-      Events.insert(Events.end(), Turn.begin(), Turn.end());
-    return;
-  }
   abi::CommandList Alone;
-  *Alone.add_commands() = Command;
-  const abi::ProbedKernel *Kernel = nullptr;
-  if (Command.has_collective())
+  moveTo(*Alone.add_commands() = Command, Now);
+  abi::ProbedKernel *Kernel = nullptr;
+  if (Command.has_collective()) {
     Alone.add_commands()->mutable_wait();
-  else if (KernelsTaken < Probes.kernels_size())
-    Kernel = &Probes.kernels(KernelsTaken++);
-  else
-    throw Error("invalid program: it has more kernels than probes");
+  } else {
+    int Number = Numbers.try_emplace(&Command, Numbers.size()).first->second;
+    if (Number >= Probes.kernels_size())
+      throw Error("invalid program: it has more kernels than probes");
+    Kernel = &Kernels.emplace_back(Probes.kernels(Number));
+    for (abi::ProbedValue &Value : *Kernel->mutable_values())
+      if (Value.has_stored())
+        moveTo(*Value.mutable_stored(), Now);
+  }
   Lists.push_back(Exec.device().prepare(Alone));
   Events.push_back({&Command, Kernel, Lists.back().get()});
 }

@@ -7,8 +7,11 @@
 #include "runtime/abi/Kernel.h"
 #include "runtime/abi/Probes.h"
 #include "runtime/engine/core/Executor.h"
+#include "runtime/engine/core/Unrolling.h"
 #include "runtime/trainer/probe/Range.h"
 
+#include <deque>
+#include <map>
 #include <vector>
 
 namespace ingot::runtime {
@@ -27,7 +30,7 @@ public:
   /// \p Image is the one of abi::ProbesSymbol.
   Replay(Executor &Exec, const abi::Image &Image, unsigned Threads);
 
-  /// In order, with each Repeat unrolled.
+  /// In order, with each loop unrolled.
   const std::vector<Event> &events() const { return Events; }
   const abi::Probes &probes() const { return Probes; }
 
@@ -36,7 +39,7 @@ public:
   std::vector<Range> run(const Event &Next, bool Within);
 
 private:
-  void addEvents(const abi::Command &Command);
+  void addEvent(const abi::Command &Command, Turns Now);
   void runProbe(const abi::ProbedKernel &Kernel, std::vector<Range> &Ranges);
 
   Executor &Exec;
@@ -45,7 +48,9 @@ private:
   abi::Probes Probes;
   std::vector<std::unique_ptr<PreparedList>> Lists;
   std::vector<Event> Events;
-  int KernelsTaken = 0;
+  /// The number of each command's probe, and the probes as each turn has them.
+  std::map<const abi::Command *, int> Numbers;
+  std::deque<abi::ProbedKernel> Kernels;
 };
 
 } // namespace ingot::runtime

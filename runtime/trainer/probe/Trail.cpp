@@ -113,7 +113,7 @@ static const abi::Tensor *findGiven(const abi::Program &Program,
                                     const abi::ProbedValue &Value) {
   if (Value.op().empty())
     for (const abi::Tensor &Tensor : Program.tensors())
-      if (Tensor.role() != abi::ROLE_CARRIED &&
+      if (Tensor.role() != abi::ROLE_SCRATCH &&
           Tensor.role() != abi::ROLE_REPORT &&
           Wanted::overlap(Tensor.slice(), Value.stored()))
         return &Tensor;

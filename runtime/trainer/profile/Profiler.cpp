@@ -1,6 +1,5 @@
 #include "runtime/trainer/profile/Profiler.h"
 
-#include "runtime/engine/core/Segments.h"
 #include "runtime/trainer/profile/ChromeTrace.h"
 #include "runtime/trainer/profile/Summary.h"
 
@@ -41,7 +40,7 @@ Profiler::Profiler(Executor &Exec, const Dataset &Training)
   for (uint32_t Marks = 0; Variants.size() < Count;) {
     Timeline Layout(Exec.program().train(), Marks, Variants.empty());
     Marks += Layout.marks();
-    std::unique_ptr<PreparedList> List = prepareSegments(Dev, Layout.list());
+    std::unique_ptr<PreparedList> List = Dev.prepare(Layout.list());
     Variants.push_back({std::move(Layout), std::move(List)});
   }
   StretchSums.resize(Variants.front().Layout.stretches().size());

@@ -33,16 +33,14 @@ void Timeline::closeCommands(CommandRun &Out) {
     close(Out, Stretch::Commands);
 }
 
-void Timeline::add(const abi::Command &Next, CommandRun &Out) {
-  if (Next.has_repeat() && Detailed) {
-    abi::Repeat &Loop = *Out.Add()->mutable_repeat();
-    Loop.set_times(Next.repeat().times());
+void Timeline::add(const abi::Command &Next, CommandRun &Out, uint64_t Times) {
+  if (Next.has_loop() && Detailed) {
+    abi::Loop &Loop = *Out.Add()->mutable_loop();
+    Loop.set_times(Next.loop().times());
     CommandRun &Body = *Loop.mutable_commands();
     close(Body, Stretch::EarlierRuns);
-    for (const abi::Command &Inner : Next.repeat().commands()) {
-      *Body.Add() = Inner;
-      close(Body, Stretch::Command, &Inner, Loop.times());
-    }
+    for (const abi::Command &Inner : Next.loop().commands())
+      add(Inner, Body, Times * Loop.times());
     return;
   }
   if (Next.has_collective() || Next.has_wait())
@@ -54,7 +52,7 @@ void Timeline::add(const abi::Command &Next, CommandRun &Out) {
   else if (Next.has_wait())
     close(Out, Stretch::Wait);
   else if (Detailed)
-    close(Out, Stretch::Command, &Next);
+    close(Out, Stretch::Command, &Next, Times);
   else
     Open = true;
 }

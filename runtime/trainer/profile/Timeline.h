@@ -15,7 +15,7 @@ struct Stretch {
   enum Kind : uint8_t {
     Command,     ///< One launch, gemm or convolution.
     Commands,    ///< Any number of those.
-    EarlierRuns, ///< Of a Repeat, whose marks keep only its last turn.
+    EarlierRuns, ///< Of a Loop, whose marks keep only its last turn.
     Wait,
     Collective, ///< Beside the others, from when it is asked for.
   };
@@ -51,7 +51,7 @@ private:
   void close(CommandRun &Out, Stretch::Kind What,
              const abi::Command *Source = nullptr, uint64_t Times = 1);
   void closeCommands(CommandRun &Out);
-  void add(const abi::Command &Next, CommandRun &Out);
+  void add(const abi::Command &Next, CommandRun &Out, uint64_t Times = 1);
 
   uint32_t FirstMark;
   bool Detailed;

@@ -82,7 +82,9 @@ def count_alive(*case):
                 slices = r"temporary \d+ \+ (\d+) holds (\d+)"
                 made = {s for _, _, out, _ in launches[:turn] for s in re.findall(slices, out)}
                 read = {s for _, reads, _, _ in launches[turn:] for s in re.findall(slices, reads)}
-                return sum(int(size) for size, _ in made & read)
+                # What a loop carries is the gradients' sums.
+                sums = re.findall(slices, "".join(re.findall(r"exec.loop .*", commands)))
+                return sum(int(size) for size, _ in (made & read) - set(sums))
     sys.exit("there is no backward pass")
 
 

@@ -1,16 +1,16 @@
 // RUN: ingot-opt %s --split-input-file --ingot-chunk-loss=bytes=64 --remarks-filter='.*' --verify-diagnostics=only-expected | FileCheck %s
 
-// What leaves the chunks is summed or concatenated.
+// The odd rows come first, and a loop has the rest. What leaves the chunks is summed or concatenated.
 // CHECK-LABEL: module @unequal
 // CHECK-NOT: tensor<5x8xf32>
-// CHECK: nn.cross_entropy {{.*}}(tensor<3x8xf32>, tensor<3xi32>)
-// CHECK: %[[FIRST:.*]] = nn.matmul {{.*}}(tensor<2x3xf32>, tensor<3x8xf32>)
 // CHECK: nn.cross_entropy {{.*}}(tensor<2x8xf32>, tensor<2xi32>)
-// CHECK: %[[SECOND:.*]] = nn.matmul {{.*}}(tensor<2x2xf32>, tensor<2x8xf32>) -> tensor<2x8xf32>
-// CHECK-NEXT: %[[SUM:.*]] = nn.add %[[FIRST]], %[[SECOND]]
+// CHECK: %[[FIRST:.*]] = nn.matmul {{.*}}(tensor<2x2xf32>, tensor<2x8xf32>) -> tensor<2x8xf32>
+// CHECK: %[[REST:.*]]:2 = nn.loop 1 lean carried(%[[FIRST]])
+// CHECK: nn.cross_entropy {{.*}}(tensor<3x8xf32>, tensor<3xi32>)
+// CHECK: nn.matmul {{.*}}(tensor<2x3xf32>, tensor<3x8xf32>)
 // CHECK: %[[LOSSES:.*]] = nn.concat
 // CHECK: nn.write @losses = %[[LOSSES]]
-// CHECK: nn.write @w = %[[SUM]]
+// CHECK: nn.write @w = %[[REST]]#0
 module @unequal {
   nn.global input @x : tensor<5x2xf32>
   nn.global input @y : tensor<5xi32>

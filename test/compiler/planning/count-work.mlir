@@ -17,7 +17,7 @@
 // SHARES: exec.launch @matmul
 // SHARES-SAME: fused<array<f64: 8.000000e+03, 0.000000e+00>>[fused<"update">["m":2:1]]
 // SHARES-SAME: fused<array<f64: 4.800000e+02, 1.280000e+02>>[fused<"update">["m":1:1]]
-exec.commands train times 3 {
+exec.commands train {
   exec.launch @matmul reads [#a, #b] writes [#c] updates [] loc(fused<[#first, #second]>[#first])
   exec.launch @neg reads [#c] writes [#d] updates []
 }

@@ -61,8 +61,8 @@ module @swap {
 // CHECK: nn.fusion map
 module @sums {
   nn.global parameter @w : tensor<4x4xf32>
-  nn.global carried @sum : tensor<4x4xf32>
-  nn.global carried @square : tensor<4x4xf32>
+  nn.global state @sum : tensor<4x4xf32>
+  nn.global state @square : tensor<4x4xf32>
   nn.entry train {
     %w = nn.read @w : tensor<4x4xf32>
     %sum = nn.read @sum : tensor<4x4xf32>

@@ -5,8 +5,8 @@
 // CHECK-NEXT: nn.read @a
 // CHECK-NEXT: nn.add %{{.*}}, %[[FIRST]]
 // CHECK-NEXT: nn.matmul
-nn.global carried @a : tensor<4x4xf32>
-nn.global carried @b : tensor<4x8xf32>
+nn.global state @a : tensor<4x4xf32>
+nn.global state @b : tensor<4x8xf32>
 nn.entry train {
   %b = nn.read @b : tensor<4x8xf32>
   %c = nn.constant dense<1.0> : tensor<8x4xf32>
@@ -28,7 +28,7 @@ nn.entry train {
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<8x2xf32>
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<2x2xf32>
 // CHECK-NEXT: nn.matmul {{.*}} -> tensor<2x8xf32>
-nn.global carried @a : tensor<8x8xf32>
+nn.global state @a : tensor<8x8xf32>
 nn.entry train {
   %tall = nn.constant dense<1.0> : tensor<8x2xf32>
   %wide = nn.constant dense<1.0> : tensor<2x8xf32>

@@ -102,10 +102,10 @@ exec.commands train {
 exec.arena persistent 64
 func.func private @k()
 exec.commands train {
-  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+  %token = exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0> reads [] writes []
   // expected-error@+1 {{which is not there}}
   exec.launch @k reads [#exec.slice<persistent 16 + 16 holds 0>] writes [] updates []
-  exec.wait
+  exec.wait %token
 }
 
 // -----
@@ -114,20 +114,20 @@ exec.commands train {
 exec.arena persistent 64
 func.func private @k()
 exec.commands train {
-  exec.start all_gather f32 <persistent 0 + 16 holds 0> to <persistent 32 + 32 holds 0>
+  %token = exec.start all_gather f32 <persistent 0 + 16 holds 0> to <persistent 32 + 32 holds 0> reads [] writes []
   // expected-error@+1 {{which is not its own}}
   exec.launch @k reads [] writes [#exec.slice<persistent 0 + 16 holds 1>] updates []
-  exec.wait
+  exec.wait %token
 }
 
 // -----
 
 exec.arena persistent 64
 exec.commands train {
-  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+  %token = exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0> reads [] writes []
   // expected-error@+1 {{exchanges memory that is not its own}}
-  exec.start all_reduce f32 <persistent 16 + 32 holds 0> to <persistent 16 + 32 holds 0>
-  exec.wait
+  %other = exec.start all_reduce f32 <persistent 16 + 32 holds 0> to <persistent 16 + 32 holds 0> reads [] writes []
+  exec.wait %token
 }
 
 // -----
@@ -135,5 +135,43 @@ exec.commands train {
 exec.arena persistent 64
 // expected-error@+1 {{ends with a collective in flight}}
 exec.commands train {
-  exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0>
+  %token = exec.start all_reduce f32 <persistent 0 + 32 holds 0> to <persistent 0 + 32 holds 0> reads [] writes []
+}
+
+// -----
+
+// A turn spoils what the next one reads.
+exec.arena temporary 64
+func.func private @k()
+exec.commands train {
+  exec.launch @k reads [] writes [#exec.slice<temporary 0 + 16 holds 1>] updates []
+  exec.loop 2 carried [] next [] {
+    // expected-error@+1 {{which is not there}}
+    exec.launch @k reads [#exec.slice<temporary 0 + 16 holds 1>] writes [#exec.slice<temporary 16 + 16 holds 2>] updates []
+    exec.launch @k reads [] writes [#exec.slice<temporary 0 + 16 holds 3>] updates []
+  }
+}
+
+// -----
+
+// The last turn writes past the arena.
+exec.arena temporary 64
+func.func private @k()
+exec.commands train {
+  exec.loop 5 carried [] next [] {
+    // expected-error@+1 {{which is not its own}}
+    exec.launch @k reads [] writes [#exec.slice<temporary 0 + 16 holds 1 steps 16>] updates []
+  }
+}
+
+// -----
+
+// No turn computes the next value.
+exec.arena temporary 64
+func.func private @k()
+exec.commands train {
+  exec.launch @k reads [] writes [#exec.slice<temporary 0 + 16 holds 1>] updates []
+  // expected-error@+1 {{which is not there}}
+  exec.loop 2 carried [#exec.slice<temporary 0 + 16 holds 1>] next [#exec.slice<temporary 0 + 16 holds 2>] {
+  }
 }

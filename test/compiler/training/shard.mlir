@@ -1,24 +1,15 @@
 // RUN: ingot-opt %s --ingot-shard --remarks-filter='.*' --verify-diagnostics | FileCheck %s
-// RUN: ingot-opt %s --ingot-shard --ingot-stage-collectives | FileCheck %s --check-prefix=STAGED --implicit-check-not=nn.collective
 
 // CHECK: nn.global optimizer @optimizer$m : tensor<342xf32> of tensor<32x32xf32>
 // CHECK: %[[SHARE:.*]] = nn.collective reduce_scatter {{.*}} -> tensor<342xf32>
 // The norm leaves the padding out.
 // CHECK: nn.select
 // CHECK-NEXT: %[[OWN:.*]] = nn.reduce sum {{.*}}(tensor<342xf32>)
-// CHECK-NEXT: nn.collective all_reduce %[[OWN]]
+// What needs no norm does not wait for it.
 // CHECK: nn.write @optimizer$m = %{{.*}} : tensor<342xf32>
+// CHECK-NEXT: nn.collective all_reduce %[[OWN]]
 // CHECK: %[[WHOLE:.*]] = nn.collective all_gather {{.*}} -> tensor<32x32xf32>
 // CHECK-NEXT: nn.write @w = %[[WHOLE]] : tensor
-
-// The new share of the weight takes the place of the gradient's.
-// STAGED: nn.grad
-// STAGED: nn.exchange reduce_scatter @{{.*}} -> @[[SHARE:.*]]
-// STAGED: nn.entry train
-// STAGED: nn.exchange all_reduce
-// STAGED: nn.entry train
-// STAGED: nn.write @[[SHARE]]
-// STAGED: nn.exchange all_gather @[[SHARE]] -> @w
 exec.settings {replicas = 3, shard}
 nn.global parameter @w : tensor<32x32xf32>
 nn.global optimizer @optimizer$m : tensor<32x32xf32>

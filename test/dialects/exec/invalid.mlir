@@ -65,9 +65,10 @@ exec.tensor parameter "w" sharded at <persistent 0 + 4 holds 0> : tensor<2xf32>
 
 // -----
 
-// expected-error@+1 {{must run at least once}}
-exec.commands train times 0 {
-  exec.wait
+exec.commands train {
+  // expected-error@+1 {{needs a turn}}
+  exec.loop 0 carried [] next [] {
+  }
 }
 
 // -----
@@ -200,12 +201,12 @@ exec.commands train {
 
 exec.commands train {
   // expected-error@+1 {{all-reduces only in place}}
-  exec.start all_reduce f32 <persistent 0 + 16 holds 0> to <persistent 16 + 16 holds 0>
+  %0 = exec.start all_reduce f32 <persistent 0 + 16 holds 0> to <persistent 16 + 16 holds 0> reads [] writes []
 }
 
 // -----
 
 exec.commands train {
   // expected-error@+1 {{sums only f32 and i64}}
-  exec.start all_reduce f16 <persistent 0 + 16 holds 0> to <persistent 0 + 16 holds 0>
+  %0 = exec.start all_reduce f16 <persistent 0 + 16 holds 0> to <persistent 0 + 16 holds 0> reads [] writes []
 }

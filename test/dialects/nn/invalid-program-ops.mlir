@@ -77,9 +77,39 @@ nn.entry train {
 // -----
 
 func.func @merges(%x: tensor<f32>) {
-  // expected-error@+1 {{needs one of sum, mean, same and fault for each yielded value}}
+  // expected-error@+1 {{needs one of sum, same and fault for each yielded value}}
   %0 = nn.grad() seeds() parts 2 merges ["product"] {
     nn.yield %x : tensor<f32>
   } : () -> tensor<f32>
   return
+}
+
+// -----
+
+nn.entry train {
+  %x = nn.constant dense<0.0> : tensor<4x2xf32>
+  %0 = nn.loop 3 sliced(%x) {
+    // expected-error@+1 {{does not match the loop's}}
+    %1 = nn.read @sliced$0 : tensor<2xf32>
+    nn.write @stacked$0 = %1 : tensor<2xf32>
+  } : (tensor<4x2xf32>) -> tensor<3x2xf32>
+}
+
+// -----
+
+nn.entry train {
+  %x = nn.constant dense<0.0> : tensor<2xf32>
+  %0 = nn.loop 3 carried(%x) {
+    // expected-error@+1 {{names no variable that it may use so}}
+    %1 = nn.read @fixed$0 : tensor<2xf32>
+    nn.write @carried$0 = %1 : tensor<2xf32>
+  } : (tensor<2xf32>) -> tensor<2xf32>
+}
+
+// -----
+
+nn.entry train {
+  %x = nn.constant dense<0.0> : tensor<2xf32>
+  // expected-error@+1 {{needs one wait, in its own block}}
+  %0 = nn.start all_reduce %x : tensor<2xf32>
 }

@@ -6,7 +6,7 @@
 // CHECK-SAME: bias = #exec.slice<persistent 64 + 16 holds 0>
 // CHECK-SAME: lhs = #exec.slice<persistent 32 + 32 holds 0>
 // CHECK-SAME: result = [[RESULT:#exec.slice<[^>]*>]]
-// CHECK-SAME: workspace = #exec.slice<temporary 0 + 1024 holds 2>
+// CHECK-SAME: workspace = #exec.slice<temporary 0 + 1024 holds 1>
 // CHECK-NEXT: exec.launch @[[FALLBACK:[a-z_0-9]*]] reads {{\[}}[[RESULT]], {{.*}} updates {{\[}}[[RESULT]]]
 // CHECK: nn.routine map @[[FALLBACK]] overwrites [0]
 // CHECK: nn.add

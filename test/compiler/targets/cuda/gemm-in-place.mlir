@@ -5,7 +5,7 @@
 // CHECK: exec.gemm bf16 to f32 [1, 2, 4, 4] then none
 // CHECK-SAME: addend = #exec.slice<persistent 0 + 32 holds 0>
 // CHECK-SAME: lhs = #exec.slice<persistent {{[0-9]+}} + 16 holds 0>
-// CHECK-SAME: result = #exec.slice<persistent 0 + 32 holds 1>
+// CHECK-SAME: result = #exec.slice<persistent 0 + 32 holds 2>
 // CHECK-SAME: workspace = #exec.slice<temporary 0 + 1024
 nn.global state @sum : tensor<1x2x4xf32>
 nn.global frozen @w : tensor<4x4xbf16>

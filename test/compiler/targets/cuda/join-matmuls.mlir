@@ -1,5 +1,5 @@
 // RUN: ingot-opt %s --ingot-join-matmuls | FileCheck %s
-// RUN: sed 's/nn.entry train/& times 2/' %s | ingot-opt --ingot-join-matmuls \
+// RUN: sed 's/^nn.entry train/exec.settings {replicas = 2}\n&/' %s | ingot-opt --ingot-join-matmuls \
 // RUN:   | FileCheck %s --check-prefix=APART
 
 !x = tensor<4x16xf32>
