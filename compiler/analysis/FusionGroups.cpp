@@ -17,6 +17,8 @@ using namespace ingot::nn;
 
 /// Larger kernels gain nothing and compile slowly.
 static constexpr size_t MostOpsInGroup = 256;
+/// The latest groups that a root tries even if it shares nothing with them.
+static constexpr size_t MostStrangers = 8;
 
 static int64_t countOf(ReductionSpace Space) {
   return Space.Outer * Space.Reduced * Space.Inner;
@@ -186,6 +188,12 @@ SmallVector<unsigned> Grouper::findCandidates(const Bundle &New) const {
   }
   if (LastScalarGroup)
     Siblings.push_back(*LastScalarGroup);
+  // A turn of a recurrence is short, so each launch counts.
+  if (auto Loop = dyn_cast<LoopOp>(Entry.getParentOp());
+      Loop && !Loop.getLean())
+    for (size_t Id = Groups.size();
+         Id > FirstOpen && Groups.size() - Id < MostStrangers;)
+      Siblings.push_back(--Id);
   llvm::sort(Producers, std::greater());
   llvm::sort(Siblings, std::greater());
   llvm::SmallSetVector<unsigned, 8> Candidates(llvm::from_range, Producers);

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/Homes.h"
 #include "dialects/exec/Ops.h"
+#include "runtime/abi/Kernel.h"
 
 #include <climits>
 
@@ -33,6 +34,14 @@ static Value findTaken(OpResult Result, const SymbolTable &Symbols) {
   auto Kind = Op->getAttrOfType<CollectiveAttr>("kind");
   return Kind.getValue() == Collective::AllReduce ? Op->getOperand(Number)
                                                   : Value();
+}
+
+/// One kernel may store a turn's places in many stacks at once. If those lay
+/// whole pages apart, they would compete for the same sets of a cache.
+static int64_t findRoom(OpResult Result) {
+  constexpr int64_t Page = 4096;
+  bool Crowds = isa<LoopOp>(Result.getOwner()) && bytesOf(Result) % Page == 0;
+  return bytesOf(Result) + (Crowds ? int64_t{abi::ArenaAlignment} : 0);
 }
 
 namespace {
@@ -97,7 +106,7 @@ void Finder::create(ResultRange Results) {
     if (Homes.contains(Result) || Found.BufferOf.contains(Result))
       continue;
     Value Taken = findTaken(Result, Symbols);
-    unsigned Number = Taken ? Found.BufferOf.at(Taken) : add(bytesOf(Result));
+    unsigned Number = Taken ? Found.BufferOf.at(Taken) : add(findRoom(Result));
     Found.BufferOf[Result] = Number;
     if (int64_t Offset = Found.OffsetOf.lookup(Taken))
       Found.OffsetOf[Result] = Offset;

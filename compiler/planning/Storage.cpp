@@ -88,7 +88,15 @@ static void addCopies(Block &Graph) {
       // What is only filled in need not take memory before it is used.
       if (isCommand(&Op) && Use.get().getDefiningOp()->getNumOperands() == 0)
         B.setInsertionPoint(&Op);
-      Use.set(CopyOp::create(B, Op.getLoc(), Use.get()));
+      Value Old = Use.get();
+      auto Copy = CopyOp::create(B, Op.getLoc(), Old);
+      Use.set(Copy);
+      // What a turn stacks stays where it is, so the turn can read it there.
+      if (findVariable(&Op).value_or(Variable()).Is == Variable::Stacked &&
+          Old.getDefiningOp()->getNumOperands() != 0)
+        Old.replaceUsesWithIf(Copy, [&](OpOperand &Other) {
+          return !isa<CopyOp, WriteOp>(Other.getOwner());
+        });
     }
 }
 

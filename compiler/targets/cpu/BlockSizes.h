@@ -24,6 +24,15 @@ inline constexpr int64_t AttentionBlock = 64;
 
 inline constexpr int64_t FloatsPerCacheLine = 16;
 
+/// Whether tiles may as well read a right operand where it lies, with rows
+/// \p Stride apart, for a result of so many rows. Short rows are as good as
+/// packed. Those that lie whole kibibytes apart compete for a few sets of the
+/// cache.
+constexpr bool servesAsRight(int64_t Stride, int64_t Rows) {
+  bool Crowds = Stride % 256 == 0;
+  return Stride <= 128 || Rows <= (Crowds ? 24 : 96);
+}
+
 } // namespace ingot::cpu
 
 #endif // INGOT_COMPILER_TARGETS_CPU_BLOCKSIZES_H

@@ -60,6 +60,8 @@ public:
   }
 
   void addPasses(ExtensionPoint Where, Pipeline &Passes) const override {
+    if (Where == ExtensionPoint::AfterSimplify)
+      Passes.push_back({createSpreadRowsPass(), /*IsOptional=*/true});
     if (Where != ExtensionPoint::CodeGeneration)
       return;
     // A walk down columns takes two cache lines from each row that it touches.

@@ -16,8 +16,9 @@ namespace ingot {
 
 static constexpr Remarks Remark("cpu-loops");
 
-/// About the least work that repays handing it to another thread.
-static constexpr int64_t ElementsPerGrain = 8192;
+/// About the least work that repays handing it to another thread. An element
+/// counts once for each pointer.
+static constexpr int64_t AccessesPerGrain = 1 << 15, FewestPointers = 4;
 
 static void lower(kernel::FuncOp Kernel) {
   Code C(Kernel.getLoc(), Kernel.getOperation());
@@ -36,8 +37,9 @@ static void lower(kernel::FuncOp Kernel) {
   });
   LaunchFacts Facts;
   Facts.Groups = Kernel.getGroupsAttr().getInt();
-  Facts.Grain = llvm::divideCeilSigned(ElementsPerGrain,
-                                       Kernel.getElementsAttr().getInt());
+  int64_t Accesses = Kernel.getElementsAttr().getInt() *
+                     std::max(FewestPointers, std::ssize(Func.Pointers));
+  Facts.Grain = std::max<int64_t>(1, AccessesPerGrain / Accesses);
   Facts.attachTo(Func.Op);
   Kernel.erase();
 }

@@ -32,19 +32,22 @@ static int64_t chooseBlock(int64_t Total, int64_t Most, int64_t Step) {
   return Span::count(Step * Blocks, Total) * Step;
 }
 
+/// Whole tiles and whole vectors, unless two threads could not share the few
+/// such bands of \p Rows as evenly as shorter ones.
+static int64_t chooseBand(int64_t Rows, const TileShape &Tile) {
+  constexpr int64_t Short = 16;
+  int64_t Usual = std::lcm(Tile.Rows, Tile.Width);
+  auto LargerHalf = [&](int64_t Band) {
+    return std::min(Rows, Span::count(2 * Band, Rows) * Band);
+  };
+  return Rows <= 4 * Short && LargerHalf(Short) < LargerHalf(Usual) ? Short
+                                                                    : Usual;
+}
+
 /// Whether tiles may as well read a left operand where it lies, for a result of
 /// so many columns. A transposed one takes a cache line for each few numbers.
 static bool servesAsLeft(const Layout &Strides, int64_t Columns) {
   return Strides.Column == 1 || Columns <= 64;
-}
-
-/// The same for a right operand, and a result of so many rows. Short rows are
-/// as good as packed. Those that lie whole kibibytes apart compete for a few
-/// sets of the cache.
-static bool servesAsRight(const Layout &Strides, int64_t Rows) {
-  bool Crowds = Strides.Row % 256 == 0;
-  return Strides.Column == 1 &&
-         (Strides.Row <= 128 || Rows <= (Crowds ? 24 : 96));
 }
 
 namespace {
@@ -83,7 +86,9 @@ private:
   Operand Lhs, Rhs;
   SmallVector<Value> Results;
   int64_t M, N, K, Batches;
-  int64_t BandRows, BlockRows, BlockColumns, BlockDepth, Blocks, Passes;
+  /// The rows that take each panel of the right operand together.
+  int64_t BandRows, StripRows;
+  int64_t BlockRows, BlockColumns, BlockDepth, Blocks, Passes;
   bool PacksLhs, PacksRhs;
   /// A result whose memory can hold the sums until its epilogue, or null.
   Value Holder;
@@ -97,7 +102,8 @@ MatmulWriter::MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op)
       M(shapeOf(Op).drop_back().back()), N(shapeOf(Op).back()),
       K(shapeOf(Op.getLhs()).back()),
       Batches(countOf(shapeOf(Op).drop_back(2))),
-      BandRows(std::lcm(Out.Tile.Rows, Out.Tile.Width)) {
+      BandRows(chooseBand(M, Out.Tile)),
+      StripRows(BandRows % Out.Tile.Rows == 0 ? Out.Tile.Rows : BandRows) {
   bool WholeVectors = N % Out.Tile.Width == 0;
   BlockDepth = chooseBlock(K, MostDepth, 2 * Out.Tile.Width);
   Passes = Span::count(BlockDepth, K);
@@ -111,8 +117,8 @@ MatmulWriter::MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op)
   BlockRows = chooseBlock(M, Most.Rows, BandRows);
   Blocks = Batches * Span::count(BlockRows, M) * Span::count(BlockColumns, N);
   PacksLhs = !Lhs.strides() || !servesAsLeft(*Lhs.strides(), N);
-  PacksRhs =
-      !Rhs.strides() || !WholeVectors || !servesAsRight(*Rhs.strides(), M);
+  PacksRhs = !Rhs.strides() || !WholeVectors || Rhs.strides()->Column != 1 ||
+             !servesAsRight(Rhs.strides()->Row, M);
 }
 
 MatmulWriter::Block MatmulWriter::findBlock(Reg Number) {
@@ -127,7 +133,7 @@ MatmulWriter::Block MatmulWriter::findBlock(Reg Number) {
 void MatmulWriter::forTiles(
     const Span &Rows, const Span &Columns,
     function_ref<void(const Span &, const Span &, Reg)> Visit) {
-  int64_t Height = Out.Tile.Rows, Width = Out.Tile.columns();
+  int64_t Height = StripRows, Width = Out.Tile.columns();
   Reg Across = countTilesAcross(Columns);
   C.loop(C.index(0), (Rows.Size.Actual + (Height - 1)) / Height, 1,
          [&](Reg Row) {
@@ -168,7 +174,7 @@ void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
       Holder        ? Matrix{Out.Elements.getStorage(Holder),
                              Out.Elements.indices().compute(Here.Batch * M * N),
                              {N}}
-      : Passes == 1 ? Out.allocate(Out.Tile.Rows, Out.Tile.columns())
+      : Passes == 1 ? Out.allocate(StripRows, Out.Tile.columns())
                     : Out.allocate(BlockRows, BlockColumns);
   auto FindSums = [&](const Patch &Tile) {
     if (Holder)
@@ -192,7 +198,7 @@ void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
                             : Rhs.inPlace({Here.Batch, Depth, Columns});
     if (PacksRhs)
       Rhs.pack(Right, {Here.Batch, Depth, Columns});
-    Reg Pieces = countTilesAcross(Columns) * (BandRows / Out.Tile.Rows);
+    Reg Pieces = countTilesAcross(Columns) * (BandRows / StripRows);
 
     C.loop(FirstBand, EndBand, 1, [&](Reg Band) {
       Span Rows(Here.Top + Band, BandRows, M);

@@ -6,6 +6,14 @@ defvar CpuDialects = [
   "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
 ];
 
+def SpreadRowsPass : Pass<"ingot-spread-rows", "::mlir::ModuleOp"> {
+  let summary = "Pad the rows of a weight that each turn of a loop multiplies by";
+  let description = [{
+    Rows that lie whole kibibytes apart crowd the cache, so a matmul would pack
+    them in every turn. Afterwards it reads a padded copy in place.
+  }];
+}
+
 def CpuTemplatesPass : Pass<"ingot-cpu-templates", "::mlir::ModuleOp"> {
   let summary = "Turn matmul and attention routines into tiled CPU functions";
   let description = [{

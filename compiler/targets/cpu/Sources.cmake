@@ -10,6 +10,7 @@ list(APPEND sources
   targets/cpu/Object.cpp
   targets/cpu/Operand.cpp
   targets/cpu/Processor.cpp
+  targets/cpu/SpreadRows.cpp
   targets/cpu/Templates.cpp
   targets/cpu/Tiles.cpp
   targets/cpu/ToLLVM.cpp)

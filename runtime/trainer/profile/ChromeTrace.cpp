@@ -106,7 +106,7 @@ static void addStretch(const Stretch &Part, Interval Time, Writer &Out) {
   case Stretch::Commands:
     return Out.slice(Compute, "kernels", Time);
   case Stretch::EarlierRuns:
-    return Out.slice(Compute, "earlier micro-batches", Time);
+    return Out.slice(Compute, "earlier turns", Time);
   case Stretch::Wait:
     return Out.slice(Compute, "wait for collectives", Time);
   case Stretch::Collective: {
