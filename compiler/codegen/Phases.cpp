@@ -10,13 +10,18 @@ using namespace ingot::nn;
 namespace ingot {
 
 Regs Reducer::start(Code &C, int64_t Width) const {
+  // An expsum finds the greatest of each vector anyway, which saves registers.
+  bool HasGreatest = llvm::any_of(
+      Ops, [](ReduceOp Op) { return Op.getKind() == Reduction::ExpSum; });
   Regs State;
   for (ReduceOp Op : Ops) {
     // The greatest is finite, so that minus infinity has a power.
     if (Op.getKind() == Reduction::ExpSum)
       State.append({C.real(0), C.real(-FLT_MAX)});
     else
-      State.push_back(widen(C.identity(Op.getKind(), elementOf(Op)), Width));
+      State.push_back(
+          widen(C.identity(Op.getKind(), elementOf(Op)),
+                HasGreatest && Op.getKind() == Reduction::Max ? 1 : Width));
   }
   return State;
 }

@@ -206,13 +206,8 @@ private:
   CudaList::Call resolve(const abi::Command &Command) {
     if (Command.has_launch())
       return bind(Command.launch());
-    if (Command.has_collective()) {
-      // No kernel writes the gaps between the tensors of a bucket.
-      if (const abi::Slice &Sent = Command.collective().source();
-          Sent.arena() == abi::TEMPORARY)
-        fill({Arenas.locate(Sent), Sent.bytes()}, std::byte{0});
+    if (Command.has_collective())
       return StartCall{team(), team().resolve(Arenas, Command.collective())};
-    }
     if (Command.has_wait())
       return WaitCall{team(), Command.wait().spared()};
     if (const abi::Mark &Mark = Command.mark(); Command.has_mark())
