@@ -132,6 +132,19 @@ TEST_F(StandInNccl, CatchesABufferThatIsTooShort) {
               [](Rank &R) { R.settle(R.allReduce(5)); });
 }
 
+TEST_F(StandInNccl, SumsNothingReadableFromOneRanksUnwrittenBytes) {
+  expect("", [](Rank &R) {
+    Values Ones = {1, 1, 1, 1};
+    R.Cu.MemAlloc(&R.Buffer, sizeof(Ones));
+    R.Cu.MemcpyHtoDAsync(R.Buffer, Ones.data(), (3 + R.Number) * sizeof(float),
+                         R.Queue.get());
+    R.settle(R.allReduce(4));
+    Values Found = R.read();
+    EXPECT_EQ(Found[2], 2);
+    EXPECT_EQ(std::bit_cast<uint32_t>(Found[3]), 0xffffffff) << "the poison";
+  });
+}
+
 TEST_F(StandInNccl, QueuesNothingUntilACallHasSettled) {
   expect(mentions("still in progress"), [](Rank &R) {
     Result First = R.allReduce(4);

@@ -4,6 +4,8 @@
 #ifndef INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_EXTENSION_H
 #define INGOT_TEST_SIMULATOR_LIBRARIES_COMMON_EXTENSION_H
 
+#include "test/simulator/ptx/Module.h"
+
 #include <cuda.h>
 
 #include <cstddef>
@@ -19,6 +21,9 @@ class DeviceView {
 public:
   virtual ~DeviceView() = default;
 
+  /// Checks the bounds and nothing else.
+  virtual ptx::Region access(uint64_t Address, uint64_t Size, bool Stores,
+                             const char *What) = 0;
   /// Also faults if some byte has never been written.
   virtual const std::byte *read(uint64_t Address, uint64_t Size,
                                 const char *What) = 0;

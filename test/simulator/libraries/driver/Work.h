@@ -25,10 +25,8 @@ public:
 
   uint64_t seed() const { return Seed; }
 
-  /// Checks the bounds and nothing else.
   ptx::Region access(uint64_t Address, uint64_t Size, bool Stores,
-                     const char *What);
-
+                     const char *What) override;
   const std::byte *read(uint64_t Address, uint64_t Size,
                         const char *What) override;
   std::byte *write(uint64_t Address, uint64_t Size, const char *What) override;

@@ -118,18 +118,32 @@ LibraryWork makeWork(const Collective &Call, std::shared_ptr<Clique> Members) {
   auto Run = [=, Members = std::move(Members)](DeviceView &Memory) {
     if (Share == 0)
       return;
-    const std::byte *Source =
-        Memory.read(Call.Source, SourceBytes, "the source");
-    std::byte *Target = Memory.write(Call.Target, TargetBytes, "the target");
-    std::vector<std::byte> All;
+    ptx::Region Source =
+        Memory.access(Call.Source, SourceBytes, false, "the source");
+    ptx::Region Target =
+        Memory.access(Call.Target, TargetBytes, true, "the target");
+    std::vector<std::byte> All, Writers;
     if (agree(*Members, Words))
-      All = combine(Call, *Members, Source, SourceBytes);
+      All = combine(Call, *Members, Source.Bytes, SourceBytes);
+    Collective Counting = Call;
+    Counting.Element = nccl::Type::U8;
+    if (!All.empty())
+      Writers = combine(Counting, *Members,
+                        reinterpret_cast<const std::byte *>(Source.Written),
+                        SourceBytes);
     // An aborted collective ends with no error, and leaves garbage.
-    if (All.empty())
-      std::memset(Target, 0xff, TargetBytes);
-    else
-      std::memcpy(Target, &All[Call.What == Kind::ReduceScatter ? Own : 0],
-                  TargetBytes);
+    if (Writers.empty()) {
+      std::memset(Target.Bytes, 0xff, TargetBytes);
+      std::memset(Target.Written, 1, TargetBytes);
+      return;
+    }
+    // A bucket has gaps. As after a copy, what follows from an unwritten byte
+    // faults only when it is read.
+    size_t First = Call.What == Kind::ReduceScatter ? Own : 0;
+    auto Needed = std::byte(Call.What == Kind::AllGather ? 1 : Members->size());
+    std::memcpy(Target.Bytes, &All[First], TargetBytes);
+    for (size_t I = 0; I < TargetBytes; ++I)
+      Target.Written[I] = Writers[First + I] == Needed ? 1 : 0;
   };
   return {Name, "collectives", "collectives_by_kind", Name, std::move(Run)};
 }
