@@ -11,7 +11,7 @@ import jax
 from jax import Array, lax
 from jax import numpy as jnp
 
-from benchmarks.workloads import Cnn, Gpt, Llama, Mlp, Model, ResNet
+from benchmarks.workloads import Cnn, Gpt, Llama, Lstm, Mlp, Model, ResNet
 
 Tensors = dict[str, Array]
 Loss = Callable[[Tensors, Array, Array], tuple[Array, Tensors]]
@@ -141,6 +141,21 @@ def _llama_loss(
     return _cross_entropy(dense("embed_tokens", norm("norm", x)), targets), {}
 
 
+def _lstm_loss(tensors: Tensors, tokens: Array, targets: Array) -> tuple[Array, Tensors]:
+    def turn(carry: tuple[Array, Array], x: Array) -> tuple[tuple[Array, Array], Array]:
+        h, cell = carry
+        enter, keep, new, leave = jnp.split(x + h @ tensors["lstm.weight_hh_l0"].T, 4, axis=-1)
+        cell = jax.nn.sigmoid(keep) * cell + jax.nn.sigmoid(enter) * jnp.tanh(new)
+        h = jax.nn.sigmoid(leave) * jnp.tanh(cell)
+        return (h, cell), h
+
+    x = tensors["embed.weight"][tokens.T]
+    bias = tensors["lstm.bias_ih_l0"] + tensors["lstm.bias_hh_l0"]
+    start = jnp.zeros_like(x[0])
+    _, states = lax.scan(turn, (start, start), x @ tensors["lstm.weight_ih_l0"].T + bias)
+    return _cross_entropy(_linear(tensors, "head", states), targets.T), {}
+
+
 def choose_loss(model: Model) -> Loss:
     match model:
         case Mlp():
@@ -153,3 +168,5 @@ def choose_loss(model: Model) -> Loss:
             return partial(_gpt_loss, model)
         case Llama():
             return partial(_llama_loss, model)
+        case Lstm():
+            return _lstm_loss

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from benchmarks.workloads import CPU_WORKLOADS, SPECIMENS, Gpt, Llama, Model
+from benchmarks.workloads import CPU_WORKLOADS, SPECIMENS, LanguageModel, Lstm, Model
 
 # Of the step's number, inputs and labels. It returns the loss once the step is done.
 Update = Callable[..., float]
@@ -37,7 +37,8 @@ def _make_torch_update(model: Model, steps: int, arrays: dict[str, Any], compile
         layout = torch.channels_last if array.ndim == 4 else torch.contiguous_format
         tensors[name] = torch.from_numpy(array).clone(memory_format=layout)
     loss = torch_steps.choose_loss(model)
-    if compiled:
+    # torch.compile leaves a torch.nn.LSTM to run eagerly, and would unroll its op.
+    if compiled and not isinstance(model, Lstm):
         loss = torch.compile(loss, fullgraph=True, dynamic=False)
     update = torch_steps.make_update(model, steps, loss, tensors)
     return lambda n, x, y: float(update(n, (torch.from_numpy(x), torch.from_numpy(y).long())))
@@ -46,7 +47,7 @@ def _make_torch_update(model: Model, steps: int, arrays: dict[str, Any], compile
 def _make_sampler(model: Model) -> Callable[[], tuple[Any, Any]]:
     """The data is in memory and decoded, which spares the peers what Ingot's readers do."""
     source = np.random.default_rng(0)
-    if isinstance(model, Gpt | Llama):
+    if isinstance(model, LanguageModel):
         corpus = source.integers(model.vocab, size=model.corpus_length, dtype=np.int32)
         inputs, labels = (
             np.lib.stride_tricks.sliding_window_view(part, model.context)

@@ -14,7 +14,7 @@ from benchmarks.data_files import write_npy
 from benchmarks.environment import Command, CommandError
 from benchmarks.peers import Peer
 from benchmarks.trainer import Compiler, Trainer
-from benchmarks.workloads import SPECIMENS, Gpt, Llama, Model, source_without_data
+from benchmarks.workloads import SPECIMENS, LanguageModel, Model, source_without_data
 
 STEPS = 4
 LOSS_LIMIT, FALL_LIMIT = 1e-5, 1e-2
@@ -31,7 +31,7 @@ class Specimen:
 def _write_batch(model: Model, folder: Path) -> list[Path]:
     """Each file is named after an input."""
     source = random.Random(0)
-    if isinstance(model, Gpt | Llama):
+    if isinstance(model, LanguageModel):
         ids = ("i", (model.batch, model.context), model.vocab)
         inputs: dict[str, tuple[str, tuple[int, ...], int]] = {"tokens": ids, "targets": ids}
     else:

@@ -17,7 +17,7 @@ from benchmarks.experiment import Experiment, build, measure_errors
 from benchmarks.image_cases import IMAGE_CASES
 from benchmarks.library_cases import CASES
 from benchmarks.trainer import Compiler
-from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Mlp, source_without_data
+from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Lstm, Mlp, source_without_data
 
 
 def gpt_experiment(gpt: Gpt, steps: int) -> Experiment:
@@ -77,12 +77,28 @@ def cnn_gradients() -> Experiment:
     )
 
 
+def lstm_gradients() -> Experiment:
+    """Through 200 turns, and otherwise as `gpt_gradients`."""
+    lstm = Lstm(context=200)
+    layers = torch_models.lstm_layers(lstm)
+    windows = torch.randint(lstm.vocab, (lstm.batch, lstm.context + 1))
+    return Experiment(
+        source=source_without_data(lstm),
+        defines={**asdict(lstm), "optimizer": "sgd(1024.0)", "clip": "none"},
+        weights={name: w.detach() for name, w in layers.named_parameters()},
+        batches=[{"tokens": windows[:, :-1], "targets": windows[:, 1:]}],
+        loss=lambda weights, batch, _: torch_models.lstm_loss(layers["lstm"], weights, **batch),
+        optimizer=lambda weights: torch.optim.SGD(weights, lr=1024),
+    )
+
+
 EXPERIMENTS: dict[str, Callable[[], Experiment]] = {
     "gpt": partial(gpt_experiment, Gpt(), 20),
     "gpt-tiny": partial(gpt_experiment, TINY_GPT, 5),
     "gpt-gradients": gpt_gradients,
     "mlp-gradients": mlp_gradients,
     "cnn-gradients": cnn_gradients,
+    "lstm-gradients": lstm_gradients,
     **{name: case.experiment for name, case in (CASES | IMAGE_CASES).items()},
 }
 

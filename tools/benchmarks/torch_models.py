@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.workloads import Gpt, Llama, Mlp, ResNet
+from benchmarks.workloads import Gpt, Llama, Lstm, Mlp, ResNet
 
 Weights = dict[str, Tensor]
 
@@ -168,4 +168,21 @@ def llama_loss(llama: Llama, weights: Weights, tokens: Tensor, targets: Tensor) 
         gate, up = (dense(f"{layer}.mlp.{part}_proj", y) for part in ("gate", "up"))
         x = x + dense(f"{layer}.mlp.down_proj", functional.silu(gate) * up)
     logits = dense("embed_tokens", norm("norm", x))
+    return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+def lstm_layers(lstm: Lstm) -> torch.nn.ModuleDict:
+    layers = {
+        "embed": torch.nn.Embedding(lstm.vocab, lstm.width),
+        "lstm": torch.nn.LSTM(lstm.width, lstm.width, batch_first=True),
+        "head": torch.nn.Linear(lstm.width, lstm.vocab),
+    }
+    return torch.nn.ModuleDict(layers)
+
+
+def lstm_loss(layer: torch.nn.Module, weights: Weights, tokens: Tensor, targets: Tensor) -> Tensor:
+    """`layer` is a `torch.nn.LSTM`, which runs with these weights in place of its own."""
+    own = {name: weights[f"lstm.{name}"] for name, _ in layer.named_parameters()}
+    x = functional.embedding(tokens, weights["embed.weight"])
+    logits = _linear(weights, "head", torch.func.functional_call(layer, own, x)[0])
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())

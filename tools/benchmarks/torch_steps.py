@@ -6,7 +6,7 @@ from functools import partial
 import torch
 
 from benchmarks import torch_models
-from benchmarks.workloads import Cnn, Gpt, Llama, Mlp, Model, ResNet, is_state
+from benchmarks.workloads import Cnn, Gpt, Llama, Lstm, Mlp, Model, ResNet, is_state
 
 Loss = Callable[..., torch.Tensor]
 Batch = tuple[torch.Tensor, torch.Tensor]
@@ -47,6 +47,8 @@ def choose_loss(model: Model) -> Loss:
             return partial(torch_models.gpt_loss, model)
         case Llama():
             return partial(torch_models.llama_loss, model)
+        case Lstm():
+            return partial(torch_models.lstm_loss, torch_models.lstm_layers(model)["lstm"])
 
 
 def make_update(model: Model, steps: int, loss: Loss, tensors: torch_models.Weights) -> Update:

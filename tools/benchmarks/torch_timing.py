@@ -12,7 +12,7 @@ import torch
 
 from benchmarks import torch_models
 from benchmarks.torch_steps import Batch, choose_loss, make_update, use_threads
-from benchmarks.workloads import WORKLOADS, Gpt, Llama, Mlp, Model
+from benchmarks.workloads import WORKLOADS, Gpt, LanguageModel, Mlp, Model
 
 Step = Callable[[int], object]
 
@@ -26,7 +26,7 @@ def _initialize(model: Model) -> torch_models.Weights:
 
 
 def _make_sampler(model: Model) -> Callable[[], Batch]:
-    if isinstance(model, Gpt | Llama):
+    if isinstance(model, LanguageModel):
         corpus = torch.randint(model.vocab, (model.corpus_length,))
         windows = corpus.unfold(0, model.context + 1, 1)
 

@@ -112,6 +112,33 @@ class LanguageModel:
         path.write_bytes(npy_header("<i4", (len(tokens),)) + array("i", tokens).tobytes())
         return f"corpus={path}"
 
+    def write_text(self, folder: Path) -> str:
+        """The same for a text of evenly drawn characters."""
+        codes = random.Random(0).choices(range(0x100, 0x100 + self.vocab), k=self.corpus_length)
+        path = folder / "corpus.txt"
+        path.write_text("".join(map(chr, codes)), encoding="utf-8")
+        return f"corpus={path}"
+
+
+@dataclass(frozen=True)
+class Lstm(LanguageModel):
+    """The fields are constants and settings of the model file."""
+
+    vocab: int = 65
+    context: int = 100
+    width: int = 128
+    batch: int = 32
+
+    file: ClassVar[Path] = ROOT / "models/lstm.ingot"
+    recipe: ClassVar[Recipe] = Recipe(1e-2, clip=1.0)
+
+    def flops(self) -> int:
+        """Three products for each forward one."""
+        return 3 * 2 * self.batch * self.context * (8 * self.width + self.vocab) * self.width
+
+    def write_data(self, folder: Path) -> str:
+        return self.write_text(folder)
+
 
 @dataclass(frozen=True)
 class Gpt(LanguageModel):
@@ -134,11 +161,7 @@ class Gpt(LanguageModel):
         return 3 * 2 * self.batch * self.context * (weights + attention)
 
     def write_data(self, folder: Path) -> str:
-        """Gives the argument of `--set` that names the data."""
-        codes = random.Random(0).choices(range(0x100, 0x100 + self.vocab), k=self.corpus_length)
-        path = folder / "corpus.txt"
-        path.write_text("".join(map(chr, codes)), encoding="utf-8")
-        return f"corpus={path}"
+        return self.write_text(folder)
 
 
 @dataclass(frozen=True)
@@ -257,7 +280,7 @@ class ResNet:
         return f"dir={folder}/images"
 
 
-Model = Mlp | Cnn | ResNet | Gpt | Llama
+Model = Mlp | Cnn | ResNet | Gpt | Llama | Lstm
 
 
 def source_without_data(model: Model) -> str:
@@ -292,6 +315,8 @@ FURTHER_WORKLOADS = {
     "resnet18": Workload(ResNet(), 1, 4),
     "smollm2": Workload(Llama(), 1, 3),
     "gpt-awkward": Workload(Gpt(context=100, width=200, heads=5, batch=7), 5, 40),
+    "lstm-100": Workload(Lstm(), 5, 40),
+    "lstm-1000": Workload(Lstm(context=1000), 2, 8),
 }
 
 CPU_WORKLOADS = WORKLOADS | FURTHER_WORKLOADS
@@ -307,6 +332,7 @@ SPECIMENS: dict[str, Model] = {
     "resnet": ResNet(classes=5, size=64, width=8, batch=4),
     "gpt": TINY_GPT,
     "llama": Llama(vocab=50, context=8, width=24, hidden=40, heads=6, kv_heads=2, depth=2),
+    "lstm": Lstm(context=8, width=16, batch=3),
 }
 
 # These run in bf16. A GPU's clocks take a while to rise.
