@@ -129,7 +129,7 @@ struct TrimLoops : impl::TrimLoopsPassBase<TrimLoops> {
       Remarks("trim-loops")
           .decided(
               getOperation(),
-              "{0} of the backward pass outside a loop, once for all turns",
+              "in the backward pass, {0} outside a loop, once for all turns",
               formatNoun(Moved, "op runs", "ops run"));
   }
 };

@@ -80,7 +80,10 @@ static MutableArrayRef<OpOperand> findPlaced(Operation &Op) {
 /// costs nothing. Where it cannot, it is needed.
 static void addCopies(Block &Graph) {
   OpBuilder B(Graph.getParentOp());
-  for (Operation &Op : Graph)
+  for (Operation &Op : Graph) {
+    SmallVector<WriteOp> Nexts;
+    if (auto Loop = dyn_cast<LoopOp>(Op))
+      Nexts = getWrites(Loop);
     for (OpOperand &Use : findPlaced(Op)) {
       if (isOwn(Use))
         continue;
@@ -89,7 +92,11 @@ static void addCopies(Block &Graph) {
       if (isCommand(&Op) && Use.get().getDefiningOp()->getNumOperands() == 0)
         B.setInsertionPoint(&Op);
       Value Old = Use.get();
-      auto Copy = CopyOp::create(B, Op.getLoc(), Old);
+      // Reports name a carried value after what the turns make of it.
+      Location Loc = Nexts.empty()
+                         ? Op.getLoc()
+                         : Nexts[Use.getOperandNumber()].getValue().getLoc();
+      auto Copy = CopyOp::create(B, Loc, Old);
       Use.set(Copy);
       // What a turn stacks stays where it is, so the turn can read it there.
       if (findVariable(&Op).value_or(Variable()).Is == Variable::Stacked &&
@@ -98,6 +105,7 @@ static void addCopies(Block &Graph) {
           return !isa<CopyOp, WriteOp>(Other.getOwner());
         });
     }
+  }
 }
 
 void giveStorage(ModuleOp Module) {

@@ -62,7 +62,8 @@ static void accumulate(GradOp Whole) {
   int64_t Turns = Whole.getParts() - (Peels ? 1 : 0);
   nn::Builder B(Whole.getLoc(), Whole.getOperation());
   LoopBuilder Each(Whole.getLoc(), Turns, /*Reverse=*/false, /*Lean=*/true);
-  // A counter leaves all slices in place, so that a GPU can replay one graph.
+  // A counter leaves all slices in place, so that all turns run the same
+  // commands.
   Expr Number = Each.carry(B.integer(0, B.getI64Type()));
   Each.setNext(Number, Number + 1.0);
 

@@ -15,11 +15,12 @@ namespace ingot {
 #include "compiler/targets/cpu/Passes.h.inc"
 
 /// The read of a fixed variable that \p Op would pack in each turn, only
-/// because its rows crowd the cache.
+/// because its rows crowd the cache. A lean loop has no memory for a copy.
 static ReadOp findCrowded(MatmulOp Op) {
   auto Read = Op.getRhs().getDefiningOp<ReadOp>();
   std::optional<Variable> Named = findVariable(Read);
-  if (!Named || Named->Is != Variable::Fixed || rankOf(Read) != 2 ||
+  if (!Named || Named->Is != Variable::Fixed ||
+      cast<LoopOp>(Op->getParentOp()).getLean() || rankOf(Read) != 2 ||
       !elementOf(Read).isF32())
     return {};
   int64_t Rows = shapeOf(Op).front(), Stride = shapeOf(Read).back();

@@ -1,4 +1,7 @@
 // RUN: ingot-opt %s --ingot-spread-rows | FileCheck %s
+// RUN: sed 's/^\(  %last = nn.loop 9\)/\1 lean/' %s | ingot-opt --ingot-spread-rows | FileCheck %s --check-prefix=LEAN
+// LEAN-NOT: nn.concat
+// LEAN: nn.loop 9 lean
 
 nn.global input @x : tensor<32x256xf32>
 nn.global parameter @crowded : tensor<256x256xf32>
