@@ -11,6 +11,7 @@
 ///     prepare PRODUCT    the checksum of the result
 ///     time SECONDS       the seconds of the fastest run in about so long
 
+#include "compiler/analysis/Launches.h"
 #include "compiler/analysis/Views.h"
 #include "compiler/driver/Compile.h"
 #include "mlir/Parser/Parser.h"
@@ -54,11 +55,12 @@ static void listProducts(mlir::MLIRContext &Context, const std::string &Path) {
       continue;
     Entry.walk([](nn::MatmulOp Op) {
       llvm::ArrayRef<int64_t> Result = nn::shapeOf(Op);
-      std::cout << nn::countOf(Result.drop_back(2)) << ' ' << Result.end()[-2]
-                << ' ' << Result.back() << ' '
-                << nn::shapeOf(Op.getLhs()).back() << ' '
-                << isTransposed(Op.getLhs()) << ' ' << isTransposed(Op.getRhs())
-                << '\n';
+      for (int64_t Runs = countRuns(Op); Runs > 0; --Runs)
+        std::cout << nn::countOf(Result.drop_back(2)) << ' ' << Result.end()[-2]
+                  << ' ' << Result.back() << ' '
+                  << nn::shapeOf(Op.getLhs()).back() << ' '
+                  << isTransposed(Op.getLhs()) << ' '
+                  << isTransposed(Op.getRhs()) << '\n';
     });
   }
 }
