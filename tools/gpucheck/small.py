@@ -61,6 +61,7 @@ MLP = Case(
     ("--set", "dir=images"),
 )
 CNN = Case("test/images/Inputs/small.ingot", {})
+LSTM = Case("models/lstm.ingot", {"width": 16, "context": 11, "batch": 3, **STEPS})
 
 CASES = {
     layout.SMALL: {
@@ -79,11 +80,17 @@ CASES = {
         "gpt2-f16": GPT2.changed(precision="f16"),
         "cnn-f16": CNN.changed(precision="f16"),
         "cnn-tf32": CNN.changed(precision="tf32"),
+        "lstm-f32": LSTM.changed(recompute="full"),
+        "lstm-bf16": LSTM.changed(precision="bf16"),
     },
     layout.REPLICAS: {
-        f"replicas-{count}{suffix}": LLAMA.changed(replicas=count, batch=2 * count, **more)
+        f"replicas-{count}{suffix}": case.changed(replicas=count, batch=2 * count)
         for count in range(2, 9)
-        for suffix, more in (("", {}), ("-shard", {"shard": True, "micro_batch": 1}))
+        for suffix, case in (
+            ("", LLAMA),
+            ("-shard", LLAMA.changed(shard=True, micro_batch=1)),
+            ("-norm", CNN.changed(norm="batch_norm")),
+        )
     },
 }
 
