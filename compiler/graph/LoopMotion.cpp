@@ -130,9 +130,13 @@ void Mover::findNeeded() {
   }
   Terms.resize(Needed.size());
   Roots.clear();
-  for (unsigned Number : llvm::seq<unsigned>(Old.getCarried().size()))
-    if (Needed[Number] && !(Terms[Number] = findTerm(Number)))
+  for (unsigned Number : llvm::seq<unsigned>(Old.getCarried().size())) {
+    if (!Needed[Number])
+      continue;
+    Terms[Number] = findTerm(Number);
+    if (!Terms[Number])
       Roots.push_back(Writes[Number].getValue());
+  }
   Recurrent.insert_range(findBackwardSlice(Roots));
 }
 
@@ -226,7 +230,7 @@ void Mover::copyTurn() {
   };
   SmallVector<Operation *, 0> Ops = findBackwardSlice(Roots, Stays);
   llvm::append_range(Ops, Old.getOps<BackwardStartOp>());
-  New.copy(inBlockOrder(std::move(Ops)), Inside);
+  New.copy(inBlockOrder(Ops), Inside);
   for (auto [Own, Write] : llvm::zip(Carried, Writes))
     if (Own)
       New.setNext(Own, Inside.lookup(Write.getValue()));

@@ -207,13 +207,15 @@ static Value lookUp(Environment &E, Selection Chosen, Span Where) {
   // The table's axes: its own rows if any, those that are indexed, the rest.
   Shape Order, TableSizes;
   std::optional<int64_t> Own;
-  for (auto *Each = Chosen.Lookups.begin();
-       !Own && Each != Chosen.Lookups.end(); ++Each)
-    if ((Own = findOwnRows(Chosen.Table, *Each))) {
-      Order.push_back(Each->Axis);
-      TableSizes.push_back(shapeOf(Chosen.Table)[Each->Axis]);
-      Chosen.Lookups.erase(Each);
-    }
+  for (TensorIndex &Each : Chosen.Lookups) {
+    Own = findOwnRows(Chosen.Table, Each);
+    if (!Own)
+      continue;
+    Order.push_back(Each.Axis);
+    TableSizes.push_back(shapeOf(Chosen.Table)[Each.Axis]);
+    Chosen.Lookups.erase(&Each);
+    break;
+  }
   int64_t Rows = 1;
   for (const TensorIndex &Lookup : Chosen.Lookups) {
     Order.push_back(Lookup.Axis);
