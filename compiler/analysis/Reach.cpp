@@ -22,8 +22,7 @@ static constexpr size_t MostClauses = 8, MostTests = 4;
 static std::optional<Role> findRole(ReadOp Read) {
   while (Read && findVariable(Read))
     Read = skipCopies(getOperandFor(Read).get()).getDefiningOp<ReadOp>();
-  auto [Prefix, Name] = (Read ? Read.getGlobal() : "").split('$');
-  return Name.empty() ? std::nullopt : symbolizeRole(Prefix);
+  return Read ? getPrefixedRole(Read) : std::nullopt;
 }
 
 /// The part of \p Whole whose strides lie from \p Least up to \p End.

@@ -53,6 +53,12 @@ OpResult getResultFor(WriteOp Write) {
                          (Named.isPerTurn() ? Loop.getCarried().size() : 0));
 }
 
+ReadOp addFixed(OpBuilder &B, Location Loc, LoopOp Loop, Value Outside) {
+  Variable New{Variable::Fixed, static_cast<unsigned>(Loop.getFixed().size())};
+  Loop.getFixedMutable().append(Outside);
+  return ReadOp::create(B, Loc, Outside.getType(), New.symbol());
+}
+
 SmallVector<WriteOp> getWrites(LoopOp Loop) {
   SmallVector<WriteOp> Writes(Loop.getNumResults());
   for (auto Write : Loop.getOps<WriteOp>())

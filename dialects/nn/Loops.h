@@ -29,6 +29,9 @@ mlir::Value getOutside(LoopOp Loop, Variable Named);
 /// The operand behind \p Read, and the result of \p Write, which are a loop's.
 mlir::OpOperand &getOperandFor(ReadOp Read);
 mlir::OpResult getResultFor(WriteOp Write);
+/// Gives \p Loop one more fixed operand, and reads it where \p B inserts.
+ReadOp addFixed(mlir::OpBuilder &B, mlir::Location Loc, LoopOp Loop,
+                mlir::Value Outside);
 /// The write behind each result.
 llvm::SmallVector<WriteOp> getWrites(LoopOp Loop);
 

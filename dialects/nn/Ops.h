@@ -60,12 +60,13 @@ inline int64_t countOf(llvm::ArrayRef<int64_t> Sizes) {
 }
 
 /// The strides of \p V in row-major order.
-inline Shape stridesOf(mlir::Value V) {
+inline Shape stridesOf(llvm::ArrayRef<int64_t> Sizes) {
   Shape Strides;
-  for (int64_t Axis : llvm::seq(rankOf(V)))
-    Strides.push_back(countOf(shapeOf(V).drop_front(Axis + 1)));
+  for (size_t Axis : llvm::seq(Sizes.size()))
+    Strides.push_back(countOf(Sizes.drop_front(Axis + 1)));
   return Strides;
 }
+inline Shape stridesOf(mlir::Value V) { return stridesOf(shapeOf(V)); }
 
 /// The bytes that one element takes in memory. A boolean takes one.
 inline int64_t bytesOf(mlir::Type Element) {
@@ -148,5 +149,13 @@ std::optional<double> getConstant(mlir::Value V);
 
 #define GET_OP_CLASSES
 #include "dialects/nn/Ops.h.inc"
+
+namespace ingot::nn {
+
+/// The role whose prefix the symbol of \p Read has. Parameters and model state
+/// have none.
+std::optional<Role> getPrefixedRole(ReadOp Read);
+
+} // namespace ingot::nn
 
 #endif // INGOT_DIALECTS_NN_OPS_H

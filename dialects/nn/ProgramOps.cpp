@@ -12,6 +12,11 @@ std::string GlobalOp::getSymbolFor(Role Kind, StringRef Name) {
   return (stringifyRole(Kind) + "$" + Name).str();
 }
 
+std::optional<Role> ingot::nn::getPrefixedRole(ReadOp Read) {
+  auto [Prefix, Name] = Read.getGlobal().split('$');
+  return Name.empty() ? std::nullopt : symbolizeRole(Prefix);
+}
+
 StringRef GlobalOp::getTensorName() {
   StringRef Name = getSymName();
   Name.consume_front(getSymbolFor(getRole(), ""));

@@ -7,6 +7,14 @@ using namespace ingot::nn;
 
 namespace ingot::frontend {
 
+bool BatchAxis::agrees(Operation *Op, const Passage &Through) const {
+  return llvm::equal(Op->getOperands(), Through.Operands,
+                     [&](Value Operand, int64_t Stride) {
+                       int64_t Own = Layouts.lookup(Operand).Stride;
+                       return Own == 0 || Own == Stride;
+                     });
+}
+
 bool BatchAxis::follow(Operation *Op) {
   std::optional<Passage> Kept;
   for (OpOperand &Use : Op->getOpOperands()) {
@@ -24,11 +32,7 @@ bool BatchAxis::follow(Operation *Op) {
     return false;
   for (auto [Result, Stride] : llvm::zip(Op->getResults(), Kept->Results))
     Layouts[Result].Stride = Stride;
-  return llvm::equal(Op->getOperands(), Kept->Operands,
-                     [&](Value Operand, int64_t Stride) {
-                       int64_t Own = Layouts.lookup(Operand).Stride;
-                       return Own == 0 || Own == Stride;
-                     });
+  return agrees(Op, *Kept);
 }
 
 /// What is carried may get its batch axis only in a later turn.

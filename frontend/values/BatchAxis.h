@@ -38,6 +38,9 @@ public:
   BatchLayout get(mlir::Value V);
   /// The batch axis of \p V, whose stride is 0 if there is none.
   nn::FlatAxis axisOf(mlir::Value V) { return {get(V).Stride, Rows}; }
+  /// Whether each operand of \p Op that has a batch axis has it \p Through.
+  /// They must have been asked about.
+  bool agrees(mlir::Operation *Op, const nn::Passage &Through) const;
 
   /// States what the ops alone do not show: that \p V is an input, or is made
   /// for each sample. Nothing may have asked about \p V or a later value.

@@ -142,10 +142,7 @@ Value Padder::fill(Value V, int64_t Axis, double Filler) {
 /// What is the same in every turn is padded once, outside the loop.
 Value Padder::padOutside(ReadOp Read, int64_t Axis) {
   Value Longer = Outer->padWithZeros(getOperandFor(Read).get(), Axis);
-  auto Loop = cast<LoopOp>(Graph.getParentOp());
-  Variable New{Variable::Fixed, static_cast<unsigned>(Loop.getFixed().size())};
-  Loop.getFixedMutable().append(Longer);
-  return B.make<ReadOp>(Longer.getType(), New.symbol());
+  return addFixed(B, B.getLoc(), cast<LoopOp>(Graph.getParentOp()), Longer);
 }
 
 /// Transposes stay outermost, where a library takes them, so that a matmul and

@@ -67,13 +67,6 @@ private:
 
 } // namespace
 
-static Shape getStrides(ArrayRef<int64_t> Sizes) {
-  Shape Strides;
-  for (size_t Axis : llvm::seq(Sizes.size()))
-    Strides.push_back(countOf(Sizes.drop_front(Axis + 1)));
-  return Strides;
-}
-
 int32_t Writer::addView(int32_t Of, int64_t Offset, ArrayRef<int64_t> Sizes,
                         ArrayRef<int64_t> Strides) {
   Formula::Node View{"view", {Of}, {static_cast<double>(Offset)}};
@@ -112,7 +105,7 @@ int32_t Writer::writeFold(ReduceOp Op, int32_t Input, const Shape &Sizes) {
     return llvm::is_contained(Op.getAxes(), Axis);
   });
   llvm::append_range(Order, Op.getAxes());
-  Shape Strides = getStrides(Sizes), Turned, Steps;
+  Shape Strides = stridesOf(Sizes), Turned, Steps;
   for (int64_t Axis : Order) {
     Turned.push_back(Sizes[Axis]);
     Steps.push_back(Strides[Axis]);
@@ -185,7 +178,7 @@ int32_t Writer::write(OpResult V, int64_t Stride) {
   if (auto Reduce = dyn_cast<ReduceOp>(Op))
     return writeFold(Reduce, Operands.front(), From);
 
-  Shape Strides = getStrides(From);
+  Shape Strides = stridesOf(From);
   int64_t Offset = 0;
   if (auto Flip = dyn_cast<TransposeOp>(Op)) {
     Strides = llvm::map_to_vector<4>(

@@ -49,11 +49,6 @@ Value cloneBackwardSlice(OpBuilder &B, Value Root, IRMapping &Copies,
   return Copies.lookup(Root);
 }
 
-std::optional<Role> getPrefixedRole(ReadOp Read) {
-  auto [Prefix, Name] = Read.getGlobal().split('$');
-  return Name.empty() ? std::nullopt : symbolizeRole(Prefix);
-}
-
 StringRef getTensorName(ReadOp Read) {
   StringRef Symbol = Read.getGlobal();
   return getPrefixedRole(Read) ? Symbol.split('$').second : Symbol;

@@ -40,9 +40,6 @@ cloneBackwardSlice(mlir::OpBuilder &B, mlir::Value Root,
                    mlir::IRMapping &Copies,
                    llvm::function_ref<void(mlir::Operation *)> Check);
 
-/// The role whose prefix the symbol of \p Read has. Parameters and model state
-/// have none.
-std::optional<nn::Role> getPrefixedRole(nn::ReadOp Read);
 /// The symbol without that prefix.
 llvm::StringRef getTensorName(nn::ReadOp Read);
 

@@ -33,12 +33,7 @@ std::optional<Passage> Partition::findReduction(Operation *Op) {
   for (OpOperand &Use : Op->getOpOperands())
     if (FlatAxis Along = Batch.axisOf(Use.get()); Along.Stride != 0)
       if (std::optional<Passage> Through = followAxis(Use, Along);
-          Through && Through->Reduces &&
-          llvm::equal(Op->getOperands(), Through->Operands,
-                      [&](Value Operand, int64_t Stride) {
-                        int64_t Natural = Batch.get(Operand).Stride;
-                        return Natural == 0 || Natural == Stride;
-                      }))
+          Through && Through->Reduces && Batch.agrees(Op, *Through))
         return Through;
   return std::nullopt;
 }
@@ -235,13 +230,9 @@ Value Partition::buildLoop(OpResult V) {
     New.setType(typeOf(Old).clone(resize(Old, {Stride, Units}, LocalUnits)));
     Built[{Old, Stride}] = New;
   }
-  Variable First{Variable::Fixed,
-                 static_cast<unsigned>(Mine.getFixed().size())};
-  Mine.getFixedMutable().append(Own.First);
   auto Inside = OpBuilder::atBlockBegin(Mine.getBody());
   Own.First.replaceUsesWithIf(
-      ReadOp::create(Inside, Loop.getLoc(), Own.First.getType(),
-                     First.symbol()),
+      addFixed(Inside, Loop.getLoc(), Mine, Own.First),
       [&](OpOperand &Use) { return Mine->isProperAncestor(Use.getOwner()); });
   eraseDeadOps(Mine);
   return Mine.getResult(V.getResultNumber());
