@@ -1,6 +1,5 @@
 # What a model is linked with, gathered where the compiler looks for it.
 
-find_library(INGOT_ZLIB_ARCHIVE libz.a REQUIRED)
 if(NOT INGOT_ARCHIVE_FOLDER)
   set(INGOT_ARCHIVE_FOLDER ${PROJECT_BINARY_DIR}/lib/ingot)
 endif()
@@ -13,12 +12,13 @@ block(PROPAGATE INGOT_ARCHIVES)
   set(support $<TARGET_FILE:IngotSupport>)
   set(abi $<TARGET_FILE:IngotAbi>)
   set(protobuf ${Protobuf_LITE_LIBRARY_RELEASE})
-  set(jpeg ${INGOT_JPEG_ARCHIVE})
-  set(png ${INGOT_PNG_ARCHIVE})
-  set(utf8proc ${INGOT_UTF8PROC_ARCHIVE})
-  set(zlib ${INGOT_ZLIB_ARCHIVE})
-  set(expat ${INGOT_EXPAT_ARCHIVE})
-  foreach(part main trainer io engine support abi protobuf jpeg png utf8proc zlib expat)
+  set(parts main trainer io engine support abi protobuf)
+  foreach(archive ${INGOT_IO_ARCHIVES})
+    get_filename_component(part ${archive} NAME_WE)
+    set(${part} ${archive})
+    list(APPEND parts ${part})
+  endforeach()
+  foreach(part ${parts})
     add_custom_command(OUTPUT ${INGOT_ARCHIVE_FOLDER}/${part}.a
       COMMAND ${CMAKE_COMMAND} -E copy ${${part}} ${INGOT_ARCHIVE_FOLDER}/${part}.a
       DEPENDS ${${part}})

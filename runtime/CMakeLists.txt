@@ -7,6 +7,14 @@ find_package(Protobuf REQUIRED)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# The libraries of file formats, each before those that it uses.
+set(INGOT_IO_ARCHIVES "")
+foreach(name bz2 expat gif jpeg lzma minizip png16 stb utf8proc webpdemux webp z zstd)
+  find_library(INGOT_ARCHIVE_${name} lib${name}.a REQUIRED)
+  list(APPEND INGOT_IO_ARCHIVES ${INGOT_ARCHIVE_${name}})
+endforeach()
+set(INGOT_IO_ARCHIVES ${INGOT_IO_ARCHIVES} PARENT_SCOPE)
+
 add_custom_command(
   OUTPUT abi/program.pb.cc abi/program.pb.h abi/probes.pb.cc abi/probes.pb.h
   COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} --cpp_out=${PROJECT_BINARY_DIR}

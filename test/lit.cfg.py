@@ -34,12 +34,19 @@ config.substitutions.append(("%python", lit_config.params["python"]))
 if lit_config.params.get("sanitize") == "ON":
     config.available_features.add("sanitizer")
 
-# tools/setup installs all three.
+# tools/setup installs all these.
 if os.path.exists(os.path.join(root, "build", "nvdisasm", "bin", "nvdisasm")):
     config.available_features.add("nvdisasm")
 board = os.path.join(root, "build", "tensorboard-venv")
 if os.path.exists(os.path.join(board, "requirements.txt")):
     config.available_features.add("tensorboard")
+arrow = os.path.join(root, "build", "pyarrow-venv")
+duckdb = os.path.join(root, "build", "lib", "ingot", "parquet")
+if os.path.exists(os.path.join(arrow, "requirements.txt")) and os.path.exists(duckdb):
+    config.available_features.add("parquet")
+if lit_config.params.get("sanitize") == "ON":
+    config.environment["INGOT_PARQUET"] = duckdb
+config.substitutions.append(("%arrow-python", os.path.join(arrow, "bin", "python")))
 if shutil.which("chromium"):
     config.available_features.add("chromium")
 config.substitutions.append(("%board-python", os.path.join(board, "bin", "python")))

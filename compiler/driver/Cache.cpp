@@ -20,7 +20,8 @@ static std::string computeKey(mlir::ModuleOp Module,
                 mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
   Options.For->printIdentity(Out);
   interleaveComma(Options.Disabled, Out);
-  Out << ';' << Options.From << Options.Probes << Options.Origin;
+  Out << ';' << Options.From << Options.Probes << Options.Origin
+      << findParquetFolder();
   std::vector<std::string> Tools = getRuntimeArchives();
   Tools.push_back(getCompilerPath());
   for (const std::string &Tool : Tools)

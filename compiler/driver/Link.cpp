@@ -42,6 +42,12 @@ std::vector<std::string> getRuntimeArchives() {
   return listArchives(getRuntimeFolder());
 }
 
+std::string findParquetFolder() {
+  SmallString<128> Folder(getRuntimeFolder());
+  sys::path::append(Folder, "parquet");
+  return sys::fs::is_directory(Folder) ? std::string(Folder) : "";
+}
+
 static Expected<std::string> findHostRuntime() {
   for (const std::string &Archive : getRuntimeArchives())
     if (!sys::fs::exists(Archive))

@@ -17,6 +17,8 @@ std::string getCompilerPath();
 /// The runtime's archives, which lie in `lib/ingot` beside the compiler's
 /// `bin`.
 std::vector<std::string> getRuntimeArchives();
+/// The folder beside them that holds DuckDB, or nothing if there is none.
+std::string findParquetFolder();
 
 /// Whatever was at \p Path stays until the new executable is whole.
 llvm::Error linkExecutable(llvm::ArrayRef<std::string> Objects,

@@ -2,6 +2,8 @@
 
 #include "compiler/analysis/Launches.h"
 #include "compiler/codegen/Functions.h"
+#include "compiler/driver/Link.h"
+#include "compiler/driver/Readers.h"
 #include "compiler/support/Encoding.h"
 #include "compiler/support/Labels.h"
 #include "compiler/support/Wording.h"
@@ -78,7 +80,7 @@ public:
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
                 exec::RequireOp, exec::SettingsOp, exec::FingerprintOp,
-                exec::WeightsOp, exec::BatchesOp>(
+                exec::WeightsOp, exec::BatchesOp, exec::InputUseOp>(
               [&](auto Known) { add(Known); });
     return std::move(Program);
   }
@@ -269,7 +271,8 @@ private:
     else
       Out.set_epochs(Op.getEpochsAttr().getValueAsDouble());
     Out.set_shuffle(Op.getShuffle());
-    Out.set_holdout(Op.getHoldout().convertToDouble());
+    if (exec::HoldoutAttr Holdout = Op.getHoldoutAttr())
+      *Out.mutable_holdout() = encodeHoldout(Holdout);
   }
 
   void add(exec::SettingsOp Op) {
@@ -298,35 +301,13 @@ private:
   void add(exec::ReaderOp Op) {
     abi::Reader &Out = Op.getValidation() ? *Program.add_validation_data()
                                           : *Program.add_train_data();
-    Out.set_kind(Op.getKind().str());
-    for (StringRef Input : Op.getInputs().getAsValueRange<StringAttr>())
-      Out.add_inputs(Input.str());
-    Out.mutable_path()->set_text(Op.getPath().str());
+    Out = encodeReader(Op);
     Out.set_location(encode(Op.getLoc()));
-    if (DictionaryAttr Settings = Op.getSettingsAttr())
-      addSettings(Settings, Out);
+    if (Out.has_table())
+      Program.set_parquet_folder(findParquetFolder());
   }
 
-  static void addSettings(DictionaryAttr Settings, abi::Reader &Out) {
-    auto TextOf = [&](StringRef Name) {
-      auto Text = Settings.getAs<StringAttr>(Name);
-      return Text ? Text.str() : "";
-    };
-    if (auto Columns = Settings.getAs<ArrayAttr>("columns"))
-      for (StringRef Column : Columns.getAsValueRange<StringAttr>())
-        Out.add_columns(Column.str());
-    if (TextOf("missing") == "drop")
-      Out.set_missing(abi::Reader::DROP);
-    if (TextOf("missing") == "mean")
-      Out.set_missing(abi::Reader::MEAN);
-    Out.set_standardize(Settings.contains("standardize"));
-    Out.set_categories(Settings.contains("categories"));
-    Out.set_extra_category(TextOf("unknown") == "extra");
-    Out.set_decimal(TextOf("decimal"));
-    if (auto Crop = Settings.getAs<IntegerAttr>("crop"))
-      Out.set_crop(Crop.getInt());
-    Out.set_flip(Settings.contains("flip"));
-  }
+  void add(exec::InputUseOp Op) { *Program.add_input_uses() = encodeUse(Op); }
 
   void add(exec::MeanOp Op) {
     abi::Mean &Out = *Program.add_means();

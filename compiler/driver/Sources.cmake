@@ -5,4 +5,5 @@ list(APPEND sources
   driver/Link.cpp
   driver/Output.cpp
   driver/Pipeline.cpp
-  driver/Program.cpp)
+  driver/Program.cpp
+  driver/Readers.cpp)

@@ -12,6 +12,7 @@ list(APPEND sources
   training/step/Formula.cpp
   training/step/Gradients.cpp
   training/step/Graph.cpp
+  training/step/InputUses.cpp
   training/step/Masks.cpp
   training/step/Means.cpp
   training/step/Mixing.cpp

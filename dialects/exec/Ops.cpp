@@ -17,7 +17,10 @@ using namespace ingot::exec;
 #include "dialects/exec/Ops.cpp.inc"
 
 void ExecDialect::initialize() {
-  addAttributes<NodeAttr, SliceAttr>();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "dialects/exec/Attributes.cpp.inc"
+      >();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/exec/Ops.cpp.inc"

@@ -63,10 +63,13 @@ class Exec_ModuleOp<string mnemonic, string text, list<Trait> traits = []>
 
 // What the host does.
 
+include "dialects/exec/Data.td"
+
 def Exec_RecipeOp : Exec_ModuleOp<"recipe", "How the training loop runs"> {
-  let description = "It has either `steps` or `epochs`. A holdout of 0 is none.";
+  let description = "It has either `steps` or `epochs`.";
   let arguments = (ins I64Attr:$batch, OptionalAttr<I64Attr>:$steps,
-                       OptionalAttr<F64Attr>:$epochs, BoolAttr:$shuffle, F64Attr:$holdout);
+                       OptionalAttr<F64Attr>:$epochs, BoolAttr:$shuffle,
+                       OptionalAttr<Exec_Holdout>:$holdout);
   let assemblyFormat = "attr-dict";
   let hasVerifier = 1;
 }
@@ -114,17 +117,6 @@ def Exec_RequireOp : Exec_ModuleOp<"require", "A condition that the options must
   let description = "See `Requirement` in `runtime/abi/program.proto`.";
   let arguments = (ins StrAttr:$condition, StrArrayAttr:$message);
   let assemblyFormat = "$condition `else` $message attr-dict";
-}
-
-def Exec_ReaderOp : Exec_ModuleOp<"reader", "Fills inputs from a file"> {
-  let description = [{
-    In the path `{name}` stands for an option, and `{{` and `}}` for braces. An
-    empty name among the inputs drops that result. The settings are the reader's
-    other arguments, under their names in the language; a unit stands for true.
-  }];
-  let arguments = (ins StrAttr:$kind, StrAttr:$path, StrArrayAttr:$inputs,
-                       UnitAttr:$validation, OptionalAttr<DictionaryAttr>:$settings);
-  let assemblyFormat = "(`validation` $validation^)? $kind `(` $path (`,` $settings^)? `)` `->` $inputs attr-dict";
 }
 
 def Exec_MeanOp : Exec_ModuleOp<"mean", "A metric or, with no name, a term of the loss"> {

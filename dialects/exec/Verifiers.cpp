@@ -42,6 +42,27 @@ LogicalResult RecipeOp::verify() {
   return success();
 }
 
+LogicalResult HoldoutAttr::verify(function_ref<InFlightDiagnostic()> Fail,
+                                  FloatAttr Share, bool Last, StringAttr By) {
+  if (!(Share.getValueAsDouble() > 0 && Share.getValueAsDouble() < 1))
+    return Fail() << "a holdout's share lies between 0 and 1";
+  if (Last && By)
+    return Fail() << "a holdout is the end or whole groups, but not both";
+  return success();
+}
+
+LogicalResult TableFormatAttr::verify(
+    function_ref<InFlightDiagnostic()> Fail, ArrayAttr Columns, Missing,
+    ArrayAttr Marks, bool, bool, Unknown, StringAttr, StringAttr, StringAttr,
+    std::optional<uint64_t>, std::optional<uint64_t>, ArrayAttr Header) {
+  if (Columns.empty())
+    return Fail() << "a table needs a column";
+  for (ArrayAttr Texts : {Columns, Marks, Header})
+    if (Texts && !llvm::all_of(Texts, llvm::IsaPred<StringAttr>))
+      return Fail() << "a table's names and marks are strings";
+  return success();
+}
+
 LogicalResult SettingsOp::verify() {
   if (static_cast<int64_t>(getMicroBatch()) < 1 ||
       static_cast<int64_t>(getReplicas()) < 1)

@@ -164,11 +164,8 @@ Object applyBinary(Environment &E, Operator Op, const Argument &Lhs,
     return applyToNumbers(Op, A, B, Where);
   if (Op == Operator::Add && A.is<Text>() && B.is<Text>())
     return joinTexts(E, Lhs.asText(), Rhs.asText(), Where);
-  if (Op == Operator::Add && A.list() && B.list()) {
-    std::vector<Object> All = A.list()->Items;
-    llvm::append_range(All, Rhs.asList());
-    return E.makeList(std::move(All), Where);
-  }
+  if (Op == Operator::Add && A.list() && B.list())
+    return E.joinLists(*A.list(), *B.list(), Where);
   if (Op == Operator::Multiply && A.list() && B.is<int64_t>())
     return repeatList(E, Lhs.asList(), Rhs, Where);
   fail(Where, "this operator does not apply to {0} and {1}", describe(A),

@@ -1,6 +1,6 @@
 #include "frontend/recipe/Data.h"
 
-#include "dialects/exec/Ops.h"
+#include "frontend/syntax/Limits.h"
 #include "frontend/values/Printing.h"
 
 using namespace mlir;
@@ -25,16 +25,21 @@ private:
   /// The type of one sample of the input that \p Target names.
   RankedTensorType sampleType(Span Target);
   void checkWindows(StringRef Kind, ArrayRef<Span> Targets);
-  void checkColumns(const Reader &File, Span Target);
-  void checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings);
+  void checkColumns(const Reader &File, RankedTensorType Row, Span Target);
+  void checkSeries(const Reader &File, ArrayRef<Span> Targets);
+  Attribute checkImages(exec::ImagesFormatAttr Format, ArrayRef<Span> Targets);
+  void checkHoldout() const;
 
   OpBuilder &B;
   const Compilation &Shared;
   const Program &Source;
   Elaborator &E;
   Sampling Chosen;
-  /// The first csv() that fills each input.
-  std::map<StringRef, std::pair<const Reader *, Span>> Tables;
+  Span HoldoutWhere;
+  /// The readers of `data train`.
+  std::vector<const Reader *> Training;
+  /// The first table that fills each input.
+  std::map<StringRef, std::pair<exec::TableFormatAttr, Span>> Tables;
 };
 
 } // namespace
@@ -61,12 +66,18 @@ void DataBlocks::setSampling(const ast::Section &Data,
     Chosen.Shuffle = Given.asBool();
     return;
   }
-  Chosen.Holdout = Given.valueOr(0.0).asNumber();
-  if (Chosen.Holdout < 0 || Chosen.Holdout >= 1)
-    Given.failExpected("a fraction, at least 0 and below 1");
+  HoldoutWhere = Given.Where;
+  if (const auto *Kind = Given.Value.getIf<Attribute>()) {
+    Chosen.Holdout = cast<exec::HoldoutAttr>(*Kind);
+  } else if (double Share = Given.valueOr(0.0).asNumber(); Share != 0) {
+    if (!(Share > 0 && Share < 1))
+      Given.failExpected("a fraction, at least 0 and below 1");
+    Chosen.Holdout = B.getAttr<exec::HoldoutAttr>(B.getF64FloatAttr(Share),
+                                                  /*last=*/false, StringAttr());
+  }
   if (const ast::Section *Validation =
           Source.section(SectionKind::ValidationData);
-      Validation && Chosen.Holdout != 0)
+      Validation && Chosen.Holdout)
     failWithNotes(
         {Name, "'holdout' makes a validation set, but there is one already"},
         {{Validation->Where, "it is here"}});
@@ -99,35 +110,67 @@ void DataBlocks::checkWindows(StringRef Kind, ArrayRef<Span> Targets) {
   }
 }
 
-void DataBlocks::checkColumns(const Reader &File, Span Target) {
-  RankedTensorType Type = sampleType(Target);
-  const NamedAttrList &Settings = File.Settings;
-  auto Count = std::ssize(cast<ArrayAttr>(Settings.get("columns")));
-  if (Count != Type.getNumElements())
-    fail(Target, "'csv' names {0} column{1}, but '{2}' is {3}", Count,
-         Count == 1 ? "" : "s", Target.text(), printType(Type));
-  if (Settings.get("categories") && !Type.getElementType().isInteger())
+/// \p Row is what one row of the table has to fill.
+void DataBlocks::checkColumns(const Reader &File, RankedTensorType Row,
+                              Span Target) {
+  auto Format = cast<exec::TableFormatAttr>(File.Format);
+  std::string Type = printType(sampleType(Target));
+  auto Count = std::ssize(Format.getColumns());
+  // Only the other formats have lists.
+  if (File.Kind == "csv" ? Row.getNumElements() != Count
+                         : Row.getNumElements() % Count != 0)
+    fail(Target, "'{0}' names {1} column{2}, but '{3}' is {4}{5}", File.Kind,
+         Count, Count == 1 ? "" : "s", Target.text(), Type,
+         File.Windows         ? ", whose first axis counts rows"
+         : File.Kind == "csv" ? ""
+                              : "; give a list an input of its own");
+  if (Row.getNumElements() > limits::RowElements)
+    fail(Target,
+         "a table's row may fill at most {0} elements, but '{1}' is {2}",
+         limits::RowElements, Target.text(), Type);
+  if (Format.getCategories() && !Row.getElementType().isInteger())
     fail(Target, "categories are ids, such as i32[], but '{0}' is {1}",
-         Target.text(), printType(Type));
-  if ((Settings.get("standardize") ||
-       Settings.get("missing") == B.getStringAttr("mean")) &&
-      Type.getElementType().isInteger())
+         Target.text(), Type);
+  if ((Format.getStandardize() || Format.getMissing() == exec::Missing::Mean) &&
+      Row.getElementType().isInteger())
     fail(Target, "{0} needs a float input, but '{1}' is {2}",
-         Settings.get("standardize") ? "'standardize'" : "missing = \"mean\"",
-         Target.text(), printType(Type));
+         Format.getStandardize() ? "'standardize'" : "missing = \"mean\"",
+         Target.text(), Type);
 
   auto [Other, Where] =
-      Tables.try_emplace(Target.text(), &File, Target).first->second;
-  for (StringRef Name : {"standardize", "categories"})
-    if (Settings.get(Name) != Other->Settings.get(Name))
-      failWithNotes(
-          {Target,
-           llvm::formatv("training and validation must agree on '{0}'", Name)},
-          {{Where, "the training data is read here"}});
+      Tables.try_emplace(Target.text(), Format, Target).first->second;
+  bool Differ = Format.getStandardize() != Other.getStandardize();
+  if (Differ || Format.getCategories() != Other.getCategories())
+    failWithNotes(
+        {Target, llvm::formatv("training and validation must agree on '{0}'",
+                               Differ ? "standardize" : "categories")},
+        {{Where, "the training data is read here"}});
+}
+
+void DataBlocks::checkSeries(const Reader &File, ArrayRef<Span> Targets) {
+  std::optional<ArrayRef<int64_t>> RowShape;
+  for (Span Target : Targets) {
+    if (Target.text() == "_")
+      continue;
+    RankedTensorType Type = sampleType(Target);
+    if (Type.getRank() == 0)
+      fail(Target,
+           "the first axis of a window counts its rows, as in f32[1], but "
+           "'{0}' is {1}",
+           Target.text(), printType(Type));
+    RankedTensorType Row = Type.clone(Type.getShape().drop_front());
+    if (isa<exec::TableFormatAttr>(File.Format))
+      checkColumns(File, Row, Target);
+    else if (RowShape && *RowShape != Row.getShape())
+      fail(Target, "both windows must have rows of one shape, but '{0}' is {1}",
+           Target.text(), printType(Type));
+    RowShape = Row.getShape();
+  }
 }
 
 /// Also turns `crop = true` into pixels: an eighth of the shorter side.
-void DataBlocks::checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings) {
+Attribute DataBlocks::checkImages(exec::ImagesFormatAttr Format,
+                                  ArrayRef<Span> Targets) {
   if (Span Label = Targets[1]; Label.text() != "_") {
     RankedTensorType Type = sampleType(Label);
     if (Type.getNumElements() != 1 || !Type.getElementType().isInteger())
@@ -135,10 +178,8 @@ void DataBlocks::checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings) {
            Label.text(), printType(Type));
   }
   Span Image = Targets[0];
-  if (Image.text() == "_") {
-    Settings.clear();
-    return;
-  }
+  if (Image.text() == "_")
+    return B.getAttr<exec::ImagesFormatAttr>(0, false, false);
   RankedTensorType Type = sampleType(Image);
   bool Fits = Type.getRank() == 2 ||
               (Type.getRank() == 3 &&
@@ -149,14 +190,31 @@ void DataBlocks::checkImages(ArrayRef<Span> Targets, NamedAttrList &Settings) {
          "or 4 channels, such as u8[32, 32, 3], but '{0}' is {1}",
          Image.text(), printType(Type));
   int64_t Side = std::min(Type.getDimSize(0), Type.getDimSize(1));
-  if (isa_and_present<UnitAttr>(Settings.get("crop")))
-    Settings.set("crop", B.getI64IntegerAttr(llvm::divideCeilSigned(Side, 8)));
-  else if (auto Crop = cast_if_present<IntegerAttr>(Settings.get("crop"));
-           Crop && Crop.getInt() >= Side)
+  int64_t Crop = Format.getCrop();
+  if (Crop >= Side)
     fail(Image,
          "'crop' is how many pixels a sample may move, and {0} would move all "
          "of '{1}', which is {2}, out of sight",
-         Crop.getInt(), Image.text(), printType(Type));
+         Crop, Image.text(), printType(Type));
+  return B.getAttr<exec::ImagesFormatAttr>(
+      Crop == CropByShape ? llvm::divideCeilSigned(Side, 8) : Crop,
+      Format.getFlip(), Format.getStretch());
+}
+
+static bool isText(const Reader *File) {
+  return isa<exec::CharsFormatAttr, exec::TokensFormatAttr>(File->Format);
+}
+
+void DataBlocks::checkHoldout() const {
+  if (!Chosen.Holdout || !Chosen.Holdout.getBy())
+    return;
+  if (llvm::none_of(Training, [](const Reader *File) {
+        return isa<exec::TableFormatAttr>(File->Format);
+      }))
+    fail(HoldoutWhere, "'by' names a column, but no reader here reads a table");
+  if (llvm::any_of(Training, std::mem_fn(&Reader::Windows)))
+    fail(HoldoutWhere, "the holdout of windows is the end; use last({0})",
+         print(Chosen.Holdout.getShare().getValueAsDouble()));
 }
 
 void DataBlocks::declareReader(const ast::Section &Data,
@@ -173,27 +231,31 @@ void DataBlocks::declareReader(const ast::Section &Data,
   const auto *File = Given.Value.pointer<Reader>();
   if (!File)
     Given.failExpected("a reader such as npy(path)");
-  bool IsText = File->Kind == "chars" || File->Kind == "tokens";
-  bool IsPair = IsText || File->Kind == "images";
+  auto Pictures = dyn_cast<exec::ImagesFormatAttr>(File->Format);
+  bool IsPair = isText(File) || Pictures || File->Windows;
   if (IsPair && Inputs.size() != 2)
     fail(Given.Where,
-         "'{0}' gives two results, as in 'x, y = {0}(path)'; '_' drops one",
-         File->Kind);
+         "'{0}' gives two results, as in 'x, y = {0}({1})'; '_' drops one",
+         File->Windows ? "windows" : File->Kind,
+         File->Windows ? "rows" : "path");
   if (!IsPair && Inputs.size() != 1)
     fail(Given.Where, "'{0}' gives one result", File->Kind);
   if (llvm::all_of(Inputs, std::mem_fn(&StringRef::empty)))
     fail(Line.Targets.front(), "this reader fills no input");
-  NamedAttrList Settings = File->Settings;
-  if (IsText)
+  Attribute Format = File->Format;
+  if (isText(File))
     checkWindows(File->Kind, Line.Targets);
-  else if (File->Kind == "images")
-    checkImages(Line.Targets, Settings);
-  else if (File->Kind == "csv")
-    checkColumns(*File, Line.Targets.front());
-  exec::ReaderOp::create(
-      B, Shared.locate(Given.Where), File->Kind, File->Path.asTemplate(),
-      B.getStrArrayAttr(Inputs), Data.Is == SectionKind::ValidationData,
-      Settings.empty() ? nullptr : Settings.getDictionary(B.getContext()));
+  else if (Pictures)
+    Format = checkImages(Pictures, Line.Targets);
+  else if (File->Windows)
+    checkSeries(*File, Line.Targets);
+  else if (isa<exec::TableFormatAttr>(Format))
+    checkColumns(*File, sampleType(Line.Targets.front()), Line.Targets.front());
+  if (Data.Is == SectionKind::TrainData)
+    Training.push_back(File);
+  exec::ReaderOp::create(B, Shared.locate(Given.Where), File->Path.asTemplate(),
+                         Format, B.getStrArrayAttr(Inputs),
+                         Data.Is == SectionKind::ValidationData, File->Windows);
 }
 
 void DataBlocks::declare(const ast::Section &Data) {
@@ -218,6 +280,7 @@ void DataBlocks::declare(const ast::Section &Data) {
           {Data.Where, llvm::formatv("no reader here fills the input '{0}'",
                                      Input->Name.text())},
           {{Input->Name, "it is declared here"}});
+  checkHoldout();
 }
 
 Sampling declareData(OpBuilder &B, const Compilation &Shared, Elaborator &E) {

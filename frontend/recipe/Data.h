@@ -4,6 +4,7 @@
 #ifndef INGOT_FRONTEND_RECIPE_DATA_H
 #define INGOT_FRONTEND_RECIPE_DATA_H
 
+#include "dialects/exec/Ops.h"
 #include "frontend/elaborate/Elaborator.h"
 
 namespace ingot::frontend {
@@ -11,7 +12,8 @@ namespace ingot::frontend {
 /// What `data train` says besides its readers.
 struct Sampling {
   bool Shuffle = true;
-  double Holdout = 0;
+  /// Null for none.
+  exec::HoldoutAttr Holdout;
 };
 
 /// Refuses a name that a `data` block could not bind.

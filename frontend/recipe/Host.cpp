@@ -76,7 +76,7 @@ Tuning declareHost(Compilation &Shared, ModuleOp Module,
       B, Shared.locate(Source.section(SectionKind::Train)->Where),
       B.getI64IntegerAttr(Batch), Steps ? B.getI64IntegerAttr(*Steps) : nullptr,
       Epochs ? B.getF64FloatAttr(*Epochs) : nullptr, B.getBoolAttr(Shuffle),
-      B.getF64FloatAttr(Holdout));
+      Holdout);
   return Chosen;
 }
 

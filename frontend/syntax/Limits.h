@@ -43,6 +43,8 @@ inline constexpr size_t Globs = 1024;
 inline constexpr int64_t Turns = int64_t{1} << 20;
 inline constexpr size_t Rank = 12;
 inline constexpr int64_t Elements = int64_t{1} << 40;
+/// The elements of an input that one row of a table fills.
+inline constexpr int64_t RowElements = int64_t{1} << 24;
 inline constexpr int64_t Batch = int64_t{1} << 24;
 inline constexpr int64_t Steps = int64_t{1} << 40;
 

@@ -76,7 +76,9 @@ Object CallTrace::mark(Object Value, Origin Source) {
   if (!Value.list() || !Value.holdsTensor())
     return Value;
   List Marked = *Value.list();
-  for (auto [Place, Item] : llvm::enumerate(Marked.Items)) {
+  Marked.Storage = std::make_shared<std::vector<Object>>(Marked.Items.vec());
+  Marked.Items = *Marked.Storage;
+  for (auto [Place, Item] : llvm::enumerate(*Marked.Storage)) {
     Nodes.push_back({.Hash = combineHashes("item", {hash(Source), Place}),
                      .Inputs = {Source},
                      .Layer = {}});

@@ -37,6 +37,7 @@ public:
   /// Charges \p Work against the limit.
   virtual void spend(int64_t Work, Span Where) = 0;
   Object makeList(std::vector<Object> Items, Span Where);
+  Object joinLists(const List &First, const List &Second, Span Where);
   Text makeText(std::string Characters, Span Where, bool IsTemplate = false);
   virtual Object makeReader(Reader New) = 0;
 

@@ -23,8 +23,7 @@ const List *Object::list() const {
 }
 
 bool Object::holdsTensor() const {
-  return list() ? llvm::any_of(list()->Items, std::mem_fn(&Object::holdsTensor))
-                : is<Value>();
+  return list() ? list()->HoldsTensor : is<Value>();
 }
 
 double Object::real() const {

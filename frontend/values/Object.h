@@ -42,20 +42,27 @@ struct Text {
 struct Reader {
   llvm::StringRef Kind;
   Text Path;
-  /// Its other arguments, as exec.reader has them.
-  mlir::NamedAttrList Settings;
+  /// Its other arguments: one of the formats that exec.reader takes.
+  mlir::Attribute Format;
+  /// Whether windows() has been applied to it.
+  bool Windows = false;
 };
+
+/// Stands for `crop = true` until the input's shape is known.
+inline constexpr int64_t CropByShape = -1;
 
 using OptimizerGroups = std::vector<OptimizerGroup>;
 
 /// Immutable, and cheap to copy. All but a tensor (mlir::Value) and a template
 /// are known at compile time. A raw pointer is into the program or the
-/// elaborator. An mlir::Type is an element type.
-class Object : public std::variant<std::monostate, bool, int64_t, double, Text,
-                                   std::shared_ptr<const List>, mlir::Value,
-                                   mlir::Type, const ast::Function *,
-                                   const Builtin *, const Optimizer *,
-                                   const OptimizerGroups *, const Reader *> {
+/// elaborator. An mlir::Type is an element type, and an mlir::Attribute a kind
+/// of holdout.
+class Object
+    : public std::variant<std::monostate, bool, int64_t, double, Text,
+                          std::shared_ptr<const List>, mlir::Value, mlir::Type,
+                          mlir::Attribute, const ast::Function *,
+                          const Builtin *, const Optimizer *,
+                          const OptimizerGroups *, const Reader *> {
 public:
   using variant::variant;
 
@@ -93,10 +100,14 @@ public:
 };
 
 struct List {
-  std::vector<Object> Items;
+  /// The start of Storage, whose spare room the next longer list takes. So a
+  /// loop that appends costs what it adds.
+  llvm::ArrayRef<Object> Items;
+  std::shared_ptr<std::vector<Object>> Storage;
   /// The levels of lists, and the items on all of them.
   unsigned Depth = 1;
   int64_t Weight = 0;
+  bool HoldsTensor = false;
 };
 
 } // namespace ingot::frontend

@@ -70,7 +70,7 @@ std::string print(const Object &Value) {
   if (const auto *String = Value.getIf<Text>())
     return '"' + *String->Characters + '"';
   if (const List *Items = Value.list())
-    return printList(ArrayRef(Items->Items), print);
+    return printList(Items->Items, print);
   if (const auto *Element = Value.getIf<Type>())
     return printType(*Element);
   return Value.tensor() ? printType(Value.tensor().getType()) : describe(Value);
@@ -125,6 +125,8 @@ std::string describe(const Object &Value) {
     return "a function";
   if (Value.pointer<Reader>())
     return "a reader";
+  if (Value.is<Attribute>())
+    return "a holdout";
   return Value.pointer<Optimizer>() ? "an optimizer"
                                     : "a set of optimizer groups";
 }

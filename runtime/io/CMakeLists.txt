@@ -1,45 +1,59 @@
-set(ZLIB_USE_STATIC_LIBS ON)
-find_package(ZLIB REQUIRED)
-find_library(INGOT_EXPAT_ARCHIVE libexpat.a REQUIRED)
-find_library(INGOT_JPEG_ARCHIVE libjpeg.a REQUIRED)
-find_library(INGOT_PNG_ARCHIVE libpng16.a REQUIRED)
-find_library(INGOT_UTF8PROC_ARCHIVE libutf8proc.a REQUIRED)
-# Only libcurl's headers are needed: the library is loaded at run time.
+# Only the headers of libcurl and libtiff are needed: they are loaded at run time.
 find_path(INGOT_CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+find_path(INGOT_TIFF_INCLUDE_DIR tiffio.h REQUIRED)
 
 # The store, the file formats and the readers. It knows no device.
 ingot_runtime_library(IngotIo
   data/ArraySamples.cpp
   data/ArraySource.cpp
+  data/ArrayTable.cpp
+  data/Blocks.cpp
+  data/Categories.cpp
+  data/Codebook.cpp
   data/Coding.cpp
   data/Column.cpp
   data/Cursor.cpp
   data/Dataset.cpp
+  data/Exposure.cpp
+  data/Holdout.cpp
+  data/Identity.cpp
   data/ImageSource.cpp
+  data/Listing.cpp
+  data/Means.cpp
+  data/NewInputs.cpp
+  data/OldHoldout.cpp
   data/Order.cpp
   data/Prefetcher.cpp
   data/Readers.cpp
+  data/SampleTrace.cpp
   data/Shards.cpp
+  data/Sides.cpp
+  data/Source.cpp
   data/Splits.cpp
+  data/Stamp.cpp
   data/TableSamples.cpp
   data/TableSource.cpp
+  data/TableSurvey.cpp
   formats/Array.cpp
   formats/Chars.cpp
+  formats/Compression.cpp
   formats/Conversion.cpp
-  formats/CsvHeader.cpp
-  formats/CsvNumber.cpp
-  formats/CsvText.cpp
   formats/DataFile.cpp
+  formats/Encoding.cpp
   formats/Idx.cpp
-  formats/Jpeg.cpp
   formats/Npy.cpp
-  formats/Picture.cpp
-  formats/Png.cpp
-  formats/Resample.cpp
   formats/Safetensors.cpp
-  formats/Table.cpp
   formats/Tokens.cpp
   formats/Utf8.cpp
+  formats/Zip.cpp
+  images/Bitmap.cpp
+  images/Gif.cpp
+  images/Jpeg.cpp
+  images/Picture.cpp
+  images/Png.cpp
+  images/Resample.cpp
+  images/Tiff.cpp
+  images/Webp.cpp
   store/AwsChain.cpp
   store/AwsKeys.cpp
   store/AwsProfile.cpp
@@ -58,7 +72,18 @@ ingot_runtime_library(IngotIo
   store/UrlText.cpp
   store/Web.cpp
   store/Workers.cpp
-  store/Xml.cpp)
-target_link_libraries(IngotIo PRIVATE
-  nlohmann_json::nlohmann_json ${INGOT_EXPAT_ARCHIVE} ${INGOT_JPEG_ARCHIVE} ${INGOT_PNG_ARCHIVE}
-  ${INGOT_UTF8PROC_ARCHIVE} ZLIB::ZLIB)
+  store/Xml.cpp
+  tables/Clues.cpp
+  tables/Csv.cpp
+  tables/CsvHeader.cpp
+  tables/CsvText.cpp
+  tables/Dates.cpp
+  tables/DuckDb.cpp
+  tables/Json.cpp
+  tables/Numbers.cpp
+  tables/Parquet.cpp
+  tables/RowEncoder.cpp
+  tables/Table.cpp
+  tables/TableFile.cpp
+  tables/TableWriter.cpp)
+target_link_libraries(IngotIo PRIVATE nlohmann_json::nlohmann_json ${INGOT_IO_ARCHIVES})

@@ -28,6 +28,9 @@ private:
 
 /// Allocates nothing.
 uint64_t hashOf(std::span<const std::byte> Bytes);
+inline uint64_t hashOf(std::string_view Text) {
+  return hashOf(std::as_bytes(std::span(Text)));
+}
 /// Holds only a little of a mapped file in memory at a time.
 uint64_t hashOf(const SharedBytes &Content);
 

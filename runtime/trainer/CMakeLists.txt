@@ -44,7 +44,7 @@ ingot_runtime_library(IngotTrainer
   predict/Results.cpp
   probe/Diagnosis.cpp
   probe/FindNan.cpp
-  probe/Range.cpp
+  probe/ValueRange.cpp
   probe/Replay.cpp
   probe/Trail.cpp
   profile/ChromeTrace.cpp

@@ -30,6 +30,12 @@ def weights(run, file="weights"):
     return load(Path(run, f"{file}.safetensors"))
 
 
+def same(run, *others):
+    """Whether runs have the same log and the same bits in each tensor, whatever their notes say."""
+    files = [stored(Path(each, "weights.safetensors")) for each in (run, *others)]
+    return all(file == files[0] for file in files) and all(log(run) == log(o) for o in others)
+
+
 def changed(run, other):
     """The names, less their roles, of the tensors that differ between two checkpoints."""
     ours, theirs = (stored(Path(each, "checkpoint.ckpt"), 16) for each in (run, other))

@@ -14,14 +14,13 @@ set(parsers
   frontend/syntax/Diagnostics frontend/syntax/ExpressionParser frontend/syntax/Lexer
   frontend/syntax/Parser frontend/syntax/Source frontend/syntax/TokenCursor
   runtime/trainer/checkpoint/Checkpoint runtime/trainer/checkpoint/Migration
-  runtime/trainer/checkpoint/RunFacts runtime/io/data/ArraySamples
-  runtime/io/formats/Array runtime/io/formats/Chars runtime/io/formats/CsvHeader
-  runtime/io/formats/CsvNumber runtime/io/formats/CsvText runtime/io/formats/DataFile
-  runtime/io/formats/Idx runtime/io/formats/Jpeg runtime/io/formats/Npy
-  runtime/io/formats/Picture runtime/io/formats/Png runtime/io/formats/Resample
-  runtime/io/formats/Safetensors runtime/io/formats/Table runtime/io/formats/Tokens
-  runtime/io/formats/Utf8 runtime/support/DataType)
+  runtime/trainer/checkpoint/RunFacts runtime/io/data/ArraySamples runtime/io/data/Exposure
+  runtime/io/data/SampleTrace runtime/support/DataType)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
+foreach(folder formats images tables)
+  file(GLOB sources ${PROJECT_SOURCE_DIR}/runtime/io/${folder}/*.cpp)
+  list(APPEND parsers ${sources})
+endforeach()
 add_executable(ingot-fuzz EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(ingot-fuzz PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function

@@ -5,10 +5,11 @@
 #include "frontend/syntax/Diagnostics.h"
 #include "frontend/syntax/Parser.h"
 #include "runtime/io/data/ArraySamples.h"
+#include "runtime/io/data/Exposure.h"
 #include "runtime/io/formats/Chars.h"
-#include "runtime/io/formats/CsvText.h"
-#include "runtime/io/formats/Picture.h"
-#include "runtime/io/formats/Table.h"
+#include "runtime/io/formats/Compression.h"
+#include "runtime/io/images/Picture.h"
+#include "runtime/io/tables/Table.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
@@ -27,14 +28,12 @@ static void require(bool Holds) {
 }
 
 static void readArray(const Array &Whole) {
-  abi::Tensor Input;
-  Input.set_type(abi::I32);
-  for (int64_t Extent : Whole.Shape) {
-    if (Extent < 1) // No input has such a shape.
-      return;
-    Input.add_shape(Extent);
-  }
-  ArraySamples Rows(Whole, Input, "", 0);
+  // No input has an empty shape.
+  if (std::ranges::min(Whole.Shape) < 1)
+    return;
+  ArraySamples Rows(
+      Whole, {"x", DataType::I32, {Whole.Shape.begin() + 1, Whole.Shape.end()}},
+      "");
   Rows.check();
   std::vector<std::byte> Sample(*arrayBytes(DataType::I32, Whole.Shape) /
                                 Whole.Shape.front());
@@ -48,9 +47,19 @@ static void fuzzArray(const DataFile &File) {
   readArray(Parse(File));
 }
 
-static void fuzzGzip(const DataFile &File) {
-  gunzipHead(asText(File.Content.Bytes));
-  convertInMemory([&](Sink &To) { gunzip(File.Content, File.Path, To); });
+static Array parseWideTokens(const DataFile &File) {
+  return parseTokens(File, {DataType::U16, File.Content.Bytes.size() % 7});
+}
+
+static void fuzzPacked(const DataFile &File) {
+  std::string_view Start = asText(File.Content.Bytes);
+  Sink Nowhere([](std::span<const std::byte>) {});
+  if (isZip(Start))
+    unzip(File.Content, File.Path, Start.size() % 2 == 0 ? "" : "x", Nowhere);
+  if (!isCompressed(Start))
+    return;
+  decompressHead(Start);
+  decompress(File.Content, File.Path, Nowhere);
 }
 
 static void fuzzChars(const DataFile &File) {
@@ -58,30 +67,53 @@ static void fuzzChars(const DataFile &File) {
   require(Ids.Shape.front() <= std::ssize(File.Content.Bytes));
 }
 
-static void fuzzCsv(const DataFile &File) {
-  DataFile Text = File;
-  if (const char *Encoding = findEncoding(File))
-    Text = checkDataFile(File.Path, convertInMemory([&](Sink &To) {
-                           transcode(File, Encoding, To);
-                         }));
-  TableRequest Request = {{{"a", false, Field::Missing::Keep, DataType::F32},
-                           {"b", true, Field::Missing::Drop, DataType::I32},
-                           {"c", false, Field::Missing::Refuse, DataType::U8}}};
-  Table Cells(File.Path,
-              convertInMemory([&](Sink &To) { writeTable(Text, Request, To); }),
-              Request.Fields.size());
+/// The file's size chooses the readers' arguments.
+template <auto Open>
+static void fuzzTable(const DataFile &File) {
+  using enum Field::Missing;
+  size_t Size = File.Content.Bytes.size();
+  TableRequest Request = {
+      {{"a", Field::Use::Number, Keep, DataType::F32, 1 + Size % 5 / 4},
+       {"b", Field::Use::Category, Drop, DataType::I32},
+       {"c", Field::Use::Number, Refuse, DataType::U8},
+       {"b", Field::Use::Group, Keep, DataType::I64}},
+      {},
+      Size % 2 == 0};
+  if (Size % 3 == 0) {
+    Request.Layout.set_skip(1);
+    Request.Layout.set_footer(1);
+  }
+  for (const char *Name : {"a", "b", "c"})
+    if (Size % 7 == 0)
+      Request.Layout.add_header(Name);
+  Table Cells(File.Path, convertInMemory([&](Sink &To) {
+                writeTable(*Open(File, Request.selection()), Request, To);
+              }),
+              Request);
   for (uint64_t Row = 0; Row < Cells.Rows; ++Row)
-    require(Cells.value(Row, 1) < static_cast<double>(Cells.Names[1].size()) &&
-            Cells.value(Row, 2) <= UINT8_MAX);
+    require((Cells.tagOf(Row) & BlankRow) != 0 ||
+            (loadUnaligned<float>(Cells.at(Row, 1)) <
+                 static_cast<float>(Cells.Names[1].size()) &&
+             loadUnaligned<float>(Cells.at(Row, 2)) <= UINT8_MAX));
+  for (Habit Which : {DecimalMark, DateOrder})
+    settle(Cells.Found, Which, std::nullopt, std::nullopt);
 }
 
 static void fuzzPicture(const DataFile &File) {
   size_t Size = File.Content.Bytes.size();
   int Channels = std::array{1, 3, 4}.at(Size % 3);
-  Frame View = {5, 7, static_cast<int64_t>(Size % 9) - 4, 2, Size % 2 == 0};
-  require(std::ssize(resample(
-              decodePicture(File.Content.Bytes, File.Path, Channels), View)) ==
-          View.Height * View.Width * Channels);
+  Frame View = {5,
+                7,
+                static_cast<int64_t>(Size % 9) - 4,
+                2,
+                Size % 2 == 0,
+                Size % 5 == 0};
+  Picture Seen = resample(
+      decodePicture({asText(File.Content.Bytes), File.Path, Size % 7 < 3},
+                    Channels),
+      View);
+  require(Seen.Height == View.Height && Seen.Width == View.Width &&
+          Seen.Channels == Channels);
 }
 
 static void fuzzSafetensors(const DataFile &File) {
@@ -99,7 +131,13 @@ static void fuzzCheckpoint(const DataFile &Content) {
   uint64_t Sum = hashOf(Content.Content);
   Out.write(Content.Content.Bytes);
   Out.write(std::as_bytes(std::span(&Sum, 1)));
-  matchCheckpoint(abi::Program(), openCheckpoint(Path));
+  Checkpoint Stored = openCheckpoint(Path);
+  for (const Exposure &Set : findExposures(Stored.Content.Notes)) {
+    SampleTrace::Search Look(Set.Seen);
+    Look.add({});
+    require(Look.shareFound() <= 1);
+  }
+  matchCheckpoint(abi::Program(), Stored);
 }
 
 static void fuzzModel(const DataFile &File) {
@@ -116,15 +154,15 @@ static auto chooseTarget() {
   const std::map<std::string, void (*)(const DataFile &)> Targets = {
       {"chars", fuzzChars},
       {"checkpoint", fuzzCheckpoint},
-      {"csv", fuzzCsv},
-      {"gzip", fuzzGzip},
+      {"csv", fuzzTable<openCsv>},
       {"idx", fuzzArray<parseIdx>},
-      {"jpeg", fuzzPicture},
+      {"json", fuzzTable<openJson>},
       {"model", fuzzModel},
       {"npy", fuzzArray<parseNpy>},
-      {"png", fuzzPicture},
+      {"packed", fuzzPacked},
+      {"pictures", fuzzPicture},
       {"safetensors", fuzzSafetensors},
-      {"tokens", fuzzArray<parseTokens>}};
+      {"tokens", fuzzArray<parseWideTokens>}};
   const char *Name = std::getenv("INGOT_FUZZ_TARGET");
   if (!Name || !Targets.contains(Name)) {
     reportError("INGOT_FUZZ_TARGET names no target; see tools/fuzz");

@@ -22,7 +22,9 @@ endfunction()
 
 add_executable(ingot-runtime-tests
   AllocationTest.cpp
+  CodingTest.cpp
   CpuTest.cpp
+  HoldoutTest.cpp
   JobTest.cpp
   CsvTest.cpp
   MemoryTest.cpp

@@ -1,5 +1,6 @@
 #include "runtime/io/data/Order.h"
 #include "runtime/io/data/Dataset.h"
+#include "runtime/io/store/Store.h"
 
 #include <gtest/gtest.h>
 
@@ -60,27 +61,34 @@ TEST(Order, ReachesPast32Bits) {
   EXPECT_LT(Most, Count);
 }
 
-TEST(Order, HoldoutPartitionsTheRowsInFileOrder) {
-  for (uint64_t Rows = 2; Rows < 50; ++Rows)
-    for (uint64_t Held = 1; Held < Rows; ++Held) {
-      Holdout Split(Rows, Held);
-      std::vector<uint64_t> All = upTo(Rows);
-      for (uint64_t &I : All)
-        I = I < Held ? Split.heldRow(I) : Split.keptRow(I - Held);
-      ASSERT_TRUE(std::is_sorted(All.begin(), All.begin() + Held));
-      ASSERT_TRUE(std::is_sorted(All.begin() + Held, All.end()));
-      std::ranges::sort(All);
-      ASSERT_EQ(All, upTo(Rows));
+TEST(Order, ScatteredSidesAreFoundInFileOrder) {
+  for (uint64_t Rows : {1, 63, 64, 511, 512, 513, 5000}) {
+    std::vector<uint64_t> Words(Rows / 64 + 1);
+    std::array<std::vector<uint64_t>, 2> Expected;
+    for (uint64_t Row = 0; Row < Rows; ++Row) {
+      // One stretch is longer than a group of words, and has none.
+      uint64_t Held = mix(Rows, Row) % 5 == 0 && Row / 1200 != 1 ? 1 : 0;
+      Words[Row / 64] |= Held << Row % 64;
+      Expected.at(Held).push_back(Row);
     }
+    Sides Split = Sides::ofBits(Words, Rows);
+    ASSERT_EQ(Split.countHeld(), Expected[1].size());
+    for (bool Held : {false, true})
+      for (uint64_t I = 0; I < Expected.at(Held).size(); ++I)
+        ASSERT_EQ(Split.select(Held, I), Expected.at(Held)[I]);
+  }
 }
 
-TEST(Order, HoldoutHasNoPeriod) {
-  Holdout Split(10000, 1000);
-  std::array<int, 10> ByLastDigit{};
-  for (uint64_t I = 0; I < 1000; ++I)
-    ++ByLastDigit.at(Split.heldRow(I) % 10);
-  for (int Count : ByLastDigit)
-    EXPECT_NEAR(Count, 100, 48);
+TEST(Order, NumbersInNamesGoByValue) {
+  std::vector<std::string> Names = {
+      "",     "0",      "x",       "x-0.npy",
+      "x-01", "x-1",    "x-2a",    "x-002b",
+      "x-10", "x-10/9", "x-10/11", "x-99999999999999999999999",
+      "xa",   "é"};
+  for (size_t A = 0; A < Names.size(); ++A)
+    for (size_t B = 0; B < Names.size(); ++B)
+      EXPECT_EQ(precedes(Names[A], Names[B]), A < B)
+          << Names[A] << ' ' << Names[B];
 }
 
 } // namespace

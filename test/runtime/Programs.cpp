@@ -47,7 +47,14 @@ abi::Tensor &addTensor(abi::Program &Program, const std::string &Name,
 void setReader(abi::Reader &Reader, const std::string &Kind,
                const std::vector<std::string> &Inputs,
                const std::string &Path) {
-  Reader.set_kind(Kind);
+  if (Kind == "csv")
+    Reader.mutable_table();
+  else if (Kind == "chars")
+    Reader.mutable_chars();
+  else if (Kind == "tokens")
+    Reader.mutable_tokens();
+  else
+    Reader.mutable_array()->set_idx(Kind == "idx");
   Reader.mutable_inputs()->Assign(Inputs.begin(), Inputs.end());
   Reader.mutable_path()->set_text(Path);
   Reader.set_location("toy.ingot:3:5");

@@ -138,7 +138,7 @@ TEST_F(Reading, NamesWhatIsWrongWithAFile) {
       {npyWithHeader("{'descr': [('a', '<f4')]}", ""), "records"},
       {npyWithHeader("{'descr': '|u1', 'shape': (1, 2)}", "ab"), "damaged"},
       {npyWithHeader(std::string(1 << 17, ' '), "", 2), "limit is 65536"},
-      {"PK\3\4", "NPZ"},
+      {"PK\3\4", "ZIP archive that is truncated"},
       {"a,b\n1,2\n", "not an NPY"},
       {"\xef\xbb\xbf\n<!DOCTYPE HTML><title>404</title>", "HTML"},
       {gzip("<html>Forbidden</html>"), "HTML"},
@@ -194,23 +194,11 @@ TEST_F(Reading, InputsMustAgreeAndAllBeRead) {
               mentions("'file' has 3 samples", "'other' has 2"));
 }
 
-TEST_F(Reading, HoldoutSplitsRows) {
-  declare("npy", abi::U8, {});
-  Program.mutable_recipe()->set_holdout(0.3);
-  Splits Data = load(npy("|u1", "(10,)", "0123456789"));
-  EXPECT_EQ(Data.Validation->Size, 3U);
-  std::string Both = bytesOf(epoch<char>(Data.Training)) +
-                     bytesOf(epoch<char>(*Data.Validation));
-  std::ranges::sort(Both);
-  EXPECT_EQ(Both, "0123456789");
-  EXPECT_THAT(refusal(npy("|u1", "(1,)", "0")), mentions("leaves none"));
-}
-
 TEST_F(Reading, EpochsRoundUpButNotForRoundingError) {
   abi::Recipe Recipe;
   Recipe.set_batch(7);
   Dataset Set;
-  Set.EpochSize = 100;
+  Set.Size = 100;
   Recipe.set_epochs(2);
   EXPECT_EQ(recipeSteps(Recipe, Set), 29U);
   Recipe.set_epochs(0.07);
@@ -227,12 +215,12 @@ TEST_F(Reading, CharsAreNumberedInCodePointOrder) {
   EXPECT_THAT(read("abcdef"), ElementsAre(1, 2, 3));
 }
 
-TEST_F(Reading, TrainingWindowsStartAnywhereBeforeTheHoldout) {
+TEST_F(Reading, TrainingWindowsEndBeforeTheHoldout) {
   declare("chars", abi::I32, {2});
   Program.mutable_recipe()->set_shuffle(true);
-  Program.mutable_recipe()->set_holdout(0.3);
+  holdOut(0.3);
   Splits Data = load("abcdefghijklmnopqrst");
-  EXPECT_EQ(Data.Training.EpochSize, 7U);
+  EXPECT_EQ(Data.Training.Size, 6U);
   std::set<uint64_t> Starts;
   for (uint64_t I = 0; I < 100; ++I)
     Starts.insert(Data.Training.sampleAt(0, I));
@@ -253,13 +241,16 @@ TEST_F(Reading, LargeVocabulariesNeedAWideInput) {
   EXPECT_THAT(refusal(Text), mentions("id 256", "u8"));
 }
 
-TEST_F(Reading, TextMustBeUtf8) {
+TEST_F(Reading, TextIsUtf8UnlessAMarkOrTheReaderSaysOtherwise) {
   declare("chars", abi::I32, {1});
   for (const char *Bad : {"\x80", "\xc0\xaf", "\xe2\x82", "\xed\xa0\x80",
                           "\xf4\x90\x80\x80", "\xe9t\xe9"})
     EXPECT_THAT(refusal("ab\n"s + Bad),
                 mentions("'file' is not valid UTF-8", "offset 3", "line 2"));
-  EXPECT_THAT(refusal("\xff\xfex\0y\0"s), mentions("UTF-16"));
+  EXPECT_THAT(read("\xff\xfey\0x\0y\0"s), ElementsAre(1, 0));
+  Program.mutable_train_data(0)->mutable_chars()->set_encoding("latin-1");
+  EXPECT_THAT(read("\xe9t\xe9"), ElementsAre(1, 0));
+  EXPECT_EQ(findVocabulary(Learnt, "x"), "té");
 }
 
 TEST_F(Reading, ValidationTextUsesTheTrainingVocabulary) {

@@ -1,6 +1,7 @@
 #include "runtime/io/data/Prefetcher.h"
 #include "test/runtime/Sources.h"
 
+#include <fstream>
 #include <numeric>
 #include <set>
 
@@ -18,7 +19,9 @@ std::string llmc(int32_t Magic, int32_t Version, int32_t Count,
 }
 
 TEST_F(Sources, TokensReadAlikeInEveryFormat) {
-  add("tokens", "ids", abi::I32, {2}, {"x", "y"});
+  add("tokens", "ids", abi::I32, {2}, {"x", "y"})
+      .mutable_tokens()
+      ->set_dtype("u16");
   // The first id is gzip's magic number.
   std::string Short = bytesOf<uint16_t>({0x8b1f, 1, 2, 65535, 4});
   std::string Long = bytesOf<uint32_t>({0x8b1f, 1, 2, 65535, 4});
@@ -32,7 +35,7 @@ TEST_F(Sources, TokensReadAlikeInEveryFormat) {
     EXPECT_THAT(rows(given("y", File)), ElementsAre(0x8b1f, 1, 2, 65535));
   }
   for (const auto &[File, Cause] : std::vector<std::array<std::string, 2>>{
-           {Short + "a", "odd number"},
+           {Short + "a", "no whole number of u16"},
            {Short.substr(0, 4), "2 tokens for training"},
            {llmc(20240520, 1, 6, Short), "truncated"},
            {llmc(20240520, 2, 5, Short), "version 2"},
@@ -42,6 +45,25 @@ TEST_F(Sources, TokensReadAlikeInEveryFormat) {
            {bytesOf(std::vector<uint32_t>(99, 50256)), "32 or 64 bits"}}) {
     put("ids", File);
     EXPECT_THAT(errorOf([&] { load(); }), mentions("'ids'", Cause));
+  }
+}
+
+TEST_F(Sources, TheTypeOfRawTokensIsNeverGuessed) {
+  abi::Reader::Tokens &Stated =
+      *add("tokens", "ids", abi::I32, {2}, {"x", "y"}).mutable_tokens();
+  for (const auto &[Type, Offset, File] :
+       std::vector<std::tuple<const char *, int, std::string>>{
+           {"u8", 0, "\1\2\3\4\1"},
+           {"u16", 8, bytesOf<uint16_t>({5, 0, 0, 0, 1, 2, 3, 4, 1})},
+           {"u32", 0, bytesOf<uint32_t>({1, 2, 3, 4, 1})},
+           {"i64", 3, "abc" + bytesOf<int64_t>({1, 2, 3, 4, 1})}}) {
+    put("ids", File);
+    Stated.Clear();
+    EXPECT_THAT(errorOf([&] { load(); }),
+                mentions("'ids' has no header", "dtype = ", "offset"));
+    Stated.set_dtype(Type);
+    Stated.set_offset(Offset);
+    EXPECT_THAT(epoch(load().Training), ElementsAre(1, 2, 3, 4));
   }
 }
 
@@ -59,50 +81,104 @@ std::vector<int32_t> putShards(int Count) {
   return All;
 }
 
-TEST_F(Sources, ShardsAreShuffledAndThenMixedWithinAWindow) {
+TEST_F(Sources, LocalShardsAreSplitAndShuffledAsOneFileIs) {
   std::vector<int32_t> All = putShards(32);
-  add("npy", "part-*", abi::I32, {}, {"x"});
+  put("whole", npy("<i4", fmt::format("({},)", All.size()), bytesOf(All)));
+  abi::Reader &Reader = add("npy", "part-*", abi::I32, {}, {"x"});
   EXPECT_EQ(epoch(load().Training), All);
 
   Program.mutable_recipe()->set_shuffle(true);
-  Program.mutable_recipe()->set_holdout(0.2);
-  Splits Data = load();
-  std::vector<int32_t> Order = epoch(Data.Training, 0, 3);
-  EXPECT_NE(Order.front() / 100, epoch(Data.Training, 0, 4).front() / 100);
-  std::map<int, int> Left;
-  for (int32_t Value : Order)
-    ++Left[Value / 100];
-  std::set<int> Begun;
-  size_t MostBegun = 0;
-  for (int32_t Value : Order) {
-    Begun.insert(Value / 100);
-    MostBegun = std::max(MostBegun, Begun.size());
-    if (--Left[Value / 100] == 0)
-      Begun.erase(Value / 100);
-  }
-  EXPECT_EQ(MostBegun, 2U);
-
-  std::ranges::copy(epoch(*Data.Validation), std::back_inserter(Order));
+  holdOut(0.2);
+  Splits Parts = load();
+  Reader.mutable_path()->set_text("whole");
+  Splits Whole = load();
+  std::vector<int32_t> Order = epoch(Parts.Training, 0, 3);
+  EXPECT_EQ(Order, epoch(Whole.Training, 0, 3));
+  EXPECT_EQ(epoch(*Parts.Validation), epoch(*Whole.Validation));
+  std::ranges::copy(epoch(*Parts.Validation), std::back_inserter(Order));
   std::ranges::sort(Order);
   EXPECT_EQ(Order, All);
 }
 
-TEST_F(Sources, WindowsOfTokensStayWithinAShardAndStartAnywhere) {
+TEST_F(Sources, EachWindowOfBlocksDrawsOnAllOfTheSet) {
+  std::vector<int32_t> All = putShards(32);
+  add("npy", "part-*", abi::I32, {}, {"x"});
+  Program.mutable_recipe()->set_shuffle(true);
+  for (Windowing Order :
+       {Windowing{8, 0}, Windowing{64, 3}, Windowing{1, 1000}}) {
+    Dataset Set = load({}, {{}, Order}).Training;
+    ASSERT_EQ(Set.Order, Order);
+    std::vector<int32_t> Seen = epoch(Set, 0, 2);
+    EXPECT_NE(Seen, epoch(Set, 0, 3));
+    std::set<int32_t> Quarters;
+    for (int32_t Value : std::span(Seen).first(40))
+      Quarters.insert(Value / 800);
+    EXPECT_EQ(Quarters.size() == 4, Order.Strata != 1);
+    std::ranges::sort(Seen);
+    EXPECT_EQ(Seen, All);
+  }
+}
+
+TEST_F(Sources, AnEpochSeesEachTokenOnceButForLessThanAWindowOfAFile) {
   putShards(3);
   put("part-short", npy("<i4", "(1,)", "\7\7\0\0"s));
   add("tokens", "part-*", abi::I32, {4}, {"x", "y"});
   Program.mutable_recipe()->set_shuffle(true);
   Dataset Set = load().Training;
-  EXPECT_EQ(Set.EpochSize, 4U + 5 + 5);
-  std::set<int32_t> Starts;
+  EXPECT_EQ(Set.Size, 4U + 5 + 5);
+  std::set<int32_t> Ever;
   for (uint64_t Number = 0; Number < 40; ++Number) {
     std::vector<int32_t> X = epoch(Set, 0, Number), Y = epoch(Set, 1, Number);
-    for (size_t At = 0; At < X.size(); At += 4) {
-      Starts.insert(X[At]);
+    for (size_t At = 0; At < X.size(); At += 4)
       ASSERT_EQ(Y[At + 3], X[At] + 4);
-    }
+    ASSERT_EQ(std::set(X.begin(), X.end()).size(), X.size());
+    Ever.insert(X.begin(), X.end());
   }
-  EXPECT_EQ(Starts.size(), 16U + 17 + 18);
+  EXPECT_EQ(Ever.size(), 19U + 20 + 21);
+}
+
+TEST_F(Sources, UnpaddedNumbersAndBracketsInPathsWork) {
+  std::string Labels;
+  for (char Shard = 0; Shard < 12; ++Shard) {
+    put(fmt::format("data [2024]/x-{:d}.npy", Shard),
+        npy("|u1", "(1,)", {Shard}));
+    Labels += Shard;
+  }
+  add("npy", "data [2024]/x-[0-9]*.npy", abi::U8, {}, {"x"});
+  EXPECT_EQ(bytesOf(epoch<char>(load().Training)), Labels);
+}
+
+TEST_F(Sources, AGlobLeavesOutTheOtherBlocksFiles) {
+  for (const char *Name : {"a", "b", "v"})
+    put(fmt::format("part-{}", Name), npy("|u1", "(1,)", Name));
+  abi::Reader &Training = add("npy", "", abi::U8, {}, {"x"});
+  abi::Reader &Validation = *Program.add_validation_data() = Training;
+  auto Read = [&](const char *Own, const char *Held) {
+    Training.mutable_path()->set_text(Own);
+    Validation.mutable_path()->set_text(Held);
+    Splits Data = load();
+    return bytesOf(epoch<char>(Data.Training)) + "|" +
+           bytesOf(epoch<char>(*Data.Validation));
+  };
+  EXPECT_EQ(Read("part-*", "./part-v"), "ab|v");
+  EXPECT_EQ(Read("part-*", "part-[bv]"), "a|bv");
+  EXPECT_EQ(Read("part-a", "part-*"), "a|bv");
+  EXPECT_EQ(Read("part-a", "./part-a"), "a|a");
+  EXPECT_THAT(errorOf([&] { Read("part-[ab]", "part-*"); }),
+              mentions("no training data", "'part-a'"));
+}
+
+TEST_F(Sources, AnArrayThatIsRewrittenStopsTheRunAndOneThatIsMovedDoesNot) {
+  put("x", npy("|u1", "(2,)", "ab"));
+  add("npy", "x", abi::U8, {}, {"x"});
+  Dataset Set = load().Training;
+  std::filesystem::rename("x", "moved");
+  put("x", "another file");
+  Set.Columns[0].source().watch();
+  std::filesystem::rename("moved", "x");
+  std::ofstream("x", std::ios::in) << npy("|u1", "(2,)", "ba");
+  EXPECT_THAT(errorOf([&] { Set.Columns[0].source().watch(); }),
+              mentions("'x' changed", "--data-changed"));
 }
 
 TEST_F(Sources, ShardsThatShouldPairUpMustBeEquallyLong) {
@@ -130,7 +206,8 @@ struct Slow final : Source {
     ByOthers += std::this_thread::get_id() != Maker;
   }
   std::string describe(size_t, uint64_t) const override { return ""; }
-  uint64_t fingerprint(size_t) const override { return 0; }
+  void hash(size_t, uint64_t, std::span<uint64_t>) const override {}
+  Stamp stamp(Range) const override { return {}; }
 
   std::thread::id Maker = std::this_thread::get_id();
   mutable std::atomic<int> ByOthers = 0;

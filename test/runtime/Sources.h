@@ -25,18 +25,29 @@ protected:
     return Reader;
   }
 
-  Splits load(bool MayRelearn = false) {
+  Splits load(const std::set<std::string> &Fresh = {},
+              const SplitSettings &Settings = {}) {
     Options Values(Program, {});
-    Readers Source(Program, Values, Saved, MayRelearn);
-    Splits Data = loadSplits(Program, Source);
+    Readers Source(Program, Values, Saved, Fresh);
+    Splits Data = loadSplits(Program, Source, Settings);
     Learnt = Source.learned();
     return Data;
+  }
+
+  abi::Holdout &holdOut(double Share,
+                        abi::Holdout::Kind Kind = abi::Holdout::RANDOM) {
+    abi::Holdout &Own = *Program.mutable_recipe()->mutable_holdout();
+    Own.set_share(Share);
+    Own.set_kind(Kind);
+    return Own;
   }
 
   Column given(const std::string &Input, const std::string &Content) {
     put("given", Content);
     Options Values(Program, {});
-    return Readers(Program, Values, Learnt).readInput(Input, "given");
+    return Readers(Program, Values, Learnt)
+        .readInputs({{Input, "given"}})
+        .front();
   }
 
   template <typename T = int32_t>

@@ -151,8 +151,8 @@ TEST_F(Training, ABadLabelNamesItsSample) {
 
 TEST_F(Training, AGradientThatIsNotFiniteKeepsTheLastCheckpoint) {
   Program.mutable_recipe()->set_shuffle(false);
-  expect(0, "train --out good --save-every 2 --stop-after 2");
   patch("data/x.npy", 2 * 9, NAN);
+  expect(0, "train --out good --save-every 2 --stop-after 2");
   EXPECT_THAT(expect(1, "train --save-every 2"),
               mentions("step 3: the gradient is not finite", "holds step 2"));
   EXPECT_EQ(slurp("runs/toy/checkpoint.ckpt"), slurp("good/checkpoint.ckpt"));

@@ -122,7 +122,7 @@ TEST_F(Loading, TheVocabularyTravelsWithWeightsAndCheckpoints) {
   Program.clear_train_data();
   Program.clear_validation_data();
   setReader(*Program.add_train_data(), "chars", {"x", "label"}, "text");
-  Program.mutable_recipe()->set_holdout(0.5);
+  Program.mutable_recipe()->mutable_holdout()->set_share(0.5);
   put("text", "abcdcdcd");
   expect(0, "train --stop-after 4");
   std::string Eval = "eval --weights runs/toy/weights.safetensors";

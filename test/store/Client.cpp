@@ -5,6 +5,7 @@
 /// gets one line in answer. So a test can change a server between two steps.
 
 #include "runtime/io/store/Bucket.h"
+#include "runtime/io/store/Cache.h"
 #include "runtime/io/store/Lookahead.h"
 #include "runtime/support/Text.h"
 
@@ -30,7 +31,7 @@ private:
 
   std::vector<Object> Objects;
   std::vector<SharedBytes> Pinned;
-  Lookahead Ahead;
+  std::optional<Lookahead> Ahead;
 };
 
 } // namespace
@@ -60,7 +61,7 @@ std::string Session::perform(const std::vector<std::string> &Words) {
   } else if (Command == "pin") {
     return keep(pin(object(Words.at(1))));
   } else if (Command == "take") {
-    return keep(Ahead.take(object(Words.at(1))));
+    return keep(Ahead.value().take(object(Words.at(1))));
   } else if (Command == "convert") {
     // The result is the recipe and then the source.
     const Object &Source = object(Words.at(1));
@@ -73,10 +74,12 @@ std::string Session::perform(const std::vector<std::string> &Words) {
         }));
     Answer = {Ran, Content};
   } else if (Command == "announce") {
-    std::vector<Object> Order;
+    std::vector<Lookahead::Wish> Order;
     for (const std::string &Index : std::span(Words).subspan(1))
-      Order.push_back(object(Index));
-    Ahead.announce(Order);
+      Order.push_back({object(Index), object(Index).Size});
+    if (!Ahead)
+      Ahead.emplace(pin, Cache().capacity() / 3);
+    Ahead->announce(Order);
   } else if (Command == "release") {
     Pinned.clear();
   } else if (Command == "url") {

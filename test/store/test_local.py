@@ -16,8 +16,8 @@ class LocalTest(StoreTest):
         path.write_bytes(content)
         return path
 
-    def test_a_glob_gives_files_in_byte_order(self) -> None:
-        wanted = [str(self.write(name)) for name in ("B.npy", "a10.npy", "a2.npy")]
+    def test_a_glob_gives_files_by_their_bytes_and_numbers(self) -> None:
+        wanted = [str(self.write(name)) for name in ("B.npy", "a2.npy", "a10.npy")]
         for name in (".hidden.npy", "folder.npy/deep.npy", "a.txt"):
             self.write(name)
         self.assertEqual(self.client().names(self.folder / "files/*.npy"), wanted)
@@ -43,8 +43,7 @@ class LocalTest(StoreTest):
     def test_plain_files_need_neither_libcurl_nor_a_cache(self) -> None:
         client = self.client()
         client.ask("find", self.write("a"))
-        client.ask("announce", 0)
-        self.assertEqual(client.pin(0, "take"), b"x")
+        self.assertEqual(client.pin(0), b"x")
         self.assertNotIn("libcurl", Path(f"/proc/{client.process.pid}/maps").read_text())
         self.assertFalse((self.folder / "data").exists())
 

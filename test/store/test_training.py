@@ -2,49 +2,22 @@
 
 import json
 import struct
-import subprocess
 import tempfile
 from pathlib import Path
 
-from store.corpus import compile_model, make_shards, steps_of
-from store.harness import BUILD, StoreTest, environment
+from store.corpus import RunTest, compile_model, make_shards, steps_of
+from store.harness import BUILD
 from store.proxy import Exchange, cut_after, untouched
 from store.signature import KEY_ID, SECRET
 
 
-class TrainingTest(StoreTest):
+class TrainingTest(RunTest):
     @classmethod
     def setUpClass(cls) -> None:
         cls.executables = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.model = compile_model(BUILD, cls.executables / "model")
 
-    def call(self, *command: object, status: int = 0, **variables: str) -> str:
-        done = subprocess.run(
-            [str(word) for word in command],
-            cwd=self.folder,
-            env=environment(self.proxy.url, self.folder) | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=300,
-        )
-        self.assertEqual(done.returncode, status, done.stdout)
-        return done.stdout
-
-    def train(self, out: str, data: str, *flags: object, **keywords: object) -> str:
-        command = [self.model, "train", "--threads", 1, "--out", out, "--set", f"data={data}"]
-        return self.call(*command, "--save-every", 0, *flags, **keywords)
-
-    def weights(self, run: str) -> bytes:
-        return (self.folder / run / "weights.safetensors").read_bytes()
-
-    def downloaded(self) -> int:
-        """The bytes that the proxy has sent since the last call, listings and heads too."""
-        sent = self.proxy.sent()
-        self.proxy.log.clear()
-        return sent
-
-    def test_a_set_larger_than_the_cache_trains_alike_and_comes_down_once_an_epoch(self) -> None:
+    def test_a_set_larger_than_the_cache_comes_down_once_an_epoch(self) -> None:
         def put(name: str, content: bytes) -> None:
             (self.folder / name).write_bytes(self.put(name, content))
 
@@ -65,11 +38,7 @@ class TrainingTest(StoreTest):
 
         self.train("roomy", glob)
         self.assertEqual(self.proxy.sent() - self.overhead(), size)
-        self.assertTrue(self.weights("disk") == self.weights("tight") == self.weights("roomy"))
-
-    def overhead(self) -> int:
-        """Listings and heads, which are large only beside shards as small as a test's."""
-        return sum(e.sent for e in self.proxy.log if e.sent <= 512 or "range" not in e.asked)
+        self.assertTrue(self.tensors("disk") == self.tensors("roomy") != self.tensors("tight"))
 
     def test_a_store_that_fails_loses_no_step(self) -> None:
         def expire(exchange: Exchange) -> None:
@@ -84,7 +53,7 @@ class TrainingTest(StoreTest):
         self.assertIn(f"holds step {len(steps_of(self.folder / 'run'))}\n", said)
         self.proxy.always = untouched
         self.train("run", glob, "--resume")
-        self.train("whole", glob)
+        self.train("whole", glob, **small)
         self.assertTrue(self.weights("run") == self.weights("whole"))
 
     def test_replicas_share_each_download(self) -> None:
@@ -160,7 +129,7 @@ class TrainingTest(StoreTest):
             again = self.call(self.model, "train", "--out", run, "--resume", status=2)
             self.assertIn("give it again with --set", again)
             said += again + self.train(run, data, "--set", f"token={token}", "--resume")
-            self.assertTrue(self.weights(run) == self.weights("keys"))
+            self.assertTrue(self.tensors(run) == self.tensors("keys"))
         said += self.train("c", with_user + ".gone?t=hunter", status=1)
         said += self.train("c", url, "--weights", f"{self.web}/000.bin?t=hunter", status=1)
         said += self.call(self.model, "train", with_user, status=2)

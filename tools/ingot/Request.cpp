@@ -81,7 +81,8 @@ static void addBuildAndTrain(CLI::App &Tool, Request &Given) {
                "--seed N\n"
                "  --set NAME=VALUE  --threads N  --weights FILE  --fresh GLOB\n"
                "  --validate-every N  --save-every N  --best METRIC  "
-               "--profile\n  --keep N  --timeout SECONDS\n\n" +
+               "--profile\n  --keep N  --timeout SECONDS  --data-changed  "
+               "--new-data\n\n" +
                formatExamples({"train mlp.ingot --out runs/first",
                                "train mlp.ingot --out runs/first --resume",
                                "train gpt.ingot -D depth=8 --set rate=3e-4"}));
@@ -100,7 +101,8 @@ static void addUses(CLI::App &Tool, Request &Given) {
                  "N  --threads N\n  " +
                  Flags + "\n\n" + formatExamples({Example}));
   };
-  Add("eval", "Score weights on the validation data", "--timeout SECONDS",
+  Add("eval", "Score weights on the validation data",
+      "--timeout SECONDS  --new-data",
       "eval mlp.ingot --weights runs/mlp/best.safetensors");
   Add("predict", "Write an output for each row of new data",
       "--input NAME=FILE  --output NAME  -o FILE",

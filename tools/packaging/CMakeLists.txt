@@ -33,5 +33,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What lib/ingot/link runs and reads.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, libstdc++-12-dev, libc6-dev")
 # What an executable loads when a run needs it.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, ca-certificates, openmpi-bin, libhwloc15")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, ca-certificates, openmpi-bin, libhwloc15, libtiff6")
 include(CPack)

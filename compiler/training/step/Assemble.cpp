@@ -80,6 +80,7 @@ static void assemble(Model &Source) {
   Source.declareFingerprints(B);
   declareSettings(B, Whole);
   Whole.AllChecks.declare(B);
+  Whole.Uses.declare(B, Module);
   Source.declareRequirements(B);
   Whole.AllMeans.declare(B);
   if (Whole.WholeBatches)

@@ -4,7 +4,7 @@
 #ifndef INGOT_COMPILER_TRAINING_STEP_ENTRIES_H
 #define INGOT_COMPILER_TRAINING_STEP_ENTRIES_H
 
-#include "compiler/training/step/Checks.h"
+#include "compiler/training/step/InputUses.h"
 #include "compiler/training/step/Means.h"
 #include "compiler/training/step/Mixing.h"
 
@@ -21,6 +21,7 @@ struct Assembly {
   const Tuning &Chosen;
   Means AllMeans;
   Checks AllChecks;
+  InputUses Uses;
   /// What keeps a budget from splitting the batch, if anything.
   std::optional<Obstacle> Unsplittable;
   /// The rows of each input: a replica's, or all for an entry that needs them.

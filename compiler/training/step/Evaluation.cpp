@@ -148,7 +148,7 @@ static bool hasValidation(ModuleOp Module) {
   return llvm::any_of(Module.getOps<exec::ReaderOp>(),
                       std::mem_fn(&exec::ReaderOp::getValidation)) ||
          llvm::any_of(Module.getOps<exec::RecipeOp>(), [](exec::RecipeOp Op) {
-           return !Op.getHoldout().isZero();
+           return Op.getHoldout().has_value();
          });
 }
 

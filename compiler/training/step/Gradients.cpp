@@ -116,6 +116,7 @@ SmallVector<Suspect> Differentiator::completeGraph() {
   findTrained();
   Reach Counted(Graph, Roots);
   SmallVector<Suspect> Suspects = findSuspects(In, Whole.Source, Run, Counted);
+  Whole.Uses.find(Graph, Run.findings(), Suspects);
   clearExcluded(Graph, Counted);
   return Suspects;
 }

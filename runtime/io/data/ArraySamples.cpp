@@ -1,8 +1,7 @@
 #include "runtime/io/data/ArraySamples.h"
 
-#include "runtime/io/data/Column.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Tensors.h"
+#include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
 
 #include <algorithm>
@@ -30,32 +29,28 @@ static std::vector<uint64_t> fortranOffsets(std::span<const int64_t> Shape) {
   return Offsets;
 }
 
-void ArraySamples::checkRows(const Array &Source, const abi::Tensor &Input) {
+void ArraySamples::checkRows(const Array &Source, const Target &Into) {
   auto Found = std::span<const int64_t>(Source.Shape).subspan(1);
-  if (!std::ranges::equal(Found, sampleShape(Input)))
+  if (!std::ranges::equal(Found, Into.Shape))
     throw Error("input '{}' has shape {}, but the samples of '{}' have shape "
                 "{} (the whole array is {})",
-                Input.name(), formatShape(sampleShape(Input)), Source.Path,
+                Into.Input, formatShape(Into.Shape), Source.Path,
                 formatShape(Found), formatShape(Source.Shape));
 }
 
-ArraySamples::ArraySamples(Array From, const abi::Tensor &Input,
-                           std::string_view Unit, uint64_t Shift)
-    : Source(std::move(From)), Input(&Input), InputType(typeOf(Input)),
-      Unit(Unit), Start(Shift) {
-  for (int64_t Extent : sampleShape(Input))
-    Elements *= Extent;
+ArraySamples::ArraySamples(Array From, Target To, std::string_view Unit)
+    : Source(std::move(From)), Into(std::move(To)), Unit(Unit),
+      Elements(Into.elements()) {
   if (sizeOf(Source.Type) == 1)
     Source.BigEndian = false;
   if (!Unit.empty()) {
-    if (sampleShape(Input).size() > 1 || Elements == 0)
+    if (Into.Shape.size() > 1 || Elements == 0)
       throw Error("input '{}' has shape {}, but a window of '{}' has one axis, "
                   "of at least one {}",
-                  Input.name(), formatShape(sampleShape(Input)), Source.Path,
-                  Unit);
+                  Into.Input, formatShape(Into.Shape), Source.Path, Unit);
     return;
   }
-  checkRows(Source, Input);
+  checkRows(Source, Into);
   if (Source.FortranOrder)
     Offsets = fortranOffsets(Source.Shape);
   else
@@ -71,27 +66,26 @@ void ArraySamples::load(uint64_t Element, std::byte *To) const {
     std::ranges::copy(Bytes, To);
 }
 
-void ArraySamples::read(uint64_t Sample, std::byte *To) const {
+void ArraySamples::gather(uint64_t First, uint64_t Count, DataType Type,
+                          std::byte *To) const {
   size_t Size = sizeOf(Source.Type);
-  uint64_t First = Start + Sample * Stride;
   if (Offsets.empty() && !Source.BigEndian) {
-    convert(Source.Type, Source.Elements.Bytes.data() + First * Size, InputType,
-            To, Elements);
+    convert(Source.Type, Source.Elements.Bytes.data() + First * Size, Type, To,
+            Count);
     return;
   }
   Chunk Gathered;
-  for (uint64_t Done = 0; Done < Elements; Done += ChunkElements) {
-    uint64_t Count = std::min(ChunkElements, Elements - Done);
-    for (uint64_t I = 0; I < Count; ++I)
+  for (uint64_t Done = 0; Done < Count; Done += ChunkElements) {
+    uint64_t Now = std::min(ChunkElements, Count - Done);
+    for (uint64_t I = 0; I < Now; ++I)
       load(First + (Offsets.empty() ? Done + I : Offsets[Done + I]),
            &Gathered[I * Size]);
-    convert(Source.Type, Gathered.data(), InputType,
-            To + Done * sizeOf(InputType), Count);
+    convert(Source.Type, Gathered.data(), Type, To + Done * sizeOf(Type), Now);
   }
 }
 
 void ArraySamples::check() const {
-  if (alwaysConverts(Source.Type, InputType))
+  if (alwaysConverts(Source.Type, Into.Type))
     return;
   size_t Size = sizeOf(Source.Type);
   Chunk Loaded;
@@ -101,7 +95,7 @@ void ArraySamples::check() const {
     for (uint64_t I = 0; Source.BigEndian && I < Count; ++I)
       load(First + I, &Loaded[I * Size]);
     return convert(Source.Type, Source.BigEndian ? Loaded.data() : From,
-                   InputType, Converted.data(), Count);
+                   Into.Type, Converted.data(), Count);
   };
 
   uint64_t Total = Source.Elements.Bytes.size() / Size;
@@ -119,23 +113,34 @@ void ArraySamples::check() const {
   if (!Unit.empty())
     throw Error("{} {} of '{}' has the id {}, which input '{}' of type "
                 "{} cannot hold",
-                Unit, At, Source.Path, Value, Input->name(), nameOf(InputType));
+                Unit, Source.Skipped + At, Source.Path, Value, Into.Input,
+                nameOf(Into.Type));
   throw Error(
       "{} has the {} value {}, which input '{}' of type {} cannot hold",
       describe(Source.FortranOrder ? At % Source.Shape.front() : At / Elements),
-      nameOf(Source.Type), Value, Input->name(), nameOf(InputType));
+      nameOf(Source.Type), Value, Into.Input, nameOf(Into.Type));
 }
 
-uint64_t ArraySamples::fingerprint() const {
-  std::string Layout =
-      fmt::format("{}{} {} {}", nameOf(Source.Type), formatShape(Source.Shape),
-                  Source.BigEndian, Source.FortranOrder);
-  return fingerprintOf(Layout, Source.Elements.Bytes);
+// Values count as f32 holds them, so that neither the file's type nor the
+// input's matters. A place in a text is known by the ids that follow it.
+void ArraySamples::hash(uint64_t First, std::span<uint64_t> Keys) const {
+  constexpr uint64_t KeyIds = 32;
+  std::vector<float> Values(Unit.empty() ? Elements : KeyIds);
+  uint64_t Sample = First;
+  for (uint64_t &Key : Keys) {
+    auto Used = std::as_writable_bytes(std::span(Values).first(
+        Unit.empty() ? Elements
+                     : std::min(KeyIds, Source.Shape.front() - Sample)));
+    gather(Sample++ * Stride, Used.size() / sizeof(float), DataType::F32,
+           Used.data());
+    Key = hashOf(Used);
+  }
 }
 
 std::string ArraySamples::describe(uint64_t Sample) const {
+  Sample += Source.Skipped + Into.Shift;
   if (!Unit.empty())
-    return fmt::format("the sample at {} {} of '{}'", Unit, Start + Sample,
+    return fmt::format("the sample at {} {} of '{}'", Unit, Sample,
                        Source.Path);
   return fmt::format("sample {} of '{}'", Sample, Source.Path);
 }

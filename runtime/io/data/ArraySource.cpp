@@ -2,100 +2,112 @@
 
 #include "runtime/io/data/ArraySamples.h"
 #include "runtime/io/formats/Chars.h"
+#include "runtime/io/formats/Compression.h"
+#include "runtime/io/formats/Encoding.h"
+#include "runtime/io/store/Cache.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Text.h"
 
 #include <set>
 
 namespace ingot::runtime {
 
+ArrayFormat ArrayFormat::of(const abi::Reader &Reader) {
+  if (!Reader.has_tokens())
+    return {Reader.array().idx() ? parseIdx : parseNpy, Reader.array().key()};
+  RawIds Raw = {dataTypeNamed(Reader.tokens().dtype()),
+                Reader.tokens().offset()};
+  return {[Raw](const DataFile &File) { return parseTokens(File, Raw); }, "",
+          "token"};
+}
+
 static OpenShard viewArray(const Array &Whole, std::string_view Unit,
                            const std::vector<Target> &Targets) {
   OpenShard Open;
-  Open.Length = Whole.Shape.front();
+  Open.Within.End = Whole.Shape.front();
+  Open.Elements = Whole;
   for (const Target &Next : Targets)
-    Open.Results.push_back(
-        std::make_unique<ArraySamples>(Whole, *Next.Input, Unit, Next.Shift));
+    Open.Results.push_back(std::make_unique<ArraySamples>(Whole, Next, Unit));
   return Open;
 }
 
 /// The shape and type of a file that starts with \p Head, if that tells them.
 static std::optional<Array> parseHead(const Object &File, std::string Head,
-                                      ArrayParser Parse) {
-  bool Packed = isGzip(Head);
-  if (Packed)
-    Head = gunzipHead(Head);
-  bool Raw = Parse == parseTokens && isRawTokens(Head);
-  if (Head.empty() || (Raw && (Packed || File.Size % 2 != 0)))
-    return std::nullopt;
+                                      const ArrayFormat &Format) {
+  bool IsPacked = isPacked(Head);
+  if (IsPacked)
+    Head = isCompressed(Head) ? decompressHead(Head) : "";
   try {
     DataFile Start =
         checkDataFile(File.Name, {std::as_bytes(std::span(Head)), nullptr});
     Start.IsHead = true;
-    Array Header = Parse(Start);
-    Header.Elements = {};
-    if (Raw)
-      Header.Shape = {static_cast<int64_t>(File.Size / 2)};
-    return Header;
+    if (!IsPacked)
+      Start.WholeSize = File.Size;
+    return Format.Parse(Start);
   } catch (const Error &) {
     return std::nullopt; // The whole file has the header, or the exact fault.
   }
 }
 
-std::shared_ptr<Shards> openArrays(std::vector<Object> Files, ArrayParser Parse,
-                                   std::string_view Unit,
+std::shared_ptr<Shards> openArrays(std::vector<Object> Files,
+                                   const ArrayFormat &Format,
                                    const std::vector<Target> &Targets) {
-  constexpr size_t HeadBytes = 512;
-  std::vector<std::string> Heads;
-  if (Files.size() > 1 && Files.front().Remote)
-    Heads = readHeads(Files, HeadBytes);
+  bool Defers = Files.front().Remote &&
+                (Files.size() > 1 || Files.front().Size > Cache().capacity());
   auto Packed = std::make_shared<std::set<std::string>>();
-  for (size_t I = 0; I < Heads.size(); ++I)
-    if (isGzip(Heads[I]))
-      Packed->insert(Files[I].Name);
-
+  auto ViewPart = [=](const Array &Part) {
+    return viewArray(Part, Format.Unit, Targets);
+  };
   auto Set = std::make_shared<Shards>(
       std::move(Files),
-      [Packed](const Object &File) {
-        return Packed->contains(File.Name) ? openPackedFile(File).Content
-                                           : openDataFile(File).Content;
+      [Packed, Key = Format.Key](const Object &File) {
+        return Packed->contains(File.Name) ? openPackedFile(File, Key).Content
+                                           : openDataFile(File, Key).Content;
       },
       [=](const Object &File, SharedBytes Content) {
-        return viewArray(Parse({File.Name, std::move(Content)}), Unit, Targets);
-      });
-  Set->Unit = Unit;
+        return ViewPart(Format.Parse({File.Name, std::move(Content)}));
+      },
+      ViewPart);
+  Set->Unit = Format.Unit;
+  if (!Format.Unit.empty())
+    Set->Reach = Targets.front().elements() + 1;
   for (size_t I = 0; I < Set->files().size(); ++I) {
     const Object &File = Set->files()[I];
-    std::optional<Array> Header =
-        Heads.empty() ? std::nullopt : parseHead(File, Heads[I], Parse);
+    std::optional<Array> Header;
+    if (Defers) {
+      if (isPacked(Set->heads()[I]))
+        Packed->insert(File.Name);
+      Header = parseHead(File, Set->heads()[I], Format);
+    }
     if (!Header) {
-      Set->addNext(Set->loader()(File));
+      Set->addNext(Set->load(File));
       continue;
     }
-    if (Unit.empty())
-      ArraySamples::checkRows(*Header, *Targets.front().Input);
-    Set->addNextUnseen(Header->Shape.front());
+    if (Format.Unit.empty())
+      ArraySamples::checkRows(*Header, Targets.front());
+    Set->addNextUnseen(*Header, !Packed->contains(File.Name));
   }
   return Set;
 }
 
 std::shared_ptr<Shards> openChars(std::vector<Object> Files,
+                                  const std::string &Encoding,
                                   std::string &Vocabulary,
                                   const std::vector<Target> &Targets) {
   static constexpr std::string_view Unit = "character";
   std::optional<DataFile> Piped;
   if (Files.front().Version.empty())
     Piped = openDataFile(Files.front());
-  auto Open = [Piped](const Object &File) {
-    return Piped ? *Piped : openDataFile(File);
+  auto Open = [=](const Object &File) {
+    return decodeText(File, Piped ? *Piped : openDataFile(File), Encoding);
   };
   if (Vocabulary.empty())
     for (const Object &File : Files)
       Vocabulary = learnVocabulary(Open(File), Vocabulary);
+  std::string Recipe = fmt::format("chars {:?} {}", Encoding, Vocabulary);
   auto Set = std::make_shared<Shards>(
       std::move(Files),
       [=](const Object &File) {
-        return convertInCache(File, "chars 1 " + Vocabulary, [&](Sink &To) {
+        return convertInCache(File, Recipe, [&](Sink &To) {
           writeIds(Open(File), Vocabulary, To);
         });
       },
@@ -105,7 +117,7 @@ std::shared_ptr<Shards> openChars(std::vector<Object> Files,
       });
   Set->Unit = Unit;
   for (const Object &File : Set->files())
-    Set->addNext(Set->loader()(File));
+    Set->addNext(Set->load(File));
   return Set;
 }
 

@@ -6,25 +6,29 @@
 
 #include "runtime/abi/program.pb.h"
 #include "runtime/io/data/Shards.h"
-#include "runtime/io/formats/Array.h"
 
 namespace ingot::runtime {
 
-/// An input that a reader fills, and how far its window is from the first's.
-struct Target {
-  const abi::Tensor *Input;
-  uint64_t Shift = 0;
+/// How the files of a reader become arrays.
+struct ArrayFormat {
+  /// That of idx(), npy() or tokens().
+  static ArrayFormat of(const abi::Reader &Reader);
+
+  std::function<Array(const DataFile &)> Parse;
+  /// The array to take from an NPZ file.
+  std::string Key = {};
+  /// If set, samples are windows of ids.
+  std::string_view Unit = {};
 };
 
-using ArrayParser = Array (*)(const DataFile &);
-
-/// These sources have a result for each target. With a \p Unit, samples are
-/// windows of ids. Of a set on a server, only headers are fetched now.
-std::shared_ptr<Shards> openArrays(std::vector<Object> Files, ArrayParser Parse,
-                                   std::string_view Unit,
+/// These sources have a result for each target. Of a set on a server, only the
+/// headers are fetched now, as they are of a lone file that exceeds the cache.
+std::shared_ptr<Shards> openArrays(std::vector<Object> Files,
+                                   const ArrayFormat &Format,
                                    const std::vector<Target> &Targets);
 /// Learns the \p Vocabulary if it is empty.
 std::shared_ptr<Shards> openChars(std::vector<Object> Files,
+                                  const std::string &Encoding,
                                   std::string &Vocabulary,
                                   const std::vector<Target> &Targets);
 

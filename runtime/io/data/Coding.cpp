@@ -20,6 +20,11 @@ std::optional<std::string> findVocabulary(const Learned &Saved,
   return Text ? std::optional(*Text) : std::nullopt;
 }
 
+void saveVocabulary(Learned &Saved, std::string_view Input,
+                    std::string_view Vocabulary) {
+  Saved[fmt::format("{}{}", VocabularyKey, Input)] = Vocabulary;
+}
+
 static Coding parseCoding(const std::string &Text) {
   using nlohmann::json;
   constexpr int Depth = 3;
@@ -31,15 +36,20 @@ static Coding parseCoding(const std::string &Text) {
   Saved.at("means").get_to(Code.Means);
   Saved.at("deviations").get_to(Code.Deviations);
   Saved.at("categories").get_to(Code.Categories);
+  Code.Width = Saved.value("width", Code.Width);
+  Code.DateColumns = Saved.value("date_columns", Code.DateColumns);
+  for (Habit Which : {DecimalMark, DateOrder})
+    if (Saved.contains(HabitNames.at(Which)))
+      Code.Habits.at(Which) =
+          Saved[HabitNames.at(Which)] == HabitChoices.at(Which)[1];
   return Code;
 }
 
 static bool isWhole(const Coding &Code) {
   size_t Count = std::max<size_t>(Code.Columns.size(), 1);
-  auto Fits = [&](const auto &List) {
-    return List.empty() || List.size() == Count;
-  };
-  return Fits(Code.Means) && Fits(Code.Categories) &&
+  return Code.Width >= 1 && Code.Width <= UINT32_MAX &&
+         (Code.Means.empty() || Code.Means.size() == Count * Code.Width) &&
+         (Code.Categories.empty() || Code.Categories.size() == Count) &&
          (Code.Deviations.empty() ||
           Code.Deviations.size() == Code.Means.size()) &&
          std::ranges::all_of(Code.Deviations, [](double D) { return D > 0; });
@@ -65,6 +75,13 @@ void saveCoding(Learned &Saved, std::string_view Input, const Coding &Code) {
                           {"means", Code.Means},
                           {"deviations", Code.Deviations},
                           {"categories", Code.Categories}};
+  if (Code.Width != 1)
+    Entry["width"] = Code.Width;
+  if (!Code.DateColumns.empty())
+    Entry["date_columns"] = Code.DateColumns;
+  for (Habit Which : {DecimalMark, DateOrder})
+    if (std::optional<size_t> Choice = Code.Habits.at(Which))
+      Entry[HabitNames.at(Which)] = HabitChoices.at(Which).at(*Choice);
   Saved[fmt::format("{}{}", CodingKey, Input)] = Entry.dump();
 }
 

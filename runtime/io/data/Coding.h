@@ -4,6 +4,8 @@
 #ifndef INGOT_RUNTIME_IO_DATA_CODING_H
 #define INGOT_RUNTIME_IO_DATA_CODING_H
 
+#include "runtime/io/tables/Clues.h"
+
 #include <map>
 #include <optional>
 #include <string>
@@ -16,18 +18,23 @@ namespace ingot::runtime {
 /// metadata of weights and checkpoints.
 using Learned = std::map<std::string, std::string>;
 
-/// Of one input that csv() or images() fills. Each list is empty, or has an
-/// item for each element of a sample.
+/// Of one input that a table or images() fills.
 struct Coding {
   /// The names of the columns; none for images.
   std::vector<std::string> Columns;
-  /// With `standardize` or `missing = "mean"`.
+  /// For each element of a row, with `standardize` or `missing = "mean"`.
   std::vector<double> Means;
   /// With `standardize`: the input is (value - mean) / deviation.
   std::vector<double> Deviations;
-  /// Names in the order of their ids. The id after the last is that of unseen
-  /// ones, under `unknown = "extra"`.
+  /// For each column, names in the order of their ids. The id after the last is
+  /// that of unseen ones, under `unknown = "extra"`.
   std::vector<std::vector<std::string>> Categories;
+  /// The elements that each column fills.
+  uint64_t Width = 1;
+  /// The places of the columns that hold dates.
+  std::vector<size_t> DateColumns = {};
+  /// How the training data wrote its numbers and dates.
+  Choices Habits = {};
 };
 
 /// These give nothing if \p Saved has nothing for \p Input.
@@ -37,6 +44,8 @@ std::optional<std::string> findVocabulary(const Learned &Saved,
                                           std::string_view Input);
 
 void saveCoding(Learned &Saved, std::string_view Input, const Coding &Code);
+void saveVocabulary(Learned &Saved, std::string_view Input,
+                    std::string_view Vocabulary);
 
 inline constexpr std::string_view CodingKey = "ingot.coding.";
 inline constexpr std::string_view VocabularyKey = "ingot.vocabulary.";

@@ -6,113 +6,136 @@
 
 namespace ingot::runtime {
 
-// Checkpoints rely on the order here, as they do on Order.cpp.
+// Checkpoints rely on the order here, as they do on Order.h.
 
-size_t Walk::windowShards() const {
-  return std::min(Set->WindowShards, Set->Shards.size() - Rank);
+uint64_t Walk::windowCount() const {
+  return (Set->Blocks.size() - 1) / Set->Order.Strata + 1;
 }
 
-const Shard &Walk::shard(size_t Member) const {
-  size_t Place = Rank + Member;
-  return Set->Shards[Set->Shuffle
-                         ? permute(mix(Seed, Epoch), Set->Shards.size(), Place)
-                         : Place];
-}
-
-void Walk::measureWindow() {
-  End = Begin;
-  for (size_t Member = 0; Member < windowShards(); ++Member)
-    End += shard(Member).Count;
+// The strata are equal parts of the blocks in file order, so each window draws
+// on all of the set, however that is sorted.
+void Walk::fillWindow() {
+  uint64_t Strata = Set->Order.Strata;
+  uint64_t Count = Set->Blocks.size();
+  Blocks.clear();
+  Ends.clear();
+  for (uint64_t Stratum = 0; Stratum < Strata; ++Stratum) {
+    uint64_t Place = Stratum * Count / Strata;
+    Place += Set->Shuffle ? permute(mix(mix(Seed, Epoch), ~Stratum),
+                                    windowCount(), Window)
+                          : Window;
+    if (Place >= (Stratum + 1) * Count / Strata)
+      continue;
+    Blocks.push_back(Set->Blocks[Place]);
+    Ends.push_back((Ends.empty() ? Begin : Ends.back()) + Blocks.back().size());
+  }
 }
 
 void Walk::nextWindow() {
-  Rank += windowShards();
-  if (Rank == Set->Shards.size()) {
-    Rank = 0;
+  if (++Window == windowCount()) {
+    Window = 0;
     ++Epoch;
   }
-  Begin = End;
-  measureWindow();
+  Begin = Ends.back();
+  fillWindow();
+}
+
+uint64_t Walk::indexAt(uint64_t Position) {
+  if (Set->Order.Strata == 0) {
+    Epoch = Position / Set->Size;
+    uint64_t Index = Position % Set->Size;
+    return Set->Shuffle ? permute(mix(Seed, Epoch), Set->Size, Index) : Index;
+  }
+  if (Ends.empty() || Position < Begin || Position / Set->Size != Epoch) {
+    Epoch = Position / Set->Size;
+    Window = 0;
+    Begin = Epoch * Set->Size;
+    fillWindow();
+  }
+  while (Position >= Ends.back())
+    nextWindow();
+  if (Set->Shuffle)
+    Position = Begin + permute(mix(mix(Seed, Epoch), Window),
+                               Ends.back() - Begin, Position - Begin);
+  Member = std::ranges::upper_bound(Ends, Position) - Ends.begin();
+  return Blocks[Member].End - (Ends[Member] - Position);
 }
 
 uint64_t Walk::sampleAt(uint64_t Position) {
-  if (Set->Shards.empty()) {
-    uint64_t Index = Position % Set->Size;
-    if (Set->Shuffle)
-      Index = permute(mix(Seed, Position / Set->Size), Set->Size, Index);
-    return Set->Select(Index);
-  }
-  if (End == 0 || Position < Begin || Position / Set->Size != Epoch) {
-    Epoch = Position / Set->Size;
-    Rank = 0;
-    Begin = Epoch * Set->Size;
-    measureWindow();
-  }
-  while (Position >= End)
-    nextWindow();
-
-  uint64_t Key = mix(mix(Seed, Epoch), Rank);
-  uint64_t Index = Position - Begin;
-  if (Set->Shuffle)
-    Index = permute(Key, End - Begin, Index);
-  const Shard *Home = &shard(0);
-  for (size_t Member = 1; Index >= Home->Count; ++Member) {
-    Index -= Home->Count;
-    Home = &shard(Member);
-  }
-  if (Set->Window == 0)
-    return Set->Select(Home->Index + Index);
-  if (!Set->Shuffle)
-    return Home->First + Index * Set->Window;
-  return Home->First + permute(mix(Key, Home->First),
-                               Home->End - Home->First - Set->Window, Index);
+  uint64_t Index = indexAt(Position);
+  return Set->select(Index, Set->Shuffle ? std::optional(mix(Seed, ~Epoch))
+                                         : std::nullopt);
 }
 
 Cursor::Cursor(const Dataset &Set, uint64_t Seed, uint64_t Limit)
     : Set(Set), Seed(Seed), Limit(Limit), Way(Set, Seed) {
-  for (const Column &Next : Set.Columns)
-    if (const Shards *Files = Next.source().shards();
-        Files && std::ranges::count(Supplies, Files, &Supply::Files) == 0)
+  for (const Source *Next : sourcesOf(Set.Columns))
+    if (const Shards *Files = Next->shards(); Files && Files->isFetched())
       Supplies.push_back(
-          {Files, std::make_unique<Lookahead>(Files->loader()), {}});
+          {Files,
+           std::make_unique<Lookahead>(std::bind_front(&Shards::load, Files),
+                                       Set.AheadBytes),
+           {}});
 }
 
-/// Adds the numbers of those of \p Files that the window reaches into.
-static void addShards(const Walk &Way, const Shards &Files,
-                      std::vector<size_t> &Numbers) {
-  for (size_t Member = 0; Member < Way.windowShards(); ++Member) {
-    const Shard &Part = Way.shard(Member);
-    size_t Last = Files.shardOf(Part.End - 1);
-    for (size_t Next = Files.shardOf(Part.First); Next <= Last; ++Next)
-      Numbers.push_back(Next);
-  }
+std::vector<std::vector<Shards::Piece>>
+Cursor::listPieces(const Walk &At, const Shards &Files) const {
+  bool ByRange = Set.Order.BlockSamples != 0 && !Set.Resident.contains(&Files);
+  Range All = {0, Set.Size};
+  std::vector<std::vector<Shards::Piece>> Pieces;
+  for (Range Block : Set.Order.Strata == 0 ? std::span(&All, 1) : At.blocks())
+    Pieces.push_back(Files.piecesOf(Set.extentOf(Block), ByRange));
+  return Pieces;
 }
 
 void Cursor::enterWindow(Supply &From) {
   constexpr size_t Horizon = 64;
-  std::vector<size_t> Numbers;
-  addShards(Way, *From.Files, Numbers);
-  size_t Needed = Numbers.size();
-  for (Walk Later = Way;
-       Numbers.size() < Horizon && Later.windowEnd() < Limit;) {
+  const Shards &Files = *From.Files;
+  std::vector<Lookahead::Wish> Order;
+  auto Announce = [&](const std::vector<std::vector<Shards::Piece>> &Window) {
+    for (const std::vector<Shards::Piece> &Block : Window)
+      for (const Shards::Piece &Next : Block)
+        if (!Files.findRetained(Next))
+          Order.push_back(Next.Fetch);
+    return Window.size();
+  };
+  std::vector<std::vector<Shards::Piece>> Needed = listPieces(Way, Files);
+  Announce(Needed);
+  Walk Later = Way;
+  for (size_t Ahead = 0; Ahead < Horizon && Later.windowEnd() < Limit;) {
     Later.nextWindow();
-    addShards(Later, *From.Files, Numbers);
+    Ahead += Announce(listPieces(Later, Files));
   }
-  std::vector<Object> Order;
-  Order.reserve(Numbers.size());
-  for (size_t Number : Numbers)
-    Order.push_back(From.Files->files()[Number]);
 
   From.Held.clear();
   From.Ahead->announce(Order);
-  for (size_t Number : std::span(Numbers).first(Needed))
-    From.Held.push_back(From.Files->open(Number, From.Ahead.get()));
+  for (const std::vector<Shards::Piece> &Block : Needed)
+    for (std::vector<Hold> &Own = From.Held.emplace_back();
+         const Shards::Piece &Next : Block) {
+      Hold Open = Files.findRetained(Next);
+      if (!Open)
+        Open = Files.open(Next, From.Ahead->take(Next.Fetch.Wanted));
+      if (Set.RetainsBlocks || Set.Resident.contains(&Files))
+        Files.retain(Open);
+      Own.push_back(std::move(Open));
+    }
+}
+
+const OpenShard *Cursor::findNear(const Column &Own, uint64_t Sample) const {
+  auto From =
+      std::ranges::find(Supplies, Own.source().shards(), &Supply::Files);
+  if (From == Supplies.end())
+    return nullptr;
+  return std::ranges::upper_bound(
+             From->Held[Way.member()], Sample, {},
+             [](const Hold &Open) { return Open->Within.End; })
+      ->get();
 }
 
 void Cursor::read(uint64_t Position, std::span<std::byte *const> Batches,
                   uint64_t Row) {
   uint64_t Sample = Way.sampleAt(Position);
-  if (!Set.Shards.empty() && HeldUntil != Way.windowEnd()) {
+  if (HeldUntil != Way.windowEnd()) {
     for (Supply &From : Supplies)
       enterWindow(From);
     HeldUntil = Way.windowEnd();
@@ -120,7 +143,8 @@ void Cursor::read(uint64_t Position, std::span<std::byte *const> Batches,
   Draw Random = Set.Augment ? Draw(mix(~Seed, Position)) : std::nullopt;
   for (size_t I = 0; I < Batches.size(); ++I) {
     const Column &Next = Set.Columns[I];
-    Next.read(Sample, Batches[I] + Row * Next.sampleBytes(), Random);
+    Next.read(Sample, Batches[I] + Row * Next.sampleBytes(), Random,
+              findNear(Next, Sample));
   }
 }
 

@@ -17,27 +17,36 @@ public:
 
   uint64_t sampleAt(uint64_t Position);
 
-  /// The rest are for a sharded set. The window is that of the last position.
-  size_t windowShards() const;
-  const Shard &shard(size_t Member) const;
-  /// The position after the window's last.
-  uint64_t windowEnd() const { return End; }
+  /// The rest are of the last position's window, which for a set with no strata
+  /// is all of it, as one block, for good.
+  std::span<const Range> blocks() const { return Blocks; }
+  /// Which of those has that position's sample.
+  size_t member() const { return Member; }
+  /// The position after its last.
+  uint64_t windowEnd() const {
+    return Set->Order.Strata == 0 ? UINT64_MAX : Ends.back();
+  }
   void nextWindow();
 
 private:
-  void measureWindow();
+  uint64_t windowCount() const;
+  void fillWindow();
+  uint64_t indexAt(uint64_t Position);
 
   const Dataset *Set;
   uint64_t Seed;
   uint64_t Epoch = 0;
-  /// The place of the window's first shard in the epoch's order.
-  size_t Rank = 0;
+  uint64_t Window = 0;
+  /// The position of the window's first sample, and the one after each block's
+  /// last if they were not shuffled.
   uint64_t Begin = 0;
-  uint64_t End = 0;
+  std::vector<uint64_t> Ends;
+  std::vector<Range> Blocks;
+  size_t Member = 0;
 };
 
-/// Reads samples. It keeps the files of the current window open, and has those
-/// of the next ones fetched.
+/// Reads samples. It keeps the current window of remote files open, and has the
+/// next ones fetched.
 class Cursor {
 public:
   /// No position from \p Limit on will be read.
@@ -51,10 +60,14 @@ private:
   struct Supply {
     const Shards *Files;
     std::unique_ptr<Lookahead> Ahead;
-    std::vector<Hold> Held;
+    /// For each block of the window, its pieces in order.
+    std::vector<std::vector<Hold>> Held;
   };
 
+  std::vector<std::vector<Shards::Piece>> listPieces(const Walk &At,
+                                                     const Shards &Files) const;
   void enterWindow(Supply &From);
+  const OpenShard *findNear(const Column &Own, uint64_t Sample) const;
 
   const Dataset &Set;
   uint64_t Seed;

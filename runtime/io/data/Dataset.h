@@ -5,47 +5,67 @@
 #define INGOT_RUNTIME_IO_DATA_DATASET_H
 
 #include "runtime/io/data/Column.h"
+#include "runtime/io/data/Sides.h"
 
-#include <cstdint>
-#include <functional>
-#include <vector>
+#include <set>
 
 namespace ingot::runtime {
 
-/// The part of a set that lies in one file.
-struct Shard {
-  /// The columns' numbers for its rows or ids.
-  uint64_t First;
-  uint64_t End;
-  /// How many samples it gives in an epoch, and how many earlier shards give.
-  uint64_t Count;
+/// Samples that start a stride apart.
+struct Run {
+  /// How many samples earlier runs have, and how many this one has.
   uint64_t Index;
+  uint64_t Count;
+  /// The columns' number for its first, which a shuffled epoch moves by up to
+  /// Slack. So windows are cut anew, and never overlap.
+  uint64_t First;
+  uint64_t Slack;
+};
+
+/// How a set is read that does not fit the cache. An epoch takes one block from
+/// each stratum at a time, as a window, and shuffles that window's samples.
+struct Windowing {
+  /// 0 for a set that is shuffled as one file is.
+  uint64_t Strata = 0;
+  /// The most samples in a block, or 0 if a block is a file.
+  uint64_t BlockSamples = 0;
+
+  bool operator==(const Windowing &) const = default;
 };
 
 struct Dataset {
-  /// One for each input.
-  std::vector<Column> Columns;
-  /// The number of distinct samples; at least 1.
-  uint64_t Size = 1;
-  /// How many samples `epochs` counts as one epoch. Less than Size when
-  /// windows overlap.
-  uint64_t EpochSize = 1;
-  bool Shuffle = false;
-  /// Whether images get their random crop and flip.
-  bool Augment = false;
-  /// The columns' number for each of the Size samples, in file order.
-  std::function<uint64_t(uint64_t)> Select = std::identity();
-
-  /// Empty unless the set has several files. Shuffling orders the shards, and
-  /// then the samples of each WindowShards of them in turn.
-  std::vector<Shard> Shards;
-  size_t WindowShards = 1;
-  /// The length of a sample, if the shards hold text or tokens.
-  uint64_t Window = 0;
-
+  /// The columns' number for the \p Index th sample, in file order. \p Shifts
+  /// draws how far each run is moved.
+  uint64_t select(uint64_t Index,
+                  std::optional<uint64_t> Shifts = std::nullopt) const;
+  /// All that \p Samples may read of the columns.
+  Range extentOf(Range Samples) const;
   /// The columns' number for the sample at \p Position of the endless stream
   /// that repeats the set, shuffled anew each time if Shuffle is set.
   uint64_t sampleAt(uint64_t Seed, uint64_t Position) const;
+
+  /// One for each input.
+  std::vector<Column> Columns;
+  /// The samples of an epoch; at least 1.
+  uint64_t Size = 1;
+  bool Shuffle = false;
+  /// Whether images get their random crop and flip.
+  bool Augment = false;
+
+  /// Its samples are these runs, or one side of Scattered, or else all.
+  std::vector<Run> Runs;
+  std::shared_ptr<const Sides> Scattered;
+  bool IsHeld = false;
+
+  /// Its samples in parts, in order, if there are strata.
+  Windowing Order;
+  std::vector<Range> Blocks;
+  /// The sources whose files are fetched whole, and stay in the cache.
+  std::set<const Shards *> Resident;
+  /// Whether the blocks of other sources stay too.
+  bool RetainsBlocks = false;
+  /// The room in the cache for what is fetched ahead of its use.
+  uint64_t AheadBytes = 0;
 };
 
 } // namespace ingot::runtime

@@ -1,5 +1,5 @@
 /// \file
-/// Shuffling and splitting that need no memory for each sample.
+/// Shuffling that needs no memory for each sample.
 
 #ifndef INGOT_RUNTIME_IO_DATA_ORDER_H
 #define INGOT_RUNTIME_IO_DATA_ORDER_H
@@ -8,32 +8,27 @@
 
 namespace ingot::runtime {
 
+// Checkpoints and weights rely on these functions: changing one changes the
+// batches that a resumed run sees, and the samples that are held out.
+
+/// SplitMix64's output function.
+inline uint64_t scramble(uint64_t X) {
+  X += 0x9e3779b97f4a7c15;
+  X = (X ^ (X >> 30)) * 0xbf58476d1ce4e5b9;
+  X = (X ^ (X >> 27)) * 0x94d049bb133111eb;
+  return X ^ (X >> 31);
+}
+
 /// A well-mixed function of both arguments.
-uint64_t mix(uint64_t Key, uint64_t Value);
+inline uint64_t mix(uint64_t Key, uint64_t Value) {
+  return scramble(scramble(Key) ^ Value);
+}
 
 /// Where the permutation of 0 to \p Count - 1 that \p Key picks sends \p Index.
 uint64_t permute(uint64_t Key, uint64_t Count, uint64_t Index);
 
-/// A fixed random split of rows. They are cut into as many equal runs as there
-/// are rows to hold out, and each run gives up one at random. Both sides keep
-/// file order, and both cover a file that is sorted by class.
-class Holdout {
-public:
-  /// How many of \p Rows a \p Fraction above 0 holds out; at least one.
-  static uint64_t count(uint64_t Rows, double Fraction);
-
-  /// Requires 0 < \p Held < \p Rows.
-  Holdout(uint64_t Rows, uint64_t Held) : Rows(Rows), Held(Held) {}
-
-  uint64_t heldRow(uint64_t Index) const;
-  uint64_t keptRow(uint64_t Index) const;
-
-private:
-  uint64_t runStart(uint64_t Run) const;
-
-  uint64_t Rows;
-  uint64_t Held;
-};
+/// Rounds up, but not on account of rounding error: 0.07 * 100 gives 7.
+uint64_t ceilCount(double Product);
 
 } // namespace ingot::runtime
 

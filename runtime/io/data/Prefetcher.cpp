@@ -178,6 +178,8 @@ bool Prefetcher::fetch(uint64_t First, uint64_t Real, uint64_t Filled,
   else if (!copyAhead(First, Real))
     return false;
   LostPages::check();
+  for (const Column &Next : Set.Columns)
+    Next.source().watch();
   for (size_t I = 0; I < Targets.size(); ++I) {
     size_t Size = Set.Columns[I].sampleBytes();
     for (uint64_t Row = Real; Row < Filled; ++Row)

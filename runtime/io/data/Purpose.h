@@ -9,10 +9,8 @@
 namespace ingot::runtime {
 
 enum class Purpose : uint8_t {
-  /// Learns what is not known, and refuses data that the known does not cover.
+  /// Learns what is not known.
   Training,
-  /// As Training, but then learns anew: the model's last layer is fresh.
-  Retraining,
   Validation,
   /// Learns nothing, and drops no row.
   Prediction

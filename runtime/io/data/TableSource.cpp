@@ -1,305 +1,258 @@
 #include "runtime/io/data/TableSource.h"
 
-#include "runtime/io/data/Column.h"
-#include "runtime/io/data/Order.h"
-#include "runtime/io/data/TableSamples.h"
-#include "runtime/io/formats/CsvText.h"
-#include "runtime/io/formats/Limits.h"
-#include "runtime/io/formats/Utf8.h"
+#include "runtime/io/data/Means.h"
+#include "runtime/io/data/TableSurvey.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Tensors.h"
 #include "runtime/support/Text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 namespace ingot::runtime {
-namespace {
 
-/// Welford's running mean and variance.
-struct Moments {
-  void add(double Value) {
-    double Step = Value - Mean;
-    Mean += Step / ++Count;
-    Squares += Step * (Value - Mean);
-  }
+using TableReader = abi::Reader::Table;
+using ReadingList = std::vector<std::shared_ptr<TableReading>>;
 
-  double Count = 0;
-  double Mean = 0;
-  double Squares = 0;
-};
-
-/// What passes over all the files find out.
-class Survey {
-public:
-  Survey(std::span<const Object> Files, const TableRequest &Request);
-
-  /// Each call of a loader reads a pipe again, so a lone file is kept.
-  SharedBytes load(size_t File) const {
-    return Lone ? *Lone : Load(Files[File]);
-  }
-  Coding learn(const abi::Reader &Reader, size_t FirstField, double Held);
-  /// Whether \p Code numbers all the categories of a reader.
-  bool covers(const Coding &Code, size_t FirstField) const;
-
-  Lookahead::Loader Load;
-  uint64_t Rows = 0;
-  uint64_t Dropped = 0;
-
-private:
-  void measure(double Held);
-
-  std::span<const Object> Files;
-  std::optional<SharedBytes> Lone;
-  /// For each field.
-  std::vector<std::set<std::string, std::less<>>> Names;
-  std::vector<Moments> Numbers;
-};
-
-} // namespace
-
-static DataFile openAsUtf8(const Object &File) {
-  DataFile Text = openDataFile(File);
-  const char *Encoding = findEncoding(Text);
-  if (!Encoding)
-    return Text;
-  return checkDataFile(File.Name,
-                       convertInCache(File, "utf-8 1", [&](Sink &To) {
-                         transcode(Text, Encoding, To);
-                       }));
+void mergeLayout(abi::Reader::Layout &Layout,
+                 const abi::Reader::Layout &Stated) {
+  auto Check = [](const char *Name, bool BothSay, bool Agree) {
+    if (BothSay && !Agree)
+      throw Error("the readers of one file disagree on `{}`", Name);
+  };
+  Check("encoding", Layout.has_encoding() && Stated.has_encoding(),
+        Layout.encoding() == Stated.encoding());
+  Check("decimal", Layout.has_decimal() && Stated.has_decimal(),
+        Layout.decimal() == Stated.decimal());
+  Check("dates", Layout.has_dates() && Stated.has_dates(),
+        Layout.dates() == Stated.dates());
+  Check("skip", Layout.has_skip() && Stated.has_skip(),
+        Layout.skip() == Stated.skip());
+  Check("footer", Layout.has_footer() && Stated.has_footer(),
+        Layout.footer() == Stated.footer());
+  Check("header", !Layout.header().empty() && !Stated.header().empty(),
+        std::ranges::equal(Layout.header(), Stated.header()));
+  if (!Stated.header().empty())
+    Layout.clear_header();
+  Layout.MergeFrom(Stated);
 }
 
-Survey::Survey(std::span<const Object> Files, const TableRequest &Request)
-    : Load([Request](const Object &File) {
-        return convertInCache(File, Request.recipe(), [&](Sink &To) {
-          writeTable(openAsUtf8(File), Request, To);
-        });
-      }),
-      Files(Files), Names(Request.Fields.size()) {
-  Lookahead Ahead(Load);
-  if (Files.size() == 1)
-    Lone = Load(Files.front());
-  else
-    Ahead.announce(Files);
-  for (const Object &File : Files) {
-    Table Cells(File.Name, Lone ? *Lone : Ahead.take(File), Names.size());
-    Rows += Cells.Rows;
-    Dropped += Cells.Dropped;
-    for (size_t Field = 0; Field < Names.size(); ++Field) {
-      for (std::string_view Name : Cells.Names[Field])
-        Names[Field].emplace(Name);
-      if (Names[Field].size() > limits::Categories)
-        throw Error("with '{}', column '{}' has more than {} categories, which "
-                    "is the limit",
-                    File.Name, Request.Fields[Field].Name, limits::Categories);
-    }
-  }
-  if (Rows == 0 && Dropped == 0)
-    throw Error("'{}' has a header but no rows", nameAll(Files));
-  if (Rows == 0)
-    throw Error("each of the {} rows of '{}' lacks a value, so missing = "
-                "\"drop\" leaves none",
-                Dropped, nameAll(Files));
+static bool needsMeans(const TableReader &Reader) {
+  return Reader.standardize() || Reader.missing() == TableReader::MEAN;
 }
 
-void Survey::measure(double Held) {
-  Numbers.resize(Names.size());
-  uint64_t HeldRows = Held > 0 ? Holdout::count(Rows, Held) : 0;
-  if (HeldRows >= Rows) // Making the sets reports this.
-    HeldRows = 0;
-  Holdout Split(Rows, HeldRows);
-  uint64_t Passed = 0;
-  uint64_t Number = 0;
-  for (size_t File = 0; File < Files.size(); ++File) {
-    Table Cells(Files[File].Name, load(File), Names.size());
-    PageReleaser Pages(Cells.Content);
-    for (uint64_t Row = 0; Row < Cells.Rows; ++Row, ++Number) {
-      Pages.reach(Cells.offsetOf(Row));
-      if (Passed < HeldRows && Split.heldRow(Passed) == Number) {
-        ++Passed;
-        continue;
-      }
-      for (size_t Field = 0; Field < Names.size(); ++Field)
-        if (double Value = Cells.value(Row, Field); !std::isnan(Value))
-          Numbers[Field].add(Value);
-    }
-  }
+/// Adds the fields of one reader to \p Request.
+static std::shared_ptr<TableReading> addFields(const TableUse &Use,
+                                               TableRequest &Request) {
+  const TableReader &Reader = *Use.Reader;
+  uint64_t Elements = Use.Into.elements();
+  if (Reader.columns().empty() || Elements == 0 ||
+      Elements % Reader.columns_size() != 0)
+    throw Error("invalid program: input '{}' does not fit its columns",
+                Use.Into.Input);
+  Field Each;
+  Each.As = Reader.categories() ? Field::Use::Category : Field::Use::Number;
+  if (Reader.missing() == TableReader::DROP)
+    Each.IfMissing =
+        Request.IsNew ? Field::Missing::Blank : Field::Missing::Drop;
+  else if (Reader.missing() != TableReader::REFUSE)
+    Each.IfMissing = Field::Missing::Keep;
+  Each.Type = Reader.standardize() ? DataType::F64 : Use.Into.Type;
+  Each.Width = Elements / Reader.columns_size();
+  Each.Inner = Use.Into.Shape.empty() ? 1 : Use.Into.Shape.back();
+  if (Reader.has_missing_marks())
+    Each.Marks.emplace(Reader.missing_marks().texts().begin(),
+                       Reader.missing_marks().texts().end());
+  auto Reading = std::make_shared<TableReading>(
+      Reader, Use.Into, Request.Fields.size(), Each.Width, Each.storedType());
+  for (const std::string &Column : Reader.columns())
+    Request.Fields.emplace_back(Each).Name = Column;
+  return Reading;
 }
 
-/// By value if all are numbers, so that 2 precedes 10, or else by code point.
-static std::vector<std::string>
-sortCategories(const std::set<std::string, std::less<>> &Names) {
-  std::set<std::pair<double, std::string>> ByValue;
-  for (const std::string &Name : Names) {
-    std::optional<double> Value = parseNumber<double>(Name);
-    if (!Value || !std::isfinite(*Value))
-      return {Names.begin(), Names.end()};
-    ByValue.emplace(*Value, Name);
-  }
-  std::vector<std::string> Sorted;
-  Sorted.reserve(Names.size());
-  for (const auto &[Value, Name] : ByValue)
-    Sorted.push_back(Name);
-  return Sorted;
-}
-
-static void warnOfTwins(std::span<const std::string> Names,
-                        std::string_view Column, std::string_view Path) {
-  std::map<std::string, const std::string *> Spellings;
-  for (const std::string &Name : Names) {
-    std::string Key = foldCase(Name);
-    if (std::optional<double> Value = parseNumber<double>(Name))
-      Key = fmt::format("{}", *Value);
-    if (auto [First, IsNew] = Spellings.emplace(Key, &Name); !IsNew)
-      return warn(fmt::format("'{}', column '{}': {:?} and {:?} are two "
-                              "categories; if they are one, spell them alike",
-                              Path, Column, *First->second, Name));
-  }
-}
-
-static bool needsMeans(const abi::Reader &Reader) {
-  return Reader.standardize() || Reader.missing() == abi::Reader::MEAN;
-}
-
-Coding Survey::learn(const abi::Reader &Reader, size_t FirstField,
-                     double Held) {
-  if (needsMeans(Reader) && Numbers.empty())
-    measure(Held);
+/// All but its means.
+static Coding learnCoding(const TableReading &How, const TableSurvey &All,
+                          const std::string &Path) {
   Coding Code;
-  for (const std::string &Column : Reader.columns()) {
-    size_t Field = FirstField + Code.Columns.size();
+  Code.Width = How.Width;
+  Code.Habits = All.Habits;
+  for (const std::string &Column : How.Reader.columns()) {
+    size_t Field = How.FirstField + Code.Columns.size();
+    if (!All.FirstDate[Field].empty())
+      Code.DateColumns.push_back(Code.Columns.size());
     Code.Columns.push_back(Column);
-    if (Reader.categories())
-      warnOfTwins(Code.Categories.emplace_back(sortCategories(Names[Field])),
-                  Column, nameAll(Files));
-    if (!needsMeans(Reader))
-      continue;
-    const Moments &Seen = Numbers[Field];
-    if (Seen.Count == 0 || !std::isfinite(Seen.Squares))
-      throw Error("column '{}' of '{}' has no mean: {}", Column, nameAll(Files),
-                  Seen.Count == 0 ? "it is empty in every training row"
-                                  : "its numbers are too large");
-    Code.Means.push_back(Seen.Mean);
-    if (double Deviation = std::sqrt(Seen.Squares / Seen.Count);
-        Reader.standardize())
-      Code.Deviations.push_back(Deviation > 0 ? Deviation : 1);
+    if (How.Reader.categories())
+      warnOfTwins(
+          Code.Categories.emplace_back(sortCategories(All.Names[Field])),
+          Column, Path);
   }
   return Code;
 }
 
-bool Survey::covers(const Coding &Code, size_t FirstField) const {
-  for (const std::vector<std::string> &Known : Code.Categories) {
-    std::set<std::string, std::less<>> Sorted(Known.begin(), Known.end());
-    if (!std::ranges::includes(Sorted, Names[FirstField++]))
-      return false;
+/// How the reader differs from the one that learned \p Code, if it does.
+/// Validation may call the columns something else, but not one another.
+static std::string findMisfit(const Coding &Code, const TableReading &How,
+                              Purpose For) {
+  const TableReader &Reader = How.Reader;
+  std::map<std::string, size_t> Trained;
+  for (size_t I = Code.Columns.size(); I-- > 0;)
+    Trained[foldName(Code.Columns[I])] = I;
+  auto IsAlike = [&](const std::string &Then, const std::string &Now) {
+    return foldName(Then) == foldName(Now) ||
+           (For == Purpose::Validation && !Trained.contains(foldName(Now)));
+  };
+  if (!std::ranges::equal(Code.Columns, Reader.columns(), IsAlike) ||
+      Code.Width != How.Width)
+    return fmt::format("the column{} '{}', where its reader now names '{}'",
+                       Code.Columns.size() == 1 ? "" : "s",
+                       fmt::join(Code.Columns, "', '"),
+                       fmt::join(Reader.columns(), "', '"));
+  if (Code.Categories.empty() == Reader.categories())
+    return fmt::format("categories = {}", !Reader.categories());
+  if (Code.Deviations.empty() == Reader.standardize())
+    return fmt::format("standardize = {}", !Reader.standardize());
+  return "";
+}
+
+static bool coversCategories(const Coding &Code, const TableReading &How,
+                             const TableSurvey &All) {
+  for (size_t Field = How.FirstField; const auto &Known : Code.Categories) {
+    CategoryIndex Index(Known);
+    for (const std::string &Name : All.Names[Field++])
+      if (Index.find(Name).size() != 1)
+        return false;
   }
   return true;
 }
 
-static TableRequest makeRequest(std::span<const TableUse> Uses, Purpose For) {
-  TableRequest Request;
-  for (auto [Reader, Input] : Uses) {
-    if (arrayBytes(DataType::U8, sampleShape(*Input)) !=
-            static_cast<uint64_t>(Reader->columns_size()) ||
-        Reader->columns().empty())
-      throw Error("invalid program: input '{}' does not fit its columns",
-                  Input->name());
-    if (!Reader->decimal().empty()) {
-      if (Request.Decimal != 0 && Request.Decimal != Reader->decimal().front())
-        throw Error("the readers of one file disagree on `decimal`");
-      Request.Decimal = Reader->decimal().front();
-    }
-    auto IfMissing = Field::Missing::Keep;
-    if (Reader->missing() == abi::Reader::REFUSE)
-      IfMissing = Field::Missing::Refuse;
-    if (Reader->missing() == abi::Reader::DROP && For != Purpose::Prediction)
-      IfMissing = Field::Missing::Drop;
-    for (const std::string &Column : Reader->columns())
-      Request.Fields.push_back(
-          {Column, Reader->categories(), IfMissing,
-           Reader->standardize() ? DataType::F64 : typeOf(*Input)});
+/// A date is a number only in Ingot's own way, which no file's numbers follow.
+static void checkDates(const TableReading &How, const TableSurvey &All) {
+  for (size_t Column = 0; Column < How.Code.Columns.size(); ++Column) {
+    bool HadDates = std::ranges::count(How.Code.DateColumns, Column) != 0;
+    if (const std::string &Odd =
+            (HadDates ? All.FirstNumber
+                      : All.FirstDate)[How.FirstField + Column];
+        !Odd.empty())
+      throw Error("{} is {} date, but the training data had {} there{}", Odd,
+                  HadDates ? "no" : "a", HadDates ? "dates" : "numbers",
+                  HadDates ? "; write it as in 2024-12-31" : "");
   }
-  return Request;
 }
 
-/// Whether \p Code was learned by a reader like \p Reader. Validation may call
-/// the columns something else.
-static bool suits(const Coding &Code, const abi::Reader &Reader, Purpose For) {
-  bool Columns = For == Purpose::Validation
-                     ? std::ssize(Code.Columns) == Reader.columns_size()
-                     : std::ranges::equal(Code.Columns, Reader.columns());
-  return Columns && Code.Categories.empty() != Reader.categories() &&
-         Code.Deviations.empty() != Reader.standardize() &&
-         !(needsMeans(Reader) && Code.Means.empty());
-}
+static Coding chooseCoding(const TableReading &How, const TableSurvey &All,
+                           const std::string &Path, Purpose For,
+                           const Codebook &Book) {
+  const std::string &Input = How.Into.Input;
+  bool MayRelearn = For == Purpose::Training && Book.mayRelearn(Input);
+  std::optional<Coding> Saved = findCoding(Book.Known, Input);
+  bool LacksMeans = needsMeans(How.Reader) && (!Saved || Saved->Means.empty());
+  if (For == Purpose::Prediction &&
+      (LacksMeans || (!Saved && How.Reader.categories())))
+    throw Error("the weights lack the {} of input '{}'; give --weights that "
+                "this model's training saved",
+                How.Reader.categories() ? "categories" : "means", Input);
+  if (!Saved && (MayRelearn || !Book.hasSpare()))
+    return learnCoding(How, All, Path);
 
-static Coding chooseCoding(const TableUse &Use, size_t FirstField, Survey &All,
-                           Purpose For, double Held, Learned &Known) {
-  const abi::Reader &Reader = *Use.Reader;
-  const std::string &Input = Use.Input->name();
-  bool Trains = For == Purpose::Training || For == Purpose::Retraining;
-  std::optional<Coding> Saved = findCoding(Known, Input);
-  if (Saved && suits(*Saved, Reader, For) &&
-      (For != Purpose::Retraining || Reader.extra_category() ||
-       All.covers(*Saved, FirstField)))
-    return *Saved;
-  if (!Trains && (needsMeans(Reader) || Reader.categories())) {
-    if (For == Purpose::Prediction)
-      throw Error("the weights lack the {} of input '{}'; give --weights that "
-                  "this model's training saved",
-                  Reader.categories() ? "categories" : "means", Input);
-    if (Saved)
-      throw Error("validation needs {} for input '{}', which its training "
+  std::string Misfit = Saved ? findMisfit(*Saved, How, For)
+                             : "other columns, under another name";
+  if (Saved && Misfit.empty() &&
+      (!MayRelearn || coversCategories(*Saved, How, All))) {
+    if (LacksMeans && For == Purpose::Validation)
+      throw Error("validation needs means for input '{}', which its training "
                   "reader does not learn; give both readers the same settings",
-                  Reader.categories() ? "categories" : "means", Input);
+                  Input);
+    return *Saved;
   }
-  Coding Code = All.learn(Reader, FirstField, Held);
-  if (Trains && Saved)
-    note(fmt::format("what the weights hold for input '{}' does not suit this "
-                     "data, so it is learned anew",
-                     Input));
-  if (Trains)
-    saveCoding(Known, Input, Code);
-  return Code;
+  if (!MayRelearn)
+    throw Error("input '{}' was trained with {}\n  read it as it was{}", Input,
+                Misfit,
+                For == Purpose::Training ? ", or to learn its numbers anew, " +
+                                               Book.adviseFresh(Input)
+                                         : "");
+  note(fmt::format("what the weights hold for input '{}' does not suit this "
+                   "data, so it is learned anew",
+                   Input));
+  return learnCoding(How, All, Path);
 }
 
-std::shared_ptr<Shards> openTables(std::vector<Object> Files,
-                                   std::span<const TableUse> Uses, Purpose For,
-                                   double Held, Learned &Known) {
-  TableRequest Request = makeRequest(Uses, For);
-  Survey All(Files, Request);
-  std::string Remedy =
+static void measure(const Shards &Files, const ReadingList &All,
+                    const Sides &Held) {
+  ReadingList Wanted;
+  std::ranges::copy_if(All, std::back_inserter(Wanted), [](const auto &How) {
+    return needsMeans(How->Reader) && How->Code.Means.empty();
+  });
+  if (!Wanted.empty())
+    learnMeans(Files, Wanted, Held);
+}
+
+static void prepare(TableReading &How, Purpose For, const Codebook &Book) {
+  const std::string &Input = How.Into.Input;
+  for (const std::vector<std::string> &Names : How.Code.Categories) {
+    uint64_t First = How.Indices.size() * How.Width;
+    How.Room.push_back(
+        Book.roomFor(Input, {First, First + How.Width}, How.Into.elements()));
+    How.Indices.emplace_back(Names);
+  }
+  How.Remedy =
       For == Purpose::Training
-          ? "to learn this data's categories, start the layers that depend on "
-            "them afresh with --fresh"
+          ? "to learn this data's categories, " + Book.adviseFresh(Input)
           : "correct the cell, or train with unknown = \"extra\"";
-  std::vector<std::shared_ptr<const TableReading>> Readings;
-  size_t Fields = 0;
+}
+
+OpenTables openTables(std::vector<Object> Files, std::span<const TableUse> Uses,
+                      const TableSettings &Settings, Codebook &Book) {
+  Purpose For = Settings.For;
+  TableRequest Request = {{}, Settings.Layout, For == Purpose::Prediction};
+  ReadingList Inputs;
+  Choices Trained;
   for (const TableUse &Use : Uses) {
-    Readings.push_back(std::make_shared<TableReading>(
-        Use.Reader, Use.Input, Fields,
-        chooseCoding(Use, Fields, All, For, Held, Known), Remedy));
-    Fields += Use.Reader->columns_size();
+    Inputs.push_back(addFields(Use, Request));
+    if (std::optional<Coding> Saved = findCoding(Book.Known, Use.Into.Input))
+      Trained = Saved->Habits;
+  }
+  ReadingList Results = Inputs;
+  if (!Settings.Groups.empty()) {
+    Results.push_back(std::make_shared<TableReading>(
+        TableReader(), Target{"", DataType::I64, {}}, Request.Fields.size(), 1,
+        DataType::I64));
+    Request.Fields.push_back({Settings.Groups, Field::Use::Group});
+    // "NA" may name a group, and an empty cell is an error either way.
+    Request.Fields.back().Marks.emplace();
   }
 
+  TableSurvey All(Files, Request, Trained, Settings.ArrayDepth);
+  for (const std::shared_ptr<TableReading> &How : Inputs) {
+    How->Code = chooseCoding(*How, All, nameAll(Files), For, Book);
+    if (Settings.ArrayDepth == 0)
+      checkDates(*How, All);
+    prepare(*How, For, Book);
+  }
   auto Set = std::make_shared<Shards>(
-      Files, All.Load, [=](const Object &File, SharedBytes Content) {
-        auto Cells =
-            std::make_shared<Table>(File.Name, std::move(Content), Fields);
+      std::move(Files), All.Load, [=](const Object &File, SharedBytes Content) {
         OpenShard Open;
-        Open.Length = Cells->Rows;
-        for (const auto &How : Readings)
-          Open.Results.push_back(std::make_unique<TableSamples>(Cells, How));
+        Open.Cells =
+            std::make_shared<Table>(File.Name, std::move(Content), Request);
+        Open.Within.End = Open.Cells->Rows;
+        for (const auto &How : Results)
+          Open.Results.push_back(
+              std::make_unique<TableSamples>(Open.Cells, How));
         return Open;
       });
-  for (size_t File = 0; File < Files.size(); ++File)
-    Set->addNext(All.load(File));
+  for (const Object &File : Set->files())
+    Set->addNext(Set->load(File));
+  if (!Settings.Groups.empty())
+    Set->SideResult = Inputs.size();
   Set->Dropped = All.Dropped;
   if (All.Dropped != 0)
     note(fmt::format("dropped {} of the {} rows of '{}' for missing values",
                      All.Dropped, All.Rows + All.Dropped, Set->Path));
-  return Set;
+  return {Set, [=, &Book](const Sides &Held) {
+            measure(*Set, Inputs, Held);
+            for (const std::shared_ptr<TableReading> &How : Inputs)
+              if (For == Purpose::Training)
+                saveCoding(Book.Known, How->Into.Input, How->Code);
+          }};
 }
 
 } // namespace ingot::runtime

@@ -20,19 +20,36 @@ struct Array {
   std::vector<int64_t> Shape; ///< At least one axis.
   bool BigEndian = false;
   bool FortranOrder = false;
+  uint64_t HeaderBytes = 0;
+  /// None if the file is only a head.
   SharedBytes Elements;
+  /// How many indices of the first axis precede these, if they are only a part
+  /// of their file.
+  uint64_t Skipped = 0;
 
   /// Takes as the elements all that follows the header, which must be just
-  /// what Type and Shape call for, unless the file is only a head.
-  void attach(const DataFile &File, size_t HeaderBytes);
+  /// what Type and Shape call for.
+  void attach(const DataFile &File, uint64_t Header);
+  /// The bytes for one index of the first axis.
+  uint64_t rowBytes() const {
+    return arrayBytes(Type, std::span(Shape).subspan(1)).value_or(0);
+  }
 };
 
 Array parseIdx(const DataFile &File);
 Array parseNpy(const DataFile &File);
-/// One axis of integers: NPY, a shard of llm.c, or else raw uint16.
-Array parseTokens(const DataFile &File);
-/// Whether a file of tokens that starts so has no header to give its length.
-bool isRawTokens(std::string_view Start);
+/// Whichever of the two it is.
+Array parseAnyArray(const DataFile &File);
+
+/// What a reader says of a file of ids that has no header to say it.
+struct RawIds {
+  std::optional<DataType> Type;
+  /// The bytes before the first id.
+  uint64_t Offset = 0;
+};
+
+/// One axis of integers: NPY, a shard of llm.c, or else as \p Raw says.
+Array parseTokens(const DataFile &File, const RawIds &Raw);
 /// Whether a file that starts so can only be IDX.
 bool isIdx(std::string_view Start);
 

@@ -1,5 +1,6 @@
 #include "runtime/io/formats/Chars.h"
 
+#include "runtime/io/formats/Encoding.h"
 #include "runtime/io/formats/Utf8.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
@@ -20,9 +21,7 @@ static void forEachCharacter(std::string_view Text, size_t Start,
   for (size_t At = Start; At < Text.size();) {
     std::optional<Character> Next = decodeCharacter(Text.substr(At));
     if (!Next)
-      throw Error("'{}' is not valid UTF-8: byte {:#04x} at offset {}, on line "
-                  "{}; convert it with iconv",
-                  Name, static_cast<uint8_t>(Text[At]), At, lineAt(Text, At));
+      failNotUtf8(Name, Text, At);
     Visit(*Next, At);
     At += Next->Spelling.size();
   }
@@ -31,8 +30,6 @@ static void forEachCharacter(std::string_view Text, size_t Start,
 template <typename Visitor>
 static void forEachCharacter(const DataFile &File, Visitor Visit) {
   std::string_view Text = asText(File.Content.Bytes);
-  if (Text.starts_with("\xff\xfe") || Text.starts_with("\xfe\xff"))
-    throw Error("'{}' is UTF-16, not UTF-8; convert it with iconv", File.Path);
   size_t Start = Text.starts_with(ByteOrderMark) ? ByteOrderMark.size() : 0;
   PageReleaser Pages(File.Content);
   forEachCharacter(Text, Start, File.Path, [&](Character Next, size_t At) {
@@ -58,9 +55,13 @@ std::string learnVocabulary(const DataFile &File, std::string_view Known) {
   return Vocabulary;
 }
 
+size_t countCharacters(std::string_view Text) {
+  return std::ranges::count_if(Text,
+                               [](char Byte) { return (Byte & 0xc0) != 0x80; });
+}
+
 static DataType idType(std::string_view Vocabulary) {
-  auto Count = std::ranges::count_if(
-      Vocabulary, [](char Byte) { return (Byte & 0xc0) != 0x80; });
+  size_t Count = countCharacters(Vocabulary);
   if (Count <= UINT8_MAX + 1)
     return DataType::U8;
   return Count <= UINT16_MAX + 1 ? DataType::U16 : DataType::U32;

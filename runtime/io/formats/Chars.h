@@ -16,6 +16,8 @@ namespace ingot::runtime {
 /// point order.
 std::string learnVocabulary(const DataFile &File, std::string_view Known = "");
 
+size_t countCharacters(std::string_view Text);
+
 /// One id for each character of \p File, in the narrowest type that holds them.
 /// A leading byte-order mark is not a character; a carriage return is.
 void writeIds(const DataFile &File, std::string_view Vocabulary, Sink &To);

@@ -18,9 +18,12 @@ public:
   explicit Sink(Writer Write) : Write(std::move(Write)) {}
 
   void add(const void *Bytes, size_t Size) {
-    Pending.append(static_cast<const char *>(Bytes), Size);
-    if (Pending.size() >= 1 << 18)
+    if (Pending.size() + Size >= Large)
       flush();
+    if (Size >= Large)
+      Write({static_cast<const std::byte *>(Bytes), Size});
+    else
+      Pending.append(static_cast<const char *>(Bytes), Size);
   }
   template <typename T>
   void addValue(T Value) {
@@ -29,6 +32,8 @@ public:
   void flush();
 
 private:
+  static constexpr size_t Large = 1 << 18;
+
   Writer Write;
   std::string Pending;
 };

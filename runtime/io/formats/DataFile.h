@@ -17,26 +17,30 @@ struct DataFile {
   SharedBytes Content; ///< Never empty.
   /// Content is only the start of the file: enough to parse a header.
   bool IsHead = false;
+  /// If so, the size of all of it, where that is known.
+  std::optional<uint64_t> WholeSize = std::nullopt;
+
+  std::optional<uint64_t> size() const {
+    return IsHead ? WholeSize : Content.Bytes.size();
+  }
 };
 
-/// Maps the file or, if its content is gzip, its unpacked copy in the cache.
-/// Refuses an empty file and the leavings of a failed download.
-DataFile openDataFile(const Object &Source);
+/// Maps the file or, if it is compressed, its unpacked copy in the cache. \p
+/// Key names an array of an NPZ file. Refuses an empty file and the leavings of
+/// a failed download.
+DataFile openDataFile(const Object &Source, std::string_view Key = "");
 /// The same for a path that names one file.
 DataFile openDataFile(const std::string &Path);
-/// The same for a file known to be gzip, which is not fetched if the cache has
-/// it unpacked.
-DataFile openPackedFile(const Object &Source);
+/// The same for a file known to be compressed, which is not fetched if the
+/// cache has it unpacked.
+DataFile openPackedFile(const Object &Source, std::string_view Key = "");
 /// The same refusals, for \p Content that is at hand and unpacked.
 DataFile checkDataFile(const std::string &Path, SharedBytes Content);
 
-bool isGzip(std::string_view Start);
-void gunzip(const SharedBytes &Packed, const std::string &Path, Sink &To);
+/// Whether a file that starts so is compressed, or an archive.
+bool isPacked(std::string_view Start);
 
 inline constexpr std::string_view ByteOrderMark = "\xef\xbb\xbf";
-
-/// As much of the content as the first bytes of a gzip file give.
-std::string gunzipHead(std::string_view Start);
 
 } // namespace ingot::runtime
 

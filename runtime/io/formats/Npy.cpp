@@ -114,9 +114,6 @@ private:
 Array parseNpy(const DataFile &File) {
   std::span<const std::byte> Bytes = File.Content.Bytes;
   std::string_view Text = asText(Bytes);
-  if (Text.starts_with("PK"))
-    throw Error("'{}' is a ZIP or NPZ archive; save each array with numpy.save",
-                File.Path);
   if (!NpyMagic.starts_with(Text.substr(0, NpyMagic.size())))
     throw Error("'{}' is not an NPY file", File.Path);
   auto Require = [&](size_t Size) {

@@ -19,14 +19,9 @@ static uint32_t wordAt(std::string_view Text, size_t Index) {
              : loadUnaligned<uint32_t>(&Bytes[Index * sizeof(uint32_t)]);
 }
 
-bool isRawTokens(std::string_view Start) {
-  return !Start.starts_with(NpyMagic) && wordAt(Start, 0) != Gpt2Magic &&
-         wordAt(Start, 0) != Llama3Magic;
-}
-
 static Array parseShard(const DataFile &File) {
   std::string_view Text = asText(File.Content.Bytes);
-  if (!File.IsHead && Text.size() < ShardHeaderBytes)
+  if (Text.size() < 3 * sizeof(uint32_t))
     throw Error("'{}' is truncated: it ends inside its header", File.Path);
   bool IsWide = wordAt(Text, 0) == Llama3Magic;
   uint32_t Version = IsWide ? 7 : 1;
@@ -37,18 +32,16 @@ static Array parseShard(const DataFile &File) {
   Array Result;
   Result.Type = IsWide ? DataType::U32 : DataType::U16;
   Result.Shape = {wordAt(Text, 2)};
-  Result.attach(File, std::min(ShardHeaderBytes, Text.size()));
+  Result.attach(File, ShardHeaderBytes);
   return Result;
 }
 
-/// Any bytes are raw tokens, so only its start can show that a file is not.
-static void checkPlausible(const DataFile &File) {
+/// A model for a vocabulary of 16 bits may be pointed at any file. Only the
+/// file's start can show that it holds something else.
+static void checkPlausible(const DataFile &File, uint64_t Offset) {
   constexpr size_t Evidence = 256;
-  std::string_view Start = asText(File.Content.Bytes).substr(0, 2 * Evidence);
-  if (Start.starts_with("PK\3\4"))
-    throw Error("'{}' is a ZIP, NPZ or PyTorch archive; save the ids with "
-                "numpy.save",
-                File.Path);
+  std::string_view Start = asText(File.Content.Bytes);
+  Start = Start.substr(std::min(Offset, Start.size()), 2 * Evidence);
   if (Start.size() < Evidence)
     return;
   if (std::ranges::none_of(Start,
@@ -66,12 +59,12 @@ static void checkPlausible(const DataFile &File) {
     Bits |= wordAt(Start, Word);
   // Vocabularies stay below 2^18 ids.
   if (Bits >= 1 << 4 && Bits < 1 << 18)
-    throw Error("'{}' looks like ids of 32 or 64 bits, but a file with no "
-                "header is read as uint16; save the ids with numpy.save",
+    throw Error("'{}' looks like ids of 32 or 64 bits, but `dtype` says "
+                "uint16; correct it, or save the ids with numpy.save",
                 File.Path);
 }
 
-Array parseTokens(const DataFile &File) {
+Array parseTokens(const DataFile &File, const RawIds &Raw) {
   std::string_view Text = asText(File.Content.Bytes);
   if (Text.starts_with(NpyMagic)) {
     Array Result = parseNpy(File);
@@ -81,17 +74,28 @@ Array parseTokens(const DataFile &File) {
                   File.Path, nameOf(Result.Type), formatShape(Result.Shape));
     return Result;
   }
-  if (!isRawTokens(Text))
+  if (wordAt(Text, 0) == Gpt2Magic || wordAt(Text, 0) == Llama3Magic)
     return parseShard(File);
-  checkPlausible(File);
-  if (!File.IsHead && Text.size() % 2 != 0)
-    throw Error("'{}' is truncated, or is not raw uint16: it has an odd number "
-                "of bytes, {}",
-                File.Path, Text.size());
+  if (!Raw.Type)
+    throw Error(
+        "'{}' has no header to give the type of its ids\n  state it, as "
+        "in tokens(path, dtype = \"uint16\") for nanoGPT's files, with "
+        "`offset` for any bytes before the first id; text is read by "
+        "chars()",
+        File.Path);
+  if (!File.size())
+    throw Error("the length of '{}' is unknown", File.Path);
+  if (Raw.Type == DataType::U16)
+    checkPlausible(File, Raw.Offset);
+  uint64_t Bytes = *File.size() - std::min(Raw.Offset, *File.size());
+  if (Bytes % sizeOf(*Raw.Type) != 0)
+    throw Error("'{}' is truncated, or `dtype` or `offset` is wrong: its {} "
+                "bytes of ids are no whole number of {}",
+                File.Path, Bytes, nameOf(*Raw.Type));
   Array Result;
-  Result.Type = DataType::U16;
-  Result.Shape = {std::ssize(Text) / 2};
-  Result.attach(File, 0);
+  Result.Type = *Raw.Type;
+  Result.Shape = {static_cast<int64_t>(Bytes / sizeOf(*Raw.Type))};
+  Result.attach(File, Raw.Offset);
   return Result;
 }
 

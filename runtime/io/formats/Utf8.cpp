@@ -17,6 +17,21 @@ std::optional<Character> decodeBeyondAscii(std::string_view Text) {
   return Character{static_cast<char32_t>(Code), Text.substr(0, Length)};
 }
 
+bool isUtf8(std::string_view Text) {
+  while (!Text.empty()) {
+    std::optional<Character> Next = decodeCharacter(Text);
+    if (!Next)
+      return false;
+    Text.remove_prefix(Next->Spelling.size());
+  }
+  return true;
+}
+
+bool isCurrencySign(char32_t Code) {
+  return utf8proc_category(static_cast<utf8proc_int32_t>(Code)) ==
+         UTF8PROC_CATEGORY_SC;
+}
+
 /// Text that is not UTF-8 stays as it is.
 static std::string normalize(std::string_view Text, utf8proc_option_t How) {
   uint8_t *Result = nullptr;

@@ -28,6 +28,9 @@ inline std::optional<Character> decodeCharacter(std::string_view Text) {
                      : decodeBeyondAscii(Text);
 }
 
+bool isUtf8(std::string_view Text);
+bool isCurrencySign(char32_t Code);
+
 /// A name in NFC, since macOS writes an accent as a character of its own.
 std::string composeAccents(std::string_view Text);
 /// A name without its case, and with plain forms for wide letters and spaces.

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <fstream>
 #include <random>
 #include <vector>
 
@@ -96,9 +97,33 @@ uint64_t Cache::capacity() const {
   return std::min(MostByDefault, (fs::space(Folder).available + Held) / 2);
 }
 
+/// Converting again is cheaper than waiting for the disk. So a converted entry
+/// first has a name that holds only until the host restarts, which may cut it
+/// short.
+static std::string youngName(const std::string &Key) {
+  static const std::string Boot = [] {
+    std::string Id;
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> Id;
+    return Id;
+  }();
+  return Boot.empty() ? Key : Cache::keyFor(Key + Boot);
+}
+
 std::optional<SharedBytes> Cache::find(const std::string &Key,
                                        std::optional<uint64_t> Size) const {
+  // By then the system has written it, and a sync costs nothing.
+  constexpr time_t SettledSeconds = 60;
   fs::path Path = Folder / Key;
+  if (fs::path Young = Folder / youngName(Key); !Size)
+    if (std::unique_ptr<File> Entry = openIfThere(Young, O_RDONLY)) {
+      if (std::time(nullptr) - Entry->status().st_mtime < SettledSeconds) {
+        Path = Young;
+      } else {
+        Entry->sync();
+        std::error_code Ignored; // Another process may have been quicker.
+        fs::rename(Young, Path, Ignored);
+      }
+    }
   std::unique_ptr<File> Entry = openIfThere(Path, O_RDONLY);
   if (!Entry || !lock(*Entry, LOCK_SH) || !isStillAt(*Entry, Path))
     return std::nullopt;
@@ -120,12 +145,14 @@ std::optional<SharedBytes> Cache::tryToFill(const std::string &Key,
   File Out(Path, O_RDWR | O_CREAT);
   if (!lock(Out, LOCK_EX | LOCK_NB) || !isStillAt(Out, Path))
     return std::nullopt;
-  if (fs::exists(Folder / Key)) {
+  std::string Name = Size ? Key : youngName(Key);
+  if (fs::exists(Folder / Name) || fs::exists(Folder / Key)) {
     fs::remove(Path);
     return std::nullopt;
   }
   uint64_t Held = Out.status().st_size;
-  if (!Size || Held > *Size)
+  // ext4 writes a file out when it is closed, if it has been cut to nothing.
+  if (Held > Size.value_or(0))
     Out.truncate(Held = 0);
   ::lseek(Out.descriptor(), 0, SEEK_END);
   if (Size)
@@ -139,11 +166,12 @@ std::optional<SharedBytes> Cache::tryToFill(const std::string &Key,
   }
   if (!Size)
     charge(Out.status().st_size);
-  Out.sync();
+  if (Name == Key)
+    Out.sync();
   // An evictor that is listing the folder could miss both names.
   File Book(Folder / Ledger, O_RDWR | O_CREAT);
   lock(Book, LOCK_EX);
-  fs::rename(Path, Folder / Key);
+  fs::rename(Path, Folder / Name);
   lock(Out, LOCK_SH);
   return Out.map();
 }
@@ -158,14 +186,19 @@ SharedBytes Cache::obtain(const std::string &Key, std::optional<uint64_t> Size,
   }
 }
 
-SharedBytes Cache::scratch(const Filler &Fill) const {
+std::unique_ptr<File> Cache::openScratch() const {
   std::random_device Random;
   fs::path Path =
       Folder / keyFor(fmt::format("{} {} {}", ::getpid(), Random(), Random()));
-  File Out(Path, O_RDWR | O_CREAT | O_EXCL);
+  auto Out = std::make_unique<File>(Path, O_RDWR | O_CREAT | O_EXCL);
   ::unlink(Path.c_str());
-  Fill(Out, 0);
-  return Out.map();
+  return Out;
+}
+
+SharedBytes Cache::scratch(const Filler &Fill) const {
+  std::unique_ptr<File> Out = openScratch();
+  Fill(*Out, 0);
+  return Out->map();
 }
 
 void Cache::charge(uint64_t Bytes) const {

@@ -42,6 +42,8 @@ public:
 
   /// Maps a file that has no name, for what cannot be recognized again.
   SharedBytes scratch(const Filler &Fill) const;
+  /// Such a file, still empty.
+  std::unique_ptr<File> openScratch() const;
 
 private:
   std::optional<SharedBytes> tryToFill(const std::string &Key,

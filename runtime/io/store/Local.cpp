@@ -2,6 +2,8 @@
 
 #include "runtime/support/Error.h"
 
+#include <fmt/format.h>
+
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
@@ -13,6 +15,7 @@
 #include <thread>
 
 using namespace std::chrono;
+namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
@@ -53,6 +56,28 @@ static Object describe(const std::string &Path, const struct stat &Status) {
   throw Error("cannot open '{}': {}", Path, Cause);
 }
 
+std::string escapeGlob(std::string_view Text) {
+  std::string Glob;
+  for (char Byte : Text) {
+    if (Byte == '\\' || Wildcards.find(Byte) != std::string_view::npos)
+      Glob += '\\';
+    Glob += Byte;
+  }
+  return Glob;
+}
+
+/// A folder that exists under its very name, such as "data [2024]", is meant.
+static std::string escapeFolders(std::string_view Pattern) {
+  size_t Literal = 0;
+  std::error_code Ignored;
+  for (size_t Slash = Pattern.find('/', 1);
+       Slash != std::string_view::npos &&
+       fs::is_directory(Pattern.substr(0, Slash), Ignored);
+       Slash = Pattern.find('/', Slash + 1))
+    Literal = Slash;
+  return escapeGlob(Pattern.substr(0, Literal)).append(Pattern.substr(Literal));
+}
+
 std::vector<Object> findFiles(const std::string &Pattern) {
   struct stat Status{};
   if (::stat(Pattern.c_str(), &Status) == 0) {
@@ -71,7 +96,8 @@ std::vector<Object> findFiles(const std::string &Pattern) {
   auto IsFatal = [](const char *, int Cause) -> int {
     return Cause != ENOENT && Cause != ENOTDIR;
   };
-  int Outcome = ::glob(Pattern.c_str(), GLOB_NOSORT, IsFatal, &Matches);
+  int Outcome =
+      ::glob(escapeFolders(Pattern).c_str(), GLOB_NOSORT, IsFatal, &Matches);
   if (Outcome != 0 && Outcome != GLOB_NOMATCH)
     throw Error("cannot list a folder of '{}'; check its permissions", Pattern);
   std::vector<Object> Found;
@@ -81,6 +107,42 @@ std::vector<Object> findFiles(const std::string &Pattern) {
     if (S_ISREG(Status.st_mode))
       Found.push_back(describe(Path, Status));
   }
+  return Found;
+}
+
+bool isLitter(std::string_view Name) {
+  return Name.starts_with('.') || Name == "__MACOSX" || Name == "Thumbs.db" ||
+         Name == "desktop.ini";
+}
+
+static void addFilesBelow(const fs::path &Folder, int Depth,
+                          std::vector<Object> &Found) {
+  constexpr int Deepest = 16;
+  if (Depth > Deepest)
+    throw Error("'{}' lies more than {} folders deep, which is the limit; look "
+                "for a link that leads in a circle",
+                Folder.string(), Deepest);
+  std::error_code Failure;
+  for (fs::directory_iterator Next(Folder, Failure);
+       !Failure && Next != fs::directory_iterator(); Next.increment(Failure)) {
+    const fs::path &Path = Next->path();
+    if (isLitter(Path.filename().native()))
+      continue;
+    // Reading a broken link reports it.
+    struct stat Status{};
+    ::stat(Path.c_str(), &Status);
+    if (S_ISDIR(Status.st_mode))
+      addFilesBelow(Path, Depth + 1, Found);
+    else
+      Found.push_back(describe(Path, Status));
+  }
+  if (Failure)
+    throw Error("cannot list '{}': {}", Folder.string(), Failure.message());
+}
+
+std::vector<Object> findFilesBelow(const std::string &Folder) {
+  std::vector<Object> Found;
+  addFilesBelow(Folder, 0, Found);
   return Found;
 }
 
@@ -106,10 +168,26 @@ void checkUnchanged(const Object &Wanted) {
     failChanged(Wanted);
 }
 
+void checkNotRewritten(const Object &Mapped) {
+  struct stat Status{};
+  if (Mapped.Remote || ::stat(Mapped.Name.c_str(), &Status) != 0)
+    return;
+  // These are the first parts of a version.
+  fmt::basic_memory_buffer<char, 128> Now;
+  fmt::format_to(fmt::appender(Now), "{}-", Status.st_ino);
+  if (!Mapped.Version.starts_with({Now.data(), Now.size()}))
+    return;
+  fmt::format_to(fmt::appender(Now), "{}-{}-", Status.st_size,
+                 sinceEpoch(Status.st_mtim).count());
+  if (!Mapped.Version.starts_with({Now.data(), Now.size()}))
+    failChanged(Mapped);
+}
+
 void failChanged(const Object &Wanted) {
-  throw Error("'{}' changed while this run was reading it; run again to use "
-              "the new version",
-              Wanted.Name);
+  throw ChangedError(
+      "'{}' changed while this run was reading it; run again to use "
+      "the new version, or resume with --data-changed",
+      Wanted.Name);
 }
 
 } // namespace ingot::runtime

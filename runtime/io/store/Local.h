@@ -14,6 +14,14 @@ inline constexpr std::string_view Wildcards = "*?[";
 /// comes before any reading of it as a glob.
 std::vector<Object> findFiles(const std::string &Pattern);
 
+/// See findBelow().
+std::vector<Object> findFilesBelow(const std::string &Folder);
+/// Whether a file or folder of this name is passed over there.
+bool isLitter(std::string_view Name);
+
+/// \p Text as a glob that matches only itself.
+std::string escapeGlob(std::string_view Text);
+
 std::string readFileHead(const Object &Wanted, size_t Bytes);
 
 /// Throws if the file is no longer at its version.

@@ -1,8 +1,6 @@
 #include "runtime/io/store/Lookahead.h"
 
-#include "runtime/io/store/Cache.h"
 #include "runtime/io/store/Origin.h"
-#include "runtime/io/store/Settings.h"
 #include "runtime/io/store/Workers.h"
 
 #include <algorithm>
@@ -12,8 +10,10 @@
 
 namespace ingot::runtime {
 
-static constexpr size_t ThreadCount = 4;
-static constexpr size_t MostAhead = 64;
+static constexpr size_t WholeAtOnce = 4;
+/// Most of the time for a part of an object is that of asking for it.
+static constexpr size_t PartsAtOnce = 16;
+static constexpr size_t MostAhead = 256;
 
 static std::atomic<uint64_t> &bytesAhead() {
   static constinit std::atomic<uint64_t> Bytes = 0;
@@ -42,25 +42,22 @@ Lookahead::~Lookahead() {
     Thread.request_stop();
 }
 
-void Lookahead::announce(std::span<const Object> Order) {
+void Lookahead::announce(std::span<const Wish> Order) {
   std::deque<Mention> Mentions;
   std::set<std::string> Keys;
-  bool AnyRemote = false;
-  for (const Object &Wanted : Order) {
-    Mentions.push_back({cacheKey(Wanted), Wanted});
+  size_t AtOnce = WholeAtOnce;
+  for (const Wish &Next : Order) {
+    Mentions.push_back({Next, cacheKey(Next.Wanted)});
     Keys.insert(Mentions.back().Key);
-    AnyRemote |= Wanted.Remote != nullptr;
+    if (Next.Wanted.Part)
+      AtOnce = PartsAtOnce;
   }
-  // Local files alone must not need a cache folder.
-  uint64_t Capacity =
-      AnyRemote ? Cache().capacity() : cacheCap().value_or(UINT64_MAX);
 
   std::scoped_lock Lock(Mutex);
-  Budget = Capacity / 3;
   Coming = std::move(Mentions);
   std::erase_if(Slots,
                 [&](const auto &Held) { return !Keys.contains(Held.first); });
-  while (Threads.size() < std::min(ThreadCount, Coming.size()))
+  while (Threads.size() < std::min(AtOnce, Coming.size()))
     Threads.emplace_back([this](const std::stop_token &Stop) { work(Stop); });
   Changed.notify_all();
 }
@@ -68,12 +65,11 @@ void Lookahead::announce(std::span<const Object> Order) {
 const Lookahead::Mention *Lookahead::next() const {
   // The reach grows with use, so that what the first step needs does not share
   // the network with much that it does not.
-  size_t Reach = std::clamp(Taken / 2, ThreadCount, MostAhead);
+  size_t Reach = std::clamp(Taken / 4, Threads.size(), MostAhead);
   for (size_t I = 0; I < std::min(Reach, Coming.size()); ++I) {
     if (Slots.contains(Coming[I].Key))
       continue;
-    return bytesAhead() + Coming[I].Wanted.Size <= Budget ? &Coming[I]
-                                                          : nullptr;
+    return bytesAhead() + Coming[I].Bytes <= Budget ? &Coming[I] : nullptr;
   }
   return nullptr;
 }
@@ -88,7 +84,7 @@ void Lookahead::work(const std::stop_token &Stop) {
       return;
     Object Wanted = Next->Wanted;
     std::shared_ptr<Slot> Mine = Slots[Next->Key] = std::make_shared<Slot>();
-    Mine->count(Wanted.Size);
+    Mine->count(Next->Bytes);
     Lock.unlock();
     try {
       Mine->Content = Load(Wanted);

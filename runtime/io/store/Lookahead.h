@@ -16,19 +16,27 @@ namespace ingot::runtime {
 
 /// Loads objects on threads of its own, in the order announced, and keeps them
 /// pinned until they are taken. It changes when bytes arrive, and nothing else.
-/// All look-aheads of a process together hold at most a third of the cache.
 class Lookahead {
 public:
   /// May also convert the object. Several threads call it at once.
   using Loader = std::function<SharedBytes(const Object &)>;
 
-  explicit Lookahead(Loader Load = pin) : Load(std::move(Load)) {}
+  /// An object, and the room that it will take once it is loaded.
+  struct Wish {
+    Object Wanted;
+    uint64_t Bytes;
+  };
+
+  /// It loads more while all look-aheads of the process together hold less
+  /// than \p Budget.
+  Lookahead(Loader Load, uint64_t Budget)
+      : Load(std::move(Load)), Budget(Budget) {}
   /// Calls off the downloads under way; a later one goes on from their end.
   ~Lookahead();
 
   /// The objects that take() will be asked for next, soonest first. It replaces
   /// the last announcement, and lets go of what is no longer in it.
-  void announce(std::span<const Object> Order);
+  void announce(std::span<const Wish> Order);
 
   /// What the loader gives, or throws, for \p Wanted, announced or not. Strikes
   /// its first mention from the announcement.
@@ -36,9 +44,8 @@ public:
 
 private:
   struct Slot;
-  struct Mention {
+  struct Mention : Wish {
     std::string Key;
-    Object Wanted;
   };
 
   void work(const std::stop_token &Stop);
@@ -46,11 +53,11 @@ private:
   const Mention *next() const;
 
   Loader Load;
+  uint64_t Budget;
   std::mutex Mutex;
   std::condition_variable_any Changed;
   std::deque<Mention> Coming;
   std::map<std::string, std::shared_ptr<Slot>> Slots;
-  uint64_t Budget = UINT64_MAX;
   size_t Taken = 0;
   std::vector<std::jthread> Threads;
 };

@@ -81,7 +81,7 @@ Object Resource::describe(const std::shared_ptr<const Resource> &Source,
   std::string Version = versionOf(Probe);
   if (std::optional<uint64_t> Size = extentOf(Probe).Total;
       Probe.succeeded() && Size && !Version.empty())
-    return {Name, *Size, Version, Source};
+    return {Name, *Size, Version, Source, Probe.Status == PartialContent};
 
   SharedBytes Content = Cache().scratch([&](File &Out, uint64_t) {
     withRetries([&] {
@@ -157,10 +157,12 @@ std::string Resource::readHead(const Object &Self, size_t Bytes) const {
 }
 
 SharedBytes Resource::pin(const Object &Self) const {
-  return Cache().obtain(
-      cacheKey(Self), Self.Size, [&](File &Out, uint64_t Held) {
-        fetch(Self, Held, Self.Size, [&](auto Piece) { append(Out, Piece); });
-      });
+  Range Part = Self.Part.value_or(Range{0, Self.Size});
+  return Cache().obtain(cacheKey(Self), Part.size(),
+                        [&](File &Out, uint64_t Held) {
+                          fetch(Self, Part.First + Held, Part.End,
+                                [&](auto Piece) { append(Out, Piece); });
+                        });
 }
 
 } // namespace ingot::runtime

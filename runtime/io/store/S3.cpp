@@ -99,15 +99,16 @@ static Page readPage(const Bucket &Home, const Query &Parameters,
               Shown);
 }
 
+/// With \p Below, a star crosses slashes.
 static std::vector<Listed> listMatches(const Bucket &Home,
-                                       const std::string &Glob) {
+                                       const std::string &Glob, bool Below) {
   size_t Fixed = Glob.find_first_of("*?[\\");
   // XML cannot hold every key as it is.
   Query Parameters = {{"encoding-type", "url"}, {"list-type", "2"}};
   if (Fixed != 0)
     Parameters["prefix"] = Glob.substr(0, Fixed);
   // No deeper key can match.
-  if (Glob.find('/', Fixed) == std::string::npos)
+  if (!Below && Glob.find('/', Fixed) == std::string::npos)
     Parameters["delimiter"] = "/";
 
   std::vector<Listed> Matches;
@@ -120,7 +121,7 @@ static std::vector<Listed> listMatches(const Bucket &Home,
         return {Entry};
       if (!Entry.Key.ends_with('/') &&
           ::fnmatch(Glob.c_str(), Entry.Key.c_str(),
-                    FNM_PATHNAME | FNM_PERIOD) == 0)
+                    Below ? 0 : FNM_PATHNAME | FNM_PERIOD) == 0)
         Matches.push_back(std::move(Entry));
     }
     // Under a prefix that ends inside a name, SeaweedFS 4.09 gives tokens that
@@ -141,25 +142,52 @@ static std::vector<Listed> listMatches(const Bucket &Home,
   }
 }
 
-std::vector<Object> findInS3(const abi::UrlParts &Url) {
+static std::vector<Listed> listBelow(const Bucket &Home, std::string Folder) {
+  if (!Folder.empty() && !Folder.ends_with('/'))
+    Folder += '/';
+  std::vector<Listed> Matches =
+      listMatches(Home, escapeGlob(Folder) + "*", /*Below=*/true);
+  std::erase_if(Matches, [&](const Listed &Entry) {
+    return std::ranges::any_of(
+        split(std::string_view(Entry.Key).substr(Folder.size()), '/'),
+        isLitter);
+  });
+  return Matches;
+}
+
+static std::vector<Listed> listKeys(const Bucket &Home,
+                                    const std::string &Key) {
+  if (Key.find_first_of(Wildcards) == std::string::npos)
+    return {{Key, std::nullopt, ""}};
+  // A folder that exists under its very name, such as "data [2024]", is meant.
+  std::string Folder =
+      Key.substr(0, Key.rfind('/', Key.find_first_of("*?")) + 1);
+  if (Folder.find('[') != std::string::npos)
+    if (std::vector<Listed> Matches = listMatches(
+            Home, escapeGlob(Folder) + Key.substr(Folder.size()), false);
+        !Matches.empty())
+      return Matches;
+  return listMatches(Home, Key, false);
+}
+
+std::vector<Object> findInS3(const abi::UrlParts &Url, bool Below) {
   if (!Url.User.empty() || !Url.Query.empty())
     throw Error("'{}' {}", Url.shown(), abi::BucketTakesNoCredentials);
   size_t Slash = Url.Place.find('/');
-  if (Slash == std::string_view::npos || Url.Place.ends_with('/'))
+  if (!Below && (Slash == std::string_view::npos || Url.Place.ends_with('/')))
     throw Error("'{}' is a folder; add a name or a glob such as *.npy",
                 Url.shown());
   auto Home = std::make_shared<Bucket>(std::string(Url.Place.substr(0, Slash)));
-  std::string Key(Url.Place.substr(Slash + 1));
-
-  std::vector<Listed> Matches = {{Key, std::nullopt, ""}};
-  if (Key.find_first_of(Wildcards) != std::string::npos)
-    Matches = listMatches(*Home, Key);
+  std::string Key(
+      Slash == std::string_view::npos ? "" : Url.Place.substr(Slash + 1));
+  std::vector<Listed> Matches =
+      Below ? listBelow(*Home, Key) : listKeys(*Home, Key);
   std::vector<Object> Found;
   for (const Listed &Entry : Matches) {
     auto Source = std::make_shared<S3Resource>(Home, Entry.Key);
     std::string Name = Home->nameOf(Entry.Key);
     Found.push_back(Entry.Size && !Entry.Tag.empty()
-                        ? Object{Name, *Entry.Size, Entry.Tag, Source}
+                        ? Object{Name, *Entry.Size, Entry.Tag, Source, true}
                         : Resource::describe(Source, Name));
   }
   return Found;

@@ -10,7 +10,7 @@
 namespace ingot::runtime {
 
 /// Empty if \p Url is a glob that matches nothing.
-std::vector<Object> findInS3(const abi::UrlParts &Url);
+std::vector<Object> findInS3(const abi::UrlParts &Url, bool Below = false);
 
 } // namespace ingot::runtime
 

@@ -39,8 +39,43 @@ std::vector<Object> findObjects(const std::string &Pattern,
     throw Error("no file matches '{}'{}", Pattern, Hint);
   if (Found.empty())
     throw Error("data file '{}' does not exist{}", Pattern, Hint);
-  std::ranges::sort(Found, {}, &Object::Name);
+  std::ranges::sort(Found, precedes, &Object::Name);
   return Found;
+}
+
+std::vector<Object> findBelow(const std::string &Folder) {
+  abi::UrlParts Url(Folder);
+  if (Url.Scheme.empty())
+    return findFilesBelow(Folder);
+  if (abi::lowered(Url.Scheme) != "s3://")
+    throw Error("'{}' would be a folder, but only S3 lists its files",
+                Url.shown());
+  return findInS3(Url, /*Below=*/true);
+}
+
+bool precedes(std::string_view A, std::string_view B) {
+  auto IsDigit = [](char Byte) { return Byte >= '0' && Byte <= '9'; };
+  auto TakeNumber = [&](std::string_view &Rest) {
+    std::string_view Digits(Rest.begin(),
+                            std::ranges::find_if_not(Rest, IsDigit));
+    Rest.remove_prefix(Digits.size());
+    Digits.remove_prefix(
+        std::min(Digits.find_first_not_of('0'), Digits.size()));
+    return std::pair(Digits.size(), Digits);
+  };
+  std::string_view Left = A, Right = B;
+  while (!Left.empty() && !Right.empty()) {
+    if (IsDigit(Left.front()) && IsDigit(Right.front())) {
+      if (auto Order = TakeNumber(Left) <=> TakeNumber(Right); Order != 0)
+        return Order < 0;
+    } else if (Left.front() != Right.front()) {
+      return Left < Right;
+    } else {
+      Left.remove_prefix(1);
+      Right.remove_prefix(1);
+    }
+  }
+  return Left.empty() && Right.empty() ? A < B : Left.empty();
 }
 
 std::string pathBeside(const std::string &Pattern, const Object &Found,
@@ -80,6 +115,8 @@ std::string cacheKey(const Object &Source, std::string_view Recipe) {
   std::string Identity = Source.Remote
                              ? Source.Remote->identity()
                              : std::filesystem::absolute(Source.Name).string();
+  if (Source.Part)
+    Identity += fmt::format(" {}-{}", Source.Part->First, Source.Part->End);
   return Cache::keyFor(fmt::format("{}:{} {}:{} {} {}", Identity.size(),
                                    Identity, Source.Version.size(),
                                    Source.Version, Source.Size, Recipe));

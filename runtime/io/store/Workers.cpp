@@ -12,8 +12,6 @@
 
 namespace ingot::runtime {
 
-static constexpr size_t RequestsAtOnce = 16;
-
 static std::stop_token &ownToken() {
   static thread_local std::stop_token Token;
   return Token;
@@ -40,7 +38,8 @@ void pauseFor(std::chrono::milliseconds Time) {
   checkNotStopped();
 }
 
-void forEachAtOnce(size_t Count, const std::function<void(size_t)> &Work) {
+void forEachAtOnce(size_t Count, const std::function<void(size_t)> &Work,
+                   size_t AtOnce) {
   if (Count == 1) {
     Work(0);
     return;
@@ -58,7 +57,7 @@ void forEachAtOnce(size_t Count, const std::function<void(size_t)> &Work) {
         Failure = std::current_exception();
     }
   };
-  std::vector<std::jthread> Threads(std::min(Count, RequestsAtOnce));
+  std::vector<std::jthread> Threads(std::min(Count, AtOnce));
   for (std::jthread &Thread : Threads)
     Thread = std::jthread(Run);
   Threads.clear();

@@ -22,9 +22,12 @@ void checkNotStopped();
 
 void pauseFor(std::chrono::milliseconds Time);
 
+inline constexpr size_t RequestsAtOnce = 16;
+
 /// Calls \p Work with each number below \p Count, on several threads. The first
 /// failure stops the others, and is thrown.
-void forEachAtOnce(size_t Count, const std::function<void(size_t)> &Work);
+void forEachAtOnce(size_t Count, const std::function<void(size_t)> &Work,
+                   size_t AtOnce = RequestsAtOnce);
 
 } // namespace ingot::runtime
 

@@ -110,7 +110,7 @@ static std::vector<std::string> compareRecipe(const RunFacts &Facts,
   };
   Compare("batch", Recipe.batch(), Facts.BatchSize);
   Compare("shuffle", Recipe.shuffle(), Facts.Shuffle);
-  Compare("holdout", Recipe.holdout(), Facts.Holdout);
+  Compare("holdout", Recipe.holdout().share(), Facts.Holdout);
   return Differences;
 }
 

@@ -16,7 +16,7 @@ namespace ingot::runtime {
 
 /// Raised whenever an older runtime would misread a checkpoint. Migration.h
 /// brings the older ones up to it.
-inline constexpr uint64_t CheckpointVersion = 2;
+inline constexpr uint64_t CheckpointVersion = 3;
 
 struct Checkpoint {
   std::filesystem::path Path;

@@ -63,7 +63,6 @@ Metadata describeForward(const abi::Program &Program, const Options &Values,
 
   Metadata Parts = forwardParts(Program);
   Notes["ingot.forward.loss"] = Parts["loss"];
-  Notes["ingot.forward.holdout"] = fmt::to_string(Program.recipe().holdout());
   for (const auto &[Name, Hash] : sectionOf(Parts, "output "))
     Notes["ingot.forward.outputs"] += Hash + " ";
   addSection(Notes, "ingot.forward.defined.", definedConstants(Program));
@@ -76,7 +75,7 @@ uint64_t hashScoring(const abi::Program &Program, const Options &Values,
       Program)[Name == "loss" ? "loss" : fmt::format("metric {}", Name)];
   for (const auto &[Option, Value] : keepRead(Program, Values.values(), false))
     Text += fmt::format(" {}={}", Option, Value);
-  return hashOf(std::as_bytes(std::span(Text)));
+  return hashOf(Text);
 }
 
 void inheritForward(const abi::Program &Program, const Weights &Stored,
@@ -96,12 +95,7 @@ static void checkSameForward(const abi::Program &Program, const Metadata &Notes,
       !Then.contains("loss") || Then["loss"] == Now["loss"] ||
       (Output && Then["outputs"].find(Now["output " + Output->name()] + " ") !=
                      std::string::npos);
-  // Validation data of its own is a choice, where another share may be a slip.
-  double Holdout = Program.recipe().holdout();
-  bool HoldsOthers = !Output && Holdout != 0 && Then.contains("holdout") &&
-                     Then["holdout"] != "0" &&
-                     Then["holdout"] != fmt::to_string(Holdout);
-  if (IsSame && !HoldsOthers)
+  if (IsSame)
     return;
   Metadata Had = sectionOf(Then, "defined.");
   Metadata Has = definedConstants(Program);

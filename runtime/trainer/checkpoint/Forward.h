@@ -5,7 +5,6 @@
 ///     ingot.option.NAME, ingot.default.NAME   A number that it reads.
 ///     ingot.step, ingot.steps, ingot.seed     If it reads them.
 ///     ingot.forward.loss, .outputs            Its fingerprints.
-///     ingot.forward.holdout
 ///     ingot.forward.defined.NAME              The constants that -D gave.
 ///
 /// A text option may be a path, and is never among them.

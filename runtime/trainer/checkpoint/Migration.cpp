@@ -2,6 +2,7 @@
 
 #include "runtime/abi/Names.h"
 #include "runtime/engine/core/Program.h"
+#include "runtime/io/data/Exposure.h"
 #include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
 
@@ -38,13 +39,21 @@ static void findBest(const RunFolder &Folder, RunFacts &Facts) {
 }
 
 void migrate(Checkpoint &Stored) {
-  if (Stored.Version >= 2)
+  if (Stored.Version >= CheckpointVersion)
     return;
   Metadata &Notes = Stored.Content.Notes;
   Metadata Defaults;
   encodeFacts({}, Defaults);
   Notes.merge(Defaults);
   RunFacts Facts = decodeFacts(Notes);
+  Exposure Old;
+  Old.By = Exposure::Rule::Old;
+  Old.Share = Facts.Holdout;
+  Old.OldSamples = Facts.TrainingSamples;
+  Old.OldShuffle = Facts.Shuffle;
+  saveExposures(Notes, {&Old, 1});
+  if (Stored.Version >= 2)
+    return;
   findBest(RunFolder::around(Stored.Path), Facts);
   encodeFacts(Facts, Notes);
 
@@ -60,6 +69,19 @@ void migrate(Checkpoint &Stored) {
   for (const auto &[Name, Value] : Facts.OptionValues)
     if (parseNumber<double>(Value))
       Notes["ingot.option." + Name] = Value;
+}
+
+void migrateWeights(const SharedBytes &File, Metadata &Notes) {
+  // No other writer puts this key first, and later releases add the note.
+  std::string_view Header =
+      asText(File.Bytes)
+          .substr(sizeof(uint64_t), loadUnaligned<uint64_t>(File.Bytes.data()));
+  if (Notes.contains(ExposureKey) ||
+      Header.find(R"(":{"data_offsets":[)") == std::string_view::npos)
+    return;
+  Exposure Old;
+  Old.By = Exposure::Rule::Old;
+  saveExposures(Notes, {&Old, 1});
 }
 
 void supplyAverages(const abi::Program &Program, const Checkpoint &Stored,

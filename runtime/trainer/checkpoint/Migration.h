@@ -18,6 +18,10 @@ namespace ingot::runtime {
 /// Adds the notes that \p Stored lacks, from its own and from its run's log.
 void migrate(Checkpoint &Stored);
 
+/// Notes that a safetensors file is of that release, if it is and no checkpoint
+/// has said more.
+void migrateWeights(const SharedBytes &File, Metadata &Notes);
+
 /// Adds to \p Tensors the averages of state, which start as the state itself.
 void supplyAverages(const abi::Program &Program, const Checkpoint &Stored,
                     std::map<std::string, StoredTensor> &Tensors);

@@ -31,6 +31,9 @@ static void forEachFact(Facts &Run, Visitor Visit) {
   Visit("training_samples", Run.TrainingSamples);
   Visit("shuffle", Run.Shuffle);
   Visit("holdout", Run.Holdout);
+  Visit("strata", Run.Order.Strata);
+  Visit("block_samples", Run.Order.BlockSamples);
+  Visit("data", Run.Data);
 }
 
 template <typename T>

@@ -4,6 +4,7 @@
 #ifndef INGOT_RUNTIME_TRAINER_CHECKPOINT_RUNFACTS_H
 #define INGOT_RUNTIME_TRAINER_CHECKPOINT_RUNFACTS_H
 
+#include "runtime/io/data/Dataset.h"
 #include "runtime/io/formats/Safetensors.h"
 #include "runtime/trainer/options/Options.h"
 
@@ -49,6 +50,9 @@ struct RunFacts {
   uint64_t TrainingSamples = 0;
   bool Shuffle = false;
   double Holdout = 0;
+  Windowing Order;
+  /// The Stamp of the training data. A migrated checkpoint has none.
+  std::string Data;
 
   std::string bestMetric() const { return Best.substr(Best.find(':') + 1); }
   bool isOutOfPatience() const { return Patience != 0 && Stale >= Patience; }

@@ -4,6 +4,7 @@
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/trainer/checkpoint/Checkpoint.h"
+#include "runtime/trainer/checkpoint/Migration.h"
 #include "runtime/trainer/checkpoint/RunFolder.h"
 
 #include <fmt/format.h>
@@ -166,6 +167,7 @@ static TensorFile openFile(const Object &File, const std::string &Path) {
       Parsed.Tensors.try_emplace(Dropped, Tied->second);
   if (!File.Remote)
     addRunNotes(File.Name, Parsed.Notes);
+  migrateWeights(Content, Parsed.Notes);
   return Parsed;
 }
 

@@ -9,7 +9,8 @@
 #include "runtime/engine/replicas/MpiJob.h"
 #include "runtime/engine/replicas/Starter.h"
 #include "runtime/engine/topology/Report.h"
-#include "runtime/io/data/Readers.h"
+#include "runtime/io/data/Listing.h"
+#include "runtime/io/tables/DuckDb.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/trainer/checkpoint/RunOwner.h"
@@ -89,6 +90,18 @@ static int launch(const Request &Asked, unsigned Replicas,
   }
 }
 
+/// Any table may turn out to be Parquet, and by then MPI or CUDA may have
+/// loaded the system's C++ library.
+static void prepareForParquet(const abi::Program &Program) {
+  if (std::ranges::none_of(Program.train_data(), &abi::Reader::has_table) &&
+      std::ranges::none_of(Program.validation_data(), &abi::Reader::has_table))
+    return;
+  std::string Reasons;
+  if (std::optional<std::string> Library =
+          locateDuckDb(Program.parquet_folder()))
+    SharedObject::open(*Library, Reasons);
+}
+
 /// Sets \p Job as soon as there is one to report an error through.
 static int dispatch(const abi::Image &Image,
                     std::span<const char *const> Arguments,
@@ -101,6 +114,7 @@ static int dispatch(const abi::Image &Image,
                                                : describeTopology());
     return 0;
   }
+  prepareForParquet(Program);
   unsigned Replicas = replicaCount(Program);
   std::optional<Starter> Parent = findStarter();
   if (Asked.Command == Request::Kind::Predict ||
@@ -178,7 +192,7 @@ int checkCommandLine(const abi::Program &Outline,
     // A run that goes on inherits its options, and a finished one reads
     // nothing.
     if (!Train.Resume && !Train.ResumeFrom && !Train.FindNan)
-      Readers(Outline, Values, {}).checkLocalPaths();
+      Listing(Outline, Values).checkLocalPaths();
     if (Train.ResumeFrom)
       compileStoredText(RunFolder::around(*Train.ResumeFrom), Compile);
     if (Train.Resume || Train.FindNan)

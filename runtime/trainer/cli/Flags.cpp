@@ -113,6 +113,8 @@ static void addTrainFlags(CLI::App &Command, TrainSettings &Train) {
           "Continue from any checkpoint in a new folder,\nand leave its run as "
           "it is")
       ->type_name("CHECKPOINT");
+  Command.add_flag("--data-changed", Train.DataChanged,
+                   "Resume on training data that is meant to differ");
   Command.add_flag("--find-nan", Train.FindNan,
                    "Replay the step that failed there, and name the\nop at "
                    "fault; needs a build with --find-nan");
@@ -306,6 +308,9 @@ Request parseFlags(const abi::Program &Program,
     addCommonFlags(*Command, Asked);
   for (CLI::App *Command : {Eval, Predict, Generate})
     addForwardFlags(*Command, Asked.Model.Forward);
+  for (CLI::App *Command : {Train, Eval})
+    Command->add_flag("--new-data", Asked.Model.NewData,
+                      "Say that the weights have seen no held-out sample");
   addFooters(App, Program);
 
   try {
@@ -326,6 +331,9 @@ Request parseFlags(const abi::Program &Program,
   if (App.get_subcommands().empty())
     throw UsageError("give a command: train, eval, predict, generate or topo; "
                      "--help describes them");
+  if (Asked.Train.DataChanged && !Asked.Train.Resume &&
+      !Asked.Train.ResumeFrom && !Asked.Train.FindNan)
+    throw UsageError("--data-changed needs --resume or --resume-from");
   if (Asked.Train.Resume && Asked.Train.Overwrite)
     throw UsageError("--resume and --overwrite exclude each other");
   if (Asked.Train.Profile && Asked.Train.FindNan)
@@ -357,6 +365,8 @@ std::string describeSharedFlags(const abi::Program &Program,
   };
   const TrainSettings &Train = Asked.Train;
   Text += Train.Resume ? " --resume" : "";
+  Text += Train.DataChanged ? " --data-changed" : "";
+  Text += Asked.Model.NewData ? " --new-data" : "";
   Text += Train.FindNan ? " --find-nan" : "";
   Text += Train.Profile ? " --profile" : "";
   Add("--steps", Train.Steps);

@@ -154,7 +154,7 @@ std::string evaluate(Executor &Exec, const ModelSettings &Model) {
       restoreForward(Program, Stored, Model.Forward, Values, nullptr);
   inheritPaths(Program, Stored, Values);
   Readers Source(Program, Values, Stored.Notes);
-  Dataset Set = loadValidation(Program, Source);
+  Dataset Set = loadValidation(Program, Source, settingsFor(Exec, Model));
   checkSameSamples(Exec.job(), Set, "validation");
   checkScorable(Program, Set.Size);
   if (Model.Loading.Weights.empty())
@@ -162,8 +162,8 @@ std::string evaluate(Executor &Exec, const ModelSettings &Model) {
          "--weights");
   Feeder Step(Exec, Values, Scalars.Seed, Scalars.Steps, Stored.Tensors);
   Step.setUpdates(Scalars.Step);
-  auto Refuse = [](const std::string &Failure, bool) {
-    return Failure.empty() ? true : throw Error("{}", Failure);
+  auto Refuse = [](const std::optional<BadData> &Failure, bool) {
+    return Failure ? throw BadData(*Failure) : true;
   };
   return validationJson(*Step.validate(Set, Refuse)) + "\n";
 }

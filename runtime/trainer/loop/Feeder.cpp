@@ -59,6 +59,10 @@ const std::byte *Feeder::stageBatch(Prefetcher &From, uint64_t First,
       return nullptr;
   } catch (const std::bad_alloc &) {
     throw BadData("out of memory while reading the data");
+  } catch (const ChangedError &Failure) {
+    BadData Stop("{}", Failure.what());
+    Stop.NeedsMending = false;
+    throw BadData(Stop);
   } catch (const std::exception &Failure) {
     throw BadData("{}", Failure.what());
   }
@@ -253,16 +257,16 @@ const Scores *Feeder::validate(const Dataset &Set, const Referee &GoesOn) {
   // One more round than there are batches waits for those in flight.
   for (uint64_t Start = 0; Start < Set.Size + Round; Start += Round) {
     bool IsLast = Start >= Set.Size;
-    std::string Failure;
+    std::optional<BadData> Failure;
     try {
       queueEvaluation(From, Start + Own,
                       std::min(Start + Own + Share, Set.Size));
       while (IsLast && !Model.isIdle())
         finishEvaluation();
     } catch (const BadData &Bad) {
-      Failure = Bad.what();
+      Failure = Bad;
     }
-    if (!GoesOn(std::move(Failure), IsLast)) {
+    if (!GoesOn(Failure, IsLast)) {
       drain();
       return nullptr;
     }

@@ -30,6 +30,9 @@ class Profiler;
 class BadData : public Error {
 public:
   using Error::Error;
+
+  /// Otherwise a file has changed, which the user has yet to say is meant.
+  bool NeedsMending = true;
 };
 
 /// Throws if the program cannot score a validation set of that many samples.
@@ -76,10 +79,11 @@ public:
   /// What went wrong in \p Record, the step that did so.
   std::string describeGradient(const StepRecord &Record) const;
 
-  /// Is called after each batch, on every replica, with the message of any
+  /// Is called after each batch, on every replica, with any
   /// BadData that this one has met, and whether the batch was the last. Says
   /// whether to go on.
-  using Referee = std::function<bool(std::string Failure, bool IsLast)>;
+  using Referee =
+      std::function<bool(const std::optional<BadData> &Failure, bool IsLast)>;
   /// Scores each sample once, on one of the replicas, and gives them all the
   /// result, or null if \p GoesOn ends it. No step may be in the queue.
   const Scores *validate(const Dataset &Set, const Referee &GoesOn);

@@ -17,6 +17,12 @@ Weights givenWeights(Executor &Exec, const ModelSettings &Model) {
   return Stored;
 }
 
+SplitSettings settingsFor(Executor &Exec, const ModelSettings &Model) {
+  return {{Model.NewData}, std::nullopt, [&Exec](uint64_t Capacity) {
+            return std::ranges::min(Exec.job().gather(Capacity));
+          }};
+}
+
 std::set<std::string> findValidationPaths(const abi::Program &Program,
                                           const Options &Values) {
   std::vector<std::string> Names;
@@ -48,9 +54,10 @@ RunStart::RunStart(Executor &Exec, const ModelSettings &Model,
   Facts.Model = describeModel(Exec.program());
 }
 
-void RunStart::loadData(Executor &Exec, bool MayRelearn) {
-  Data = loadSplits(Exec.program(), Source.emplace(Exec.program(), Values,
-                                                   Stored.Notes, MayRelearn));
+void RunStart::loadData(Executor &Exec, const SplitSettings &Settings,
+                        std::set<std::string> Fresh) {
+  Source.emplace(Exec.program(), Values, Stored.Notes, std::move(Fresh));
+  Data = loadSplits(Exec.program(), *Source, Settings);
   checkSameSamples(Exec.job(), Data.Training, "training");
   if (!Data.Validation)
     return;
@@ -62,8 +69,9 @@ void RunStart::begin(Executor &Exec, const ModelSettings &Model,
                      const TrainSettings &Settings) {
   Stored = givenWeights(Exec, Model);
   inheritForward(Exec.program(), Stored, Values);
-  loadData(Exec, /*MayRelearn=*/!Model.Loading.Fresh.empty());
-  Facts = planRun(Exec.program(), Model, Settings, Data.Training);
+  loadData(Exec, settingsFor(Exec, Model),
+           findFresh(Exec.program(), Model.Loading));
+  Facts = planRun(Exec.program(), Model, Settings, Data);
 }
 
 void RunStart::resume(Executor &Exec, const ModelSettings &Model,
@@ -87,8 +95,12 @@ void RunStart::resume(Executor &Exec, const ModelSettings &Model,
     if (!Facts.Yardstick && Facts.OptionValues[Name] != Value &&
         mayChangeScores(Program, Values, Name))
       Facts.Yardstick = 0;
-  loadData(Exec, /*MayRelearn=*/false);
-  fitRunToData(Program, Settings, Data.Training, Facts);
+  SplitSettings Reading = settingsFor(Exec, Model);
+  Reading.Given.IsMended = Facts.DataFailed;
+  if (!Settings.DataChanged && !Facts.Data.empty())
+    Reading.Order = Facts.Order;
+  loadData(Exec, Reading, {});
+  fitRunToData(Program, Settings, Data, Facts);
 }
 
 } // namespace ingot::runtime

@@ -13,6 +13,9 @@ namespace ingot::runtime {
 /// Those of `--weights`.
 Weights givenWeights(Executor &Exec, const ModelSettings &Model);
 
+/// With which all replicas read alike.
+SplitSettings settingsFor(Executor &Exec, const ModelSettings &Model);
+
 /// The options in the paths that the validation data is read from.
 std::set<std::string> findValidationPaths(const abi::Program &Program,
                                           const Options &Values);
@@ -45,7 +48,8 @@ private:
              const TrainSettings &Settings);
   void resume(Executor &Exec, const ModelSettings &Model,
               const TrainSettings &Settings);
-  void loadData(Executor &Exec, bool MayRelearn);
+  void loadData(Executor &Exec, const SplitSettings &Settings,
+                std::set<std::string> Fresh);
 
   std::optional<Readers> Source;
 };

@@ -81,7 +81,7 @@ void Loop::advance(uint64_t Last, bool Profile) {
     if (Facts.DataFailed && Facts.Batches > 0)
       Failure +=
           fmt::format("\n  mend that, or {} a bad sample, and --resume goes on",
-                      Facts.Holdout == 0 ? "remove" : "replace");
+                      Start.Data.HoldsByPosition ? "replace" : "remove");
     saveCutShort(/*Alone=*/false);
     throw Error("{}", Failure);
   }
@@ -188,7 +188,7 @@ bool Loop::step(uint64_t Last) {
       Model.stageStep(Start.Data.Training, Queued, Began);
     } catch (const BadData &Bad) {
       OwnFailure = Bad.what();
-      OwnDataFailed = true;
+      OwnDataFailed = Bad.NeedsMending;
     }
     Instant Asked = now();
     confer();
@@ -268,10 +268,10 @@ void Loop::validateAndSave() {
 }
 
 bool Loop::validate(const Dataset &Set) {
-  const Scores *Means = Model.validate(Set, [&](std::string Bad, bool IsLast) {
-    if (!Bad.empty()) {
-      OwnFailure = std::move(Bad);
-      OwnDataFailed = true;
+  const Scores *Means = Model.validate(Set, [&](const auto &Bad, bool IsLast) {
+    if (Bad) {
+      OwnFailure = Bad->what();
+      OwnDataFailed = Bad->NeedsMending;
     }
     confer();
     if (SavesByClock && !IsLast && !isStopping()) {

@@ -1,6 +1,7 @@
 #include "runtime/trainer/loop/Plan.h"
 
 #include "runtime/engine/core/Program.h"
+#include "runtime/io/data/OldHoldout.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 #include "runtime/trainer/loop/Criterion.h"
@@ -19,18 +20,24 @@ static void applyIntervals(const TrainSettings &Settings, RunFacts &Facts) {
   Facts.Patience = Settings.Patience.value_or(Facts.Patience);
 }
 
+static void noteData(const Splits &Data, RunFacts &Facts) {
+  Facts.TrainingSamples = Data.Training.Size;
+  Facts.Order = Data.Training.Order;
+  Facts.Data = Data.Whole.text();
+}
+
 RunFacts planRun(const abi::Program &Program, const ModelSettings &Model,
-                 const TrainSettings &Settings, const Dataset &Training) {
+                 const TrainSettings &Settings, const Splits &Data) {
   const abi::Recipe &Recipe = Program.recipe();
   RunFacts Facts;
-  Facts.Steps = Settings.Steps.value_or(recipeSteps(Recipe, Training));
+  Facts.Steps = Settings.Steps.value_or(recipeSteps(Recipe, Data.Training));
   Facts.Seed = Model.Forward.Seed.value_or(0);
   applyIntervals(Settings, Facts);
   Facts.Best = Criterion(Program, Settings.Best.value_or("loss")).text();
   Facts.BatchSize = Recipe.batch();
-  Facts.TrainingSamples = Training.Size;
   Facts.Shuffle = Recipe.shuffle();
-  Facts.Holdout = Recipe.holdout();
+  Facts.Holdout = Recipe.holdout().share();
+  noteData(Data, Facts);
   return Facts;
 }
 
@@ -109,26 +116,35 @@ bool isLengthEdited(const abi::Program &Program, const TrainSettings &Settings,
          (Then.steps() != Now.steps() || Then.epochs() != Now.epochs());
 }
 
-static void checkSameSize(const Dataset &Training, RunFacts &Facts) {
-  if (Training.Size == Facts.TrainingSamples)
+/// Mending the sample that stopped a run needs no flag, and adds no sample.
+static void checkSameData(const TrainSettings &Settings, const Splits &Data,
+                          const RunFacts &Facts) {
+  const std::vector<Column> &Columns = Data.Training.Columns;
+  if (Columns.empty())
     return;
-  bool IsMended = Facts.DataFailed && Training.Size < Facts.TrainingSamples;
-  if (!IsMended || Facts.Holdout != 0)
-    throw Error("cannot resume: the training data has {} samples, but the run "
-                "had {}; {}",
-                Training.Size, Facts.TrainingSamples,
-                IsMended
-                    ? "`holdout` would now score samples that it has trained "
-                      "on, so put a good sample in the place of each bad one"
-                    : "to train on other data, start a new run with --weights");
-  note(fmt::format("the run goes on with {} of its {} samples", Training.Size,
-                   Facts.TrainingSamples));
-  Facts.TrainingSamples = Training.Size;
+  // Release 0.1 kept only a count, of its own.
+  std::optional<Stamp> Then = Stamp::parse(Facts.Data);
+  uint64_t Had = Then ? Then->Length : Facts.TrainingSamples;
+  uint64_t Has = Then ? Data.Whole.Length
+                      : countAsOld(Columns, Facts.Holdout, Facts.Shuffle);
+  if (Then ? Then->matches(Data.Whole) : Has == Had)
+    return;
+  std::string Change = Has == Had
+                           ? "its content or its order differs"
+                           : fmt::format("it has {} {}s, and had {}", Has,
+                                         Columns.front().unit(), Had);
+  if (!Settings.DataChanged && !(Facts.DataFailed && Has <= Had))
+    throw Error("cannot resume: the training data, '{}', has changed: {}\n  "
+                "restore it or, if that is meant, add --data-changed",
+                findWidest(Columns).path(), Change);
+  note("the run goes on with changed data: " + Change);
 }
 
 void fitRunToData(const abi::Program &Program, const TrainSettings &Settings,
-                  const Dataset &Training, RunFacts &Facts) {
-  checkSameSize(Training, Facts);
+                  const Splits &Data, RunFacts &Facts) {
+  const Dataset &Training = Data.Training;
+  checkSameData(Settings, Data, Facts);
+  noteData(Data, Facts);
   Facts.DataFailed = false;
   uint64_t Steps = recipeSteps(Program.recipe(), Training);
   if (Settings.Steps || Steps == Facts.Steps)

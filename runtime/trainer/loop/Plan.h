@@ -12,7 +12,7 @@ namespace ingot::runtime {
 
 /// The facts of a run that starts now, all but its options.
 RunFacts planRun(const abi::Program &Program, const ModelSettings &Model,
-                 const TrainSettings &Settings, const Dataset &Training);
+                 const TrainSettings &Settings, const Splits &Data);
 
 /// Applies the flags to a checkpoint's facts. Tells the user what changes, and
 /// throws for what cannot.
@@ -29,7 +29,7 @@ bool isLengthEdited(const abi::Program &Program, const TrainSettings &Settings,
 /// Goes on from amendRun(), once the data is known: applies such an edit, and
 /// throws unless the run can draw its next batches from \p Training.
 void fitRunToData(const abi::Program &Program, const TrainSettings &Settings,
-                  const Dataset &Training, RunFacts &Facts);
+                  const Splits &Data, RunFacts &Facts);
 
 /// The steps between validations and between saves; 0 for only at the end.
 uint64_t validationInterval(const RunFacts &Facts, const Dataset &Validation);

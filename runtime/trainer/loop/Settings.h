@@ -18,6 +18,7 @@ struct ModelSettings {
   std::vector<std::string> Assignments; ///< NAME=VALUE.
   WeightFlags Loading;
   ForwardFlags Forward; ///< `train` takes only the seed.
+  bool NewData = false;
 };
 
 /// Whatever is left out comes from the checkpoint, or else from the model.
@@ -26,6 +27,7 @@ struct TrainSettings {
   bool Overwrite = false;
   bool Resume = false;
   std::optional<std::string> ResumeFrom;
+  bool DataChanged = false;
   bool FindNan = false;
   bool Profile = false;
   std::optional<uint64_t> Steps;

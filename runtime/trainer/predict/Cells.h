@@ -10,7 +10,7 @@
 namespace ingot::runtime {
 
 /// \p Text, quoted if need be, and after an apostrophe if a spreadsheet would
-/// run it, or turn it into a number or a date that reads differently.
+/// run it as a formula.
 std::string textCell(std::string_view Text);
 
 } // namespace ingot::runtime

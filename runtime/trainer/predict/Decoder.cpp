@@ -73,7 +73,7 @@ std::span<const std::byte> Decoder::decode(std::span<const std::byte> Row) {
 
 std::string Decoder::nameClass(size_t Choice, int64_t Id) const {
   const std::vector<std::string> &Names =
-      Code.Categories[Choice % Code.Categories.size()];
+      Code.Categories[Choice / Code.Width % Code.Categories.size()];
   return Id >= 0 && Id < std::ssize(Names) ? Names[Id] : std::to_string(Id);
 }
 

@@ -68,15 +68,13 @@ static Paths findPaths(const abi::Program &Program, const abi::Output &Output,
 }
 
 static std::vector<Column> openInputs(Readers &Source, const Paths &Files) {
-  std::vector<Column> Columns;
-  for (const auto &[Name, Path] : Files) {
-    const Column &New = Columns.emplace_back(Source.readInput(Name, Path));
-    if (const Column &First = Columns.front(); New.length() != First.length())
+  std::vector<Column> Columns = Source.readInputs(Files);
+  for (const Column &First = Columns.front(); const Column &Next : Columns)
+    if (Next.length() != First.length())
       throw Error("input '{}' has {} rows in '{}', but input '{}' has {} in "
                   "'{}'",
-                  First.input().name(), First.length(), First.path(), Name,
-                  New.length(), New.path());
-  }
+                  First.input().name(), First.length(), First.path(),
+                  Next.input().name(), Next.length(), Next.path());
   return Columns;
 }
 

@@ -40,7 +40,7 @@ void Replay::addEvent(const abi::Command &Command, Turns Now) {
 
 /// It runs in host memory of its own, so the step's plan stays as it is.
 void Replay::runProbe(const abi::ProbedKernel &Kernel,
-                      std::vector<Range> &Ranges) {
+                      std::vector<ValueRange> &Ranges) {
   abi::Program &Program = *Probes.mutable_program();
   Program.set_arena_bytes(abi::PERSISTENT,
                           Probes.persistent_bytes(Kernel.probe()));
@@ -62,7 +62,7 @@ void Replay::runProbe(const abi::ProbedKernel &Kernel,
   }
 }
 
-std::vector<Range> Replay::run(const Event &Next, bool Within) {
+std::vector<ValueRange> Replay::run(const Event &Next, bool Within) {
   if (!Next.Kernel) {
     // A collective is timed, and a replica that measures more comes late.
     Exec.job().barrier();
@@ -70,7 +70,7 @@ std::vector<Range> Replay::run(const Event &Next, bool Within) {
     return {};
   }
   const auto &Values = Next.Kernel->values();
-  std::vector<Range> Ranges(Values.size());
+  std::vector<ValueRange> Ranges(Values.size());
   auto MeasureStored = [&](bool Inputs) {
     for (int Place = 0; Place < Values.size(); ++Place)
       if (Values[Place].has_stored() && Values[Place].op().empty() == Inputs)

@@ -8,7 +8,7 @@
 #include "runtime/abi/Probes.h"
 #include "runtime/engine/core/Executor.h"
 #include "runtime/engine/core/Unrolling.h"
-#include "runtime/trainer/probe/Range.h"
+#include "runtime/trainer/probe/ValueRange.h"
 
 #include <deque>
 #include <map>
@@ -36,11 +36,12 @@ public:
 
   /// Runs the event's command. If it is a kernel, gives the range of each of
   /// its values. Those that it does not store are empty unless \p Within.
-  std::vector<Range> run(const Event &Next, bool Within);
+  std::vector<ValueRange> run(const Event &Next, bool Within);
 
 private:
   void addEvent(const abi::Command &Command, Turns Now);
-  void runProbe(const abi::ProbedKernel &Kernel, std::vector<Range> &Ranges);
+  void runProbe(const abi::ProbedKernel &Kernel,
+                std::vector<ValueRange> &Ranges);
 
   Executor &Exec;
   const abi::Image &Image;

@@ -87,7 +87,7 @@ static std::vector<Marks> findTrails(Executor &Exec, Replay &Step) {
   std::vector<Marks> Found;
   for (const Replay::Event &Next : Step.events()) {
     Marks &Bad = Found.emplace_back();
-    for (const Range &Each : Step.run(Next, /*Within=*/false))
+    for (const ValueRange &Each : Step.run(Next, /*Within=*/false))
       Bad.push_back(Each.isBad());
   }
 
@@ -122,7 +122,7 @@ static const abi::Tensor *findGiven(const abi::Program &Program,
 
 static void examine(const abi::Program &Program,
                     const abi::ProbedKernel &Kernel,
-                    const std::vector<Range> &Ranges, Marks Reached,
+                    const std::vector<ValueRange> &Ranges, Marks Reached,
                     Trail &Found) {
   spreadBack(Kernel, Reached,
              [&](uint32_t Place) { return Ranges[Place].isBad(); });
@@ -135,7 +135,7 @@ static void examine(const abi::Program &Program,
     // The kernel that wrote it has been examined.
     if (Value.op().empty() && !Stated)
       continue;
-    Range Operands;
+    ValueRange Operands;
     for (uint32_t Operand : Value.operands())
       Operands.add(Ranges[Operand]);
     bool MakesNaN = Ranges[Place].NaNs != 0 && Operands.NaNs == 0;
@@ -152,7 +152,7 @@ Trail followTrail(Executor &Exec, Replay &Step) {
   for (size_t Time = 0; Time < Trails.size(); ++Time) {
     const Replay::Event &Next = Step.events()[Time];
     bool OnTrail = std::ranges::count(Trails[Time], true) != 0;
-    std::vector<Range> Ranges = Step.run(Next, /*Within=*/OnTrail);
+    std::vector<ValueRange> Ranges = Step.run(Next, /*Within=*/OnTrail);
     if (OnTrail)
       examine(Exec.program(), *Next.Kernel, Ranges, Trails[Time], Found);
     if (Exec.job().anyone(Found.Origin.has_value()))

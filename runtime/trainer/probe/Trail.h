@@ -15,7 +15,7 @@ struct Finding {
   const abi::ProbedKernel *Kernel;
   int Place;
   /// Of all the kernel's values.
-  std::vector<Range> Ranges;
+  std::vector<ValueRange> Ranges;
   /// The program's tensor, if the value is one that the step was given.
   const abi::Tensor *Given;
 

@@ -37,7 +37,12 @@ void checkSameSamples(Communicator &Job, const Dataset &Set,
   if (Job.place().Size == 1)
     return;
   for (const Column &Source : Set.Columns) {
-    size_t Odd = findOdd(Job.gather(Source.fingerprint()));
+    std::vector<Stamp> All = Job.gather(Source.source().wholeStamp());
+    std::vector<uint64_t> Sizes = Job.gather(Set.Size);
+    std::vector<bool> Agrees(All.size());
+    for (size_t Rank = 0; Rank < All.size(); ++Rank)
+      Agrees[Rank] = All[Rank].matches(All[0]) && Sizes[Rank] == Sizes[0];
+    size_t Odd = findOdd(Agrees);
     if (Odd == 0)
       continue;
     std::vector<std::string> Files = Job.gatherText(

@@ -11,12 +11,12 @@ func.func private @k() attributes {exec.flops = "many"}
 // -----
 
 // expected-error@+1 {{needs either steps or epochs}}
-exec.recipe {batch = 1, holdout = 0.0, shuffle = true}
+exec.recipe {batch = 1, shuffle = true}
 
 // -----
 
 // expected-error@+1 {{needs a batch of at least 1}}
-exec.recipe {batch = 0, steps = 1, holdout = 0.0, shuffle = true}
+exec.recipe {batch = 0, steps = 1, shuffle = true}
 
 // -----
 

@@ -52,7 +52,6 @@ def write(network):
     save("start.safetensors", weights)
     np.save("rows.npy", rows)
     np.save("stream.npy", np.tile(rows.ravel(), 5))
-    # The fixed holdout spares the first three rows.
     np.save("tokens.npy", np.concatenate([rows] * 4))
     np.save("targets.npy", np.concatenate([targets] * 4))
     if network == "resnet":

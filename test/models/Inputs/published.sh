@@ -19,7 +19,7 @@ case $model in
     data=("${stream[@]}")
     ;;
   llama | muon) sizes=("${llama[@]}" tied=false shuffled=false) data=("${stream[@]}") network=llama ;;
-  lora) sizes=("${llama[@]}" rank=4 alpha=2 shuffled=false) data=(--set dir=.) ;;
+  lora) sizes=("${llama[@]}" rank=4 alpha=2 shuffled=false 'held=last(0.1)') data=(--set dir=.) ;;
   resnet) sizes=(classes=3 size=21 width=4 'blocks=[1, 2]' augment=false) data=() ;;
   masked) sizes=() data=() ;;
 esac

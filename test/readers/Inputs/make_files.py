@@ -17,7 +17,7 @@ rows.insert(4, "Adelie,Dream,NA,NA,NA,NA")
 table = "\n".join(rows) + "\n"
 Path("penguins.csv").write_text(table)
 german = "Größen\n\n" + table.replace(",", ";").replace(".", ",").replace("bill_", "Bill ")
-Path("german.csv").write_bytes(gzip.compress(german.replace("\n", "\r\n").encode("cp1252")))
+Path("german.csv").write_bytes(gzip.compress(german.replace("\n", "\r\n").encode("utf-16")))
 
 for shard in range(9):
     ids = ((np.arange(40 + shard) + shard) % 11).astype(np.uint16)
