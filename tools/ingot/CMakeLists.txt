@@ -11,6 +11,8 @@ add_executable(ingot
   Report.cpp
   Request.cpp
   Samples.cpp
+  TableProfile.cpp
+  TableStarter.cpp
   Topo.cpp)
 ingot_use_mlir(ingot)
 target_link_libraries(ingot PRIVATE IngotInspect IngotTrainer CLI11::CLI11)

@@ -263,7 +263,7 @@ static int parseAndRun(int Count, char **Arguments) {
                   WrongUsage);
   }
   if (New.wasGiven()) {
-    New.run();
+    New.run(Arguments);
     return Done;
   }
   if (Topo.wasGiven())

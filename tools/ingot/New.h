@@ -4,6 +4,8 @@
 #ifndef INGOT_TOOLS_INGOT_NEW_H
 #define INGOT_TOOLS_INGOT_NEW_H
 
+#include "runtime/abi/program.pb.h"
+
 #include <string>
 
 namespace CLI { // NOLINT(readability-identifier-naming)
@@ -20,12 +22,15 @@ public:
   NewCommand &operator=(const NewCommand &) = delete;
 
   bool wasGiven() const;
-  /// Throws, and then leaves nothing behind.
-  void run() const;
+  /// Throws, and then leaves nothing behind. \p Arguments are the process's.
+  void run(char **Arguments) const;
 
 private:
   CLI::App &Command;
   std::string Name, Kind = "table";
+  /// Of the user's own table.
+  std::string Table, Target;
+  abi::Reader::Layout Layout;
 };
 
 } // namespace ingot

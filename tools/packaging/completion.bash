@@ -13,6 +13,7 @@ _ingot_words() {
     --cpu) echo native avx2 avx512 neon ;;
     --data) echo table images text ;;
     --after | --diff | --from | --disable)
+      [[ $command != new ]] || return 0
       { "$ingot" ir --list && "$ingot" ir --list --target cuda; } |
         awk -v flag="$previous" 'flag != "--disable" || /\(optional\)/ { print $1 }'
       ;;
