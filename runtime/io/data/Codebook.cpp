@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace ingot::runtime {
 
@@ -117,6 +118,17 @@ void failNoRoom(std::string_view What, const std::string &Input,
               "the size of its embedding, or of the logits that it labels, at "
               "least {}",
               What, Room, Input, Needed);
+}
+
+void checkIdsFit(std::string_view What, const Target &Into, uint64_t Last,
+                 uint64_t Needed, uint64_t Room) {
+  if (std::array<std::byte, sizeof(Last)> Narrow{};
+      !convert(DataType::U64, reinterpret_cast<std::byte *>(&Last), Into.Type,
+               Narrow.data(), 1))
+    throw Error("{}, which input '{}' of type {} cannot number; make it i32",
+                What, Into.Input, nameOf(Into.Type));
+  if (Last >= Room)
+    failNoRoom(What, Into.Input, Needed, Room);
 }
 
 } // namespace ingot::runtime

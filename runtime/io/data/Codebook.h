@@ -6,6 +6,7 @@
 
 #include "runtime/abi/program.pb.h"
 #include "runtime/io/data/Coding.h"
+#include "runtime/io/data/Source.h"
 #include "runtime/support/Range.h"
 
 #include <set>
@@ -48,6 +49,9 @@ private:
 /// Throws that \p What, as in "'a.csv' has 9 classes", needs more than \p Room.
 [[noreturn]] void failNoRoom(std::string_view What, const std::string &Input,
                              uint64_t Needed, uint64_t Room);
+/// Throws likewise unless the id \p Last is within the input's type and room.
+void checkIdsFit(std::string_view What, const Target &Into, uint64_t Last,
+                 uint64_t Needed, uint64_t Room);
 
 } // namespace ingot::runtime
 

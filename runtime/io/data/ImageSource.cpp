@@ -261,14 +261,8 @@ static void labelAll(std::span<Entry> Found, const Target &Label, Purpose For,
   }
   if (For == Purpose::Training)
     sayClasses(Classes, Found);
-  std::string What = fmt::format("there are {} classes", Classes.size());
-  if (std::array<std::byte, sizeof(uint64_t)> Narrow{};
-      !convert(DataType::U32, reinterpret_cast<std::byte *>(&Most), Label.Type,
-               Narrow.data(), 1))
-    throw Error("{}, which input '{}' of type {} cannot number; make it i32",
-                What, Label.Input, nameOf(Label.Type));
-  if (uint64_t Room = Book.roomFor(Label.Input); Most >= Room)
-    failNoRoom(What, Label.Input, Classes.size(), Room);
+  checkIdsFit(fmt::format("there are {} classes", Classes.size()), Label, Most,
+              Classes.size(), Book.roomFor(Label.Input));
 }
 
 static int channelsOf(const Target &Image) {

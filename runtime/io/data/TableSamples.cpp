@@ -89,13 +89,7 @@ void TableSamples::checkRoom(size_t Column) const {
       fmt::format("column '{}' of '{}' has {} categories{}",
                   How->Reader.columns(static_cast<int>(Column)), Cells->path(),
                   Known, Count > Known ? ", and unknown ones" : "");
-  if (std::array<std::byte, sizeof(Last)> Narrow{};
-      !convert(DataType::U64, reinterpret_cast<std::byte *>(&Last),
-               How->Into.Type, Narrow.data(), 1))
-    throw Error("{}, which input '{}' of type {} cannot number; make it i32",
-                What, How->Into.Input, nameOf(How->Into.Type));
-  if (Last >= How->Room[Column])
-    failNoRoom(What, How->Into.Input, Count, How->Room[Column]);
+  checkIdsFit(What, How->Into, Last, Count, How->Room[Column]);
 }
 
 void TableSamples::check() const {
