@@ -36,9 +36,9 @@ void checkSameSamples(Communicator &Job, const Dataset &Set,
                       std::string_view Use) {
   if (Job.place().Size == 1)
     return;
+  std::vector<uint64_t> Sizes = Job.gather(Set.Size);
   for (const Column &Source : Set.Columns) {
     std::vector<Stamp> All = Job.gather(Source.source().wholeStamp());
-    std::vector<uint64_t> Sizes = Job.gather(Set.Size);
     std::vector<bool> Agrees(All.size());
     for (size_t Rank = 0; Rank < All.size(); ++Rank)
       Agrees[Rank] = All[Rank].matches(All[0]) && Sizes[Rank] == Sizes[0];
