@@ -23,10 +23,12 @@ add_library(IngotDialects STATIC
   exec/Ops.cpp
   exec/Verifiers.cpp
   kernel/Ops.cpp
+  nn/Attention.cpp
   nn/Axes.cpp
   nn/AxisRules.cpp
   nn/Builder.cpp
   nn/CompositeOps.cpp
+  nn/CustomGradient.cpp
   nn/Dialect.cpp
   nn/ElementwiseOps.cpp
   nn/Loops.cpp

@@ -1,5 +1,5 @@
-ingot_embed(entries models/lib activations attention images layers losses metrics optimizers recurrent
-            tensors)
+ingot_embed(entries models/lib activations attention images layers losses metrics optimizers positions
+            recurrent statistics tensors)
 configure_file(syntax/Library.cpp.in Library.cpp @ONLY)
 
 add_library(IngotFrontend STATIC
@@ -8,11 +8,14 @@ add_library(IngotFrontend STATIC
   builtins/Builtin.cpp
   builtins/Composites.cpp
   builtins/Conversion.cpp
+  builtins/Derived.cpp
+  builtins/Einsum.cpp
   builtins/Elementwise.cpp
   builtins/Indexing.cpp
   builtins/Language.cpp
   builtins/Loops.cpp
   builtins/Operators.cpp
+  builtins/Ordering.cpp
   builtins/Probabilities.cpp
   builtins/Readers.cpp
   builtins/Reductions.cpp
@@ -22,6 +25,7 @@ add_library(IngotFrontend STATIC
   builtins/TensorOperators.cpp
   builtins/Windows.cpp
   elaborate/Calls.cpp
+  elaborate/Derivatives.cpp
   elaborate/Elaborator.cpp
   elaborate/Expressions.cpp
   elaborate/Loops.cpp
@@ -29,6 +33,7 @@ add_library(IngotFrontend STATIC
   elaborate/Persistents.cpp
   elaborate/Scopes.cpp
   elaborate/Statements.cpp
+  elaborate/Terms.cpp
   elaborate/Tracing.cpp
   recipe/Data.cpp
   recipe/Fingerprint.cpp

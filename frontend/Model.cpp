@@ -2,6 +2,7 @@
 
 #include "dialects/exec/Ops.h"
 #include "frontend/recipe/Fingerprint.h"
+#include "frontend/recipe/Globs.h"
 #include "frontend/recipe/Host.h"
 #include "frontend/recipe/Secrets.h"
 #include "frontend/recipe/Update.h"
@@ -19,6 +20,8 @@ public:
   ModelRun(Compilation &Shared, Block &Graph, bool Training, int64_t Rows)
       : E(Shared, Graph, Training, Rows) {
     E.runModel();
+    for (const Argument &Glob : Training ? E.globs() : ArrayRef<Argument>())
+      checkMatches(Glob, Shared.Known, /*OrState=*/false);
   }
 
   const Findings &findings() const override { return E.findings(); }
@@ -32,7 +35,11 @@ private:
 const Registry &Model::registry() const { return Shared.Known; }
 
 std::unique_ptr<UpdateRule> Model::readUpdateRule(Block &Graph) {
-  return frontend::readUpdateRule(Shared, Graph);
+  return frontend::readUpdateRule(Shared, Graph, /*IsTrial=*/false);
+}
+
+std::unique_ptr<UpdateRule> Model::tryUpdateRule(Block &Graph) {
+  return frontend::readUpdateRule(Shared, Graph, /*IsTrial=*/true);
 }
 
 std::unique_ptr<Elaboration> Model::run(Block &Graph, bool Training,
@@ -65,6 +72,10 @@ Location Model::locate(Span Where) const { return Shared.locate(Where); }
 
 Span Model::findSpan(Location Loc) const { return Shared.findSpan(Loc); }
 
+void Model::failUndifferentiable(Operation *Op) const {
+  Shared.failUndifferentiable(Op);
+}
+
 void Model::warn(const Remark &Warning) const {
   Shared.Diagnostics.warn(Warning);
 }
@@ -88,7 +99,7 @@ static OwningOpRef<ModuleOp> buildModule(Compilation &Shared,
 
 OwningOpRef<ModuleOp> elaborate(MLIRContext &Context, Snapshot &Source,
                                 std::optional<int64_t> MicroBatch,
-                                raw_ostream &Diagnostics,
+                                raw_ostream &Diagnostics, Differentiator Derive,
                                 function_ref<void(Model &)> Assemble) {
   Context.loadDialect<nn::NNDialect, exec::ExecDialect>();
   OwningOpRef<ModuleOp> Module;
@@ -106,6 +117,7 @@ OwningOpRef<ModuleOp> elaborate(MLIRContext &Context, Snapshot &Source,
         Source.Files = Parsed.texts();
       }
       Compilation Shared(Context, Parsed, Out, Source.Used);
+      Shared.Derive = Parsed.calls("grad") ? Derive : nullptr;
       Module = buildModule(Shared, MicroBatch, Source.NormsByPart, Assemble);
     } catch (const ModelError &Failure) {
       Out.report(Failure);

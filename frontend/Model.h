@@ -9,6 +9,7 @@
 #include "frontend/syntax/Limits.h"
 #include "frontend/syntax/Snapshot.h"
 #include "frontend/values/BatchAxis.h"
+#include "frontend/values/Differentiator.h"
 #include "frontend/values/Findings.h"
 #include "frontend/values/Tuning.h"
 #include "frontend/values/UpdateRule.h"
@@ -43,6 +44,8 @@ public:
 
   /// It must precede run(), which has to know what is frozen.
   std::unique_ptr<UpdateRule> readUpdateRule(mlir::Block &Graph);
+  /// Another that, once it is gone, has declared nothing.
+  std::unique_ptr<UpdateRule> tryUpdateRule(mlir::Block &Graph);
   /// Appends the `model` block to \p Graph, for a batch of \p Rows. The first
   /// run must be one that trains.
   std::unique_ptr<Elaboration> run(mlir::Block &Graph, bool Training,
@@ -56,6 +59,8 @@ public:
   Span trainBlock() const;
   mlir::Location locate(Span Where) const;
   Span findSpan(mlir::Location Loc) const;
+  /// Blames the line of \p Op, which has no derivative.
+  [[noreturn]] void failUndifferentiable(mlir::Operation *Op) const;
   void warn(const Remark &Warning) const;
 
 private:
@@ -72,7 +77,7 @@ private:
 mlir::OwningOpRef<mlir::ModuleOp>
 elaborate(mlir::MLIRContext &Context, Snapshot &Source,
           std::optional<int64_t> MicroBatch, llvm::raw_ostream &Diagnostics,
-          llvm::function_ref<void(Model &)> Assemble);
+          Differentiator Derive, llvm::function_ref<void(Model &)> Assemble);
 
 } // namespace ingot::frontend
 

@@ -34,7 +34,8 @@ struct InlinedSlice {
 /// Whether \p User asks for each element of \p Operand several times.
 static bool rereads(Operation &User, Value Operand) {
   if (auto Kernel = dyn_cast<Anchor>(User))
-    return !isa<DistributeOp>(User) && Kernel.getSkeleton() != Skeleton::Row &&
+    return !isa<DistributeOp, CumsumOp>(User) &&
+           Kernel.getSkeleton() != Skeleton::Row &&
            Kernel.getSkeleton() != Skeleton::Column;
   if (auto Sums = dyn_cast<RangeSumOp>(User); Sums && Operand == Sums.getRows())
     return false;
@@ -81,6 +82,8 @@ static bool addsMatmuls(Operation &Op, const DenseSet<Operation *> &Sums) {
 
 Placements::Placements(Block &Entry, bool Fuse) {
   DenseSet<Operation *> Sums;
+  if (Fuse)
+    markScored(Entry);
   for (Operation &Op : Entry) {
     if (addsMatmuls(Op, Sums))
       Sums.insert(&Op);
@@ -91,6 +94,28 @@ Placements::Placements(Block &Entry, bool Fuse) {
     markRoots(Op);
   }
   markShared(Entry);
+}
+
+/// What only an attention's scores need is made with them, and so takes no
+/// memory of time by time. One that several heads share must also be cheap.
+void Placements::markScored(Block &Entry) {
+  constexpr unsigned MostRepeatedCost = 4;
+  auto FindScores = [&](OpOperand &Use) {
+    return isPerScore(Use) ? shapeOf(Use.get()) : Scored.lookup(Use.getOwner());
+  };
+  for (Operation &Op : llvm::reverse(Entry)) {
+    auto Inline = dyn_cast<Inlinable>(Op);
+    if (!Inline || isa<CopyOp, BarrierOp>(Op) || Op.use_empty() ||
+        llvm::any_of(Op.getUses(),
+                     [&](OpOperand &Use) { return FindScores(Use).empty(); }))
+      continue;
+    ArrayRef<int64_t> Scores = FindScores(*Op.use_begin());
+    int64_t Count = countOf(Op.getResult(0));
+    if (Inline.getCost() == 0 || Count >= countOf(Scores) ||
+        (Count >= countOf(Scores.take_back(2)) &&
+         Inline.getCost() <= MostRepeatedCost))
+      Scored[&Op] = Scores;
+  }
 }
 
 Placement Placements::operator[](Operation *Op) const {
@@ -107,9 +132,12 @@ void Placements::markRoots(Operation &User) {
     if (NeedsMemory) {
       if (Operation *Source = Operand.getDefiningOp(); isa<Inlinable>(Source))
         store(Source);
-    } else if (rereads(User, Operand)) {
+    } else if (rereads(User, Operand) ||
+               (Scored.contains(&User) &&
+                !Scored.contains(Operand.getDefiningOp()))) {
       Operation *Source = skipViews(Operand);
-      if (Source->getNumOperands() != 0 && !narrowsGiven(Source))
+      if (Source->getNumOperands() != 0 && !narrowsGiven(Source) &&
+          !Scored.contains(Source))
         store(Source);
     }
   }
@@ -143,7 +171,7 @@ void Placements::markShared(Block &Entry) {
     }
     Value Result = Op.getResult(0);
     if (!llvm::all_equal(Op.getUsers()) && !Whole.isCheapFor(Result) &&
-        !narrowsGiven(skipViews(Result))) {
+        !narrowsGiven(skipViews(Result)) && !Scored.contains(&Op)) {
       Decided[&Op] = Placement::Shared;
       // To its users it is a leaf, at its depth.
       Whole = {.Ops = 0, .Depth = Whole.Depth, .Leaves = {}};

@@ -31,10 +31,13 @@ public:
 
 private:
   void markRoots(mlir::Operation &User);
+  void markScored(mlir::Block &Entry);
   void markShared(mlir::Block &Entry);
 
   /// Of the few ops that could be inlined, and are not.
   llvm::DenseMap<mlir::Operation *, Placement> Decided;
+  /// The ops that attentions compute score by score, with the shape of those.
+  llvm::DenseMap<mlir::Operation *, llvm::ArrayRef<int64_t>> Scored;
 };
 
 } // namespace ingot

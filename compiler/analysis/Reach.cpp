@@ -182,6 +182,9 @@ Extent Reach::find(OpOperand &Use) const {
   unsigned Number = Use.getOperandNumber();
   if (isa<LoopOp>(Op))
     return OfLoops.lookup(&Use);
+  // Its inputs matter as far as its output needs them.
+  if (auto Custom = dyn_cast<CustomGradientOp>(Op))
+    return find(Number == 0 ? Custom.getResult() : Use.get());
   Extent Within;
   for (OpResult Result : Op->getResults()) {
     Extent Own = find(Result);
@@ -353,7 +356,8 @@ Value Reach::build(nn::Builder &B, const Extent &Within, Value Like,
 }
 
 bool contracts(Operation *Op) {
-  return isa<MatmulOp, ConvOp, ConvInputGradOp, AttentionOp, LoopOp>(Op);
+  return isa<MatmulOp, ExpertsOp, ConvOp, ConvInputGradOp, AttentionOp, LoopOp>(
+      Op);
 }
 
 static bool hasPole(Operation *Op) {

@@ -7,5 +7,6 @@ list(APPEND sources
   analysis/Placement.cpp
   analysis/Reach.cpp
   analysis/Saved.cpp
+  analysis/Tails.cpp
   analysis/Views.cpp
   analysis/Work.cpp)

@@ -25,6 +25,20 @@ static void add(Work &Total, MatmulOp Op) {
   Total.Narrow = isHalf(elementOf(Op.getLhs()));
 }
 
+static void add(Work &Total, GroupedMatmulOp Op) {
+  Total.Flops = multiply({2, countOf(Op.getLhs()), shapeOf(Op).back()});
+  Total.Narrow = isHalf(elementOf(Op.getLhs()));
+}
+
+/// In place, it reads and writes only its own rows of the table.
+static void add(Work &Total, PutRowsOp Op) {
+  Total.Instructions = multiply({countOf(Op.getUpdates())});
+  if (auto Routine = Op->getParentOfType<RoutineOp>();
+      Routine && Routine.getOverwritten(0))
+    Total.Bytes = static_cast<double>(bytesOf(Op.getUpdates()) -
+                                      2 * bytesOf(Op.getResult()));
+}
+
 static void add(Work &Total, GemmOp Op) {
   Total.Flops =
       multiply({2, countOf(Op.getResult()), Op.getDepthAttr().getInt()});
@@ -47,9 +61,11 @@ static void add(Work &Total, OpT Op) {
   ArrayRef<int64_t> Query = shapeOf(Op.getQuery());
   int64_t Keys = shapeOf(Op.getKey())[1], Size = Query[3];
   int64_t ValueSize = shapeOf(Op.getValue())[3];
+  double Seen = static_cast<double>(Keys) / (Op.getCausal() ? 2 : 1);
+  if (Op.getWindow() != 0)
+    Seen = std::min(Seen, static_cast<double>(Op.getWindow()));
   double Pairs =
-      multiply({Backward ? 2 : 1, countOf(Query.drop_back()), Keys}) /
-      (Op.getCausal() ? 2 : 1);
+      multiply({Backward ? 2 : 1, countOf(Query.drop_back())}) * Seen;
   Total.Flops = Pairs * multiply({2, Size + ValueSize});
   Total.Narrow = isHalf(elementOf(Op.getQuery()));
   // The exponential and what surrounds it.
@@ -71,7 +87,8 @@ static double countConvolved(Operation &Op) {
 Work countWork(Operation &Op) {
   Work Total;
   llvm::TypeSwitch<Operation *>(&Op)
-      .Case<MatmulOp, GemmOp, LibraryConvOp, AttentionOp, AttentionGradOp>(
+      .Case<MatmulOp, GroupedMatmulOp, PutRowsOp, GemmOp, LibraryConvOp,
+            AttentionOp, AttentionGradOp>(
           [&](auto Anchor) { add(Total, Anchor); })
       .Case([&](Inlinable Each) {
         constexpr unsigned OfApproximation = 4;

@@ -2,6 +2,9 @@
 /// Derivatives of the composites. Each is worked out in f32.
 
 #include "compiler/autodiff/Rules.h"
+#include "compiler/graph/ExpandAttention.h"
+#include "compiler/support/Labels.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -22,15 +25,27 @@ Gradients derive(nn::Builder &B, LogSoftmaxOp Op, Expr G) {
                     elementOf(G))};
 }
 
-template <>
-Gradients derive(nn::Builder &B, NormalizeOp Op, Expr G) {
-  Expr Y = B.toF32(Op.getResult()), Wide = B.toF32(G);
-  Expr Across = Wide - Y * B.meanOfRows(Wide * Y);
-  if (Op.getCenter())
-    Across = Across - B.meanOfRows(Wide);
-  return {B.convert(Across * B.unsqueeze(Op.getScale(), rankOf(Y) - 1),
-                    elementOf(G))};
-}
+namespace {
+/// The scale has a gradient where the derivative, which reads it, has one.
+struct NormalizeRule
+    : Differentiable::ExternalModel<NormalizeRule, NormalizeOp> {
+  static Gradients pullBack(Operation *Any, nn::Builder &B, ArrayRef<Value> G) {
+    auto Op = cast<NormalizeOp>(Any);
+    Expr Y = B.toF32(Op.getResult());
+    Expr Wide = G[0] ? B.toF32(G[0]) : B.constantLike(0, Y);
+    Expr Along = B.meanOfRows(Wide * Y);
+    int64_t Last = rankOf(Y) - 1;
+    if (G[1])
+      Along = Along + B.unsqueeze(B(G[1]) * Op.getScale(), Last) /
+                          static_cast<double>(shapeOf(Y).back());
+    Expr Across = Wide - Y * Along;
+    if (Op.getCenter())
+      Across = Across - B.meanOfRows(Wide);
+    return {B.convert(Across * B.unsqueeze(Op.getScale(), Last),
+                      elementOf(Op.getInput()))};
+  }
+};
+} // namespace
 
 /// Once both are decomposed, the softmax shares its reductions with the loss.
 template <>
@@ -54,16 +69,43 @@ template <>
 Gradients derive(nn::Builder &B, AttentionOp Op, Expr G) {
   Expr Delta =
       B.reduce(Reduction::Sum, B.toF32(G) * B.toF32(Op.getResult()), 3);
-  return AttentionGradOp::create(B, Op.getQuery(), Op.getKey(), Op.getValue(),
-                                 G, Op.getLogSumExp(), B.transpose(Delta),
-                                 Op.getMask(), Op.getCausalAttr(),
-                                 Op.getScaleAttr(), Op.getPrecisionAttr())
-      .getResults();
+  Scoring Rule = Scoring::of(Op);
+  auto Backward = AttentionGradOp::create(
+      B,
+      ValueRange{Op.getQuery(), Op.getKey(), Op.getValue(), G,
+                 Op.getLogSumExp(), B.transpose(Delta)},
+      Rule);
+  Gradients Parts(Backward.getResults());
+  // It is as large as the scores, so no kernel could keep those out of memory.
+  if (Rule.Bias) {
+    Parts.resize(
+        Op.getBiasMutable().getAsOperandRange().getBeginOperandIndex());
+    Parts.push_back(buildBiasGradient(B, Backward));
+  }
+  return Parts;
+}
+
+template <>
+Gradients derive(nn::Builder &B, CustomGradientOp Op, Expr G) {
+  IRMapping Copies;
+  Copies.map(Op.getOutput(), Op.getResult());
+  Copies.map(Op.getIncoming(), G);
+  bool Labels = phaseOf(B.getLoc()) == Phase::Backward;
+  for (Operation *Each : Op.getRule())
+    B.clone(*Each, Copies)->walk([&](Operation *Copy) {
+      if (Labels)
+        Copy->setLoc(inPhase(Copy->getLoc(), Phase::Backward));
+    });
+  Gradients Parts(Op.getInputs().getBeginOperandIndex());
+  for (Value Each : Op.getGradients())
+    Parts.push_back(Copies.lookupOrDefault(Each));
+  return Parts;
 }
 
 void attachCompositeRules(MLIRContext &Context) {
-  attachRules<SoftmaxOp, LogSoftmaxOp, NormalizeOp, CrossEntropyOp,
-              AttentionOp>(Context);
+  attachRules<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, AttentionOp,
+              CustomGradientOp>(Context);
+  NormalizeOp::attachInterface<NormalizeRule>(Context);
 }
 
 } // namespace ingot

@@ -68,13 +68,22 @@ Gradients derive(nn::Builder &B, GatherOp Op, Expr G) {
 
 template <>
 Gradients derive(nn::Builder &B, PickOp Op, Expr G) {
-  Value Tables = Op.getTables();
-  Shape Joined(shapeOf(Tables).drop_front());
-  Joined.front() *= shapeOf(Tables).front();
-  Value Sums =
-      B.make<ScatterAddOp>(RankedTensorType::get(Joined, B.getF32Type()), G,
-                           B.flattenPicks(Tables, Op.getIndices()));
-  return {B.convert(B.reshape(Sums, shapeOf(Tables)), elementOf(G))};
+  Type Sums = typeOf(Op.getTables()).clone(B.getF32Type());
+  return {
+      B.convert(B.make<PickGradOp>(Sums, G, Op.getIndices()), elementOf(G))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, PickGradOp Op, Expr G) {
+  return {B.convert(B.make<PickOp>(G, Op.getIndices()),
+                    elementOf(Op.getUpdates()))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, CumsumOp Op, Expr G) {
+  int64_t Axis = Op.getAxis(), Size = shapeOf(G)[Axis];
+  auto Reverse = [&](Value V) { return B.slice(V, Axis, Size - 1, Size, -1); };
+  return {Reverse(B.make<CumsumOp>(Reverse(G), Axis))};
 }
 
 template <>
@@ -118,9 +127,36 @@ Gradients derive(nn::Builder &B, MatmulOp Op, Expr G) {
           Multiply(B.transpose(Op.getLhs()), G)};
 }
 
+/// \p Rows times the matrices that \p Op chooses, in the type of its input.
+template <typename OpT>
+static Value route(nn::Builder &B, OpT Op, Value Rows, Value Weight) {
+  Type Element = elementOf(Op.getInput());
+  return B.convert(B.make<ExpertsOp>(B.convert(Rows, Element),
+                                     B.convert(Weight, Element), Op.getChoice(),
+                                     Op.getPrecision()),
+                   Element);
+}
+
+template <>
+Gradients derive(nn::Builder &B, ExpertsOp Op, Expr G) {
+  Value Input = Op.getInput(), Weight = Op.getWeight();
+  Value Sums = B.make<ExpertsGradOp>(typeOf(Weight).clone(B.getF32Type()),
+                                     Input, B.convert(G, elementOf(Input)),
+                                     Op.getChoice(), Op.getPrecision());
+  return {route(B, Op, G, B.transpose(Weight)),
+          B.convert(Sums, elementOf(Weight))};
+}
+
+template <>
+Gradients derive(nn::Builder &B, ExpertsGradOp Op, Expr G) {
+  return {route(B, Op, Op.getGradient(), B.transpose(G)),
+          route(B, Op, Op.getInput(), G)};
+}
+
 void attachLinearRules(MLIRContext &Context) {
   attachRules<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, GatherOp,
-              PickOp, CollectiveOp, ScatterAddOp, ReduceOp, MatmulOp>(Context);
+              PickOp, PickGradOp, CumsumOp, CollectiveOp, ScatterAddOp,
+              ReduceOp, MatmulOp, ExpertsOp, ExpertsGradOp>(Context);
 }
 
 } // namespace ingot

@@ -15,15 +15,15 @@ namespace {
 
 class LoopRule {
 public:
-  LoopRule(nn::Builder &B, LoopOp Loop)
-      : B(B), Loop(Loop), Forward(Loop),
+  LoopRule(nn::Builder &B, LoopOp Loop, SweepKind Kind)
+      : B(B), Loop(Loop), Kind(Kind), Forward(Loop),
         Backward(B.getLoc(), Loop.getTimes(), !Loop.getReverse(),
                  Loop.getLean()),
         Draft(cast<LoopOp>(OpBuilder(Loop).clone(*Loop))),
         Writes(getWrites(*Draft)) {}
 
   LogicalResult sweepTurn(ArrayRef<Value> Gradients,
-                          function_ref<bool(Value)> IsActive, bool Labels);
+                          function_ref<bool(Value)> IsActive);
   LoopDerivative cut();
 
 private:
@@ -33,6 +33,7 @@ private:
 
   nn::Builder &B;
   LoopOp Loop;
+  SweepKind Kind;
   LoopBuilder Forward, Backward;
   /// It uses values of the backward loop, and so must go first.
   OwningOpRef<LoopOp> Draft;
@@ -48,8 +49,7 @@ private:
 } // namespace
 
 LogicalResult LoopRule::sweepTurn(ArrayRef<Value> Gradients,
-                                  function_ref<bool(Value)> IsActive,
-                                  bool Labels) {
+                                  function_ref<bool(Value)> IsActive) {
   size_t Carried = Loop.getCarried().size();
   Incoming.resize(Carried);
   SmallVector<Value> Objectives, Seeds;
@@ -76,7 +76,8 @@ LogicalResult LoopRule::sweepTurn(ArrayRef<Value> Gradients,
   for (WriteOp Write : Writes)
     Write->moveBefore(Draft->getBody(), Draft->getBody()->end());
   FailureOr<SmallVector<Value>> Found =
-      sweep(Turn, Sources, Objectives, Seeds, Labels);
+      sweep(Turn, Goal{Sources, Objectives, Seeds},
+            Kind == SweepKind::Training ? Kind : SweepKind::Plain);
   Outgoing = Found.value_or(SmallVector<Value>());
   return Found;
 }
@@ -114,7 +115,7 @@ SmallVector<Value> LoopRule::buildForward(ArrayRef<Value> Residuals) {
   for (Value Kept : Residuals)
     Forward.stack(Copies.lookup(Kept));
   OpBuilder Before(Loop);
-  Forward.finish(Before);
+  Forward.finish(Kind == SweepKind::Appending ? B : Before);
 
   for (Value Kept : Residuals)
     Later.map(Kept, Backward.take(Forward.getStacked(Copies.lookup(Kept))));
@@ -178,9 +179,9 @@ LoopDerivative LoopRule::cut() {
 FailureOr<LoopDerivative> deriveLoop(nn::Builder &B, LoopOp Loop,
                                      ArrayRef<Value> Gradients,
                                      function_ref<bool(Value)> IsActive,
-                                     bool Labels) {
-  LoopRule Rule(B, Loop);
-  if (failed(Rule.sweepTurn(Gradients, IsActive, Labels)))
+                                     SweepKind Kind) {
+  LoopRule Rule(B, Loop, Kind);
+  if (failed(Rule.sweepTurn(Gradients, IsActive)))
     return failure();
   return Rule.cut();
 }

@@ -3,6 +3,8 @@
 #include "compiler/analysis/Reach.h"
 #include "compiler/autodiff/Rules.h"
 #include "compiler/support/Labels.h"
+#include "dialects/nn/Loops.h"
+#include "dialects/nn/Slices.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -14,9 +16,9 @@ static DenseSet<Value> findActive(ArrayRef<Operation *> Forward,
                                   ValueRange Sources) {
   DenseSet<Value> Active(llvm::from_range, Sources);
   for (Operation *Op : Forward)
-    if (!isa<DetachOp>(Op) && llvm::any_of(Op->getOperands(), [&](Value V) {
-          return Active.contains(V);
-        }))
+    if (!isa<DetachOp, IncomingOp>(Op) &&
+        llvm::any_of(Op->getOperands(),
+                     [&](Value V) { return Active.contains(V); }))
       for (Value Result : Op->getResults())
         if (isa<FloatType>(elementOf(Result)))
           Active.insert(Result);
@@ -31,7 +33,8 @@ static bool movesOnly(Operation *Op) {
 static bool multiplies(Operation *Op) {
   auto Reduce = dyn_cast<ReduceOp>(Op);
   return !movesOnly(Op) && !contracts(Op) &&
-         !isa<AddOp, SubOp, NegOp, CastOp, SelectOp, CollectiveOp>(Op) &&
+         !isa<AddOp, SubOp, NegOp, CastOp, SelectOp, CollectiveOp, CumsumOp,
+              PickGradOp>(Op) &&
          !(Reduce && Reduce.getKind() == Reduction::Sum);
 }
 
@@ -50,33 +53,32 @@ namespace {
 
 class Sweep {
 public:
-  Sweep(nn::Builder &B, ValueRange Sources, ValueRange Objectives, bool Labels)
-      : B(B), Labels(Labels),
-        Forward(llvm::make_pointer_range(llvm::make_range(
-            B.getInsertionBlock()->begin(), B.getInsertionPoint()))),
-        Active(findActive(Forward, Sources)),
+  Sweep(nn::Builder &B, ArrayRef<Operation *> Forward, const Goal &Own,
+        SweepKind Kind)
+      : B(B), Kind(Kind), Forward(Forward),
+        Active(findActive(Forward, Own.Sources)),
         Unbounded(findUnbounded(*B.getInsertionBlock())),
-        Counted(*B.getInsertionBlock(), Objectives) {}
+        Counted(*B.getInsertionBlock(), Own.Objectives) {}
 
   void add(Value Of, Value Part, bool IsExact);
   LogicalResult run();
   Value find(Value Of) const { return Sums.lookup(Of); }
-  /// Puts the loops that keep their residuals in the place of the old ones.
-  void finish();
+
+  /// The loops, each with the results of one that also keeps its residuals.
+  SmallVector<std::pair<LoopOp, SmallVector<Value>>> Replaced;
 
 private:
   FailureOr<Gradients> pullBack(Operation *Op, ArrayRef<Value> Given);
   void clearExcluded(Operation *Op, Gradients &Parts);
 
   nn::Builder &B;
-  bool Labels;
-  SmallVector<Operation *> Forward;
+  SweepKind Kind;
+  ArrayRef<Operation *> Forward;
   DenseSet<Value> Active, Unbounded;
   Reach Counted;
   DenseMap<Value, Value> Sums;
   /// The values that some part of the loss reads without rounding them.
   DenseSet<Value> ReadExactly;
-  SmallVector<std::pair<LoopOp, SmallVector<Value>>> Replaced;
 };
 
 } // namespace
@@ -103,7 +105,7 @@ void Sweep::clearExcluded(Operation *Op, Gradients &Parts) {
 FailureOr<Gradients> Sweep::pullBack(Operation *Op, ArrayRef<Value> Given) {
   if (auto Loop = dyn_cast<LoopOp>(Op)) {
     FailureOr<LoopDerivative> Found = deriveLoop(
-        B, Loop, Given, [&](Value V) { return Active.contains(V); }, Labels);
+        B, Loop, Given, [&](Value V) { return Active.contains(V); }, Kind);
     if (failed(Found))
       return failure();
     Replaced.emplace_back(Loop, Found->Results);
@@ -123,7 +125,9 @@ LogicalResult Sweep::run() {
         llvm::map_to_vector(Op->getResults(), [&](Value V) { return find(V); });
     if (Op->getNumOperands() == 0 || llvm::all_of(Given, std::logical_not<>()))
       continue;
-    B.setLoc(Labels ? inPhase(Op->getLoc(), Phase::Backward) : Op->getLoc());
+    B.setLoc(Kind == SweepKind::Training
+                 ? inPhase(Op->getLoc(), Phase::Backward)
+                 : Op->getLoc());
     bool IsReadExactly = ReadExactly.contains(Op->getResult(0));
     bool ReadsExactly =
         movesOnly(Op) ? IsReadExactly : !Op->hasAttr(StoredAttribute);
@@ -138,32 +142,73 @@ LogicalResult Sweep::run() {
   return success();
 }
 
-void Sweep::finish() {
+FailureOr<SmallVector<Value>> sweep(nn::Builder &B, ArrayRef<Goal> Goals,
+                                    SweepKind Kind) {
+  SmallVector<Operation *> Forward(llvm::make_pointer_range(
+      llvm::make_range(B.getInsertionBlock()->begin(), B.getInsertionPoint())));
+  SmallVector<Value> Found;
+  SmallVector<std::pair<LoopOp, SmallVector<Value>>> Replaced;
+  for (const Goal &Each : Goals) {
+    Sweep Backward(B, Forward, Each, Kind);
+    for (auto [Objective, Seed] : llvm::zip_equal(Each.Objectives, Each.Seeds))
+      Backward.add(Objective, Seed, /*IsExact=*/true);
+    if (failed(Backward.run()))
+      return failure();
+    for (Value Source : Each.Sources)
+      Found.push_back(Backward.find(Source));
+    Replaced.append(Backward.Replaced);
+  }
+  if (Kind == SweepKind::Appending)
+    return Found;
+
   auto Label = [&](Operation *Root) {
-    if (Labels)
+    if (Kind == SweepKind::Training)
       Root->walk([](Operation *Op) {
         Op->setLoc(inPhase(Op->getLoc(), Phase::Forward));
       });
   };
   llvm::for_each(Forward, Label);
+  llvm::SetVector<LoopOp> Unused;
   for (auto &[Old, Results] : Replaced) {
     Old->replaceAllUsesWith(Results);
-    Old.erase();
+    Unused.insert(Old);
     Label(Results.front().getDefiningOp());
   }
+  for (LoopOp Old : Unused)
+    Old.erase();
+  return Found;
 }
 
-FailureOr<SmallVector<Value>> sweep(nn::Builder &B, ValueRange Sources,
-                                    ValueRange Objectives, ValueRange Seeds,
-                                    bool Labels) {
-  Sweep Backward(B, Sources, Objectives, Labels);
-  for (auto [Objective, Seed] : llvm::zip_equal(Objectives, Seeds))
-    Backward.add(Objective, Seed, /*IsExact=*/true);
-  if (failed(Backward.run()))
-    return failure();
-  Backward.finish();
-  return llvm::map_to_vector(Sources,
-                             [&](Value V) { return Backward.find(V); });
+SmallVector<Operation *, 0> findPath(ValueRange Sources,
+                                     ValueRange Objectives) {
+  DenseSet<Value> Ends(llvm::from_range, Sources);
+  SmallVector<Operation *, 0> Ops =
+      inBlockOrder(findBackwardSlice(Objectives, [&](Value V) {
+        return isa<FloatType>(elementOf(V)) && !Ends.contains(V) &&
+               V.getDefiningOp() &&
+               !isa<DetachOp, IncomingOp>(V.getDefiningOp());
+      }));
+  DenseSet<Value> Active = findActive(Ops, Sources);
+  llvm::erase_if(Ops, [&](Operation *Op) {
+    return llvm::none_of(Op->getResults(),
+                         [&](Value V) { return Active.contains(V); });
+  });
+  return Ops;
+}
+
+Operation *findUndifferentiable(ValueRange Sources, ValueRange Objectives) {
+  for (Operation *Op : findPath(Sources, Objectives)) {
+    Operation *Found = isa<Differentiable>(Op) ? nullptr : Op;
+    if (auto Loop = dyn_cast<LoopOp>(Op))
+      Found = findUndifferentiable(
+          llvm::to_vector_of<Value>(Loop.getOps<ReadOp>()),
+          llvm::map_to_vector(getWrites(Loop), [](WriteOp Write) -> Value {
+            return Write.getValue();
+          }));
+    if (Found)
+      return Found;
+  }
+  return nullptr;
 }
 
 } // namespace ingot

@@ -8,14 +8,35 @@
 
 namespace ingot {
 
-/// Appends, where \p B inserts, the backward pass of all that precedes that
-/// place. Gives the gradient of each of \p Sources, or null for zero, given
-/// \p Seeds for \p Objectives. With \p Labels, ops are put in their phases.
-///
-/// It may replace loops, so the caller must hold no result of one.
+/// What a sweep is for.
+enum class SweepKind : uint8_t {
+  /// The backward pass of a step, whose ops are put in their phases.
+  Training,
+  /// Any other, once nothing holds the result of a loop: it may replace those.
+  Plain,
+  /// It changes no op that is there, and so runs each loop forward once more.
+  Appending,
+};
+
+/// The gradient of the sum of some objectives, each times its seed.
+struct Goal {
+  llvm::SmallVector<mlir::Value> Sources, Objectives, Seeds;
+};
+
+/// Appends, where \p B inserts, a backward pass for each of \p Goals through
+/// all that precedes that place. Gives the gradient of each source of each in
+/// turn, or null for zero. It fails at an op with no derivative.
 mlir::FailureOr<llvm::SmallVector<mlir::Value>>
-sweep(nn::Builder &B, mlir::ValueRange Sources, mlir::ValueRange Objectives,
-      mlir::ValueRange Seeds, bool Labels);
+sweep(nn::Builder &B, llvm::ArrayRef<Goal> Goals, SweepKind Kind);
+
+/// The ops through which the gradient of \p Objectives reaches \p Sources, in
+/// order.
+llvm::SmallVector<mlir::Operation *, 0> findPath(mlir::ValueRange Sources,
+                                                 mlir::ValueRange Objectives);
+
+/// One of those, or of their loops', that has no derivative, or null.
+mlir::Operation *findUndifferentiable(mlir::ValueRange Sources,
+                                      mlir::ValueRange Objectives);
 
 struct LoopDerivative {
   /// For each operand; null is zero.
@@ -30,7 +51,7 @@ struct LoopDerivative {
 mlir::FailureOr<LoopDerivative>
 deriveLoop(nn::Builder &B, nn::LoopOp Loop,
            llvm::ArrayRef<mlir::Value> Gradients,
-           llvm::function_ref<bool(mlir::Value)> IsActive, bool Labels);
+           llvm::function_ref<bool(mlir::Value)> IsActive, SweepKind Kind);
 
 } // namespace ingot
 

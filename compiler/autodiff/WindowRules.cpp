@@ -17,6 +17,12 @@ Gradients derive(nn::Builder &B, PatchesOp Op, Expr G) {
 }
 
 template <>
+Gradients derive(nn::Builder &B, OverlapAddOp Op, Expr G) {
+  return {B.make<PatchesOp>(Op.getInput().getType(), G, Op.getStride(),
+                            Op.getPadding(), Op.getDilation(), APFloat(0.0))};
+}
+
+template <>
 Gradients derive(nn::Builder &B, FirstMaxOp Op, Expr G) {
   int64_t Axis = rankOf(G) - 1;
   Expr Places = B.iota({shapeOf(Op.getInput())[Axis], 1}, B.getI32Type());
@@ -56,8 +62,16 @@ Gradients derive(nn::Builder &B, ConvInputGradOp Op, Expr G) {
           convolve<ConvWeightGradOp>(B, Op, Weight, G, Small)};
 }
 
+template <>
+Gradients derive(nn::Builder &B, ConvWeightGradOp Op, Expr G) {
+  Value Input = Op.getInput(), Small = Op.getGradient();
+  return {convolve<ConvInputGradOp>(B, Op, Input, Small, G),
+          convolve<ConvOp>(B, Op, Small, Input, G)};
+}
+
 void attachWindowRules(MLIRContext &Context) {
-  attachRules<PatchesOp, FirstMaxOp, ConvOp, ConvInputGradOp>(Context);
+  attachRules<PatchesOp, OverlapAddOp, FirstMaxOp, ConvOp, ConvInputGradOp,
+              ConvWeightGradOp>(Context);
 }
 
 } // namespace ingot

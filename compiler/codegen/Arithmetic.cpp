@@ -77,6 +77,14 @@ static Reg sign(Reg X) {
                 choose(isNegative(X), like(X, -1), X));
 }
 
+static Reg ordinal(Reg X) {
+  Reg Size = reinterpret(absolute(X), X.code().getI32Type());
+  return choose(
+      compare(X, Predicate::Eq, X),
+      choose(isNegative(reinterpret(X, Size.element())), negate(Size), Size),
+      INT32_MAX);
+}
+
 static Reg truncateToInteger(Reg X, Type Element) {
   Code &C = X.code();
   unsigned Bits = Element.getIntOrFloatBitWidth();
@@ -166,6 +174,7 @@ static Reg emitUnary(Operation *Op, Reg X) {
       .Case([&](nn::NegOp) { return negate(X); })
       .Case([&](nn::AbsOp) { return absolute(X); })
       .Case([&](nn::SignOp) { return sign(X); })
+      .Case([&](nn::OrdinalOp) { return ordinal(X); })
       .Case([&](nn::FloorOp) { return C.make<math::FloorOp>(X); })
       .Case([&](nn::SqrtOp) { return C.make<math::SqrtOp>(X); })
       .Case([&](nn::ExpOp) {

@@ -10,12 +10,17 @@ namespace ingot {
 
 /// A binary search that takes the same steps for every limit.
 Reg Emitter::emitCountBelow(CountBelowOp Op, const Index &At) {
-  int64_t Length = countOf(Op.getSorted());
+  int64_t Length = shapeOf(Op.getSorted()).back();
+  int64_t Rows = countOf(Op.getSorted()) / Length;
+  Index Row = Rows == 1
+                  ? 0
+                  : indices().divide(At, countOf(Op.getLimits()) / Rows).first;
   Reg Limit = emit(Op.getLimits(), At);
   Reg Count = RegOrNumber(0).like(Limit);
   for (uint64_t Step = std::bit_floor<uint64_t>(Length); Step != 0; Step /= 2) {
     Reg More = minimum(Count + Step, Length);
-    Reg Last = emit(Op.getSorted(), indices().variable(More - 1, Length));
+    Reg Last = emit(Op.getSorted(),
+                    Row * Length + indices().variable(More - 1, Length));
     Count = choose(compare(Last, Predicate::Lt, Limit), More, Count);
   }
   return Count;

@@ -1,7 +1,9 @@
 /// \file
-/// Kernels that store where their data says.
+/// Kernels that store their own result: where their data says, or as a sum
+/// grows.
 
 #include "compiler/codegen/Skeletons.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ingot::nn;
@@ -14,45 +16,118 @@ static int64_t getMostGroups(Geometry Shape) {
   return std::max<int64_t>(16, 2 * Shape.Lanes);
 }
 
-/// A group owns some rows of the table, and adds their updates in index order,
-/// so it needs no atomics and repeats bit for bit.
-static Grid emit(KernelBody &Kernel, ScatterAddOp Op) {
+static void walkRow(KernelBody &Kernel, int64_t Columns,
+                    function_ref<void(const Index &)> Visit) {
+  Kernel.walkPart(Columns, Kernel.Shape.Width, Columns, Kernel.C.index(0),
+                  Visit);
+}
+
+/// A group owns some rows of \p Table. It fills them by \p Start, and takes
+/// their \p Updates in order, so it needs no atomics and repeats bit for bit.
+static Grid scatter(KernelBody &Kernel, Value Table, Value Updates, bool Adds,
+                    function_ref<Reg(const Index &)> Start,
+                    function_ref<Reg(const Index &)> FindRow) {
   Code &C = Kernel.C;
   Emitter &Elements = Kernel.Elements;
   IndexTable &Indices = Elements.indices();
-  int64_t Rows = shapeOf(Op).front(), Columns = countOf(Op.getResult()) / Rows;
-  int64_t Updates = countOf(Op.getIndices());
+  int64_t Rows = shapeOf(Table).front(), Columns = countOf(Table) / Rows;
+  int64_t Count = countOf(Updates) / Columns;
   int64_t RowsPerGroup =
       llvm::divideCeilSigned(Rows, getMostGroups(Kernel.Shape));
   int64_t Groups = llvm::divideCeilSigned(Rows, RowsPerGroup);
   Kernel.fitLanesTo(Columns, Kernel.Shape.Width);
-  auto WalkRow = [&](function_ref<void(const Index &)> Visit) {
-    Kernel.walkPart(Columns, Kernel.Shape.Width, Columns, C.index(0), Visit);
-  };
 
   Reg First = Kernel.Group * RowsPerGroup,
       End = minimum(First + RowsPerGroup, Rows);
   C.loop(First, End, 1, [&](Reg Row) {
-    WalkRow([&](const Index &Column) {
-      Elements.store(Op, Indices.variable(Row, Rows) * Columns + Column,
-                     C.real(0));
+    walkRow(Kernel, Columns, [&](const Index &Column) {
+      Index At = Indices.variable(Row, Rows) * Columns + Column;
+      Elements.store(Table, At, Start(At));
     });
   });
-  C.loop(C.index(0), Updates, 1, [&](Reg Counter) {
-    Index Update = Indices.variable(Counter, Updates);
-    Reg Row = Elements.emitClamped(Op.getIndices(), Update, Rows);
+  C.loop(C.index(0), Count, 1, [&](Reg Counter) {
+    Index Update = Indices.variable(Counter, Count);
+    Reg Row = FindRow(Update);
     C.when(compare(Row, Predicate::Ge, First) &
                compare(Row, Predicate::Lt, End),
            [&] {
-             WalkRow([&](const Index &Column) {
+             walkRow(Kernel, Columns, [&](const Index &Column) {
                Index At = Indices.variable(Row, Rows) * Columns + Column;
-               Reg Added =
-                   Elements.emit(Op.getUpdates(), Update * Columns + Column);
-               Elements.store(Op, At, Elements.reload(Op, At) + Added);
+               Reg New = Elements.emit(Updates, Update * Columns + Column);
+               Elements.store(Table, At,
+                              Adds ? Elements.reload(Table, At) + New : New);
              });
            });
   });
-  return {Groups, Updates + (Rows + Updates) * Columns / Groups};
+  return {Groups, Count + (Rows + Count) * Columns / Groups};
+}
+
+static Grid emit(KernelBody &Kernel, ScatterAddOp Op) {
+  return scatter(
+      Kernel, Op, Op.getUpdates(), /*Adds=*/true,
+      [&](const Index &) {
+        return Kernel.C.identity(Reduction::Sum, elementOf(Op));
+      },
+      [&](const Index &At) {
+        return Kernel.Elements.emitClamped(Op.getIndices(), At,
+                                           shapeOf(Op).front());
+      });
+}
+
+/// In place, a group takes one update.
+static Grid emit(KernelBody &Kernel, PutRowsOp Op) {
+  Emitter &Elements = Kernel.Elements;
+  auto FindRow = [&](const Index &At) {
+    return resize(Elements.emit(Op.getIndices(), At), Kernel.C.getI64Type());
+  };
+  if (!Kernel.Routine.getOverwritten(0))
+    return scatter(
+        Kernel, Op, Op.getUpdates(), /*Adds=*/false,
+        [&](const Index &At) { return Elements.emit(Op.getTable(), At); },
+        FindRow);
+
+  int64_t Rows = shapeOf(Op).front(), Count = countOf(Op.getIndices());
+  int64_t Columns = countOf(Op.getResult()) / Rows;
+  Kernel.fitLanesTo(Columns, Kernel.Shape.Width);
+  Index Update = Elements.indices().variable(Kernel.Group, Count);
+  Reg Row = FindRow(Update);
+  Kernel.C.when(
+      compare(Row, Predicate::Ge, 0) & compare(Row, Predicate::Lt, Rows), [&] {
+        walkRow(Kernel, Columns, [&](const Index &Column) {
+          Elements.store(
+              Op, Elements.indices().variable(Row, Rows) * Columns + Column,
+              Elements.emit(Op.getUpdates(), Update * Columns + Column));
+        });
+      });
+  return {Count, Columns};
+}
+
+/// Each lane walks down a strip of columns that is one vector wide.
+static Grid emit(KernelBody &Kernel, CumsumOp Op) {
+  Code &C = Kernel.C;
+  Emitter &Elements = Kernel.Elements;
+  IndexTable &Indices = Elements.indices();
+  auto [Outer, Rows, Columns] = Op.getSpace();
+  int64_t Width = Kernel.Shape.ColumnWidth;
+  int64_t Strips = KernelBody::countParts(Columns, Width, 1);
+  int64_t Groups = Kernel.spread(Outer * Strips, [&](KernelBody &Alone) {
+    Index Matrix = Indices.variable(Alone.Group / Strips, Outer);
+    Alone.walkPart(
+        Columns, Width, 1, Alone.Group % Strips, [&](const Index &Column) {
+          Reg Zeros = widen(C.identity(Reduction::Sum, elementOf(Op)),
+                            Indices.widthOf(Column));
+          C.loop(C.index(0), Rows, 1, {Zeros},
+                 [&](Reg Row, const Regs &Before) {
+                   Index At =
+                       (Matrix * Rows + Indices.variable(Row, Rows)) * Columns +
+                       Column;
+                   Reg Sum = Before.front() + Elements.emit(Op.getInput(), At);
+                   Elements.store(Op, At, Sum);
+                   return Regs{Sum};
+                 });
+        });
+  });
+  return {Groups, Rows * Columns / Strips * Kernel.Shape.Lanes};
 }
 
 static Grid emit(KernelBody &Kernel, DistributeOp Op) {
@@ -68,9 +143,10 @@ static Grid emit(KernelBody &Kernel, DistributeOp Op) {
 }
 
 Grid emitScatter(KernelBody &Kernel) {
-  Operation *Op = *Kernel.Routine.getOps<Anchor>().begin();
-  auto Sums = dyn_cast<ScatterAddOp>(Op);
-  return Sums ? emit(Kernel, Sums) : emit(Kernel, cast<DistributeOp>(Op));
+  return llvm::TypeSwitch<Operation *, Grid>(
+             *Kernel.Routine.getOps<Anchor>().begin())
+      .Case<ScatterAddOp, PutRowsOp, CumsumOp, DistributeOp>(
+          [&](auto Op) { return emit(Kernel, Op); });
 }
 
 } // namespace ingot

@@ -13,10 +13,12 @@ list(APPEND sources
   codegen/MergedKernel.cpp
   codegen/Patches.cpp
   codegen/Phases.cpp
+  codegen/Products.cpp
   codegen/Random.cpp
   codegen/RowSkeleton.cpp
   codegen/Runs.cpp
   codegen/ScatterSkeleton.cpp
+  codegen/Scores.cpp
   codegen/Skeletons.cpp
   codegen/TemporaryFile.cpp
   codegen/ToLLVM.cpp)

@@ -21,6 +21,7 @@ static constexpr bool Optional = true;
 /// each hold one replica's work on one micro-batch.
 static void addTrainingPasses(Pipeline &Passes) {
   Passes.push_back({createKeepSubnormalsPass()});
+  Passes.push_back({createVaryLengthsPass(), Optional});
   // What it moves out of a loop gets the precision of any other op.
   Passes.push_back({createPlanLoopsPass()});
   Passes.push_back({createMixedPrecisionPass()});

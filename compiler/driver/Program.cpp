@@ -80,8 +80,8 @@ public:
           .Case<exec::ArenaOp, exec::TensorOp, exec::CommandsOp, exec::RecipeOp,
                 exec::OptionOp, exec::ReaderOp, exec::MeanOp, exec::CheckOp,
                 exec::RequireOp, exec::SettingsOp, exec::FingerprintOp,
-                exec::WeightsOp, exec::BatchesOp, exec::InputUseOp>(
-              [&](auto Known) { add(Known); });
+                exec::WeightsOp, exec::BatchesOp, exec::InputUseOp,
+                exec::VaryingOp>([&](auto Known) { add(Known); });
     return std::move(Program);
   }
 
@@ -131,6 +131,8 @@ private:
       return *Program.mutable_init_optimizer();
     case nn::EntryKind::Train:
       return *Program.mutable_train();
+    case nn::EntryKind::Shorter:
+      return *Program.add_shorter();
     case nn::EntryKind::Evaluate:
       return *Program.add_evaluate();
     case nn::EntryKind::Predict:
@@ -142,6 +144,8 @@ private:
   void add(exec::CommandsOp Op) {
     abi::CommandList &List = listFor(Op.getKind());
     List.set_rows(Op.getRows());
+    for (int64_t Length : Op.getLengths().value_or(ArrayRef<int64_t>()))
+      List.add_lengths(Length);
     List.set_temporary_bytes(Op.getTemporaries());
     fill(*Op.getBody(), *List.mutable_commands());
   }
@@ -308,6 +312,10 @@ private:
   }
 
   void add(exec::InputUseOp Op) { *Program.add_input_uses() = encodeUse(Op); }
+
+  void add(exec::VaryingOp Op) {
+    Program.add_varying_inputs(Op.getInput().str());
+  }
 
   void add(exec::MeanOp Op) {
     abi::Mean &Out = *Program.add_means();

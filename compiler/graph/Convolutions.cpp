@@ -9,6 +9,8 @@ namespace ingot {
 
 /// Each part of a weight's gradient sums at least this many pixels.
 static constexpr int64_t LeastPartPixels = 1024;
+/// A narrow convolution stores this many numbers for each pixel, or fewer.
+static constexpr int64_t MostNarrowRows = 36;
 
 namespace {
 
@@ -33,6 +35,16 @@ private:
   /// With one input channel in a group, a matmul's tiles would be mostly
   /// empty. Elementwise kernels run across the groups instead.
   bool isDepthwise() const { return In == 1 && Groups > 1; }
+  /// With few result channels, as in an image that a network draws, a matmul of
+  /// the input's patches would do little but gather them. The taps go to the
+  /// result's side instead.
+  bool isNarrow() const {
+    return Groups == 1 && C.Stride[0] == 1 && C.Stride[1] == 1 && Taps > 1 &&
+           Taps * Out <= MostNarrowRows && 4 * Out <= In;
+  }
+  Value narrowForward(Value Input, Value Weight);
+  Value narrowWeightGradient(Value Input, Value Gradient,
+                             int64_t MostPartialSums);
   Value multiplyEach(Value Lhs, Value Rhs);
   Value spreadPatches(Value Input);
   Value tapsFirst(Value Weight);
@@ -141,7 +153,43 @@ Value ConvLowering::tapsFirst(Value Weight) {
                                    {C.Weight[2], C.Weight[3], C.Weight[0]})));
 }
 
+/// Each tap makes a whole image of terms, and the result sums those, shifted.
+Value ConvLowering::narrowForward(Value Input, Value Weight) {
+  Value Terms = multiply(
+      rearrange(round(Weight), {Out * In, Taps}, {1, 0}, {Taps * Out, In}),
+      B.transpose(B.reshape(round(Input), {countOf(Input) / In, In})));
+  Terms = B.reshape(Terms, {Taps * Out, C.Input[0], C.Input[1], C.Input[2]});
+  Value Sum;
+  for (int64_t Tap : llvm::seq(Taps)) {
+    Value Own = B.slice(Terms, 0, Tap * Out, Out);
+    for (auto [Axis, Place] :
+         {std::pair{0, Tap / C.Weight[3]}, std::pair{1, Tap % C.Weight[3]}})
+      Own = B.slice(B.pad(Own, 2 + Axis, C.Padding[Axis], C.Padding[Axis]),
+                    2 + Axis, Place * C.Dilation[Axis], C.Output[1 + Axis]);
+    Sum = Sum ? Value(B(Sum) + Own) : Own;
+  }
+  return B.transpose(Sum, {1, 2, 3, 0});
+}
+
+/// That of the convolution that leads back from the result to the input.
+Value ConvLowering::narrowWeightGradient(Value Input, Value Gradient,
+                                         int64_t MostPartialSums) {
+  Shape Weight{In, Out, C.Weight[2], C.Weight[3]},
+      Padding{-C.Padding[0], -C.Padding[1]},
+      Dilation{-C.Dilation[0], -C.Dilation[1]};
+  Convolution Back = C;
+  std::swap(Back.Input, Back.Output);
+  Back.Weight = Weight;
+  Back.Padding = Padding;
+  Back.Dilation = Dilation;
+  return B.transpose(
+      ConvLowering(B, Back).weightGradient(Gradient, Input, MostPartialSums),
+      {1, 0, 2, 3});
+}
+
 Value ConvLowering::forward(Value Input, Value Weight) {
+  if (isNarrow())
+    return narrowForward(Input, Weight);
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     return B.reduce(Reduction::Sum, multiplyEach(Patches, tapsFirst(Weight)),
@@ -155,6 +203,8 @@ Value ConvLowering::forward(Value Input, Value Weight) {
 
 Value ConvLowering::weightGradient(Value Input, Value Gradient,
                                    int64_t MostPartialSums) {
+  if (isNarrow())
+    return narrowWeightGradient(Input, Gradient, MostPartialSums);
   if (isDepthwise()) {
     Value Patches = spreadPatches(Input);
     Value Terms = multiplyEach(Patches, B.unsqueeze(round(Gradient), {3, 4}));

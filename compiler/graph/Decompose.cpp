@@ -3,6 +3,7 @@
 
 #include "compiler/graph/Convolutions.h"
 #include "compiler/graph/Passes.h"
+#include "compiler/graph/Sorting.h"
 #include "compiler/support/Remarks.h"
 #include "compiler/support/Wording.h"
 #include "dialects/nn/Builder.h"
@@ -115,6 +116,40 @@ static Values decomposeOp(nn::Builder &B, PickOp Op) {
                            B.flattenPicks(Op.getTables(), Op.getIndices()))};
 }
 
+static Values decomposeOp(nn::Builder &B, PickGradOp Op) {
+  Shape Joined(shapeOf(Op).drop_front());
+  Joined.front() *= shapeOf(Op).front();
+  Value Sums = B.make<ScatterAddOp>(typeOf(Op).clone(Joined), Op.getUpdates(),
+                                    B.flattenPicks(Op, Op.getIndices()));
+  return {B.reshape(Sums, shapeOf(Op))};
+}
+
+static Values decomposeOp(nn::Builder &B, ArgsortOp Op) {
+  return {buildArgsort(B(Op.getInput()), Op.getCountAttr().getInt(),
+                       Op.getDescending())};
+}
+
+/// All that share a choice come to share its sort, once equal ops are merged.
+template <typename OpT>
+static Value multiplyByChoice(nn::Builder &B, OpT Op, Value Lhs, Value Rhs,
+                              int64_t Experts) {
+  Groups Chosen(B, Op.getChoice(), Experts);
+  return B.make<GroupedMatmulOp>(
+      Lhs, Rhs, Chosen.Order,
+      Chosen.findStarts(B.iota(Experts + 1, B.getI32Type())),
+      Op.getPrecision());
+}
+
+static Values decomposeOp(nn::Builder &B, ExpertsOp Op) {
+  return {multiplyByChoice(B, Op, Op.getInput(), Op.getWeight(),
+                           shapeOf(Op.getWeight()).front())};
+}
+
+static Values decomposeOp(nn::Builder &B, ExpertsGradOp Op) {
+  return {multiplyByChoice(B, Op, B.transpose(Op.getInput()), Op.getGradient(),
+                           shapeOf(Op).front())};
+}
+
 static Values decomposeOp(nn::Builder &, DetachOp Op) {
   return {Op.getInput()};
 }
@@ -133,10 +168,11 @@ struct Decompose : impl::DecomposePassBase<Decompose> {
     int64_t Composites = 0;
     getOperation().walk([&](Decomposable Op) {
       Composites += isInStep(Op) ? 1 : 0;
-      nn::Builder B(Op.getLoc(), Op.getOperation());
-      Op->replaceAllUsesWith(Op.decompose(B));
-      Op.erase();
+      decompose(Op);
     });
+    // Some have left a sort.
+    getOperation().walk(
+        [](ArgsortOp Op) { decompose(cast<Decomposable>(*Op)); });
     Remark.count(getOperation(), "composites", Composites);
     if (Composites != 0)
       Remark.decided(
@@ -155,10 +191,10 @@ static void attachDecompositions(MLIRContext *Context, NNDialect *) {
 
 void registerDecompositions(DialectRegistry &Registry) {
   Registry.addExtension(
-      &attachDecompositions<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp,
-                            NormalizeOp, ArgmaxOp, FirstMaxOp, ConvOp,
-                            ConvInputGradOp, ConvWeightGradOp, PickOp,
-                            DetachOp>);
+      &attachDecompositions<
+          SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, NormalizeOp, ArgmaxOp,
+          FirstMaxOp, ConvOp, ConvInputGradOp, ConvWeightGradOp, PickOp,
+          PickGradOp, ArgsortOp, ExpertsOp, ExpertsGradOp, DetachOp>);
 }
 
 } // namespace ingot

@@ -29,23 +29,45 @@ static Expr fromHeads(nn::Builder &B, Value V, Value Like) {
   return B.convert(B.transpose(V, {0, 2, 1, 3}), elementOf(Like));
 }
 
+/// The scaled dot products of \p Op, an attention or its gradient.
+static Expr buildProducts(nn::Builder &B, Operation *Op, const Scoring &Rule) {
+  return B.matmul(toHeads(B, Op->getOperand(0)),
+                  B.transpose(toHeads(B, Op->getOperand(1))), Rule.Format) *
+         Rule.Scale;
+}
+
 /// Minus infinity where a query does not attend.
-template <typename OpT>
-static Expr buildScores(nn::Builder &B, OpT Op) {
-  Expr Scores =
-      B.matmul(toHeads(B, Op.getQuery()), B.transpose(toHeads(B, Op.getKey())),
-               Op.getPrecision()) *
-      Op.getScale().convertToDouble();
-  if (Op.getMask())
-    Scores = B.select(Op.getMask(), Scores, MinusInfinity);
-  if (!Op.getCausal())
-    return Scores;
-  // Stretched first, so that the comparison is never worth storing.
+static Expr buildScores(Expr Scores, const Scoring &Rule) {
+  nn::Builder &B = Scores.builder();
   ArrayRef<int64_t> Sizes = shapeOf(Scores);
+  auto Keep = [&](Value Attends) {
+    Scores = B.select(Attends, Scores, MinusInfinity);
+  };
+  if (Rule.Softcap)
+    Scores = apply<TanhOp>(Scores / *Rule.Softcap) * *Rule.Softcap;
+  if (Rule.Bias)
+    Scores = Scores + Rule.Bias;
+  if (Rule.Mask)
+    Keep(Rule.Mask);
+  // Stretched first, so that no comparison is worth storing.
+  if (Rule.Document)
+    Keep(B.compare(Predicate::Eq,
+                   B.broadcast(B.unsqueeze(Rule.Document, {1, 2}), Sizes),
+                   B.unsqueeze(Rule.Document, {1, 3})));
+  if (!Rule.Causal)
+    return Scores;
   Expr Keys = B.broadcast(B.iota(Sizes[3], B.getI32Type()), Sizes);
   Expr Queries = B.iota({Sizes[2], 1}, B.getI32Type());
-  return B.select(B.compare(Predicate::Le, Keys, Queries), Scores,
-                  MinusInfinity);
+  Keep(B.compare(Predicate::Le, Keys, Queries));
+  if (Rule.Window != 0)
+    Keep(B.compare(Predicate::Lt, Queries - Keys,
+                   static_cast<double>(Rule.Window)));
+  return Scores;
+}
+
+static Expr drop(Expr PerScore, const Scoring &Rule) {
+  return Rule.Kept ? PerScore.builder().select(Rule.Kept, PerScore, 0.0)
+                   : PerScore;
 }
 
 /// The weights, rounded as the matmuls will round them. Both passes compute
@@ -59,7 +81,8 @@ static Expr buildWeights(nn::Builder &B, Expr Scores, Value LogSumExp,
 
 SmallVector<Value> expandAttention(nn::Builder &B, AttentionOp Op) {
   Precision Format = Op.getPrecision();
-  Expr Scores = buildScores(B, Op),
+  Scoring Rule = Scoring::of(Op);
+  Expr Scores = buildScores(buildProducts(B, Op, Rule), Rule),
        Greatest = B.reduceRows(Reduction::Max, Scores);
   Expr Any = B.compare(Predicate::Ne, Greatest, MinusInfinity);
   Expr Shift = B.select(Any, Greatest, 0.0),
@@ -70,26 +93,51 @@ SmallVector<Value> expandAttention(nn::Builder &B, AttentionOp Op) {
   Expr Weights = getHalfType(Format, B.getContext())
                      ? buildWeights(B, Scores, LogSumExp, Format)
                      : Powers / Total;
-  return {fromHeads(B, B.matmul(Weights, toHeads(B, Op.getValue()), Format),
-                    Op.getResult()),
+  return {fromHeads(
+              B,
+              B.matmul(drop(Weights, Rule), toHeads(B, Op.getValue()), Format),
+              Op.getResult()),
           LogSumExp};
+}
+
+namespace {
+/// What both the bias and the operands need of a backward pass.
+struct Backward {
+  Backward(nn::Builder &B, AttentionGradOp Op)
+      : Rule(Scoring::of(Op)), Products(buildProducts(B, Op, Rule)),
+        Weights(buildWeights(B, buildScores(Products, Rule), Op.getLogSumExp(),
+                             Rule.Format)),
+        Gradient(toHeads(B, Op.getGradient())),
+        ByScore(drop(B.matmul(Gradient, B.transpose(toHeads(B, Op.getValue())),
+                              Rule.Format),
+                     Rule)) {
+    ByScore = Weights * (ByScore - B.unsqueeze(Op.getDelta(), 3));
+  }
+
+  Scoring Rule;
+  Expr Products, Weights, Gradient, ByScore;
+};
+} // namespace
+
+Value buildBiasGradient(nn::Builder &B, AttentionGradOp Op) {
+  return Backward(B, Op).ByScore;
 }
 
 SmallVector<Value> expandAttention(nn::Builder &B, AttentionGradOp Op) {
   Precision Format = Op.getPrecision();
-  Expr Weights = buildWeights(B, buildScores(B, Op), Op.getLogSumExp(), Format);
-  Expr Gradient = toHeads(B, Op.getGradient());
-  Expr ByWeight =
-      B.matmul(Gradient, B.transpose(toHeads(B, Op.getValue())), Format);
-  Expr Slopes = Weights * (ByWeight - B.unsqueeze(Op.getDelta(), 3)) *
-                Op.getScale().convertToDouble();
+  auto [Rule, Products, Weights, Gradient, Slopes] = Backward(B, Op);
+  if (Rule.Softcap) {
+    Expr Capped = apply<TanhOp>(Products / *Rule.Softcap);
+    Slopes = Slopes * (1.0 - Capped * Capped);
+  }
+  Slopes = Slopes * Rule.Scale;
   auto GradientOf = [&](Value Operand, Value Lhs, Value Rhs) {
     return fromHeads(B, B.matmul(Lhs, Rhs, Format), Operand);
   };
   SmallVector<Value> Gradients{
       GradientOf(Op.getQuery(), Slopes, toHeads(B, Op.getKey())),
       GradientOf(Op.getKey(), B.transpose(Slopes), toHeads(B, Op.getQuery())),
-      GradientOf(Op.getValue(), B.transpose(Weights), Gradient)};
+      GradientOf(Op.getValue(), B.transpose(drop(Weights, Rule)), Gradient)};
   auto Rows = static_cast<int64_t>(Op.getPacked());
   if (Rows == 0)
     return Gradients;

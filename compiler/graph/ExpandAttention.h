@@ -14,6 +14,9 @@ llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
 llvm::SmallVector<mlir::Value> expandAttention(nn::Builder &B,
                                                nn::AttentionGradOp Op);
 
+/// The gradient of each score after its bias, in the same way.
+mlir::Value buildBiasGradient(nn::Builder &B, nn::AttentionGradOp Op);
+
 /// Does so for each attention and gradient in \p Module that \p Takes that
 /// path.
 void expandAttentions(mlir::ModuleOp Module,

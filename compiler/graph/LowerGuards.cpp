@@ -15,6 +15,11 @@ namespace ingot {
 
 static constexpr Remarks Remark("lower-guards");
 
+static bool updates(PutRowsOp Put, WriteOp Write) {
+  auto Old = Put.getTable().getDefiningOp<ReadOp>();
+  return Old && Old.getGlobal() == Write.getGlobal();
+}
+
 namespace {
 struct LowerGuards : impl::LowerGuardsPassBase<LowerGuards> {
   void runOnOperation() override {
@@ -25,8 +30,22 @@ struct LowerGuards : impl::LowerGuardsPassBase<LowerGuards> {
         return;
       nn::Builder B(Write.getLoc(), Write.getOperation());
       Value New = Write.getValue();
-      Value Old = B.make<ReadOp>(New.getType(), Write.getGlobalAttr());
-      Write.getValueMutable().assign(B.select(Write.getGuard(), New, Old));
+      if (auto Put = New.getDefiningOp<PutRowsOp>();
+          Put && updates(Put, Write)) {
+        if (isInStep(Write) && !Write.getGlobal().contains('$'))
+          Remark.decided(Write.getLoc(),
+                         "a step updates only the rows of '{0}' that it looks "
+                         "up: at most {1} of {2}",
+                         Write.getGlobal(), countOf(Put.getIndices()),
+                         shapeOf(New).front());
+        New = B.make<PutRowsOp>(
+            Put.getTable(), Put.getUpdates(),
+            B.select(Write.getGuard(), Put.getIndices(), -1.0));
+      } else {
+        New = B.select(Write.getGuard(), New,
+                       B.make<ReadOp>(New.getType(), Write.getGlobalAttr()));
+      }
+      Write.getValueMutable().assign(New);
       Write.getGuardMutable().clear();
       ++Guarded;
     });

@@ -15,21 +15,23 @@ namespace ingot {
 
 static constexpr Remarks Remark("narrow-matmuls");
 
-static void narrowOperands(MatmulOp Op) {
+template <typename OpT>
+static void narrowOperands(OpT Op) {
   Type Half = getHalfType(Op.getPrecision(), Op.getContext());
   if (!Half)
     return;
   if (isInStep(Op))
     Remark.passed(Op.getLoc(), "this matmul reads its operands in {0}", Half);
   nn::Builder B(Op.getLoc(), Op.getOperation());
-  for (OpOperand &Use : Op->getOpOperands())
+  for (OpOperand &Use : Op->getOpOperands().take_front(2))
     Use.set(B.convert(Use.get(), Half));
 }
 
 namespace {
 struct NarrowMatmuls : impl::NarrowMatmulsPassBase<NarrowMatmuls> {
   void runOnOperation() override {
-    getOperation().walk(&narrowOperands);
+    getOperation().walk(&narrowOperands<MatmulOp>);
+    getOperation().walk(&narrowOperands<GroupedMatmulOp>);
     getOperation().walk([](CastOp Op) { Op->removeAttr(StoredAttribute); });
   }
 };

@@ -44,16 +44,20 @@ static Value expandPower(nn::Builder &B, PowOp Op) {
 /// A matmul reads transposed operands for free, but cannot so write its
 /// result.
 static Value swapMatmul(nn::Builder &B, TransposeOp Op) {
-  auto Matmul = Op.getInput().getDefiningOp<MatmulOp>();
-  if (!Matmul || !Matmul->hasOneUse())
+  Operation *Matmul = Op.getInput().getDefiningOp();
+  auto Grouped = dyn_cast_if_present<GroupedMatmulOp>(Matmul);
+  if (!(Grouped ? !Grouped.groupsRows() : isa_and_present<MatmulOp>(Matmul)) ||
+      !Matmul->hasOneUse())
     return {};
   Shape Unswapped(Op.getPermutation());
   std::swap(Unswapped.back(), Unswapped[Unswapped.size() - 2]);
   if (!llvm::is_sorted(Unswapped))
     return {};
-  B.setLoc(Matmul.getLoc());
-  return B.make<MatmulOp>(B.transpose(Matmul.getRhs()),
-                          B.transpose(Matmul.getLhs()), Matmul.getPrecision());
+  B.setLoc(Matmul->getLoc());
+  SmallVector<Value> Operands(Matmul->getOperands());
+  Operands[0] = B.transpose(Matmul->getOperand(1));
+  Operands[1] = B.transpose(Matmul->getOperand(0));
+  return B.cloneOn(Matmul, Operands, Op.getType());
 }
 
 /// transpose(x) -> reshape(x)

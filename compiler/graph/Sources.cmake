@@ -3,6 +3,7 @@ list(APPEND sources
   graph/Batching.cpp
   graph/ChunkLoss.cpp
   graph/Convolutions.cpp
+  graph/CutTails.cpp
   graph/Decompose.cpp
   graph/ExpandAttention.cpp
   graph/LoopMotion.cpp
@@ -11,4 +12,5 @@ list(APPEND sources
   graph/NarrowMatmuls.cpp
   graph/RowRegion.cpp
   graph/Simplify.cpp
+  graph/Sorting.cpp
   graph/SplitReductions.cpp)

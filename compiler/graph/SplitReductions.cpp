@@ -85,6 +85,27 @@ static Value split(ReduceOp Op) {
   return B.convert(B.reshape(Partial, shapeOf(Op)), elementOf(Op));
 }
 
+/// The sums along the middle axis of \p Input, seen as \p Space: within each
+/// piece of it, plus those of the pieces before.
+static Value accumulateInStages(nn::Builder &B, Value Input,
+                                ReductionSpace Space) {
+  constexpr int64_t Longest = 256;
+  auto [Outer, Along, Inner] = Space;
+  Input = B.reshape(Input, {Outer, Along, Inner});
+  if (Along <= Longest)
+    return B.make<CumsumOp>(Input, 1);
+  int64_t Pieces = llvm::divideCeilSigned(Along, Longest);
+  int64_t Length = llvm::divideCeilSigned(Along, Pieces);
+  Input = B.pad(Input, 1, 0, Pieces * Length - Along);
+  Expr Within =
+      B.make<CumsumOp>(B.reshape(Input, {Outer, Pieces, Length, Inner}), 2);
+  Value Totals = B.slice(B.slice(Within, 2, Length - 1, 1), 1, 0, Pieces - 1);
+  Value Before =
+      B.pad(accumulateInStages(B, Totals, {Outer, Pieces - 1, Inner}), 1, 1, 0);
+  return B.slice(B.reshape(Within + B.unsqueeze(Before, 2), shapeOf(Input)), 1,
+                 0, Along);
+}
+
 namespace {
 struct SplitReductions : impl::SplitReductionsPassBase<SplitReductions> {
   void runOnOperation() override {
@@ -97,6 +118,12 @@ struct SplitReductions : impl::SplitReductionsPassBase<SplitReductions> {
            New = New->getPrevNode())
         Made += isa<ReduceOp>(New) ? 1 : 0;
       Stages += Made > 1 && isInStep(Op) ? Made - 1 : 0;
+      Op.erase();
+    });
+    getOperation().walk([](CumsumOp Op) {
+      nn::Builder B(Op.getLoc(), Op.getOperation());
+      Op.replaceAllUsesWith(Value(B.reshape(
+          accumulateInStages(B, Op.getInput(), Op.getSpace()), shapeOf(Op))));
       Op.erase();
     });
     Remark.count(getOperation(), "added-stages", Stages);

@@ -74,7 +74,7 @@ struct CountWork : impl::CountWorkPassBase<CountWork> {
     };
     int64_t Shared = 0;
     for (auto List : getOperation().getOps<exec::CommandsOp>()) {
-      if (List.getKind() != EntryKind::Train)
+      if (!trains(List.getKind()))
         continue;
       for (exec::LaunchOp Launch : listLaunches(List)) {
         const Work &Done = Routines.at(Launch.getKernel());

@@ -36,6 +36,8 @@ static bool walksLogits(FusionOp Fusion) {
 static bool readsInStep(OpOperand &Input) {
   auto Fusion = cast<FusionOp>(Input.getOwner());
   Value Argument = Fusion.getBody()->getArgument(Input.getOperandNumber());
+  if (auto Puts = Fusion.getOps<PutRowsOp>(); !Puts.empty())
+    return Argument == (*Puts.begin()).getTable() && Argument.hasOneUse();
   if (auto Gemm = dyn_cast<GemmOp>(Fusion.getBody()->front()))
     return Argument == Gemm.getAddend() && Argument.hasOneUse() &&
            (!Gemm.getSide() || Gemm.getSummed() != Summed::None);

@@ -263,8 +263,9 @@ void Planner::lower(EntryOp Entry) {
   }
 
   B.setInsertionPoint(Entry);
-  auto Commands = exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
-                                           Entry.getRows(), End);
+  auto Commands =
+      exec::CommandsOp::create(B, Entry.getLoc(), Entry.getKind(),
+                               Entry.getRows(), End, Entry.getLengthsAttr());
   B.createBlock(&Commands.getList());
   lower(*Entry.getBody());
   Entry.erase();

@@ -61,7 +61,8 @@ static bool isOwn(OpOperand &Use) {
   if (isa<LoopOp>(Source))
     return isCommand(User);
   auto Kernel = dyn_cast<Anchor>(Source);
-  return Kernel && Kernel.getSkeleton() == Skeleton::Library;
+  return Kernel && llvm::is_contained({Skeleton::Library, Skeleton::Scatter},
+                                      Kernel.getSkeleton());
 }
 
 /// The operands of \p Op whose memory it changes, or chooses.

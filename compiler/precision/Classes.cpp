@@ -24,7 +24,7 @@ static void attach(MLIRContext &Context) {
 void registerPrecisionClasses(DialectRegistry &Registry) {
   Registry.addExtension(+[](MLIRContext *Context, NNDialect *) {
     using enum PrecisionClass;
-    attach<Matmul, MatmulOp, ConvOp, ConvInputGradOp>(*Context);
+    attach<Matmul, MatmulOp, ExpertsOp, ConvOp, ConvInputGradOp>(*Context);
     attach<Attention, AttentionOp>(*Context);
     attach<Statistic, SoftmaxOp, LogSoftmaxOp, NormalizeOp, CrossEntropyOp>(
         *Context);

@@ -114,10 +114,13 @@ static void flushOptimizerState(EntryOp Step, const SymbolTable &Globals) {
             Role::Optimizer ||
         !elementOf(Write.getValue()).isF32())
       continue;
-    nn::Builder B(Write.getLoc(), Write.getOperation());
-    Expr Next = B(Write.getValue());
-    Write.getValueMutable().assign(B.select(
-        B.compare(Predicate::Lt, apply<AbsOp>(Next), FLT_MIN), 0.0, Next));
+    auto Rows = Write.getValue().getDefiningOp<PutRowsOp>();
+    OpOperand &Stored =
+        Rows ? Rows.getUpdatesMutable() : Write.getValueMutable();
+    nn::Builder B(Write.getLoc(), Stored.getOwner());
+    Expr Next = B(Stored.get());
+    Stored.set(B.select(B.compare(Predicate::Lt, apply<AbsOp>(Next), FLT_MIN),
+                        0.0, Next));
   }
 }
 

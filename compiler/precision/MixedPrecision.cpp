@@ -64,6 +64,8 @@ static void roundOperands(Operation *Op, const Origins &From, Type Half) {
   bool IsAttention = getPrecisionClass(Op) == PrecisionClass::Attention;
   for (OpOperand &Use : Op->getOpOperands()) {
     Value Wide = Use.get();
+    if (isPerScore(Use))
+      continue;
     if (IsAttention && elementOf(Wide).isF32())
       Use.set(narrow(B, Op->getLoc(), Wide, Half));
     else if (From[Wide].isActivation())
@@ -85,7 +87,8 @@ public:
       Origins From(Entry, Globals);
       for (auto Grad : Entry.getOps<GradOp>())
         lower(*Grad.getBody(), From,
-              /*Explains=*/!Grad.getWhole() && !Grad.getSeeds().empty());
+              /*Explains=*/isInStep(Grad) && !Grad.getWhole() &&
+                  !Grad.getSeeds().empty());
       if (Entry.getKind() == EntryKind::Evaluate ||
           Entry.getKind() == EntryKind::Predict)
         lower(*Entry.getBody(), From, /*Explains=*/false);

@@ -110,7 +110,10 @@ StringRef Origins::whyExact(Operation *Op) const {
   if (Op->hasAttr(PinnedAttribute))
     return "its call says 'precision = f32'";
   bool Learned = false, Varies = false;
-  for (Value Operand : llvm::make_filter_range(Op->getOperands(), isFloat)) {
+  for (OpOperand &Use : Op->getOpOperands()) {
+    Value Operand = Use.get();
+    if (!isFloat(Operand) || isPerScore(Use))
+      continue;
     Origin One = (*this)[Operand];
     if (!elementOf(Operand).isF32())
       return "the model casts its operands itself";

@@ -91,7 +91,7 @@ static void accumulate(GradOp Whole) {
     Totals = addPart(B, Whole, Each.getLast(Number), Wanted, Totals);
   for (auto [Result, Total] : llvm::zip_equal(Wanted, Totals))
     Result.replaceAllUsesWith(B.convert(Total, elementOf(Result)));
-  if (!Whole.getParameters().empty())
+  if (!Whole.getParameters().empty() && isInStep(Whole))
     Remark.decided(Whole.getLoc(),
                    "a step runs {0} micro-batches, adds up their gradients in "
                    "f32 and updates once",

@@ -67,16 +67,18 @@ namespace {
 struct AllReduce : impl::AllReducePassBase<AllReduce> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
-    EntryOp Step = findStep(getOperation());
-    if (!Settings || !Step || Settings.getReplicas() == 1)
+    SmallVector<EntryOp> Steps = findSteps(getOperation());
+    if (!Settings || Steps.empty() || Settings.getReplicas() == 1)
       return;
     Globals Known(getOperation());
     Known.get(Role::Control, abi::control::Replica,
               IntegerType::get(&getContext(), 64));
-    for (GradOp Grad : Step.getOps<GradOp>())
-      if (!Grad.getWhole())
-        merge(Known, Grad, Settings.getReplicasAttr().getInt());
-    gatherWaves(Step);
+    for (EntryOp Step : Steps) {
+      for (GradOp Grad : Step.getOps<GradOp>())
+        if (!Grad.getWhole())
+          merge(Known, Grad, Settings.getReplicasAttr().getInt());
+      gatherWaves(Step);
+    }
     Remark.decided(Settings.getLoc(),
                    "{0} replicas add up their gradients, losses and metrics "
                    "once in a step, and all make the same update",

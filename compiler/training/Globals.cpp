@@ -5,11 +5,10 @@ using namespace ingot::nn;
 
 namespace ingot {
 
-EntryOp findStep(ModuleOp Module) {
-  for (EntryOp Entry : Module.getOps<EntryOp>())
-    if (Entry.getKind() == EntryKind::Train)
-      return Entry;
-  return {};
+SmallVector<EntryOp> findSteps(ModuleOp Module) {
+  return llvm::filter_to_vector(Module.getOps<EntryOp>(), [](EntryOp Entry) {
+    return trains(Entry.getKind());
+  });
 }
 
 GlobalOp Globals::get(Role Kind, StringRef Name, Type Element) {

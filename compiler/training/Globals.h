@@ -8,8 +8,8 @@
 
 namespace ingot {
 
-/// The `train` entry, or null.
-nn::EntryOp findStep(mlir::ModuleOp Module);
+/// The `train` entry, if any, and then the `shorter` ones.
+llvm::SmallVector<nn::EntryOp> findSteps(mlir::ModuleOp Module);
 
 class Globals {
 public:

@@ -4,6 +4,7 @@
 #include "compiler/support/Remarks.h"
 #include "compiler/training/Globals.h"
 #include "compiler/training/Passes.h"
+#include "dialects/nn/Loops.h"
 #include "runtime/abi/Names.h"
 #include "llvm/ADT/SmallString.h"
 
@@ -24,7 +25,36 @@ static bool isFixed(UpdateScaleOp Op) {
          Op.getGrowth().convertToDouble() == 1;
 }
 
+/// \p Outside, as the ops of \p Graph can use it.
+static Value bringInto(Block *Graph, Value Outside) {
+  auto Loop = dyn_cast<LoopOp>(Graph->getParentOp());
+  if (!Loop)
+    return Outside;
+  auto B = OpBuilder::atBlockBegin(Graph);
+  return addFixed(B, Loop.getLoc(), Loop, bringInto(Loop->getBlock(), Outside));
+}
+
+/// rule(dy) -> scale * rule(dy / scale)
+///
+/// A rule that clips, for one, must see the true gradient.
+static void hideScale(CustomGradientOp Op, Value Outside) {
+  if (Op.isLinear())
+    return;
+  Value Scale = bringInto(Op->getBlock(), Outside), Incoming = Op.getIncoming();
+  nn::Builder B(Op.getLoc(), Op.getContext());
+  B.setInsertionPointAfterValue(Incoming);
+  auto Uses = llvm::to_vector(llvm::make_pointer_range(Incoming.getUses()));
+  Value True = B.convert(B.toF32(Incoming) / Scale, elementOf(Incoming));
+  for (OpOperand *Use : Uses)
+    if (Use != &Op.getIncomingMutable())
+      Use->set(True);
+  B.setInsertionPoint(Op);
+  for (OpOperand &Use : Op.getGradientsMutable())
+    Use.set(B.convert(B.toF32(Use.get()) * Scale, elementOf(Use.get())));
+}
+
 static void scale(GradOp Grad, Value Scale) {
+  Grad.walk([&](CustomGradientOp Op) { hideScale(Op, Scale); });
   nn::Builder B(Grad.getLoc(), Grad.getOperation());
   for (OpOperand &Seed : Grad.getSeedsMutable())
     Seed.set(B(Seed.get()) * B.convert(Scale, elementOf(Seed.get())));
@@ -63,7 +93,7 @@ static void adjust(nn::Builder &B, Globals &Known, UpdateScaleOp Op, Expr Scale,
   Globals::write(B, AgeGlobal, B.select(Op.getTelling(), NextAge, Age));
 
   for (auto Entry : Op->getParentOfType<ModuleOp>().getOps<EntryOp>()) {
-    if (Entry.getKind() != EntryKind::Prepare)
+    if (Entry.getKind() != EntryKind::Prepare || !isInStep(Op))
       continue;
     OpBuilder::InsertionGuard Restore(B);
     B.setInsertionPointToEnd(Entry.getBody());
@@ -95,7 +125,8 @@ static void explain(UpdateScaleOp Op) {
 }
 
 static void expand(Globals &Known, UpdateScaleOp Op) {
-  explain(Op);
+  if (isInStep(Op))
+    explain(Op);
   nn::Builder B(Op.getLoc(), Op.getContext());
   B.setInsertionPointToStart(Op->getBlock());
   Type F32 = B.getF32Type(), I32 = B.getI32Type();
@@ -126,7 +157,7 @@ namespace {
 struct LossScale : impl::LossScalePassBase<LossScale> {
   void runOnOperation() override {
     Globals Known(getOperation());
-    if (EntryOp Step = findStep(getOperation()))
+    for (EntryOp Step : findSteps(getOperation()))
       for (auto Op : llvm::make_early_inc_range(Step.getOps<UpdateScaleOp>()))
         expand(Known, Op);
   }

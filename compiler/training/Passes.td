@@ -1,5 +1,14 @@
 include "mlir/Pass/PassBase.td"
 
+def VaryLengthsPass : Pass<"ingot-vary-lengths", "::mlir::ModuleOp"> {
+  let summary = "Add steps for batches whose samples are short";
+  let description = [{
+    For inputs whose length varies, `shorter` entries follow the step. Each is a copy
+    that takes all positions from some length on to be padding, and computes nothing
+    there that is constant or that reaches no result. There are none if that saves little.
+  }];
+}
+
 def LossScalePass : Pass<"ingot-loss-scale", "::mlir::ModuleOp"> {
   let summary = "Scale the loss, unscale the gradients, and adjust the scale";
   let description = [{

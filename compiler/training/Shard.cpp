@@ -43,7 +43,7 @@ public:
       : Module(Module), Known(Module), Replicas(Replicas),
         B(Module.getLoc(), Module.getContext()) {}
 
-  void run(EntryOp Step);
+  void run(ArrayRef<EntryOp> Steps);
 
 private:
   bool markOnce(EntryOp Step);
@@ -191,19 +191,21 @@ void Sharder::rewrite(Operation &Op) {
     Use.set(getWhole(Use.get()));
 }
 
-void Sharder::run(EntryOp Step) {
-  while (markOnce(Step))
-    ;
+void Sharder::run(ArrayRef<EntryOp> Steps) {
+  for (EntryOp Each : Steps)
+    while (markOnce(Each))
+      ;
+  EntryOp Step = Steps.front();
   int64_t Gradients = llvm::count_if(*Step.getBody(), isLargeGradient);
   for (auto Entry : Module.getOps<EntryOp>()) {
-    if (Entry != Step && Entry.getKind() != EntryKind::Prepare)
+    if (!trains(Entry.getKind()) && Entry.getKind() != EntryKind::Prepare)
       continue;
     for (Operation *Op :
          llvm::to_vector(llvm::make_pointer_range(*Entry.getBody())))
       rewrite(*Op);
     eraseDeadOps(Entry);
   }
-  gatherWaves(Step);
+  llvm::for_each(Steps, gatherWaves);
   for (GlobalOp Global : State) {
     auto Whole = cast<RankedTensorType>(Global.getType());
     Global.setWhole(Whole);
@@ -220,9 +222,10 @@ namespace {
 struct Shard : impl::ShardPassBase<Shard> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
-    EntryOp Step = findStep(getOperation());
-    if (Settings && Step && Settings.getShard() && Settings.getReplicas() > 1)
-      Sharder(getOperation(), Settings.getReplicasAttr().getInt()).run(Step);
+    SmallVector<EntryOp> Steps = findSteps(getOperation());
+    if (Settings && !Steps.empty() && Settings.getShard() &&
+        Settings.getReplicas() > 1)
+      Sharder(getOperation(), Settings.getReplicasAttr().getInt()).run(Steps);
   }
 };
 } // namespace

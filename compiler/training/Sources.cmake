@@ -5,9 +5,11 @@ list(APPEND sources
   training/Globals.cpp
   training/LossScale.cpp
   training/Shard.cpp
+  training/VaryLengths.cpp
   training/Waves.cpp
   training/step/Assemble.cpp
   training/step/Checks.cpp
+  training/step/Embeddings.cpp
   training/step/Evaluation.cpp
   training/step/Formula.cpp
   training/step/Gradients.cpp
@@ -17,6 +19,8 @@ list(APPEND sources
   training/step/Means.cpp
   training/step/Mixing.cpp
   training/step/Partition.cpp
+  training/step/PartitionRules.cpp
   training/step/Parts.cpp
   training/step/Prediction.cpp
+  training/step/RowUpdates.cpp
   training/step/Training.cpp)

@@ -82,3 +82,9 @@ def Exec_InputUseOp : Exec_ModuleOp<"input_use", "How the model depends on an in
   let arguments = (ins StrAttr:$input, StrArrayAttr:$weights, DenseI64ArrayAttr:$room);
   let assemblyFormat = "$input `meets` $weights `room` $room attr-dict";
 }
+
+def Exec_VaryingOp : Exec_ModuleOp<"varying", "An input whose samples differ in length"> {
+  let description = "See `varying_inputs` in `runtime/abi/program.proto`.";
+  let arguments = (ins StrAttr:$input);
+  let assemblyFormat = "$input attr-dict";
+}

@@ -204,12 +204,14 @@ def Exec_CommandsOp : Exec_ModuleOp<"commands", "The commands of one entry",
     [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
   let description = [{
     `temporaries` is how far the list reaches into the temporary or the prediction arena.
+    The rest is as for `nn.entry`.
   }];
   let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
-                       DefaultValuedProp<I64Prop, "0">:$temporaries);
+                       DefaultValuedProp<I64Prop, "0">:$temporaries,
+                       OptionalAttr<DenseI64ArrayAttr>:$lengths);
   let regions = (region SizedRegion<1>:$list);
   let assemblyFormat = [{
-    $kind (`rows` $rows^)? (`temporaries` $temporaries^)?
+    $kind (`rows` $rows^)? (`lengths` $lengths^)? (`temporaries` $temporaries^)?
     attr-dict-with-keyword $list
   }];
   let hasVerifier = 1;

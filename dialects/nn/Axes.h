@@ -11,7 +11,13 @@ namespace ingot::nn {
 /// An axis that no reshape changes: flat element I lies at I / Stride % Size.
 struct FlatAxis {
   int64_t Stride, Size;
+
+  bool operator==(const FlatAxis &) const = default;
 };
+
+inline FlatAxis getAxis(mlir::Value V, int64_t Axis) {
+  return {stridesOf(V)[Axis], shapeOf(V)[Axis]};
+}
 
 /// The axis of a shape that holds all of a flat axis, and its stride there.
 struct AxisPlace {

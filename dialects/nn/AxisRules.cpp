@@ -94,6 +94,18 @@ AxisRule ScatterAddOp::getAxisRule() {
   return Rule;
 }
 
+AxisRule PickGradOp::getAxisRule() {
+  AxisRule Rule = lookUp(getResult(), getIndices(), 1);
+  std::swap(Rule.Operands[0], Rule.Results[0]);
+  return Rule;
+}
+
+AxisRule CumsumOp::getAxisRule() {
+  AxisRule Rule = keepLeading(*this, rankOf(getInput()));
+  Rule.Operands[0][getAxis()] = Rule.Results[0][getAxis()] = Mixed;
+  return Rule;
+}
+
 AxisRule ReduceOp::getAxisRule() {
   AxisRule Rule{{number(rankOf(getInput()))}, {{}}, getKind()};
   for (int64_t &Factor : Rule.Operands[0])
@@ -109,6 +121,17 @@ AxisRule MatmulOp::getAxisRule() {
   return {{join(number(M), {M, K}), join(number(M), {K, N})}, {number(K)}};
 }
 
+AxisRule ExpertsOp::getAxisRule() {
+  constexpr int64_t Row = 0, N = 1, K = 2;
+  return {{{Row, K}, {Mixed, K, N}, {Row}}, {{Row, N}}};
+}
+
+AxisRule ExpertsGradOp::getAxisRule() {
+  constexpr int64_t Row = 0, N = 1, K = 2;
+  return {{{Row, K}, {Row, N}, {Row}}, {{Mixed, K, N}}};
+}
+
+AxisRule ArgsortOp::getAxisRule() { return keepAllButLast(*this); }
 AxisRule SoftmaxOp::getAxisRule() { return keepAllButLast(*this); }
 AxisRule LogSoftmaxOp::getAxisRule() { return keepAllButLast(*this); }
 AxisRule ArgmaxOp::getAxisRule() { return keepAllButLast(*this); }
@@ -118,14 +141,23 @@ AxisRule CrossEntropyOp::getAxisRule() { return keepAllButLast(*this); }
 AxisRule AttentionOp::getAxisRule() {
   constexpr int64_t Batch = 0, Head = 1;
   // A causal query has to know its place.
-  int64_t Query = getCausal() ? Mixed : 2;
+  int64_t Query = getCausal() || getDocument() ? Mixed : 2;
   Shape Queries{Batch, Query, Head, Mixed}, Keys{Batch, Mixed, Head, Mixed};
   AxisRule Rule{{Queries, Keys, Keys}, {Queries, {Batch, Head, Query}}};
-  if (getMask())
-    Rule.Operands.push_back({Batch, Head, Query, Mixed});
+  for (OpOperand &Use : (*this)->getOpOperands().drop_front(3))
+    Rule.Operands.push_back(isPerScore(Use) ? Shape{Batch, Head, Query, Mixed}
+                                            : Shape{Batch, Mixed});
   return Rule;
 }
 
+AxisRule AttentionGradOp::getAxisRule() {
+  AxisRule Rule = keepLeading(*this, 1);
+  if (getPacked())
+    Rule.Results[0][0] = Mixed;
+  return Rule;
+}
+
+AxisRule OverlapAddOp::getAxisRule() { return keepLeading(*this, 1); }
 AxisRule PatchesOp::getAxisRule() { return keepLeading(*this, 1); }
 AxisRule ConvOp::getAxisRule() { return keepImages(*this); }
 AxisRule ConvInputGradOp::getAxisRule() { return keepImages(*this); }

@@ -40,7 +40,7 @@ def NN_Role : NN_Enum<"Role", "what a global holds",
     ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
      "Report", "Scratch", "Average", "Output"]>;
 def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
-    ["Initialize", "Prepare", "Train", "Evaluate", "Predict"]>;
+    ["Initialize", "Prepare", "Train", "Evaluate", "Predict", "Shorter"]>;
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
 def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
@@ -159,6 +159,9 @@ def NN_Classified : OpInterface<"Classified"> {
 }
 
 def NN_MatmulPrecision : DefaultValuedAttr<NN_Precision, "::ingot::nn::Precision::F32">;
+defvar NN_MatmulFormat = [{
+  operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
+}];
 
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits>;

@@ -95,20 +95,31 @@ Expr Builder::select(Value Condition, Operand OnTrue, Operand OnFalse) {
                         broadcast(R, Sizes));
 }
 
+template <typename OpT, typename... ArgTs>
+Expr Builder::makeView(Value Of, bool IsIdle, ArgTs... Args) {
+  if (IsIdle)
+    return (*this)(Of);
+  if (KeepsPaths && isa<FloatType>(elementOf(Of)) &&
+      isa_and_present<OpT, ConcatOp>(Of.getDefiningOp()))
+    return (*this)(OpT::create(*this, Args...));
+  return make<OpT>(Args...);
+}
+
 Expr Builder::convert(Value V, Type Element) {
-  return make<CastOp>(typeOf(V).clone(Element), V);
+  return makeView<CastOp>(V, elementOf(V) == Element, typeOf(V).clone(Element),
+                          V);
 }
 
 Expr Builder::reshape(Value V, ArrayRef<int64_t> Sizes) {
-  return make<ReshapeOp>(typeOf(V).clone(Sizes), V);
+  return makeView<ReshapeOp>(V, shapeOf(V) == Sizes, typeOf(V).clone(Sizes), V);
 }
 
 Expr Builder::broadcast(Value V, ArrayRef<int64_t> Sizes) {
-  if (shapeOf(V) == Sizes)
-    return (*this)(V);
   Shape Padded(Sizes.size() - rankOf(V), 1);
   llvm::append_range(Padded, shapeOf(V));
-  return make<BroadcastOp>(typeOf(V).clone(Sizes), reshape(V, Padded));
+  V = reshape(V, Padded);
+  return makeView<BroadcastOp>(V, shapeOf(V) == Sizes, typeOf(V).clone(Sizes),
+                               V);
 }
 
 Expr Builder::unsqueeze(Value V, ArrayRef<int64_t> Axes) {
@@ -119,7 +130,7 @@ Expr Builder::unsqueeze(Value V, ArrayRef<int64_t> Axes) {
 }
 
 Expr Builder::transpose(Value V, ArrayRef<int64_t> Permutation) {
-  return make<TransposeOp>(V, Permutation);
+  return makeView<TransposeOp>(V, llvm::is_sorted(Permutation), V, Permutation);
 }
 
 Expr Builder::transpose(Value V) {
@@ -130,7 +141,9 @@ Expr Builder::transpose(Value V) {
 
 Expr Builder::slice(Value V, int64_t Axis, int64_t Start, int64_t Size,
                     int64_t Stride) {
-  return make<SliceOp>(V, Axis, Start, Size, Size == 1 ? 1 : Stride);
+  Stride = Size == 1 ? 1 : Stride;
+  return makeView<SliceOp>(V, Size == shapeOf(V)[Axis] && Stride == 1, V, Axis,
+                           Start, Size, Stride);
 }
 
 Expr Builder::concat(ValueRange Pieces, int64_t Axis) {
@@ -194,9 +207,13 @@ Expr Builder::matmul(Value Lhs, Value Rhs, Precision Format) {
   return make<MatmulOp>(Stretch(Lhs), Stretch(Rhs), Format);
 }
 
+Expr Builder::clamp(Value Indices, int64_t Rows) {
+  return binary<MinimumOp>(binary<MaximumOp>(Indices, 0.0),
+                           static_cast<double>(Rows - 1));
+}
+
 Expr Builder::oneHot(Value Labels, int64_t Classes) {
-  Value Clamped = binary<MinimumOp>(binary<MaximumOp>(Labels, 0.0),
-                                    static_cast<double>(Classes - 1));
+  Value Clamped = clamp(Labels, Classes);
   Type Narrow = getIndexTypeFor(Classes, getContext());
   return compare(Predicate::Eq,
                  unsqueeze(convert(Clamped, Narrow), rankOf(Labels)),
@@ -206,8 +223,7 @@ Expr Builder::oneHot(Value Labels, int64_t Classes) {
 Expr Builder::flattenPicks(Value Tables, Value Indices) {
   int64_t Rows = shapeOf(Tables)[0], Size = shapeOf(Tables)[1];
   Type Index = getIndexTypeFor(Rows * Size, getContext());
-  Value Clamped = binary<MinimumOp>(binary<MaximumOp>(Indices, 0.0),
-                                    static_cast<double>(Size - 1));
+  Value Clamped = clamp(Indices, Size);
   Shape Column(rankOf(Indices), 1);
   Column.front() = Rows;
   return iota(Column, Index) * integer(Size, Index) + convert(Clamped, Index);
@@ -216,6 +232,12 @@ Expr Builder::flattenPicks(Value Tables, Value Indices) {
 void declareGlobal(OpBuilder &B, Location Loc, Role Kind, StringRef Name,
                    RankedTensorType Type) {
   GlobalOp::create(B, Loc, GlobalOp::getSymbolFor(Kind, Name), Kind, Type);
+}
+
+void decompose(Decomposable Op) {
+  Builder B(Op.getLoc(), Op.getOperation());
+  Op->replaceAllUsesWith(Op.decompose(B));
+  Op.erase();
 }
 
 bool broadcastsTo(ArrayRef<int64_t> From, ArrayRef<int64_t> To) {

@@ -49,6 +49,10 @@ public:
     return {*this, createOrFold<OpT>(std::forward<ArgTs>(Args)...)};
   }
 
+  /// From now on no view or cast of floats folds past its operand. So a tensor
+  /// is on every path from it to what is built of it, as a gradient needs.
+  void keepPaths() { KeepsPaths = true; }
+
   /// An op like \p Op, which has one result, on other operands.
   Expr cloneOn(mlir::Operation *Op, mlir::ValueRange Operands,
                mlir::Type Result);
@@ -97,6 +101,8 @@ public:
   /// NumPy's `@`: vectors and broadcast leading axes are allowed.
   Expr matmul(mlir::Value Lhs, mlir::Value Rhs,
               Precision Format = Precision::F32);
+  /// \p Indices, moved into the range of a table of \p Rows.
+  Expr clamp(mlir::Value Indices, int64_t Rows);
   /// True along a new last axis of size \p Classes at each clamped label.
   Expr oneHot(mlir::Value Labels, int64_t Classes);
 
@@ -105,6 +111,10 @@ public:
 
 private:
   std::pair<mlir::Value, mlir::Value> unify(Operand Lhs, Operand Rhs);
+  template <typename OpT, typename... ArgTs>
+  Expr makeView(mlir::Value Of, bool IsIdle, ArgTs... Args);
+
+  bool KeepsPaths = false;
 };
 
 template <typename L, typename R>
@@ -152,6 +162,9 @@ inline Expr operator-(Expr X) { return apply<NegOp>(X); }
 
 void declareGlobal(mlir::OpBuilder &B, mlir::Location Loc, Role Kind,
                    llvm::StringRef Name, mlir::RankedTensorType Type);
+
+/// Puts the simpler ops that \p Op stands for in its place.
+void decompose(Decomposable Op);
 
 /// Whether a tensor of the shape \p From can be broadcast to \p To.
 bool broadcastsTo(llvm::ArrayRef<int64_t> From, llvm::ArrayRef<int64_t> To);

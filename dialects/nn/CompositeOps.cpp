@@ -56,62 +56,6 @@ LogicalResult CrossEntropyOp::inferReturnTypes(MLIRContext *Context,
   return success();
 }
 
-/// Gives the types of an attention's result and log-sum-exp.
-template <typename AdaptorT>
-static LogicalResult inferAttention(std::optional<Location> Loc, AdaptorT Op,
-                                    SmallVectorImpl<Type> &Types) {
-  ArrayRef<int64_t> Q = shapeOf(Op.getQuery()), V = shapeOf(Op.getValue());
-  if (Q.size() != 4 || V.size() != 4)
-    return emitOptionalError(Loc, "attention takes [batch, time, heads, size]");
-  RankedTensorType Like = typeOf(Op.getQuery());
-  bool MayShare = std::is_same_v<AdaptorT, AttentionGradOp::Adaptor>;
-  int64_t Heads = MayShare && V[2] > 0 && Q[2] % V[2] == 0 ? V[2] : Q[2];
-  if (Op.getKey().getType() != Like.clone({Q[0], V[1], Heads, Q[3]}) ||
-      Op.getValue().getType() != Like.clone({Q[0], V[1], Heads, V[3]}))
-    return emitOptionalError(Loc, "the key and value do not fit the query");
-  if (Op.getMask() &&
-      shapeOf(Op.getMask()) != ArrayRef<int64_t>{Q[0], Q[2], Q[1], V[1]})
-    return emitOptionalError(Loc, "the mask must be [batch, heads, T, S]");
-  Types.push_back(Like.clone({Q[0], Q[1], Q[2], V[3]}));
-  Types.push_back(
-      Like.clone({Q[0], Q[2], Q[1]}, Float32Type::get(Like.getContext())));
-  return success();
-}
-
-LogicalResult AttentionOp::inferReturnTypes(MLIRContext *,
-                                            std::optional<Location> Loc,
-                                            Adaptor Op,
-                                            SmallVectorImpl<Type> &Types) {
-  return inferAttention(Loc, Op, Types);
-}
-
-LogicalResult AttentionGradOp::inferReturnTypes(MLIRContext *,
-                                                std::optional<Location> Loc,
-                                                Adaptor Op,
-                                                SmallVectorImpl<Type> &Types) {
-  SmallVector<Type> Forward;
-  if (failed(inferAttention(Loc, Op, Forward)))
-    return failure();
-  if (Op.getGradient().getType() != Forward[0] ||
-      Op.getLogSumExp().getType() != Forward[1] ||
-      Op.getDelta().getType() != Forward[1])
-    return emitOptionalError(Loc, "the operands do not fit the attention");
-  auto Rows = static_cast<int64_t>(Op.getPacked());
-  int64_t Columns = 0;
-  for (Value Each : Op.getOperands().take_front(3)) {
-    if (Rows == 0)
-      Types.push_back(Each.getType());
-    else if (Rows < 0 || countOf(Each) % Rows != 0)
-      return emitOptionalError(Loc, "a gradient does not divide into ", Rows,
-                               " rows");
-    else
-      Columns += countOf(Each) / Rows;
-  }
-  if (Rows != 0)
-    Types.push_back(typeOf(Op.getQuery()).clone({Rows, Columns}));
-  return success();
-}
-
 LogicalResult PickOp::inferReturnTypes(MLIRContext *,
                                        std::optional<Location> Loc, Adaptor Op,
                                        SmallVectorImpl<Type> &Types) {
@@ -121,5 +65,55 @@ LogicalResult PickOp::inferReturnTypes(MLIRContext *,
     return emitOptionalError(Loc, "each row of indices needs a table");
   llvm::append_range(Sizes, Tables.drop_front(2));
   Types.push_back(typeOf(Op.getTables()).clone(Sizes));
+  return success();
+}
+
+LogicalResult PickGradOp::verify() {
+  Shape Expected(shapeOf(getIndices()));
+  if (rankOf(*this) < 2 || Expected.empty() || Expected[0] != shapeOf(*this)[0])
+    return emitOpError("needs a table for each row of indices");
+  llvm::append_range(Expected, shapeOf(*this).drop_front(2));
+  if (shapeOf(getUpdates()) != ArrayRef(Expected) ||
+      getSumType(elementOf(getUpdates())) != elementOf(*this))
+    return emitOpError("needs one row of updates for each index");
+  return success();
+}
+
+LogicalResult ArgsortOp::inferReturnTypes(MLIRContext *Context,
+                                          std::optional<Location> Loc,
+                                          Adaptor Op,
+                                          SmallVectorImpl<Type> &Types) {
+  if (failed(needLastAxis(Loc, Op.getInput())))
+    return failure();
+  Shape Sizes(shapeOf(Op.getInput()));
+  int64_t Count = Op.getCountAttr().getInt();
+  if (Count < 1 || Count > Sizes.back() || Sizes.back() >= MostSorted)
+    return emitOptionalError(Loc, "cannot take ", Count, " of ", Sizes.back(),
+                             " in order");
+  Sizes.back() = Count;
+  Types.push_back(RankedTensorType::get(Sizes, IntegerType::get(Context, 32)));
+  return success();
+}
+
+LogicalResult ExpertsOp::inferReturnTypes(MLIRContext *Context,
+                                          std::optional<Location> Loc,
+                                          Adaptor Op,
+                                          SmallVectorImpl<Type> &Types) {
+  ArrayRef<int64_t> Weight = shapeOf(Op.getWeight());
+  int64_t Rows = countOf(Op.getChoice());
+  if (Weight.size() != 3 || Op.getInput().getType() !=
+                                typeOf(Op.getWeight()).clone({Rows, Weight[1]}))
+    return emitOptionalError(Loc,
+                             "each choice needs a row that fits the weight");
+  Types.push_back(
+      RankedTensorType::get({Rows, Weight[2]}, Float32Type::get(Context)));
+  return success();
+}
+
+LogicalResult ExpertsGradOp::verify() {
+  int64_t Rows = countOf(getChoice());
+  if (shapeOf(getInput()) != ArrayRef{Rows, shapeOf(*this)[1]} ||
+      shapeOf(getGradient()) != ArrayRef{Rows, shapeOf(*this)[2]})
+    return emitOpError("needs two rows that fit the weight for each choice");
   return success();
 }

@@ -88,3 +88,12 @@ def NN_CastOp : NN_ElementwiseOp<"cast", "Converts to another element type", 1, 
   let results = (outs NN_Tensor:$result);
   let hasFolder = 1;
 }
+
+def NN_OrdinalOp : NN_ElementwiseOp<"ordinal", "An integer that orders as the float does", 6, []> {
+  let description = [{
+    It is the bits of the magnitude in f32, with the float's sign. For a NaN it is the
+    greatest `i32`.
+  }];
+  let arguments = (ins NN_Floats:$input);
+  let results = (outs NN_TensorOf<[I32]>:$result);
+}

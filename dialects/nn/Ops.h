@@ -11,6 +11,8 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+#include <cmath>
+
 #include "dialects/nn/Dialect.h.inc"
 #include "dialects/nn/Enums.h.inc"
 
@@ -136,6 +138,40 @@ mlir::Type getBoolsLike(mlir::Type Tensor);
 /// Whether a library can read `[batch, rows, columns]` with these strides.
 bool isLibraryLayout(llvm::ArrayRef<int64_t> Sizes,
                      llvm::ArrayRef<int64_t> Strides);
+
+inline bool trains(EntryKind Kind) {
+  return Kind == EntryKind::Train || Kind == EntryKind::Shorter;
+}
+
+/// More than any axis that nn.argsort takes.
+inline constexpr int64_t MostSorted = int64_t{1} << 30;
+
+/// How an attention scores its keys; see nn.attention.
+struct Scoring {
+  /// That of an attention or of its gradient.
+  static Scoring of(mlir::Operation *Op);
+
+  /// Whether each score needs more than a scale and a test of its place.
+  bool changes() const { return Mask || Bias || Kept || Document || Softcap; }
+
+  bool Causal = false;
+  double Scale = 1;
+  Precision Format = Precision::F32;
+  int64_t Window = 0;
+  std::optional<double> Softcap = std::nullopt;
+  mlir::Value Mask = {}, Bias = {}, Kept = {}, Document = {};
+};
+
+/// Whether \p Use has an element for each score of an attention.
+bool isPerScore(mlir::OpOperand &Use);
+
+/// What stands past the end of a sample whose length varies.
+inline double getPadding(mlir::Type Element) {
+  return Element.isInteger()
+             ? -std::ldexp(
+                   1.0, static_cast<int>(Element.getIntOrFloatBitWidth()) - 1)
+             : NAN;
+}
 
 /// The value of every element of \p V, if it is a constant.
 std::optional<double> getConstant(mlir::Value V);

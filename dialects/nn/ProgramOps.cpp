@@ -139,6 +139,16 @@ LogicalResult GradOp::verifyRegions() {
        })))
     return emitOpError("needs one of sum, same and fault for each yielded "
                        "value");
+  auto NamesParameters = [&](DenseI64ArrayAttr Numbers) {
+    return llvm::all_of(Numbers.asArrayRef(), [&](size_t Number) {
+      return Number < getParameters().size();
+    });
+  };
+  if (ArrayAttr Reaches = getReachesAttr();
+      Reaches &&
+      (Reaches.size() != getSeeds().size() ||
+       !llvm::all_of(Reaches.getAsRange<DenseI64ArrayAttr>(), NamesParameters)))
+    return emitOpError("needs the numbers of some parameters for each seed");
   return verifySignature(*this, getBody(), getParameters().getTypes(),
                          getYielded().getTypes());
 }

@@ -35,15 +35,20 @@ def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
     `initialize` sets parameters and model state; `prepare` sets the optimizer's
     state once weights are loaded; `train` makes one update; `evaluate` scores
     one batch; `predict` computes one `exec.output`. `rows` is how many leading
-    rows of the inputs it reads.
+    rows of the inputs it reads. `shorter` does what `train` does, for a batch in
+    which each `exec.varying` input has at most its number of `lengths`.
 
     Every read sees the value from before the entry, and all writes take effect
     together at its end. A global is written at most once.
   }];
-  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows);
+  let arguments = (ins NN_EntryKind:$kind, DefaultValuedProp<I64Prop, "0">:$rows,
+                       OptionalAttr<DenseI64ArrayAttr>:$lengths);
+  let builders = [OpBuilder<(ins "EntryKind":$Kind, "int64_t":$Rows), [{
+    build($_builder, $_state, Kind, Rows, mlir::DenseI64ArrayAttr());
+  }]>];
   let regions = (region SizedRegion<1>:$graph);
   let assemblyFormat = [{
-    $kind (`rows` $rows^)? attr-dict-with-keyword $graph
+    $kind (`rows` $rows^)? (`lengths` $lengths^)? attr-dict-with-keyword $graph
   }];
   let hasRegionVerifier = 1;
 }
@@ -109,7 +114,8 @@ def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOpe
     The region takes the parameters as arguments; what else it uses is constant.
     The first values that it yields are objectives, one for each seed and of that
     seed's type. The results are all yielded values, then for each parameter the
-    gradient of the sum of the objectives times their seeds.
+    gradient of the sum of the objectives times their seeds. With `reaches`, that sum
+    has only the objectives whose lists hold the parameter's number.
 
     The region sees one part of the batch, and the results are those of the
     whole. Each replica runs it `parts` times; see `nn.part`. Gradients add up,
@@ -125,16 +131,18 @@ def NN_GradOp : NN_Op<"grad", [RecursiveMemoryEffects, SingleBlock, AttrSizedOpe
   }];
   let arguments = (ins Variadic<NN_Floats>:$parameters, Variadic<NN_Floats>:$seeds,
                        OptionalAttr<StrArrayAttr>:$merges,
-                       DefaultValuedProp<I64Prop, "1">:$parts, UnitAttr:$whole);
+                       DefaultValuedProp<I64Prop, "1">:$parts, UnitAttr:$whole,
+                       OptionalAttr<TypedArrayAttrBase<DenseI64ArrayAttr, "lists">>:$reaches);
   let builders = [OpBuilder<(ins "mlir::TypeRange":$Results, "mlir::ValueRange":$Parameters,
                                  "mlir::ValueRange":$Seeds), [{
-    build($_builder, $_state, Results, Parameters, Seeds, mlir::ArrayAttr());
+    build($_builder, $_state, Results, Parameters, Seeds, mlir::ArrayAttr(), /*parts=*/1,
+          /*whole=*/false, mlir::ArrayAttr());
   }]>];
   let results = (outs Variadic<NN_Tensor>:$results);
   let regions = (region SizedRegion<1>:$forward);
   let assemblyFormat = [{
     `(` $parameters `)` `seeds` `(` $seeds `)` (`parts` $parts^)? (`whole` $whole^)?
-    (`merges` $merges^)? attr-dict-with-keyword $forward
+    (`merges` $merges^)? (`reaches` $reaches^)? attr-dict-with-keyword $forward
     `:` functional-type(operands, results)
   }];
   let extraClassDeclaration = [{

@@ -73,13 +73,57 @@ LogicalResult MatmulOp::inferReturnTypes(MLIRContext *Context,
   return success();
 }
 
-LogicalResult ScatterAddOp::verify() {
-  if (getType().getRank() == 0)
-    return emitOpError("needs a table with an axis");
-  Shape Expected(shapeOf(getIndices()));
-  llvm::append_range(Expected, getType().getShape().drop_front());
-  if (shapeOf(getUpdates()) != ArrayRef(Expected))
-    return emitOpError("needs one row of updates for each index");
+LogicalResult GroupedMatmulOp::inferReturnTypes(MLIRContext *Context,
+                                                std::optional<Location> Loc,
+                                                Adaptor Op,
+                                                SmallVectorImpl<Type> &Types) {
+  ArrayRef<int64_t> Lhs = shapeOf(Op.getLhs()), Rhs = shapeOf(Op.getRhs());
+  int64_t Groups = countOf(Op.getStarts()) - 1, Places = countOf(Op.getOrder());
+  bool Fits = Lhs.size() == 2 && !Rhs.empty() && Groups > 0 &&
+              elementOf(Op.getLhs()) == elementOf(Op.getRhs());
+  Shape Sizes;
+  if (Fits && Lhs[0] == Places && Rhs.drop_back() == ArrayRef{Groups, Lhs[1]})
+    Sizes = {Places, Rhs.back()};
+  else if (Fits && Lhs[1] == Places && Rhs.drop_back() == ArrayRef{Places})
+    Sizes = {Groups, Lhs[0], Rhs.back()};
+  else
+    return emitOptionalError(Loc, "the operands do not fit ", Groups,
+                             " groups of ", Places, " places");
+  Types.push_back(RankedTensorType::get(Sizes, Float32Type::get(Context)));
+  return success();
+}
+
+LogicalResult CumsumOp::verify() {
+  if (getAxis() < 0 || getAxis() >= rankOf(getInput()))
+    return emitOpError("has no axis ") << getAxis();
+  return success();
+}
+
+ReductionSpace CumsumOp::getSpace() {
+  ArrayRef<int64_t> Sizes = shapeOf(getInput());
+  return {countOf(Sizes.take_front(getAxis())), Sizes[getAxis()],
+          countOf(Sizes.drop_front(getAxis() + 1))};
+}
+
+template <typename OpT>
+static LogicalResult verifyUpdates(OpT Op) {
+  if (rankOf(Op) == 0)
+    return Op.emitOpError("needs a table with an axis");
+  Shape Expected(shapeOf(Op.getIndices()));
+  llvm::append_range(Expected, shapeOf(Op).drop_front());
+  if (shapeOf(Op.getUpdates()) != ArrayRef(Expected) ||
+      elementOf(Op.getUpdates()).isInteger() != elementOf(Op).isInteger())
+    return Op.emitOpError("needs one row of updates for each index");
+  return success();
+}
+
+LogicalResult ScatterAddOp::verify() { return verifyUpdates(*this); }
+LogicalResult PutRowsOp::verify() { return verifyUpdates(*this); }
+
+LogicalResult CountBelowOp::verify() {
+  if (rankOf(getSorted()) == 0 ||
+      countOf(getLimits()) % countOf(shapeOf(getSorted()).drop_back()) != 0)
+    return emitOpError("needs as many limits for each sorted row");
   return success();
 }
 

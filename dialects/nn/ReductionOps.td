@@ -33,10 +33,42 @@ def NN_MatmulOp : NN_TensorOp<"matmul", "[..., M, K] times [..., K, N]",
   }];
   let arguments = (ins NN_Floats:$lhs, NN_Floats:$rhs, NN_MatmulPrecision:$precision);
   let results = (outs NN_Floats:$result);
-  let assemblyFormat = [{
-    operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
-  }];
+  let assemblyFormat = NN_MatmulFormat;
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Matmul; }";
+}
+
+def NN_GroupedMatmulOp : NN_TensorOp<"grouped_matmul", "A matmul for each group of places",
+    [InferTypeOpAdaptor, NN_Anchor]> {
+  let description = [{
+    `order` names each place once, and group `g` has those from `starts[g]` up to
+    `starts[g + 1]` there. The left operand is `[M, K]`.
+    - If the right one is `[groups, K, N]`, the places are the M rows, and each is
+      multiplied by the matrix of its group. The result is `[M, N]`.
+    - If it is `[K, N]`, the places are the K terms, and each group sums its own. The
+      result is `[groups, M, N]`.
+
+    Precision is as in `conv`.
+  }];
+  let arguments = (ins 2DTensorOf<[F16, BF16, F32]>:$lhs, NN_Floats:$rhs, 1DTensorOf<[I32]>:$order,
+                       1DTensorOf<[I32]>:$starts, NN_MatmulPrecision:$precision);
+  let results = (outs NN_TensorOf<[F32]>:$result);
+  let assemblyFormat = NN_MatmulFormat;
+  let extraClassDeclaration = [{
+    Skeleton getSkeleton() { return Skeleton::Matmul; }
+    bool groupsRows() { return rankOf(getRhs()) == 3; }
+  }];
+}
+
+def NN_CumsumOp : NN_TensorOp<"cumsum", "The sums so far along one axis",
+    [NN_HasAxisRule, NN_Anchor, SameOperandsAndResultType]> {
+  let arguments = (ins NN_TensorOf<[I64, F32]>:$input, I64Prop:$axis);
+  let results = (outs NN_TensorOf<[I64, F32]>:$result);
+  let assemblyFormat = "$input `axis` $axis attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    Skeleton getSkeleton() { return Skeleton::Scatter; }
+    ReductionSpace getSpace();
+  }];
+  let hasVerifier = 1;
 }
 
 def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`",
@@ -45,8 +77,20 @@ def NN_ScatterAddOp : NN_TensorOp<"scatter_add", "The transpose of `gather`",
     Adds each row of the updates, in a fixed order, to the row of a table of zeros
     that its index names. An index out of range is clamped.
   }];
-  let arguments = (ins NN_Floats:$updates, NN_Indices:$indices);
-  let results = (outs NN_TensorOf<[F32]>:$result);
+  let arguments = (ins NN_TensorOf<[I64, F16, BF16, F32]>:$updates, NN_Indices:$indices);
+  let results = (outs NN_TensorOf<[I64, F32]>:$result);
+  let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
+  let hasVerifier = 1;
+}
+
+def NN_PutRowsOp : NN_TensorOp<"put_rows", "A table with some rows replaced",
+    [NN_Anchor, AllTypesMatch<["table", "result"]>, AllElementTypesMatch<["table", "updates"]>]> {
+  let description = [{
+    Each row of the updates goes where its index says, or nowhere if that is negative. No
+    place is named twice. If the result takes the table's storage, no other row is touched.
+  }];
+  let arguments = (ins NN_Tensor:$table, NN_Tensor:$updates, 1DTensorOf<[I32, I64]>:$indices);
+  let results = (outs NN_Tensor:$result);
   let extraClassDeclaration = "Skeleton getSkeleton() { return Skeleton::Scatter; }";
   let hasVerifier = 1;
 }
@@ -61,13 +105,17 @@ def NN_DistributeOp : NN_TensorOp<"distribute", "Moves each element to its place
 
 def NN_CountBelowOp : NN_TensorOp<"count_below", "How many elements are less than each limit",
     [NN_Inlinable, AllTypesMatch<["limits", "result"]>, AllElementTypesMatch<["sorted", "limits"]>]> {
-  let description = "The elements of `sorted` ascend.";
+  let description = [{
+    The elements of `sorted` ascend along its last axis. Its rows each serve as many
+    limits, in turn.
+  }];
   let arguments = (ins NN_Indices:$sorted, NN_Indices:$limits);
   let results = (outs NN_Indices:$result);
   let extraClassDeclaration = [{
     int64_t getRepeat(unsigned Operand) { return Operand; }
     unsigned getCost() { return 100; }
   }];
+  let hasVerifier = 1;
 }
 
 def NN_RangeSumOp : NN_TensorOp<"range_sum", "Sums runs of rows",

@@ -23,6 +23,32 @@ def NN_UpdateScaleOp : NN_TensorOp<"update_scale", "What loss scaling makes of a
   let results = (outs 0DTensorOf<[I1]>:$applies, 0DTensorOf<[I1]>:$fails);
 }
 
+def NN_IncomingOp : NN_TensorOp<"incoming", "The gradient that a `custom_gradient` will get",
+    [AllTypesMatch<["output", "result"]>]> {
+  let description = "It has the other op's output and inputs, so that the two stay together.";
+  let arguments = (ins NN_Floats:$output, Variadic<NN_Floats>:$inputs);
+  let results = (outs NN_Floats:$result);
+}
+
+def NN_CustomGradientOp : NN_TensorOp<"custom_gradient", "`output`, with a derivative of its own",
+    [SameVariadicOperandSize, AllTypesMatch<["output", "incoming", "result"]>]> {
+  let description = [{
+    The ops that lead from `output` and `incoming` to `gradients` are a rule, and never run
+    where they stand. The derivative is a copy of them on the result and its gradient, and
+    gives the gradients of `inputs`.
+  }];
+  let arguments = (ins NN_Floats:$output, NN_Floats:$incoming, Variadic<NN_Floats>:$inputs,
+                       Variadic<NN_Floats>:$gradients);
+  let results = (outs NN_Floats:$result);
+  let extraClassDeclaration = [{
+    /// The ops of the rule, in order.
+    llvm::SmallVector<mlir::Operation *, 0> getRule();
+    /// Whether the rule is known to be linear in what comes in.
+    bool isLinear();
+  }];
+  let hasVerifier = 1;
+}
+
 def NN_BackwardStartOp : NN_Op<"backward_start", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
   let summary = "Where the forward pass ends and the backward pass begins";
   let description = "It guides recomputation, and changes no result.";

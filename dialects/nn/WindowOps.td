@@ -21,7 +21,7 @@ def NN_PatchesOp : NN_TensorOp<"patches", "The window at each place of an image"
 }
 
 def NN_OverlapAddOp : NN_TensorOp<"overlap_add", "The transpose of `patches`",
-    [NN_Inlinable]> {
+    [NN_HasAxisRule, NN_Inlinable]> {
   let description = "Each place of the image sums the taps that lie on it.";
   let arguments = (ins NN_TensorOf<[F32]>:$input, NN_Pair:$stride, NN_Pair:$padding,
                        NN_Pair:$dilation);
@@ -51,9 +51,7 @@ class NN_ConvLikeOp<string mnemonic, string text, dag factors, list<Trait> trait
   let arguments = !con(factors, (ins NN_Pair:$stride, NN_Pair:$padding, NN_Pair:$dilation,
                                      I64Attr:$groups, NN_MatmulPrecision:$precision));
   let results = (outs NN_TensorOf<[F32]>:$result);
-  let assemblyFormat = [{
-    operands (`in` $precision^)? attr-dict `:` functional-type(operands, results)
-  }];
+  let assemblyFormat = NN_MatmulFormat;
   let hasVerifier = 1;
 }
 

@@ -8,7 +8,8 @@ static const std::map<StringRef, Builtin> &getTable() {
   static const auto Table = [] {
     std::map<StringRef, Builtin> All;
     for (auto *GetFamily :
-         {getCompositeBuiltins, getElementwiseBuiltins, getLanguageBuiltins,
+         {getCompositeBuiltins, getDerivedBuiltins, getEinsumBuiltins,
+          getOrderingBuiltins, getElementwiseBuiltins, getLanguageBuiltins,
           getLoopBuiltins, getReaderBuiltins, getReductionBuiltins,
           getShapeBuiltins, getSourceBuiltins, getWindowBuiltins})
       for (const Builtin &Function : GetFamily())

@@ -35,7 +35,7 @@ struct Builtin {
   Object (*Run)(BuiltinCall &) = nullptr;
   /// What stands in for `none`, and so makes the same model as leaving it out.
   llvm::SmallVector<CallTrace::Operand, 2> Defaults = {};
-  /// Whether it changes only speed, and so has no part in a fingerprint.
+  /// Whether it only hands a value on, and so has no part in a fingerprint.
   bool IsHint = false;
   /// If so, its optional parameters are given only by name.
   bool TakesRest = false;
@@ -49,9 +49,12 @@ std::vector<llvm::StringRef> getBuiltinNames();
 // The families, a file for each. `tools/reference` makes the manual's entries
 // from the comments in their tables, and checks each against its parameters.
 std::vector<Builtin> getCompositeBuiltins();
+std::vector<Builtin> getDerivedBuiltins();
+std::vector<Builtin> getEinsumBuiltins();
 std::vector<Builtin> getElementwiseBuiltins();
 std::vector<Builtin> getLanguageBuiltins();
 std::vector<Builtin> getLoopBuiltins();
+std::vector<Builtin> getOrderingBuiltins();
 std::vector<Builtin> getReaderBuiltins();
 std::vector<Builtin> getReductionBuiltins();
 std::vector<Builtin> getShapeBuiltins();

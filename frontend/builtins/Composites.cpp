@@ -4,6 +4,7 @@
 #include "frontend/builtins/Builtin.h"
 #include "frontend/builtins/Conversion.h"
 #include "frontend/builtins/Probabilities.h"
+#include "frontend/syntax/Limits.h"
 #include "frontend/values/Printing.h"
 
 using namespace mlir;
@@ -83,21 +84,85 @@ static Object attention(BuiltinCall &C) {
   checkShape(Scores, C.Where);
   checkShape({Q[0], Q[1], Q[2], V[3]}, C.Where);
 
-  Value Mask;
-  if (!C[3].isNone()) {
-    Mask = toBooleans(C.E, C[3]);
-    if (!broadcastsTo(shapeOf(Mask), Scores))
-      fail(C[3].Where,
-           "the mask's shape {0} does not broadcast to [batch, heads, queries, "
-           "keys], {1}",
-           printShape(Mask), printShape(Scores));
-    Mask = C.B.broadcast(Mask, Scores);
+  auto PerScore = [&](const Argument &Given, Value Tensor) {
+    if (!broadcastsTo(shapeOf(Tensor), Scores))
+      fail(Given.Where,
+           "the {0}'s shape {1} does not broadcast to [batch, heads, queries, "
+           "keys], {2}",
+           Given.Name, printShape(Tensor), printShape(Scores));
+    return C.B.broadcast(Tensor, Scores);
+  };
+  Scoring Rule{C[4].asBool(), C[5].asNumber()};
+  if (!C[3].isNone())
+    Rule.Mask = PerScore(C[3], toBooleans(C.E, C[3]));
+  if (!C[6].isNone()) {
+    Rule.Causal = true;
+    Rule.Window = std::min(C[6].asIntegerIn(1, limits::Elements), Q[1]) % Q[1];
   }
-  BoolAttr Causal = C.B.getBoolAttr(C[4].asBool());
-  FloatAttr Scale = C.B.getF64FloatAttr(C[5].asNumber());
-  return Value(AttentionOp::create(C.B, Parts[0], Parts[1], Parts[2], Mask,
-                                   Causal, Scale)
-                   .getResult());
+  if (!C[7].isNone()) {
+    Rule.Document = toIndices(C.E, C[7]);
+    if (Q[1] != K[1] || !broadcastsTo(shapeOf(Rule.Document), Q.take_front(2)))
+      fail(C[7].Where,
+           "'document' must be [batch, time] for both the queries, {0}, and "
+           "the keys, {1}, but is {2}",
+           printShape(Q.take_front(2)), printShape(K.take_front(2)),
+           printShape(Rule.Document));
+    Rule.Document = C.B.broadcast(Rule.Document, Q.take_front(2));
+  }
+  if (!C[8].isNone()) {
+    if (C[8].Value.tensor() && elementOf(C[8].Value.tensor()).isInteger(1))
+      fail(C[8].Where,
+           "a bias is added to the scores; pass booleans as 'mask'");
+    Rule.Bias = PerScore(C[8], toTensor(C.E, C[8], C.B.getF32Type()));
+  }
+  if (!C[9].isNone())
+    Rule.Kept = PerScore(C[9], toBooleans(C.E, C[9]));
+  if (!C[10].isNone()) {
+    Rule.Softcap = C[10].asNumber();
+    if (!(*Rule.Softcap >= 1e-30 && *Rule.Softcap <= 1e30))
+      C[10].failExpected("from 1e-30 to 1e30");
+  }
+  return Value(AttentionOp::create(C.B, Parts, Rule).getResult());
+}
+
+static Object experts(BuiltinCall &C) {
+  SmallVector<Value> Factors = promote(C.E, {C[0], C[1]}, AtLeast::Float);
+  Value X = requireAxis(Factors[0], C[0]), Weight = Factors[1];
+  Value Choice = requireAxis(toIndices(C.E, C[2]), C[2]);
+  if (rankOf(Weight) != 3 || shapeOf(Weight)[2] != shapeOf(X).back())
+    failMismatch(
+        C.Where,
+        llvm::formatv("the weight must be [experts, out, {0}], but is {1}",
+                      shapeOf(X).back(), printShape(Weight)),
+        C[0], C[1]);
+  Shape Sizes(shapeOf(Choice));
+  Sizes.push_back(shapeOf(X).back());
+  if (shapeOf(X).drop_back() == shapeOf(Choice).drop_back())
+    X = C.B.unsqueeze(X, rankOf(X) - 1);
+  else if (shapeOf(X) != ArrayRef(Sizes))
+    failMismatch(C.Where,
+                 llvm::formatv("for a choice of [..., k], {0}, 'x' must be "
+                               "[..., in] or [..., k, in], but is {1}",
+                               printShape(Choice), printShape(X)),
+                 C[0], C[2]);
+  int64_t Rows = countOf(Choice);
+  if (Rows >= MostSorted)
+    C[2].failExpected("fewer than 2 ** 30 choices");
+  checkShape(Sizes, C.Where);
+  X = C.B.reshape(C.B.broadcast(X, Sizes), {Rows, Sizes.back()});
+  Sizes.back() = shapeOf(Weight)[1];
+  checkShape(Sizes, C.Where);
+  Choice = C.E.requireInRange("expert", C[2].with(Choice), shapeOf(Weight)[0]);
+  Value Sums = C.B.make<ExpertsOp>(X, C.B.transpose(Weight),
+                                   C.B.reshape(Choice, Rows), Precision::F32);
+  return C.B.convert(C.B.reshape(Sums, Sizes), elementOf(X));
+}
+
+static Object weighted(BuiltinCall &C) {
+  Value Losses = C[0].Value.tensor();
+  C.E.weigh(Losses, C.B.make<DetachOp>(toTensor(C.E, C[1], C.B.getF32Type())),
+            C.Where);
+  return Losses;
 }
 
 std::vector<Builtin> getCompositeBuiltins() {
@@ -116,7 +181,18 @@ std::vector<Builtin> getCompositeBuiltins() {
       {"_norm_groups", {"x"}, 1, normGroups},
       {"_squashing", {"x"}, 1, squashing<findSquashing>},
       {"_logged_squashing", {"x"}, 1, squashing<findLoggedSquashing>},
-      {"_attention", {"q", "k", "v", "mask", "causal", "scale"}, 6, attention},
+      {"_attention",
+       {"q", "k", "v", "mask", "causal", "scale", "window", "document", "bias",
+        "kept", "softcap"},
+       6,
+       attention},
+      {"_weighted", {"losses", "weights"}, 2, weighted},
+      /// (x, weight, choice): Each row of `x` times the transposed matrices
+      /// that it chooses. `x` is `[..., in]` or `[..., k, in]`, `weight` is
+      /// `[experts, out, in]`, `choice` is `[..., k]` integers, and the result
+      /// is `[..., k, out]`. No row is dropped, and the work is that of the
+      /// chosen matrices.
+      {"experts", {"x", "weight", "choice"}, 3, experts},
   };
 }
 

@@ -162,6 +162,12 @@ Value toIndices(Environment &E, const Argument &Given) {
              : Tensor;
 }
 
+Value toOrdered(nn::Builder &B, Value Input) {
+  return elementOf(Input).isInteger(1)
+             ? B.convert(Input, B.getIntegerType(8, /*isSigned=*/false))
+             : Input;
+}
+
 Value requireAxis(Value Tensor, const Argument &Given) {
   if (rankOf(Tensor) == 0)
     Given.failExpected("a tensor with at least one axis");

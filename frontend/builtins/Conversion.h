@@ -18,6 +18,8 @@ mlir::Value toFloats(Environment &E, const Argument &Given);
 mlir::Value toBooleans(Environment &E, const Argument &Given);
 /// Gives i32 or i64, and refuses all but integers.
 mlir::Value toIndices(Environment &E, const Argument &Given);
+/// Booleans order as the bytes 0 and 1.
+mlir::Value toOrdered(nn::Builder &B, mlir::Value Input);
 /// Refuses a tensor with no axis.
 mlir::Value requireAxis(mlir::Value Tensor, const Argument &Given);
 

@@ -249,6 +249,9 @@ Object applyIndex(Environment &E, const Argument &Base,
                   ArrayRef<Subscript> Subscripts, Span Where) {
   if (Base.Value.list())
     return indexList(E, Base.asList(), Subscripts, Where);
+  if (const Subscript &Only = Subscripts.front();
+      Base.Value.record() && Subscripts.size() == 1 && Only.Is == Kind::Single)
+    return Base.getField(Only.Start.asString(), Only.Where);
   if (!Base.Value.tensor())
     Base.failExpected("a tensor or a list");
   Selection Chosen = select(E, Base.Value.tensor(), Subscripts, Where);

@@ -34,6 +34,15 @@ static Object length(BuiltinCall &C) {
   return static_cast<int64_t>(C[0].asList().size());
 }
 
+static Object getField(BuiltinCall &C) {
+  const Object *Found = C[0].asRecord().find(C[1].asString());
+  return Found ? *Found : C[2].Value;
+}
+
+static Object isRecord(BuiltinCall &C) {
+  return C[0].Value.record() != nullptr;
+}
+
 static Object toInteger(BuiltinCall &C) {
   if (C[0].Value.is<int64_t>() || C[0].Value.is<bool>())
     return C[0].Value.integer();
@@ -83,12 +92,17 @@ std::vector<Builtin> getLanguageBuiltins() {
       {"range", {"start", "stop", "step"}, 1, range},
       /// (x): The length of a list, or of a tensor's first axis.
       {"len", {"x"}, 1, length},
+      /// (record, field, default = none): The value of that field or, if it
+      /// lacks one, `default`.
+      {"get", {"record", "field", "default"}, 2, getField, {}, /*IsHint=*/true},
       /// (x): Rounds toward 0.
       {"int", {"x"}, 1, toInteger},
       /// (x): Whether it is a tensor.
       {"is_tensor", {"x"}, 1, isTensor},
       /// (x): Whether it is a list.
       {"is_list", {"x"}, 1, isList},
+      /// (x): Whether it is a record.
+      {"is_record", {"x"}, 1, isRecord},
       /// (x): Whether it is a float, or a tensor of floats.
       {"is_float", {"x"}, 1, isFloat},
       {"_is_integer", {"x"}, 1, isInteger},

@@ -117,6 +117,12 @@ static bool areEqual(Environment &E, const Argument &Lhs, const Argument &Rhs) {
                               [&](const Object &X, const Object &Y) {
                                 return areEqual(E, Lhs.with(X), Rhs.with(Y));
                               });
+  if (const Record *Own = A.record(), *Other = B.record(); Own && Other)
+    return Own->Names.size() == Other->Names.size() &&
+           llvm::all_of(Own->Places.keys(), [&](StringRef Name) {
+             return Other->find(Name) && areEqual(E, Lhs.with(*Own->find(Name)),
+                                                  Rhs.with(*Other->find(Name)));
+           });
   if (A.is<Type>() && B.is<Type>())
     return Lhs.asType() == Rhs.asType();
   return A.isCallable() && A.pointer<Builtin>() == B.pointer<Builtin>() &&

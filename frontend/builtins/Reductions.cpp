@@ -73,13 +73,6 @@ static Object mean(BuiltinCall &C) {
   return C.B.convert(Total / static_cast<double>(Count), elementOf(Input));
 }
 
-/// Booleans order as the bytes 0 and 1.
-static Value toOrdered(nn::Builder &B, Value Input) {
-  return elementOf(Input).isInteger(1)
-             ? B.convert(Input, B.getIntegerType(8, /*isSigned=*/false))
-             : Input;
-}
-
 template <Reduction Kind>
 static Object extreme(BuiltinCall &C) {
   if (std::vector<Object> Numbers = getPlainNumbers(C, /*AllowPair=*/true);
@@ -104,6 +97,14 @@ static Object argmax(BuiltinCall &C) {
   return C[2].asBool() ? C.B.unsqueeze(Places, Axis) : Places;
 }
 
+static Object cumsum(BuiltinCall &C) {
+  Value Input = requireAxis(toTensor(C.E, C[0]), C[0]);
+  Type Element = elementOf(Input);
+  Value Sums = C.B.make<CumsumOp>(C.B.convert(Input, getSumType(Element)),
+                                  C[1].asAxis(shapeOf(Input)));
+  return Element.isInteger() ? Sums : C.B.convert(Sums, Element);
+}
+
 std::vector<Builtin> getReductionBuiltins() {
   return {
       /// (x, axis = none, keepdims = false): `axis` is one axis, a list, or
@@ -126,6 +127,8 @@ std::vector<Builtin> getReductionBuiltins() {
        1,
        extreme<Reduction::Min>,
        {{"keepdims", false}}},
+      /// (x, axis = -1): The sums so far. Integers sum in `i64`.
+      {"cumsum", {"x", "axis"}, 1, cumsum, {{"axis", -1}}},
       /// (x, axis = -1, keepdims = false): The first greatest place, as `i64`.
       {"argmax",
        {"x", "axis", "keepdims"},

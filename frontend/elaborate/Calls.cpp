@@ -209,7 +209,7 @@ Object Elaborator::callFunction(const ast::Function &Callee,
                                 const Arguments &Given, Span Where) {
   ArrayRef Parameters =
       ArrayRef(Callee.Parameters)
-          .drop_front(Callee.IsOptimizer ? SuppliedArguments : 0);
+          .drop_front(Callee.isOptimizer() ? SuppliedArguments : 0);
   auto Names = llvm::map_to_vector(
       Parameters, [](const ast::Parameter &P) { return P.Name.text(); });
   spend(std::ssize(Names), Where);
@@ -233,14 +233,25 @@ Object Elaborator::callFunction(const ast::Function &Callee,
     Values.back().Name = Parameter.Name.text();
     Defaults.Locals[Parameter.Name.text()] = {Values.back().Value};
   }
-  if (Callee.IsOptimizer)
+  if (Callee.isOptimizer())
     return &Optimizers.emplace_back(
         Optimizer{&Callee, Where, std::move(Values),
                   IsOpaque ? Trace->add(Callee.Name.text(), Changed) : 0});
   Effects Before = effects();
   Object Result = runFunction(Callee, Values, Where).Value;
+  if (const ast::Function *Rule = Shared.Source.gradientOf(Callee)) {
+    if (Declarations != Before.Declarations)
+      fail(Where,
+           "'{0}' has a 'gradient', so it must take its parameters as "
+           "arguments and declare none",
+           Callee.Name.text());
+    return attachGradient(*Rule, Values, Result, Where);
+  }
   if (!IsOpaque)
     return Result;
+  if (!InTraining)
+    llvm::erase_if(Changed,
+                   [](const auto &Each) { return Each.first == "dropout"; });
   // Outside training dropout does nothing, whatever its arguments.
   if (!Training && takesTraining(Callee) && Result.tensor() &&
       Result.tensor() == Values.front().Value.tensor())
@@ -263,7 +274,8 @@ Argument Elaborator::runFunction(const ast::Function &Callee,
 
 Object Elaborator::runOptimizer(const Optimizer &Chosen,
                                 const Persistent &Parameter, Value Weight,
-                                Value Gradient) {
+                                Value Gradient, function_ref<Value()> Used) {
+  SaveAndRestore OfParameter(UsedRows, Used);
   SaveAndRestore InOptimizer(Goal, Purpose::Optimizer);
   SaveAndRestore<Site> ForParameter(Here, llvm::hash_value(&Parameter));
   auto Blamed = blame(Chosen.Where);

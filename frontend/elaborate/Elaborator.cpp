@@ -16,6 +16,7 @@ Compilation Compilation::apart(Reporter &Quiet, int64_t Rows) const {
   Compilation Other(Context, Source, Quiet, Used);
   Other.Split = {1, Rows, Rows};
   Other.Freezes = Freezes;
+  Other.Derive = Derive;
   return Other;
 }
 
@@ -40,6 +41,8 @@ Elaborator::Elaborator(Compilation &Shared, Block &Graph, bool Training,
       UserWhere(Shared.Source.start()) {
   B.setInsertionPointToEnd(&Graph);
   B.setListener(this);
+  if (Shared.Derive)
+    B.keepPaths();
 }
 
 void Elaborator::runModel() {

@@ -7,6 +7,7 @@
 #include "frontend/elaborate/Scopes.h"
 #include "frontend/syntax/Program.h"
 #include "frontend/values/CallTrace.h"
+#include "frontend/values/Differentiator.h"
 #include "frontend/values/Environment.h"
 #include "frontend/values/Findings.h"
 #include "frontend/values/Tuning.h"
@@ -32,6 +33,8 @@ struct Compilation {
   std::optional<int64_t> NormGroup;
   /// Whether `freeze` names a path.
   std::function<bool(llvm::StringRef)> Freezes;
+  /// Null unless the model calls `grad`.
+  Differentiator Derive = nullptr;
   /// The text behind each result of locate().
   mutable llvm::DenseMap<mlir::Location, Span> Spans;
 
@@ -41,6 +44,8 @@ struct Compilation {
 
   mlir::Location locate(Span Where) const;
   Span findSpan(mlir::Location Loc) const;
+  /// Blames the line of \p Op, which has no derivative.
+  [[noreturn]] void failUndifferentiable(mlir::Operation *Op) const;
 };
 
 /// Appends to one block. It is of no further use once it has thrown.
@@ -63,9 +68,12 @@ public:
   mlir::RankedTensorType getInputType(const ast::Global &Input, int64_t Rows);
   /// Runs \p Chosen for one parameter, and gives the next weight.
   Object runOptimizer(const Optimizer &Chosen, const Persistent &Parameter,
-                      mlir::Value Weight, mlir::Value Gradient);
+                      mlir::Value Weight, mlir::Value Gradient,
+                      llvm::function_ref<mlir::Value()> UsedRows = nullptr);
 
   const Findings &findings() const { return Found; }
+  /// Each glob after the `for` of a `minimize`.
+  llvm::ArrayRef<Argument> globs() const { return Globs; }
 
   nn::Builder &builder() override { return B; }
   BatchAxis &batchAxis() override { return Batch; }
@@ -80,6 +88,15 @@ public:
   mlir::Value requireInRange(llvm::StringRef What, const Argument &Indices,
                              int64_t Limit) override;
   int64_t useNormGroup(Span Where) override;
+  void weigh(mlir::Value Losses, mlir::Value Weights, Span Where) override;
+  mlir::Value differentiate(mlir::Value Of, const Argument &By,
+                            Span Where) override;
+  mlir::Value findUsedRows() override {
+    return UsedRows ? UsedRows() : mlir::Value();
+  }
+  mlir::Value findLength(mlir::Value Input) const override {
+    return Lengths.lookup(Input);
+  }
   Argument call(const Argument &Function,
                 llvm::ArrayRef<Argument> Passed) override;
   void beginLoop(int64_t Times, bool Reverse, Span Where) override;
@@ -147,6 +164,7 @@ private:
   const ast::Global *findGlobal(llvm::StringRef Name, Span Where) const;
   Object useGlobal(const ast::Global &Global, Span Where);
   Object useInput(const ast::Global &Input, Span Where);
+  mlir::Value clearPadding(mlir::Value Given);
   [[noreturn]] void failUnknown(llvm::StringRef Name, Span Where,
                                 bool IsCalled) const;
 
@@ -156,7 +174,7 @@ private:
   Object evaluate(const ast::String &Node, Span Where);
   Object evaluate(const ast::Name &Node, Span Where);
   Object evaluate(const ast::List &Node, Span Where);
-  Object evaluate(const ast::Groups &Node, Span Where);
+  Object evaluate(const ast::Record &Node, Span Where);
   Object evaluate(const ast::Unary &Node, Span Where);
   Object evaluate(const ast::Binary &Node, Span Where);
   Object evaluate(const ast::Conditional &Node, Span Where);
@@ -176,6 +194,12 @@ private:
   static std::vector<std::optional<Argument>>
   match(llvm::StringRef Callee, llvm::ArrayRef<llvm::StringRef> Parameters,
         const Arguments &Given);
+
+  // Derivatives.cpp
+  /// \p Result, of a call with \p Values, with \p Rule as its derivative.
+  Object attachGradient(const ast::Function &Rule,
+                        llvm::ArrayRef<Argument> Values, const Object &Result,
+                        Span Where);
 
   // Loops.cpp
   Object addVariable(mlir::Type Tensor, llvm::StringRef Kind, size_t Number,
@@ -206,11 +230,17 @@ private:
   void run(const ast::For &Node, Span Where);
   void run(const ast::If &Node, Span Where);
   void run(const ast::Return &Node, Span Where);
-  void run(const ast::Term &Node, Span Where);
   void run(const ast::Output &Node, Span Where);
   void run(const ast::Effect &Node, Span Where);
   void bind(llvm::ArrayRef<Span> Targets, const Argument &Value);
+
+  // Terms.cpp
+  void run(const ast::Term &Node, Span Where);
   std::string nameMetric(Span Name) const;
+  /// \p Values as a sum of terms, each with the weights that its mean divides
+  /// by.
+  llvm::SmallVector<std::pair<mlir::Value, mlir::Value>>
+  splitByWeights(mlir::Value Values, Span Where);
 
   // Persistents.cpp
   void run(const ast::Declare &Node, Span Where);
@@ -240,10 +270,15 @@ private:
   std::map<const ast::Global *, std::optional<Argument>> Globals;
   std::map<std::string, mlir::Value> Reads;
   std::map<const ast::Global *, mlir::Value> Inputs;
+  /// By the input whose length varies, and by the weighted losses.
+  llvm::DenseMap<mlir::Value, mlir::Value> Lengths, Weights;
+  std::vector<Argument> Globs;
+  llvm::function_ref<mlir::Value()> UsedRows;
+  /// The gradients in progress.
+  std::vector<const ast::Function *> Rules;
   std::vector<OpenLoop> Loops;
   std::map<const Persistent *, Slot *> SlotOf;
   std::deque<Optimizer> Optimizers;
-  std::deque<OptimizerGroups> Groups;
   std::deque<Reader> Readers;
 
   unsigned Depth = 0;

@@ -68,17 +68,22 @@ Object Elaborator::evaluate(const ast::List &Node, Span Where) {
   return makeList(std::move(Items), Where);
 }
 
-Object Elaborator::evaluate(const ast::Groups &Node, Span Where) {
-  if (Node.Entries.empty() || Node.Entries.size() > limits::Globs)
-    fail(Where, "expected from 1 to {0} optimizer groups", limits::Globs);
-  OptimizerGroups New;
+Object Elaborator::evaluate(const ast::Record &Node, Span Where) {
+  Record New;
+  std::vector<Object> Values;
   for (auto [Key, Value] : Node.Entries) {
-    Argument Glob = evaluate(*Key), Chosen = evaluate(*Value);
-    if (!Chosen.Value.pointer<Optimizer>())
-      Chosen.failExpected("an optimizer such as sgd(0.1)");
-    New.push_back({Glob, Chosen.Value.pointer<Optimizer>()});
+    Argument Name = evaluate(*Key);
+    // The first wins among optimizer groups, but a field must mean one thing.
+    auto [First, IsNew] =
+        New.Places.try_emplace(Name.asString(), Values.size());
+    Values.push_back(evaluate(*Value).Value);
+    if (!IsNew && !Values.back().pointer<Optimizer>())
+      failRepeated(Name.Where, "the field '" + Name.asString() + "'",
+                   New.Names[First->second].second);
+    New.Names.emplace_back(Name.asText(), Name.Where);
   }
-  return &Groups.emplace_back(std::move(New));
+  New.Values = makeList(std::move(Values), Where);
+  return std::make_shared<const Record>(std::move(New));
 }
 
 Object Elaborator::evaluate(const ast::Unary &Node, Span Where) {
@@ -129,9 +134,11 @@ Object Elaborator::evaluate(const ast::Index &Node, Span Where) {
 
 Object Elaborator::evaluate(const ast::Member &Node, Span Where) {
   Argument Base = evaluate(*Node.Base);
+  if (Base.Value.record())
+    return Base.getField(Node.Field.text(), Node.Field);
   Value Tensor = Base.Value.tensor();
   if (!Tensor)
-    Base.failExpected("a tensor");
+    Base.failExpected("a tensor or a record");
   StringRef Field = Node.Field.text();
   ArrayRef<int64_t> Sizes = nn::shapeOf(Tensor);
   if (Field == "shape")

@@ -56,8 +56,33 @@ RankedTensorType Elaborator::getInputType(const ast::Global &Input,
   nn::Shape Sizes = Sample.asShape();
   Sizes.insert(Sizes.begin(), Rows);
   checkShape(Sizes, Sample.Where);
-  return RankedTensorType::get(
-      Sizes, getElementType(Shared.Context, Input.Element.text()));
+  Type Element = getElementType(Shared.Context, Input.Element.text());
+  if (Input.Varies && nn::bytesOf(Element) == 1)
+    fail(Input.Element,
+         "an input whose length varies needs a wider type, such as i32");
+  if (Input.Varies && !llvm::isInt<32>(Sizes[1]))
+    fail(Sample.Where, "a length that varies must be below 2 ** 31");
+  return RankedTensorType::get(Sizes, Element);
+}
+
+/// Puts zeros for what the reader has marked as padding, and notes the lengths.
+Value Elaborator::clearPadding(Value Given) {
+  nn::Shape Sizes(nn::shapeOf(Given)), Leading(Sizes.size(), 1);
+  Type Element = nn::elementOf(Given), I32 = B.getI32Type();
+  Value Firsts = B.reshape(
+      Given, {Sizes[0], Sizes[1], nn::countOf(Given) / (Sizes[0] * Sizes[1])});
+  Firsts = B.reshape(B.slice(Firsts, 2, 0, 1), {Sizes[0], Sizes[1]});
+  Value IsReal =
+      Element.isInteger()
+          ? B.compare(nn::Predicate::Ne, Firsts, nn::getPadding(Element))
+          : B.compare(nn::Predicate::Eq, Firsts, Firsts);
+  Value Length = B.reduce(nn::Reduction::Sum, B.convert(IsReal, I32), 1);
+  std::copy_n(Sizes.begin(), 2, Leading.begin());
+  Value IsWithin = B.compare(nn::Predicate::Lt, B.iota(Sizes[1], I32),
+                             B.unsqueeze(Length, 1));
+  Value Cleared = B.select(B.reshape(IsWithin, Leading), Given, 0.0);
+  Lengths[Cleared] = B.convert(Length, B.getI64Type());
+  return Cleared;
 }
 
 Object Elaborator::useInput(const ast::Global &Input, Span Where) {
@@ -69,12 +94,16 @@ Object Elaborator::useInput(const ast::Global &Input, Span Where) {
     Known = read(nn::Role::Input, Input.Name.text(), Type.getElementType(),
                  Type.getShape());
     Batch.assume(Known, nn::countOf(Type.getShape().drop_front()));
+    if (Input.Varies)
+      Known = clearPadding(Known);
   }
   if (!Trace)
     return Known;
   ArrayRef<int64_t> Sample = nn::shapeOf(Known).drop_front();
   SmallVector<CallTrace::Operand> Facts = {
       {"shape", makeList({Sample.begin(), Sample.end()}, Where)}};
+  if (Input.Varies)
+    Facts.emplace_back("varies", true);
   // Weights serve inputs of any name and type, but a run goes on with its own.
   if (Training)
     Facts.append({{"name", makeText(Input.Name.text().str(), Where)},

@@ -83,43 +83,6 @@ void Elaborator::run(const ast::Effect &Node, Span) {
         {Node.Value->Where, "the result of this call is not used"});
 }
 
-std::string Elaborator::nameMetric(Span Name) const {
-  std::string Path = Paths.qualify(Name.text());
-  checkPath(Path, Name);
-  if (Path == "loss" || Path == "samples")
-    fail(Name, "every run reports '{0}' already; give the metric another name",
-         Path);
-  for (const Term &Earlier : Found.Terms)
-    if (Earlier.Name == Path)
-      failRepeated(Name, "the metric '" + Path + "'", Earlier.Where);
-  return Path;
-}
-
-void Elaborator::run(const ast::Term &Node, Span Where) {
-  requirePurpose({Purpose::Model}, "'" + Where.text() + "'", Where);
-  refuseInLoop("'" + Where.text() + "'", Where);
-  Argument Written = evaluate(*Node.Value), Kept;
-  Value Values = toTensor(*this, Written, B.getF32Type());
-  Value Mask;
-  if (Node.Mask) {
-    Kept = evaluate(*Node.Mask);
-    Mask = toBooleans(*this, Kept);
-    if (!nn::broadcastsTo(nn::shapeOf(Mask), nn::shapeOf(Values)))
-      fail(Node.Mask->Where,
-           "the mask's shape {0} does not broadcast to that of the values, {1}",
-           printShape(Mask), printShape(Values));
-  }
-  if (Found.Terms.size() == limits::Terms)
-    fail(Where, "a model may have at most {0} 'minimize' and 'metric' lines",
-         limits::Terms);
-  Found.Terms.push_back({Node.Name ? nameMetric(*Node.Name) : "", Values, Mask,
-                         Where, Node.Mask ? Node.Mask->Where : Where,
-                         currentLocation()});
-  if (Trace)
-    Found.Terms.back().From =
-        Trace->add("term", {{"x", Written.Value}, {"where", Kept.Value}});
-}
-
 void Elaborator::run(const ast::Output &Node, Span Where) {
   requirePurpose({Purpose::Model}, "'output'", Where);
   refuseInLoop("'output'", Where);

@@ -52,7 +52,7 @@ Object Elaborator::traceIndex(Object Result, const Object &Base,
         Where));
   }
   Object At = makeList(std::move(Items), Where);
-  if (Base.list() && !At.holdsTensor() && Result.From != 0)
+  if ((Base.list() || Base.record()) && !At.holdsTensor() && Result.From != 0)
     return Result;
   return Trace->mark(
       Result, Trace->add("[]", {{"x", Base}, {"at", At}}, Paths.qualify()));

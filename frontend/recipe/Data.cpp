@@ -116,9 +116,19 @@ void DataBlocks::checkColumns(const Reader &File, RankedTensorType Row,
   auto Format = cast<exec::TableFormatAttr>(File.Format);
   std::string Type = printType(sampleType(Target));
   auto Count = std::ssize(Format.getColumns());
+  bool Varies = Source.input(Target).Varies;
+  if (Varies && (Count != 1 || File.Windows))
+    fail(Target, "'{0}' varies in length, so it takes one column of lists",
+         Target.text());
+  if (Varies &&
+      (Format.getStandardize() || Format.getMissing() == exec::Missing::Mean))
+    fail(Target,
+         "'{0}' varies in length, so its places have no means; scale it in the "
+         "model",
+         Target.text());
   // Only the other formats have lists.
-  if (File.Kind == "csv" ? Row.getNumElements() != Count
-                         : Row.getNumElements() % Count != 0)
+  if (File.Kind == "csv" && !Varies ? Row.getNumElements() != Count
+                                    : Row.getNumElements() % Count != 0)
     fail(Target, "'{0}' names {1} column{2}, but '{3}' is {4}{5}", File.Kind,
          Count, Count == 1 ? "" : "s", Target.text(), Type,
          File.Windows         ? ", whose first axis counts rows"

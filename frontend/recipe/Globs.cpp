@@ -10,9 +10,7 @@ static bool isParameter(const Persistent &Tensor) {
   return Tensor.Role == nn::Role::Parameter || Tensor.Role == nn::Role::Frozen;
 }
 
-/// Refuses a glob that matches no parameter, nor any state if \p OrState.
-static void checkMatches(const Argument &Given, const Registry &Known,
-                         bool OrState) {
+void checkMatches(const Argument &Given, const Registry &Known, bool OrState) {
   const std::string &Glob = Given.asString();
   std::string Pattern = Glob.substr(abi::excludes(Glob) ? 1 : 0);
   SmallVector<StringRef> Paths;

@@ -11,6 +11,9 @@
 
 namespace ingot::frontend {
 
+/// Refuses a glob that matches no parameter, nor any state if \p OrState.
+void checkMatches(const Argument &Given, const Registry &Known, bool OrState);
+
 /// The globs of a setting that is one, a list of them, or `none`.
 llvm::ArrayRef<Object> listGlobs(const Argument &Given);
 

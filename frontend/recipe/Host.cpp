@@ -69,6 +69,9 @@ Tuning declareHost(Compilation &Shared, ModuleOp Module,
     nn::declareGlobal(B, Shared.locate(Input->Name), nn::Role::Input,
                       Input->Name.text(),
                       E.getInputType(*Input, Chosen.Split.Rows));
+    if (Input->Varies)
+      exec::VaryingOp::create(B, Shared.locate(Input->Name),
+                              Input->Name.text());
   }
   auto [Shuffle, Holdout] = declareData(B, Shared, E);
 

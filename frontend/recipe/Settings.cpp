@@ -114,8 +114,22 @@ Value Settings::readAveragingRate() {
 
 OptimizerGroups Settings::readOptimizers() {
   Argument Given = require("optimizer");
-  if (const auto *Groups = Given.Value.pointer<OptimizerGroups>())
-    return *Groups;
+  if (const Record *Fields = Given.Value.record()) {
+    if (Fields->Names.empty() || Fields->Names.size() > limits::Globs)
+      fail(Given.Where, "expected from 1 to {0} optimizer groups",
+           limits::Globs);
+    OptimizerGroups Groups;
+    for (auto [Glob, Chosen] :
+         llvm::zip_equal(Fields->Names, Fields->Values.list()->Items)) {
+      if (!Chosen.pointer<Optimizer>())
+        fail(Glob.second,
+             "this group needs an optimizer such as sgd(0.1), but has {0}",
+             describe(Chosen));
+      Groups.push_back(
+          {{Glob.first, Glob.second}, Chosen.pointer<Optimizer>()});
+    }
+    return Groups;
+  }
   if (!Given.Value.pointer<Optimizer>())
     Given.failExpected("a call of an optimizer, such as sgd(0.1)");
   return {{Given.with(E.makeText("*", Given.Where)),

@@ -22,7 +22,7 @@ static Value getRate(Elaborator &E, const Optimizer &First) {
 }
 
 namespace {
-class TrainBlock final : public UpdateRule {
+class TrainBlock : public UpdateRule {
 public:
   TrainBlock(Compilation &Shared, Block &Graph)
       : Known(Shared.Known), E(Shared, Graph), Train(Shared.Source, E),
@@ -41,9 +41,11 @@ public:
     return getRate(E, *Groups.front().Chosen);
   }
 
-  Value update(const Persistent &Parameter, Value Weight,
-               Value Gradient) override {
-    return E.runOptimizer(*Chosen.at(&Parameter), Parameter, Weight, Gradient)
+  Value update(const Persistent &Parameter, Value Weight, Value Gradient,
+               function_ref<Value()> UsedRows) override {
+    return E
+        .runOptimizer(*Chosen.at(&Parameter), Parameter, Weight, Gradient,
+                      UsedRows)
         .tensor();
   }
 
@@ -56,9 +58,33 @@ private:
   Argument Freeze;
   std::map<const Persistent *, const Optimizer *> Chosen;
 };
+
+class Trial final : public TrainBlock {
+public:
+  Trial(Compilation &Shared, Block &Graph)
+      : TrainBlock(Shared, Graph), Known(Shared.Known),
+        Tensors(Known.Tensors.size()), Streams(Known.RandomStreams),
+        Initializers(Known.InitializerStreams) {}
+
+  ~Trial() override {
+    for (; Known.Tensors.size() > Tensors; Known.Tensors.pop_back())
+      Known.BySymbol.erase(Known.Tensors.back().symbol());
+    Known.RandomStreams = std::move(Streams);
+    Known.InitializerStreams = std::move(Initializers);
+  }
+
+private:
+  Registry &Known;
+  size_t Tensors;
+  std::map<Site, uint32_t> Streams;
+  std::set<uint32_t> Initializers;
+};
 } // namespace
 
-std::unique_ptr<UpdateRule> readUpdateRule(Compilation &Shared, Block &Graph) {
+std::unique_ptr<UpdateRule> readUpdateRule(Compilation &Shared, Block &Graph,
+                                           bool IsTrial) {
+  if (IsTrial)
+    return std::make_unique<Trial>(Shared, Graph);
   return std::make_unique<TrainBlock>(Shared, Graph);
 }
 

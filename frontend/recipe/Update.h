@@ -10,7 +10,7 @@
 namespace ingot::frontend {
 
 std::unique_ptr<UpdateRule> readUpdateRule(Compilation &Shared,
-                                           mlir::Block &Graph);
+                                           mlir::Block &Graph, bool IsTrial);
 
 } // namespace ingot::frontend
 

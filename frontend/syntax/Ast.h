@@ -56,8 +56,8 @@ struct Name {
 struct List {
   std::vector<const Expr *> Items;
 };
-/// `{"glob": optimizer, ...}`.
-struct Groups {
+/// `{"name": value, ...}`.
+struct Record {
   std::vector<std::pair<const Expr *, const Expr *>> Entries;
 };
 struct Unary {
@@ -100,7 +100,7 @@ struct Member {
 
 struct Expr {
   Span Where;
-  std::variant<Literal, String, Name, List, Groups, Unary, Binary, Conditional,
+  std::variant<Literal, String, Name, List, Record, Unary, Binary, Conditional,
                Call, Index, Member>
       Node;
 };
@@ -139,10 +139,11 @@ struct If {
 struct Return {
   const Expr *Value;
 };
-/// `metric`, or with no name `minimize`. The mask may be null.
+/// `metric`, or with no name `minimize`. The mask and the globs after `for` may
+/// be null.
 struct Term {
   std::optional<Span> Name;
-  const Expr *Value, *Mask;
+  const Expr *Value, *Mask, *Globs;
 };
 struct Output {
   const Expr *Value;
@@ -163,10 +164,13 @@ struct Parameter {
   Span Name;
   const Expr *Default = nullptr;
 };
-/// `fn` or `optimizer`.
+/// `fn`, `optimizer` or `gradient`.
 struct Function {
+  enum class Kind : uint8_t { Plain, Optimizer, Gradient };
+  bool isOptimizer() const { return Is == Kind::Optimizer; }
+
   Span Name;
-  bool IsOptimizer = false;
+  Kind Is = Kind::Plain;
   std::vector<Parameter> Parameters;
   Block Body;
 };
@@ -178,6 +182,8 @@ struct Global {
   const Expr *Value;
   /// Only an input has one.
   Span Element;
+  /// Whether the first size of that shape follows `<=`.
+  bool Varies = false;
 };
 /// `model`, `train`, `data train` or `data validation`.
 struct Section {

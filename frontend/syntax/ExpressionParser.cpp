@@ -221,11 +221,13 @@ const Expr *ExpressionParser::parsePrimary() {
   if (at("(") || at("["))
     return parseBracketed();
   if (at("{"))
-    return parseGroups();
+    return parseRecord();
   if (takeIf("true") || takeIf("false"))
     return make(previous(), ast::Literal{previous().text() == "true"});
   if (takeIf("none") || takeIf("None"))
     return make(previous(), ast::Literal{});
+  if (at("<=") && llvm::is_contained({"[", ","}, previous().text()))
+    fail(peek().Where, "only the first axis of an input may vary in length");
   failExpected("an expression");
 }
 
@@ -247,13 +249,13 @@ const Expr *ExpressionParser::parseBracketed() {
   return &Inner;
 }
 
-const Expr *ExpressionParser::parseGroups() {
-  ast::Groups Node;
+const Expr *ExpressionParser::parseRecord() {
+  ast::Record Node;
   Span Where = parseItems(take(), [&] {
-    const Expr *Glob = parseExpression();
+    const Expr *Key = parseExpression();
     expect(":");
     skipNewlines();
-    Node.Entries.emplace_back(Glob, parseExpression());
+    Node.Entries.emplace_back(Key, parseExpression());
   });
   return make(Where, std::move(Node));
 }

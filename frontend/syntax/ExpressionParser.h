@@ -39,7 +39,7 @@ private:
   ast::Subscript parseSubscript();
   const ast::Expr *parsePrimary();
   const ast::Expr *parseBracketed();
-  const ast::Expr *parseGroups();
+  const ast::Expr *parseRecord();
   const ast::Expr *parseNumber();
   const ast::Expr *parseString();
 };

@@ -23,7 +23,7 @@ private:
   ast::Import parseImport();
   ast::Global parseInput();
   ast::Section parseData();
-  ast::Function parseFunction(bool IsOptimizer);
+  ast::Function parseFunction(ast::Function::Kind Is);
   void parseParameter(ast::Function &Function);
 
   ast::Block parseBlock();
@@ -83,17 +83,21 @@ ast::Declaration Parser::parseDeclaration() {
     return parseInput();
   if (takeIf("import"))
     return parseImport();
-  if (takeIf("fn") || takeIf("optimizer"))
-    return parseFunction(Word.text() == "optimizer");
+  if (takeIf("fn"))
+    return parseFunction(ast::Function::Kind::Plain);
+  if (takeIf("optimizer"))
+    return parseFunction(ast::Function::Kind::Optimizer);
+  if (takeIf("gradient"))
+    return parseFunction(ast::Function::Kind::Gradient);
   if (takeIf("model"))
     return ast::Section{ast::Section::Kind::Model, Word, parseBlock()};
   if (takeIf("train"))
     return ast::Section{ast::Section::Kind::Train, Word, parseBlock()};
   if (at("data"))
     return parseData();
-  SmallVector<StringRef> Words = {"const",  "option", "input",
-                                  "import", "fn",     "optimizer",
-                                  "data",   "model",  "train"};
+  SmallVector<StringRef> Words = {"const", "option",    "input",    "import",
+                                  "fn",    "optimizer", "gradient", "data",
+                                  "model", "train"};
   fail(Word, "expected a declaration ({0}){1}", join(Words, ", "),
        suggest(Word.text(), Words));
 }
@@ -116,7 +120,18 @@ ast::Global Parser::parseInput() {
          join(ElementTypeNames, ", "));
   if (!at("["))
     failExpected("a shape, which is [] for one number");
-  return {ast::Global::Kind::Input, Name, parseExpression(), Element};
+  if (!at("<=", 1))
+    return {ast::Global::Kind::Input, Name, parseExpression(), Element};
+
+  ast::List Sizes;
+  Span Where = parseItems(take(), [&] {
+    if (Sizes.Items.empty())
+      take();
+    Sizes.Items.push_back(parseExpression());
+  });
+  return {ast::Global::Kind::Input, Name,
+          &Nodes.Expressions.emplace_back(ast::Expr{Where, std::move(Sizes)}),
+          Element, /*Varies=*/true};
 }
 
 ast::Section Parser::parseData() {
@@ -143,10 +158,10 @@ void Parser::parseParameter(ast::Function &Function) {
       {Name, takeIf("=") ? parseExpression() : nullptr});
 }
 
-ast::Function Parser::parseFunction(bool IsOptimizer) {
-  ast::Function Function{expectName(), IsOptimizer, {}, {}};
+ast::Function Parser::parseFunction(ast::Function::Kind Is) {
+  ast::Function Function{expectName(), Is, {}, {}};
   parseItems(expect("("), [&] { parseParameter(Function); });
-  if (IsOptimizer && Function.Parameters.size() < 2)
+  if (Function.isOptimizer() && Function.Parameters.size() < 2)
     fail(Function.Name,
          "an optimizer's first two parameters are the weight and its gradient");
   Function.Body = parseBlock();
@@ -278,7 +293,9 @@ ast::Term Parser::parseTerm() {
     }
   }
   const ast::Expr *Value = parseExpression();
-  return {Name, Value, takeIf("where") ? parseExpression() : nullptr};
+  const ast::Expr *Mask = takeIf("where") ? parseExpression() : nullptr;
+  return {Name, Value, Mask,
+          !Name && takeIf("for") ? parseExpression() : nullptr};
 }
 
 std::vector<Span> Parser::parseTargets() {

@@ -14,6 +14,21 @@ using namespace llvm;
 
 namespace ingot::frontend {
 
+static void checkGradient(const ast::Function &Rule, const Namespace &User) {
+  StringRef Name = Rule.Name.text();
+  const auto *Found = User.Functions.find(Name);
+  if (Found == User.Functions.end() || Found->second.isOptimizer())
+    fail(Rule.Name, "a 'gradient' needs a 'fn {0}' in your own files{1}", Name,
+         suggest(Name, SmallVector<StringRef>(User.Functions.keys())));
+  if (size_t Count = Found->second.Parameters.size();
+      Rule.Parameters.size() != Count + 2)
+    fail(Rule.Name,
+         "the gradient of '{0}' takes its {1}, its result and the result's "
+         "gradient, but this has {2}",
+         Name, countNoun(Count, "argument", "arguments"),
+         countNoun(Rule.Parameters.size(), "parameter", "parameters"));
+}
+
 void Program::load(StringRef Path, const FileTexts *Stored) {
   this->Stored = Stored;
   for (const LibraryFile &File : getLibraryFiles())
@@ -21,6 +36,8 @@ void Program::load(StringRef Path, const FileTexts *Stored) {
                                        File.Text, /*IsLibrary=*/true),
                     Library);
   loadFile(Path.str(), {});
+  for (const ast::Function &Rule : make_second_range(User.Gradients))
+    checkGradient(Rule, User);
 }
 
 static void check(std::error_code Problem, StringRef Path, Span ImportedAt) {
@@ -102,9 +119,13 @@ void Program::add(const ast::Import &Import, Namespace &) {
 
 void Program::add(const ast::Function &Function, Namespace &Names) {
   Span Name = Function.Name;
-  auto [First, IsNew] = Names.Functions.try_emplace(Name.text(), Function);
+  bool IsGradient = Function.Is == ast::Function::Kind::Gradient;
+  auto [First, IsNew] = (IsGradient ? Names.Gradients : Names.Functions)
+                            .try_emplace(Name.text(), Function);
   if (!IsNew)
-    failRepeated(Name, "the function '" + Name.text() + "'",
+    failRepeated(Name,
+                 (IsGradient ? "the gradient of '" : "the function '") +
+                     Name.text() + "'",
                  First->second.Name);
 }
 
@@ -176,6 +197,22 @@ const ast::Global &Program::input(Span Name) const {
     Known.push_back(Input->Name.text());
   fail(Name, "unknown input '{0}'{1}", Name.text(),
        suggest(Name.text(), Known));
+}
+
+const ast::Function *Program::gradientOf(const ast::Function &Function) const {
+  const auto *Found = User.Gradients.find(Function.Name.text());
+  return Found == User.Gradients.end() || Function.Name.File->isLibrary()
+             ? nullptr
+             : &Found->second;
+}
+
+bool Program::calls(StringRef Name) const {
+  return any_of(Nodes.Expressions, [&](const ast::Expr &Each) {
+    const auto *Call = std::get_if<ast::Call>(&Each.Node);
+    const auto *Callee =
+        Call ? std::get_if<ast::Name>(&Call->Callee->Node) : nullptr;
+    return Callee && Callee->Text == Name && !Each.Where.File->isLibrary();
+  });
 }
 
 std::vector<Span> Program::strings() const {

@@ -32,7 +32,7 @@ inline constexpr llvm::StringLiteral CommandLineName = "<command line>";
 
 /// Top-level names. Functions are apart from values.
 struct Namespace {
-  llvm::MapVector<llvm::StringRef, ast::Function> Functions;
+  llvm::MapVector<llvm::StringRef, ast::Function> Functions, Gradients;
   llvm::MapVector<llvm::StringRef, ast::Global> Values;
 };
 
@@ -69,6 +69,10 @@ public:
   const FileTexts &texts() const { return Texts; }
   /// Every string outside the library, whether or not it is ever evaluated.
   std::vector<Span> strings() const;
+  /// The `gradient` of \p Function, or null.
+  const ast::Function *gradientOf(const ast::Function &Function) const;
+  /// Whether the user's files have a call of \p Name.
+  bool calls(llvm::StringRef Name) const;
   /// The paths of the `import` lines, as they are written.
   llvm::ArrayRef<std::string> imports() const { return Imported; }
 

@@ -85,6 +85,22 @@ ArrayRef<Object> Argument::asList() const {
   return Value.list()->Items;
 }
 
+const Record &Argument::asRecord() const {
+  if (!Value.record())
+    failExpected("a record");
+  return *Value.record();
+}
+
+Object Argument::getField(StringRef Field, Span Where) const {
+  if (const Object *Found = asRecord().find(Field))
+    return *Found;
+  SmallVector<StringRef> Known;
+  for (const Text &Each : llvm::make_first_range(asRecord().Names))
+    Known.push_back(*Each.Characters);
+  fail(Where, "this record has no field '{0}'{1}", Field,
+       suggest(Field, Known));
+}
+
 Type Argument::asType() const {
   if (!Value.is<Type>())
     failExpected("a type such as f32");

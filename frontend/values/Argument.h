@@ -38,6 +38,9 @@ struct Argument {
   /// Compares two strings, and marks no more of them as used than it must.
   bool hasSameString(const Argument &Other) const;
   llvm::ArrayRef<Object> asList() const;
+  const Record &asRecord() const;
+  /// Of a record. \p Where names it.
+  Object getField(llvm::StringRef Field, Span Where) const;
   mlir::Type asType() const;
   /// A list of integers, or one alone.
   nn::Shape asIntegers() const;
@@ -61,6 +64,7 @@ struct OptimizerGroup {
   Argument Glob;
   const Optimizer *Chosen;
 };
+using OptimizerGroups = std::vector<OptimizerGroup>;
 
 /// Refuses a shape that is empty or beyond the limits.
 void checkShape(llvm::ArrayRef<int64_t> Sizes, Span Where);

@@ -70,6 +70,12 @@ bool BatchAxis::follow(LoopOp Loop) {
 }
 
 void BatchAxis::visit(Operation *Op) {
+  // The rest of these are no part of the forward pass.
+  if (isa<IncomingOp, CustomGradientOp>(Op)) {
+    BatchLayout Output = Layouts.lookup(Op->getOperand(0));
+    Layouts[Op->getResult(0)] = Output;
+    return;
+  }
   BatchLayout Given;
   for (Value Operand : Op->getOperands()) {
     BatchLayout One = Layouts.lookup(Operand);

@@ -29,6 +29,13 @@ uint64_t CallTrace::hash(const Object &Value,
         "list", llvm::map_to_vector(Items->Items, [&](const Object &Item) {
           return hash(Item, Inputs);
         }));
+  if (const Record *Fields = Value.record()) {
+    uint64_t Sum = 0;
+    for (auto [Name, Item] :
+         llvm::zip_equal(Fields->Names, Fields->Values.list()->Items))
+      Sum += combineHashes(*Name.first.Characters, hash(Item, Inputs));
+    return combineHashes("record", Sum);
+  }
   if (Value.isNumber()) {
     bool IsWhole =
         !Value.is<double>() || (std::abs(Value.real()) < 0x1p63 &&

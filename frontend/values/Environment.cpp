@@ -16,7 +16,7 @@ static Object share(List New, Span Where) {
 Object Environment::makeList(std::vector<Object> Items, Span Where) {
   List New{{}, std::make_shared<std::vector<Object>>(std::move(Items))};
   for (const Object &Item : *New.Storage) {
-    const List *Inner = Item.list();
+    const List *Inner = (Item.record() ? Item.record()->Values : Item).list();
     New.Weight += 1 + (Inner ? Inner->Weight : 0);
     New.Depth = std::max(New.Depth, 1 + (Inner ? Inner->Depth : 0));
     New.HoldsTensor |= Item.holdsTensor();

@@ -50,6 +50,17 @@ public:
   /// Notes a batch norm, and gives the samples that share its statistics.
   virtual int64_t useNormGroup(Span Where) = 0;
 
+  /// Has the mean of a term that is \p Losses divide by the sum of \p Weights.
+  virtual void weigh(mlir::Value Losses, mlir::Value Weights, Span Where) = 0;
+  /// The gradient of the sum of \p Of for \p By.
+  virtual mlir::Value differentiate(mlir::Value Of, const Argument &By,
+                                    Span Where) = 0;
+  /// For the parameter of the optimizer in progress: see UpdateRule::update.
+  virtual mlir::Value findUsedRows() = 0;
+  /// Each sample's length, if \p Input is one whose length varies. Otherwise
+  /// null.
+  virtual mlir::Value findLength(mlir::Value Input) const = 0;
+
   /// Calls \p Function within the call in progress.
   virtual Argument call(const Argument &Function,
                         llvm::ArrayRef<Argument> Passed) = 0;

@@ -30,6 +30,10 @@ struct Term {
   Span Where, MaskWhere;
   mlir::Location Loc;
   Origin From = 0;
+  /// If not null, the mean divides by the sum of these, which are like Values.
+  mlir::Value Weights = {};
+  /// The globs after `for`, if any.
+  std::vector<std::string> Globs = {};
 };
 
 /// An `output` line.

@@ -89,9 +89,8 @@ std::optional<IntegerRange> RangeFinder::infer(Operation *Op) {
                                                            : std::nullopt;
       })
       .Case([](IotaOp Iota) { return below(countOf(Iota.getResult())); })
-      .Case([](ArgmaxOp Argmax) {
-        return below(shapeOf(Argmax.getInput()).back());
-      })
+      .Case<ArgmaxOp, ArgsortOp>(
+          [](auto Places) { return below(shapeOf(Places.getInput()).back()); })
       .Case([&](SelectOp Select) {
         IntegerRange A = find(Select.getOnTrue()),
                      B = find(Select.getOnFalse());

@@ -22,7 +22,19 @@ const List *Object::list() const {
   return Shared ? Shared->get() : nullptr;
 }
 
+const Record *Object::record() const {
+  const auto *Shared = getIf<std::shared_ptr<const Record>>();
+  return Shared ? Shared->get() : nullptr;
+}
+
+const Object *Record::find(StringRef Name) const {
+  auto Found = Places.find(Name);
+  return Found == Places.end() ? nullptr : &Values.list()->Items[Found->second];
+}
+
 bool Object::holdsTensor() const {
+  if (record())
+    return record()->Values.holdsTensor();
   return list() ? list()->HoldsTensor : is<Value>();
 }
 

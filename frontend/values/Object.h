@@ -8,6 +8,7 @@
 #include "frontend/syntax/Ast.h"
 #include "frontend/syntax/Snapshot.h"
 #include "frontend/values/Findings.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <memory>
 
@@ -16,7 +17,7 @@ namespace ingot::frontend {
 struct Builtin;
 struct List;
 struct Optimizer;
-struct OptimizerGroup;
+struct Record;
 
 /// A string. One that holds an option is not known until the run starts.
 struct Text {
@@ -51,8 +52,6 @@ struct Reader {
 /// Stands for `crop = true` until the input's shape is known.
 inline constexpr int64_t CropByShape = -1;
 
-using OptimizerGroups = std::vector<OptimizerGroup>;
-
 /// Immutable, and cheap to copy. All but a tensor (mlir::Value) and a template
 /// are known at compile time. A raw pointer is into the program or the
 /// elaborator. An mlir::Type is an element type, and an mlir::Attribute a kind
@@ -62,7 +61,7 @@ class Object
                           std::shared_ptr<const List>, mlir::Value, mlir::Type,
                           mlir::Attribute, const ast::Function *,
                           const Builtin *, const Optimizer *,
-                          const OptimizerGroups *, const Reader *> {
+                          std::shared_ptr<const Record>, const Reader *> {
 public:
   using variant::variant;
 
@@ -82,8 +81,9 @@ public:
   /// These are null for any other kind of object.
   mlir::Value tensor() const;
   const List *list() const;
+  const Record *record() const;
 
-  /// Whether it is a tensor, or a list with one on some level.
+  /// Whether it is a tensor, or a list or a record with one on some level.
   bool holdsTensor() const;
   bool isNone() const { return is<std::monostate>(); }
   bool isCallable() const {
@@ -108,6 +108,17 @@ struct List {
   unsigned Depth = 1;
   int64_t Weight = 0;
   bool HoldsTensor = false;
+};
+
+struct Record {
+  /// The value of the field \p Name, or null.
+  const Object *find(llvm::StringRef Name) const;
+
+  /// Each field's name, and where that is written.
+  std::vector<std::pair<Text, Span>> Names;
+  llvm::StringMap<size_t> Places;
+  /// A list.
+  Object Values;
 };
 
 } // namespace ingot::frontend

@@ -127,8 +127,7 @@ std::string describe(const Object &Value) {
     return "a reader";
   if (Value.is<Attribute>())
     return "a holdout";
-  return Value.pointer<Optimizer>() ? "an optimizer"
-                                    : "a set of optimizer groups";
+  return Value.record() ? "a record" : "an optimizer";
 }
 
 } // namespace ingot::frontend

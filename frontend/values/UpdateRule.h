@@ -27,9 +27,12 @@ public:
   /// Gives each parameter its optimizer. The result is the first one's `rate`,
   /// or 0 if that is not one number.
   virtual mlir::Value chooseOptimizers() = 0;
-  /// The next weight of \p Parameter, by its optimizer.
+  /// The next weight of \p Parameter, by its optimizer. That may ask
+  /// \p UsedRows for a boolean for each row of an embedding: whether the batch
+  /// has looked it up. It is null for any other parameter.
   virtual mlir::Value update(const Persistent &Parameter, mlir::Value Weight,
-                             mlir::Value Gradient) = 0;
+                             mlir::Value Gradient,
+                             llvm::function_ref<mlir::Value()> UsedRows) = 0;
   /// What those calls have declared.
   virtual const std::deque<Slot> &state() const = 0;
 };

@@ -211,6 +211,31 @@ bool anyNaN(DataType Type, std::span<const std::byte> Bytes) {
   });
 }
 
+template <typename T>
+static T paddingOf() {
+  if constexpr (std::is_integral_v<T>)
+    return std::numeric_limits<T>::min();
+  else if constexpr (std::is_same_v<T, Bool>)
+    return {};
+  else
+    return roundTo<T>(NAN);
+}
+
+void fillPadding(DataType Type, std::byte *To, size_t Count) {
+  dispatch(Type, [&]<typename T>(T) {
+    T Padding = paddingOf<T>();
+    for (size_t I = 0; I < Count; ++I)
+      std::memcpy(To + I * sizeof(T), &Padding, sizeof(T));
+  });
+}
+
+bool isPadding(DataType Type, const std::byte *Element) {
+  return dispatch(Type, [&]<typename T>(T) {
+    auto Value = widen(loadUnaligned<T>(Element));
+    return std::isnan(Value) || Value == widen(paddingOf<T>());
+  });
+}
+
 std::string formatElement(DataType Type, const std::byte *Element) {
   return dispatch(Type, [&]<typename T>(T) {
     return fmt::format("{}", widen(loadUnaligned<T>(Element)));

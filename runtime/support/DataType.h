@@ -56,6 +56,11 @@ bool alwaysConverts(DataType From, DataType To);
 bool allFinite(DataType Type, std::span<const std::byte> Bytes);
 bool anyNaN(DataType Type, std::span<const std::byte> Bytes);
 
+/// Padding follows the end of a sample whose length varies. It is NaN, or the
+/// least integer of its type.
+void fillPadding(DataType Type, std::byte *To, size_t Count);
+bool isPadding(DataType Type, const std::byte *Element);
+
 std::string formatElement(DataType Type, const std::byte *Element);
 
 template <typename T>

@@ -30,6 +30,7 @@ ingot_runtime_library(IngotTrainer
   loop/Criterion.cpp
   loop/Feeder.cpp
   loop/Formula.cpp
+  loop/Lengths.cpp
   loop/Loading.cpp
   loop/Loop.cpp
   loop/Plan.cpp

@@ -14,6 +14,7 @@ target_link_libraries(IngotConformanceJudge PUBLIC IngotEngine)
 
 # The suite knows no target: each executable adds one definition of Target.h.
 add_library(IngotConformance OBJECT
+  AttentionTest.cpp
   DerivativeTest.cpp
   ElementwiseTest.cpp
   Graph.cpp
@@ -24,6 +25,7 @@ add_library(IngotConformance OBJECT
   LibraryMatmulTest.cpp
   LoadedProgram.cpp
   LossTest.cpp
+  OrderTest.cpp
   PrecisionTest.cpp
   MatmulTest.cpp
   RandomGraph.cpp

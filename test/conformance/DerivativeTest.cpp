@@ -3,6 +3,7 @@
 /// interpreted in f64, so only autodiff is under test.
 
 #include "dialects/nn/Loops.h"
+#include "test/conformance/Attention.h"
 #include "test/conformance/Harness.h"
 
 #include <gmock/gmock.h>
@@ -143,6 +144,12 @@ std::vector<Case> getShapeCases() {
        [](Graph &G, Arguments X) {
          return G.make<PickOp>(X[0], G.integers({2, 5}, G.I32, -1, 3));
        }},
+      {"pick_grad",
+       {{{2, 5, 4}}},
+       [](Graph &G, Arguments X) {
+         return G.make<PickGradOp>(typeOf(X[0]).clone({2, 3, 4}), X[0],
+                                   G.integers({2, 5}, G.I32, -1, 3));
+       }},
       {"scatter_add", {{{7, 3}}}, [](Graph &G, Arguments X) {
          return G.make<ScatterAddOp>(RankedTensorType::get({4, 3}, G.F32), X[0],
                                      G.integers({7}, G.I64, -1, 4));
@@ -168,9 +175,22 @@ Case attention(const std::string &Name, bool Causal, bool Masked) {
           {{{2, 4, 2, 3}}, {{2, 5, 2, 3}}, {{2, 5, 2, 2}}},
           [=](Graph &G, Arguments X) {
             Value Mask = Masked ? G.coarse({2, 2, 4, 5}, G.Bool) : Value();
-            return AttentionOp::create(G, X[0], X[1], X[2], Mask,
-                                       G.getBoolAttr(Causal),
-                                       G.getF64FloatAttr(0.75))
+            return AttentionOp::create(
+                       G, ValueRange{X[0], X[1], X[2]},
+                       Scoring{.Causal = Causal, .Scale = 0.75, .Mask = Mask})
+                ->getResult(0);
+          }};
+}
+
+/// With a bias that has a gradient, or else the fused derivative.
+Case changedAttention(const std::string &Name, bool TrainsBias) {
+  const Parameter Heads = {{2, 5, 2, 3}};
+  return {Name, {Heads, Heads, Heads, {{2, 1, 5}}}, [=](Graph &G, Arguments X) {
+            Scoring Rule = drawChanges(G, {.Scale = 0.75}, {2, 2, 5, 5}, 1);
+            Rule.Window = 3;
+            if (TrainsBias)
+              Rule.Bias = G.broadcast(X[3], {2, 2, 5, 5});
+            return AttentionOp::create(G, ValueRange{X[0], X[1], X[2]}, Rule)
                 ->getResult(0);
           }};
 }
@@ -197,6 +217,39 @@ std::vector<Case> getReductionCases() {
              return G.make<CrossEntropyOp>(X[0],
                                            G.integers({2, 4}, G.I32, -1, 3));
            }},
+          {"normalize_scale",
+           {Wide},
+           [](Graph &G, Arguments X) {
+             return NormalizeOp::create(G, X[0], G.getBoolAttr(true),
+                                        G.getF64FloatAttr(0.5))
+                 .getScale();
+           }},
+          {"cumsum",
+           {{{2, 5, 3}}},
+           [](Graph &G, Arguments X) { return G.make<CumsumOp>(X[0], 1); }},
+          {"experts",
+           {{{5, 3}}, {{4, 3, 2}}},
+           [](Graph &G, Arguments X) {
+             return G.make<ExpertsOp>(X[0], X[1], G.integers(5, G.I32, -1, 2),
+                                      Precision::F32);
+           }},
+          {"experts_grad",
+           {{{5, 3}}, {{5, 2}}},
+           [](Graph &G, Arguments X) {
+             return G.make<ExpertsGradOp>(typeOf(X[0]).clone({4, 3, 2}), X[0],
+                                          X[1], G.integers(5, G.I32, -1, 2),
+                                          Precision::F32);
+           }},
+          {"custom_gradient",
+           {Wide},
+           [](Graph &G, Arguments X) {
+             Expr Y = apply<ExpOp>(apply<DetachOp>(X[0]));
+             Expr Incoming = G.make<IncomingOp>(Y, ValueRange{X[0]});
+             return G.make<CustomGradientOp>(Y, Incoming, ValueRange{X[0]},
+                                             ValueRange{Incoming * Y});
+           }},
+          changedAttention("attention_changed", false),
+          changedAttention("attention_with_a_trained_bias", true),
           attention("attention", false, false),
           attention("attention_causal", true, false),
           attention("attention_causal_and_masked", true, true)};
@@ -223,6 +276,19 @@ std::vector<Case> getWindowCases() {
              return G.make<PatchesOp>(typeOf(X[0]).clone({1, 2, 5, 3, 2, 4}),
                                       X[0], Shape{2, 1}, Shape{1, 2},
                                       Shape{1, 2}, APFloat(0.5));
+           }},
+          {"conv_weight_grad",
+           {{Input}, {Output}},
+           [](Graph &G, Arguments X) {
+             return G.make<ConvWeightGradOp>(typeOf(X[0]).clone({6, 2, 3, 2}),
+                                             X[0], X[1], Shape{2, 1},
+                                             Shape{1, 2}, Shape{1, 2}, 2);
+           }},
+          {"overlap_add",
+           {{{1, 2, 5, 3, 2, 4}}},
+           [=](Graph &G, Arguments X) {
+             return G.make<OverlapAddOp>(typeOf(X[0]).clone(Input), X[0],
+                                         Shape{2, 1}, Shape{1, 2}, Shape{1, 2});
            }},
           {"first_max", {{{2, 5, 3}}}, [](Graph &G, Arguments X) {
              return FirstMaxOp::create(G, X[0])->getResult(0);

@@ -21,18 +21,22 @@ struct Case {
   int64_t JoinedRows = 0;
   /// The heads whose gradients of the key and the value are summed.
   int64_t Group = 1;
+  /// The odds of each way to change a score.
+  double Changes = 0;
 };
 
 /// Adds an attention and its gradients.
 void addCase(Graph &G, const Case &C) {
   Type Half = elementOf(C.Q);
   int64_t Size = shapeOf(C.Q)[3], Keys = shapeOf(C.K)[1];
-  BoolAttr Causal = G.getBoolAttr(C.Causal);
-  FloatAttr Scale = G.getF64FloatAttr(C.Sharpness / std::sqrt(Size));
-  auto Format =
-      G.getAttr<PrecisionAttr>(Half.isF16() ? Precision::F16 : Precision::BF16);
-  auto Forward =
-      AttentionOp::create(G, C.Q, C.K, C.V, C.Mask, Causal, Scale, Format);
+  Scoring Rule = {.Causal = C.Causal,
+                  .Scale = C.Sharpness / std::sqrt(Size),
+                  .Format = Half.isF16() ? Precision::F16 : Precision::BF16,
+                  .Mask = C.Mask};
+  if (C.Changes != 0)
+    Rule = drawChanges(G, Rule, {shapeOf(C.Q)[0], shapeOf(C.Q)[2], Keys, Keys},
+                       C.Changes);
+  auto Forward = AttentionOp::create(G, ValueRange{C.Q, C.K, C.V}, Rule);
   Value Result = Forward->getResult(0);
 
   SmallVector<Value> Gradients =
@@ -69,6 +73,17 @@ TEST(HalfAttention, CausalOverSeveralTilesOfOnePackedTensor) {
     return G.reshape(G.slice(Joined, 2, 128 * I, 128), {2, 200, 2, 64});
   };
   addCase(G, {Part(0), Part(1), Part(2), /*Causal=*/true, {}, 3, 400});
+  expectConforms(G);
+}
+
+TEST(HalfAttention, ChangedScores) {
+  Graph G;
+  for (double Odds : {1.0, 0.3, 0.3, 0.3}) {
+    auto Draw = [&] {
+      return G.uniform({1, 200, 2, 16}, Odds == 1 ? G.BF16 : G.F16);
+    };
+    addCase(G, {.Q = Draw(), .K = Draw(), .V = Draw(), .Changes = Odds});
+  }
   expectConforms(G);
 }
 
@@ -159,9 +174,9 @@ TEST(HalfAttention, ANaNReachesItsQuerysResult) {
     return I == 27 ? std::nan("") : G.drawReal(-1, 1);
   });
   Expr K = G.uniform({1, 9, 1, 8}, G.F16);
-  auto Op = AttentionOp::create(G, Q, K, K, Value(), G.getBoolAttr(true),
-                                G.getF64FloatAttr(1),
-                                G.getAttr<PrecisionAttr>(Precision::F16));
+  auto Op =
+      AttentionOp::create(G, ValueRange{Q, K, K},
+                          Scoring{.Causal = true, .Format = Precision::F16});
   G.output(Op->getResult(0), {.OfLargest = 0x1p-10 / Epsilon});
   expectConforms(G);
 }

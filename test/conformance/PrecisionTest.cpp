@@ -126,10 +126,9 @@ TEST(Attention, InEachLowerPrecision) {
     Expr Mask = G.tabulate({2, 3, 19, 19}, G.Bool, [&](int64_t I) {
       return I / 19 % 5 != 2 && G.chance(0.67);
     });
-    BoolAttr Causal = G.getBoolAttr(true);
-    FloatAttr Scale = G.getF64FloatAttr(0.25);
-    auto In = PrecisionAttr::get(G.getContext(), Format);
-    auto Forward = AttentionOp::create(G, Q, K, V, Mask, Causal, Scale, In);
+    auto Forward = AttentionOp::create(
+        G, ValueRange{Q, K, V},
+        Scoring{.Causal = true, .Scale = 0.25, .Format = Format, .Mask = Mask});
     auto Backward = addBackward(G, Forward, Gradient);
     // The weights and the slopes are each rounded once, by half a last place.
     double LastPlace = Format == Precision::BF16 ? 0x1p-7 : 0x1p-10;

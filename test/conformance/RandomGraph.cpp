@@ -1,5 +1,7 @@
 #include "test/conformance/RandomGraph.h"
 
+#include "test/conformance/Attention.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -44,6 +46,9 @@ private:
   Expr rows(Expr X);
   Expr matmul(Expr X);
   Expr attend(Expr X);
+  Expr accumulate(Expr X);
+  Expr reorder(Expr X);
+  Expr route(Expr X);
 
   void addSteps(int Count);
   void addGradients(int Steps);
@@ -256,20 +261,52 @@ Expr Grower::attend(Expr X) {
     return G.reshape(G.broadcast(pickLike(X), shapeOf(X)), Sizes);
   };
   Expr Key = Operand(), Values = Operand();
-  auto Op = AttentionOp::create(G, G.reshape(X, Sizes), Key, Values, Value(),
-                                G.getBoolAttr(G.chance(0.5)),
-                                G.getF64FloatAttr(1.0 / Sizes[3]));
+  Scoring Rule = drawChanges(G, {G.chance(0.5), 1.0 / Sizes[3]},
+                             {Sizes[0], Sizes[2], Sizes[1], Sizes[1]}, 0.25);
+  auto Op = AttentionOp::create(G, ValueRange{G.reshape(X, Sizes), Key, Values},
+                                Rule);
   return G.reshape(Op->getResult(0), shapeOf(X));
+}
+
+Expr Grower::accumulate(Expr X) {
+  int64_t Axis = drawAxis(X);
+  return G.make<CumsumOp>(X, Axis) / static_cast<double>(shapeOf(X)[Axis]);
+}
+
+/// The order comes from exact values, with many ties.
+Expr Grower::reorder(Expr X) {
+  int64_t Length = shapeOf(X).back();
+  Expr Rows = G.reshape(X, {countOf(X) / Length, Length});
+  Expr Order = G.make<ArgsortOp>(
+      G.coarse(shapeOf(Rows), G.F32),
+      G.chance(0.5) ? Length : G.drawInteger(1, Length), G.chance(0.5));
+  Expr Picked = G.make<PickOp>(Rows, Order);
+  return G.chance(0.5) ? Picked
+                       : G.make<PickGradOp>(Rows.getType(), Picked, Order);
+}
+
+Expr Grower::route(Expr X) {
+  int64_t K = shapeOf(X).back(), Rows = countOf(X) / K,
+          Experts = G.drawInteger(1, 5);
+  int64_t N = drawExtent(MaxElements / std::max(Rows, K * Experts));
+  Expr Weights = G.chance(0.5) ? fresh({Experts, K, N})
+                               : G.transpose(fresh({Experts, N, K}));
+  return G.make<ExpertsOp>(G.reshape(X, {Rows, K}), Weights,
+                           G.integers(Rows, G.I32, -1, Experts),
+                           Precision::F32) /
+         std::sqrt(std::max(K, N));
 }
 
 void Grower::addSteps(int Count) {
   using Step = Expr (Grower::*)(Expr);
   const std::vector<Step> Steps = {
-      &Grower::unary,  &Grower::unary,  &Grower::binary,    &Grower::binary,
-      &Grower::binary, &Grower::select, &Grower::transpose, &Grower::reshape,
-      &Grower::slice,  &Grower::concat, &Grower::lookUp,    &Grower::reduce,
-      &Grower::reduce, &Grower::rows,   &Grower::matmul,    &Grower::matmul,
-      &Grower::attend};
+      &Grower::unary,     &Grower::unary,   &Grower::binary,
+      &Grower::binary,    &Grower::binary,  &Grower::select,
+      &Grower::transpose, &Grower::reshape, &Grower::slice,
+      &Grower::concat,    &Grower::lookUp,  &Grower::reduce,
+      &Grower::reduce,    &Grower::rows,    &Grower::matmul,
+      &Grower::matmul,    &Grower::attend,  &Grower::accumulate,
+      &Grower::reorder,   &Grower::route};
   while (Count-- > 0) {
     Step Next = G.drawFrom(Steps);
     Pool.push_back((this->*Next)(pick()));

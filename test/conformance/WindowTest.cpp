@@ -72,6 +72,14 @@ TEST(Conv, ChannelsAroundVectors) {
   expectVariantsConform(G);
 }
 
+TEST(Conv, FewResultChannels) {
+  Graph G;
+  convolveAll(G, {{{2, 9, 11, 16}, 1, {3, 3}, {1, 1}, {1, 1}},
+                  {{1, 8, 7, 13}, 3, {2, 3}, {1, 1}, {3, 0}, {2, 2}},
+                  {{3, 1, 5, 4}, 1, {1, 5}}});
+  expectConforms(G);
+}
+
 TEST(Conv, GroupsAndDepthwise) {
   Graph G;
   convolveAll(G, {{{2, 5, 4, 6}, 9, {3, 2}, {2, 1}, {1, 1}, {1, 1}, 3},

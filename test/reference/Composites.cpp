@@ -66,16 +66,34 @@ static Tensors define(CrossEntropyOp Op, ArrayRef<Tensor> In) {
   return {Result};
 }
 
+/// NaN is the greatest.
+static bool isLess(Scalar A, Scalar B) {
+  if (std::isnan(A.Real) || std::isnan(B.Real))
+    return !std::isnan(A.Real);
+  return A.Real < B.Real || A.Integer < B.Integer;
+}
+
+static Tensors define(ArgsortOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t Row : llvm::seq(countRows(Result))) {
+    std::span<const Scalar> Values = rowOf(In[0], Row);
+    auto Places = llvm::to_vector(llvm::seq(std::ssize(Values)));
+    llvm::sort(Places, [&](int64_t L, int64_t R) {
+      bool Less = isLess(Values[L], Values[R]),
+           More = isLess(Values[R], Values[L]);
+      return Less == More ? L < R : More == Op.getDescending();
+    });
+    for (auto [To, Place] : llvm::zip(rowOf(Result, Row), Places))
+      To.Integer = Place;
+  }
+  return {Result};
+}
+
 static Tensors define(ArgmaxOp Op, ArrayRef<Tensor> In) {
-  auto Loses = [](Scalar A, Scalar B) {
-    if (std::isnan(A.Real) || std::isnan(B.Real))
-      return !std::isnan(A.Real);
-    return A.Real < B.Real || A.Integer < B.Integer;
-  };
   Tensor Result(Op.getType());
   for (int64_t Row : llvm::seq(Result.size())) {
     std::span<const Scalar> Values = rowOf(In[0], Row);
-    Result[Row].Integer = llvm::max_element(Values, Loses) - Values.begin();
+    Result[Row].Integer = llvm::max_element(Values, isLess) - Values.begin();
   }
   return {Result};
 }
@@ -105,9 +123,10 @@ namespace {
 /// One query of an attention.
 struct Query {
   int64_t Batch, Head, Heads, Time;
-  /// The keys that it attends to, and its scaled score with each.
-  std::vector<int64_t> Keys;
-  std::vector<double> Scores;
+  /// The keys that it attends to. For each: the score, its slope by the dot
+  /// product, and 1 or 0 for whether its weight is kept.
+  std::vector<int64_t> Keys = {};
+  std::vector<double> Scores = {}, Slopes = {}, Kept = {};
 
   /// The vector at \p At of a [batch, time, heads, size], for this one's head.
   template <typename TensorT>
@@ -134,22 +153,39 @@ static void addScaled(std::span<Scalar> To, double Factor,
     To[I].Real += Factor * From[I].Real;
 }
 
-template <typename OpT>
-static void forEachQuery(OpT Op, ArrayRef<Tensor> In,
+static void forEachQuery(Operation *Op, ArrayRef<Tensor> In,
                          function_ref<void(const Query &)> Visit) {
   const Tensor &Q = In[0], &K = In[1];
-  const Tensor *Mask = Op.getMask() ? &In.back() : nullptr;
-  double Scale = Op.getScale().convertToDouble();
-  bool Causal = Op.getCausal();
+  Scoring Rule = Scoring::of(Op);
+  auto At = [&](Value Operand, const Index &Place) {
+    return In[llvm::find(Op->getOperands(), Operand) - Op->operand_begin()].at(
+        Place);
+  };
   forEachIndex(Q.shape().drop_back(), [&](const Index &Place) {
-    Query One{Place[0], Place[2], Q.shape()[2], Place[1], {}, {}};
+    Query One{Place[0], Place[2], Q.shape()[2], Place[1]};
     for (int64_t S : llvm::seq(K.shape()[1])) {
-      if ((Causal && S > One.Time) ||
-          (Mask && !Mask->at({One.Batch, One.Head, One.Time, S}).Integer))
+      Index Own = {One.Batch, One.Head, One.Time, S};
+      if ((Rule.Causal && S > One.Time) ||
+          (Rule.Window != 0 && S <= One.Time - Rule.Window) ||
+          (Rule.Mask && !At(Rule.Mask, Own).Integer) ||
+          (Rule.Document &&
+           At(Rule.Document, {One.Batch, S}).Integer !=
+               At(Rule.Document, {One.Batch, One.Time}).Integer))
+        continue;
+      double Score = Rule.Scale *
+                     dot(One.vectorOf(Q, One.Time), One.vectorOf(K, S)),
+             Slope = Rule.Scale;
+      if (Rule.Softcap) {
+        Slope /= std::pow(std::cosh(Score / *Rule.Softcap), 2);
+        Score = *Rule.Softcap * std::tanh(Score / *Rule.Softcap);
+      }
+      Score += Rule.Bias ? At(Rule.Bias, Own).Real : 0;
+      if (Rule.Bias && Score == -INFINITY)
         continue;
       One.Keys.push_back(S);
-      One.Scores.push_back(Scale *
-                           dot(One.vectorOf(Q, One.Time), One.vectorOf(K, S)));
+      One.Scores.push_back(Score);
+      One.Slopes.push_back(Slope);
+      One.Kept.push_back(!Rule.Kept || At(Rule.Kept, Own).Integer);
     }
     if (!One.Keys.empty())
       Visit(One);
@@ -162,8 +198,8 @@ static Tensors define(AttentionOp Op, ArrayRef<Tensor> In) {
   forEachQuery(Op, In, [&](const Query &One) {
     double Total = logSumExp(One.Scores);
     Totals.at(One.place()).Real = Total;
-    for (auto [S, Score] : llvm::zip(One.Keys, One.Scores))
-      addScaled(One.vectorOf(Result, One.Time), std::exp(Score - Total),
+    for (auto [S, Score, Kept] : llvm::zip(One.Keys, One.Scores, One.Kept))
+      addScaled(One.vectorOf(Result, One.Time), Kept * std::exp(Score - Total),
                 One.vectorOf(In[2], S));
   });
   return {Result, Totals};
@@ -173,14 +209,14 @@ static Tensors define(AttentionGradOp Op, ArrayRef<Tensor> In) {
   const Tensor &Q = In[0], &K = In[1], &V = In[2], &Totals = In[4],
                &Delta = In[5];
   Tensor DQ(Q.type()), DK(K.type()), DV(V.type());
-  double Scale = Op.getScale().convertToDouble();
   forEachQuery(Op, In, [&](const Query &One) {
     std::span<const Scalar> Gradient = One.vectorOf(In[3], One.Time);
-    for (auto [S, Score] : llvm::zip(One.Keys, One.Scores)) {
+    for (auto [S, Score, Slope, Kept] :
+         llvm::zip(One.Keys, One.Scores, One.Slopes, One.Kept)) {
       double Weight = std::exp(Score - Totals.at(One.place()).Real);
-      double DWeight = dot(Gradient, One.vectorOf(V, S));
-      double DProduct = Scale * Weight * (DWeight - Delta.at(One.place()).Real);
-      addScaled(One.vectorOf(DV, S), Weight, Gradient);
+      double DWeight = Kept * dot(Gradient, One.vectorOf(V, S));
+      double DProduct = Slope * Weight * (DWeight - Delta.at(One.place()).Real);
+      addScaled(One.vectorOf(DV, S), Kept * Weight, Gradient);
       addScaled(One.vectorOf(DQ, One.Time), DProduct, One.vectorOf(K, S));
       addScaled(One.vectorOf(DK, S), DProduct, One.vectorOf(Q, One.Time));
     }
@@ -199,8 +235,8 @@ static Tensors define(AttentionGradOp Op, ArrayRef<Tensor> In) {
 
 Tensors evaluateComposite(Operation *Op, ArrayRef<Tensor> In) {
   return TypeSwitch<Operation *, Tensors>(Op)
-      .Case<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, ArgmaxOp, NormalizeOp,
-            AttentionOp, AttentionGradOp>(
+      .Case<SoftmaxOp, LogSoftmaxOp, CrossEntropyOp, ArgmaxOp, ArgsortOp,
+            NormalizeOp, AttentionOp, AttentionGradOp>(
           [&](auto Known) { return define(Known, In); })
       .Default([](Operation *) { return Tensors(); });
 }

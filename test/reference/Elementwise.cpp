@@ -162,6 +162,9 @@ static Tensors tabulate(Operation *Op, function_ref<Scalar(int64_t)> Compute) {
 }
 
 Tensors evaluateElementwise(Operation *Op, ArrayRef<Tensor> In) {
+  // Without autodiff, nothing uses what a derivative's rule computes.
+  if (isa<IncomingOp, CustomGradientOp>(Op))
+    return {In.front()};
   if (!Op->hasTrait<OpTrait::Elementwise>())
     return {};
   const Tensor &A = In.front(), &B = In.back();
@@ -173,6 +176,14 @@ Tensors evaluateElementwise(Operation *Op, ArrayRef<Tensor> In) {
   if (auto Cast = dyn_cast<CastOp>(Op))
     return tabulate(Op, [&](int64_t I) {
       return convert(A[I], A.element(), elementOf(Cast));
+    });
+  if (isa<OrdinalOp>(Op))
+    return tabulate(Op, [&](int64_t I) {
+      auto X = static_cast<float>(A[I].Real);
+      int64_t Size = std::bit_cast<int32_t>(std::abs(X));
+      return Scalar{.Integer = std::isnan(X) ? INT32_MAX
+                               : X < 0       ? -Size
+                                             : Size};
     });
   if (auto Compare = dyn_cast<CompareOp>(Op))
     return tabulate(Op, [&, Kind = Compare.getPredicate()](int64_t I) {

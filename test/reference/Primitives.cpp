@@ -120,21 +120,56 @@ static Tensor define(GatherOp Op, ArrayRef<Tensor> In) {
   return Result;
 }
 
+/// The same, where each row of \p Indices has a table of its own.
+static int64_t lookUpOwn(const Tensor &Tables, const Tensor &Indices,
+                         int64_t Position) {
+  int64_t Count = Tables.shape()[0], Rows = Tables.shape()[1];
+  int64_t Width = Tables.size() / Count / Rows, Index = Position / Width;
+  int64_t Row = Index / (Indices.size() / Count) * Rows +
+                clampIndex(Indices[Index], Rows);
+  return Row * Width + Position % Width;
+}
+
 static Tensor define(PickOp Op, ArrayRef<Tensor> In) {
   Tensor Result(Op.getType());
-  int64_t Tables = In[0].shape()[0], Rows = In[0].shape()[1];
-  int64_t Width = In[0].size() / Tables / Rows, Each = In[1].size() / Tables;
-  for (int64_t I : llvm::seq(Result.size())) {
-    int64_t Row = I / Width / Each * Rows + clampIndex(In[1][I / Width], Rows);
-    Result[I] = In[0][Row * Width + I % Width];
-  }
+  for (int64_t I : llvm::seq(Result.size()))
+    Result[I] = In[0][lookUpOwn(In[0], In[1], I)];
+  return Result;
+}
+
+static void addTo(Scalar &Sum, Scalar Term) {
+  Sum = {Sum.Real + Term.Real, wrappingAdd(Sum.Integer, Term.Integer)};
+}
+
+static Tensor define(PickGradOp Op, ArrayRef<Tensor> In) {
+  Tensor Result(Op.getType());
+  for (int64_t I : llvm::seq(In[0].size()))
+    addTo(Result[lookUpOwn(Result, In[1], I)], In[0][I]);
   return Result;
 }
 
 static Tensor define(ScatterAddOp Op, ArrayRef<Tensor> In) {
   Tensor Result(Op.getType());
   for (int64_t I : llvm::seq(In[0].size()))
-    Result[lookUp(Result, In[1], I)].Real += In[0][I].Real;
+    addTo(Result[lookUp(Result, In[1], I)], In[0][I]);
+  return Result;
+}
+
+static Tensor define(PutRowsOp, ArrayRef<Tensor> In) {
+  Tensor Result = In[0];
+  for (int64_t I : llvm::seq(In[1].size()))
+    if (In[2][I / (In[1].size() / In[2].size())].Integer >= 0)
+      Result[lookUp(Result, In[2], I)] = In[1][I];
+  return Result;
+}
+
+static Tensor define(CumsumOp Op, ArrayRef<Tensor> In) {
+  Tensor Result = In[0];
+  forEachIndex(Result.shape(), [&](const Index &Place) {
+    Index Before = Place;
+    if (Before[Op.getAxis()]-- > 0)
+      addTo(Result.at(Place), Result.at(Before));
+  });
   return Result;
 }
 
@@ -147,9 +182,12 @@ static Tensor define(DistributeOp Op, ArrayRef<Tensor> In) {
 
 static Tensor define(CountBelowOp Op, ArrayRef<Tensor> In) {
   Tensor Result(Op.getType());
+  int64_t Length = In[0].shape().back(),
+          Served = Result.size() / (In[0].size() / Length);
   for (int64_t I : llvm::seq(Result.size()))
     Result[I].Integer = llvm::count_if(
-        In[0], [&](Scalar Each) { return Each.Integer < In[1][I].Integer; });
+        ArrayRef(&In[0][I / Served * Length], Length),
+        [&](Scalar Each) { return Each.Integer < In[1][I].Integer; });
   return Result;
 }
 
@@ -219,10 +257,36 @@ static Tensor define(MatmulOp Op, ArrayRef<Tensor> Operands) {
   return Result;
 }
 
+static Tensor define(ExpertsOp Op, ArrayRef<Tensor> Operands) {
+  Tensors In = roundOperands(Operands.take_front(2), Op.getPrecision());
+  return tabulate(Op.getType(), [&](Index Place) {
+    int64_t Expert = clampIndex(Operands[2][Place[0]], In[1].shape()[0]);
+    Scalar Sum;
+    for (int64_t Term : llvm::seq(In[0].shape()[1]))
+      Sum.Real += In[0].at({Place[0], Term}).Real *
+                  In[1].at({Expert, Term, Place[1]}).Real;
+    return Sum;
+  });
+}
+
+static Tensor define(ExpertsGradOp Op, ArrayRef<Tensor> Operands) {
+  Tensors In = roundOperands(Operands.take_front(2), Op.getPrecision());
+  int64_t Experts = shapeOf(Op)[0];
+  return tabulate(Op.getType(), [&](Index Place) {
+    Scalar Sum;
+    for (int64_t Row : llvm::seq(Operands[2].size()))
+      if (clampIndex(Operands[2][Row], Experts) == Place[0])
+        Sum.Real +=
+            In[0].at({Row, Place[1]}).Real * In[1].at({Row, Place[2]}).Real;
+    return Sum;
+  });
+}
+
 Tensors evaluatePrimitive(Operation *Op, ArrayRef<Tensor> In) {
   return TypeSwitch<Operation *, Tensors>(Op)
       .Case<ConstantOp, DataOp, IotaOp, RandomOp, ReshapeOp, BroadcastOp,
-            TransposeOp, SliceOp, ConcatOp, GatherOp, PickOp, ScatterAddOp,
+            TransposeOp, SliceOp, ConcatOp, GatherOp, PickOp, PickGradOp,
+            ScatterAddOp, PutRowsOp, CumsumOp, ExpertsOp, ExpertsGradOp,
             DistributeOp, CountBelowOp, RangeSumOp, ReduceOp, MatmulOp>(
           [&](auto Known) { return Tensors{define(Known, In)}; })
       .Default([](Operation *) { return Tensors(); });

@@ -35,8 +35,8 @@ static int64_t countPasses(Role Kind) {
 }
 
 static bool isContraction(Operation *Op) {
-  return isa<MatmulOp, ConvOp, ConvInputGradOp, ConvWeightGradOp, AttentionOp,
-             AttentionGradOp>(Op);
+  return isa<MatmulOp, ExpertsOp, ExpertsGradOp, ConvOp, ConvInputGradOp,
+             ConvWeightGradOp, AttentionOp, AttentionGradOp>(Op);
 }
 
 /// Of those among \p Ops that compute the same, the first.

@@ -102,7 +102,7 @@ int Prober::addProbe(RoutineOp Routine) {
     return -1;
   Location Loc = Routine.getLoc();
   auto Top = OpBuilder::atBlockEnd(Probes->getBody());
-  auto Entry = EntryOp::create(Top, Loc, EntryKind::Evaluate);
+  auto Entry = EntryOp::create(Top, Loc, EntryKind::Evaluate, /*Rows=*/0);
   auto B = OpBuilder::atBlockEnd(&Entry.getGraph().emplaceBlock());
   auto Declare = [&](size_t Place, Type Tensor) {
     std::string Symbol =

@@ -4,6 +4,7 @@
 /// keeps a running softmax, and the backward pass recomputes each block's
 /// weights from the log-sum-exp.
 
+#include "compiler/codegen/Scores.h"
 #include "compiler/targets/cpu/BlockSizes.h"
 #include "compiler/targets/cpu/Blocks.h"
 
@@ -22,9 +23,8 @@ class Head {
 public:
   template <typename OpT>
   Head(BlockWriter &Out, OpT Op)
-      : Out(Out), C(Out.C), Mask(Op.getMask()), Causal(Op.getCausal()),
-        Scale(Op.getScale().convertToDouble()),
-        Heads(shapeOf(Op.getQuery())[2]),
+      : Out(Out), C(Out.C), Scoring(Out.Elements, Op),
+        Scale(Scoring.Rule.Scale), Heads(shapeOf(Op.getQuery())[2]),
         Count(shapeOf(Op.getQuery())[0] * Heads), T(shapeOf(Op.getQuery())[1]),
         S(shapeOf(Op.getKey())[1]),
         Size(Span::whole(C, shapeOf(Op.getKey())[3])),
@@ -89,16 +89,27 @@ public:
                  });
   }
 
-  Reg attends(const Place &Query, const Place &Key) {
+  /// From the dot product of the two.
+  Score score(Reg Product, const Place &Query, const Place &Key) {
     IndexTable &Indices = Out.Elements.indices();
-    Reg Result =
-        Mask ? Out.Elements.emit(Mask, locateQuery(Query) * S + Key.Global)
-             : Yes;
-    if (!Causal)
-      return Result;
     Type Narrow = nn::getIndexTypeFor(std::max(T, S), C.getContext());
-    return Result & compare(Indices.compute(Key.Global, Narrow), Predicate::Le,
-                            Indices.compute(Query.Global, Narrow));
+    Reg Later = Indices.compute(Query.Global, Narrow);
+    Reg Attends = Scoring.isInBand(Later - Indices.compute(Key.Global, Narrow));
+    return Scoring.change(choose(Attends, Product * Scale, MinusInfinity),
+                          Number, Query.Global, Key.Global);
+  }
+
+  /// Visits the blocks of the other side that this one may meet, with whether
+  /// an earlier one has been.
+  void forBlocksMet(bool OwnsQueries, Reg Own,
+                    function_ref<void(const Span &, Reg)> Visit) {
+    auto Alone = [](nn::Reduction, Reg Total) { return Total; };
+    auto [Begin, End] = Scoring.findTiles(OwnsQueries, Number, Own, Block,
+                                          Block, {1, C.index(0), Alone});
+    C.loop(Begin, End, 1, [&](Reg Other) {
+      Visit(Span(Other, Block, OwnsQueries ? S : T),
+            compare(Other, Predicate::Gt, Begin));
+    });
   }
 
   double countWork() const {
@@ -108,8 +119,7 @@ public:
 
   BlockWriter &Out;
   Code &C;
-  Value Mask;
-  bool Causal;
+  Scorer Scoring;
   double Scale;
   int64_t Heads, Count, T, S;
   Span Size, ValueSize;
@@ -148,20 +158,15 @@ private:
       Out.store(Running, Total, Each, C.real(0));
     });
 
-    Reg KeyBlocks = C.index(Span::count(Block, S));
-    C.loop(C.index(0), Causal ? minimum(QueryBlock + 1, KeyBlocks) : KeyBlocks,
-           1, [&](Reg KeyBlock) {
-             Span Keys(KeyBlock, Block, S);
-             Out.multiply(Scores, pack(Op.getKey(), Keys), Query, Keys, Queries,
-                          Size, No);
-             Out.forVectors(Queries, [&](const Place &Each) {
-               updateSoftmax(Each, Keys);
-             });
-             C.when(compare(KeyBlock, Predicate::Gt, 0),
-                    [&] { rescale(Sums, Queries); });
-             Out.multiply(Sums, Scores.transposed(), pack(Op.getValue(), Keys),
-                          Queries, ValueSize, Keys, Yes);
-           });
+    forBlocksMet(true, QueryBlock, [&](const Span &Keys, Reg IsLater) {
+      Out.multiply(Scores, pack(Op.getKey(), Keys), Query, Keys, Queries, Size,
+                   No);
+      Out.forVectors(Queries,
+                     [&](const Place &Each) { updateSoftmax(Each, Keys); });
+      C.when(IsLater, [&] { rescale(Sums, Queries); });
+      Out.multiply(Sums, Scores.transposed(), pack(Op.getValue(), Keys),
+                   Queries, ValueSize, Keys, Yes);
+    });
 
     Out.forVectors(Queries, [&](const Place &Each) {
       Reg Sum = Out.load(Running, Total, Each),
@@ -180,12 +185,10 @@ private:
   void updateSoftmax(const Place &Query, const Span &Keys) {
     Reg Old = Out.load(Running, Greatest, Query);
     Reg New = Out.fold(Keys, Old, [&](const Place &Key, Reg SoFar) {
-      Reg Score =
-          choose(attends(Query, Key),
-                 Out.load(Scores, Key.Local, Query) * Scale, MinusInfinity);
-      Out.store(Scores, Key.Local, Query, Score);
+      Reg Own = score(Out.load(Scores, Key.Local, Query), Query, Key).Value;
+      Out.store(Scores, Key.Local, Query, Own);
       // A NaN that this passes over still reaches the total.
-      return choose(compare(Score, Predicate::Gt, SoFar), Score, SoFar);
+      return choose(compare(Own, Predicate::Gt, SoFar), Own, SoFar);
     });
     Reg Shift = choose(compare(New, Predicate::Ne, MinusInfinity), New, 0);
     Reg Shrink = exponential(Old - Shift);
@@ -193,7 +196,8 @@ private:
                        [&](const Place &Key, Reg SoFar) {
                          Reg Weight = exponential(
                              Out.load(Scores, Key.Local, Query) - Shift);
-                         Out.store(Scores, Key.Local, Query, Weight);
+                         Out.store(Scores, Key.Local, Query,
+                                   score(Weight, Query, Key).drop(Weight));
                          return SoFar + Weight;
                        });
     Out.store(Running, Greatest, Query, New);
@@ -244,24 +248,19 @@ private:
     Matrix ValueAcross = packTransposed(Op.getValue(), Keys);
     Matrix ByKey = allocateZeros(Block, Keys, Size);
     Matrix ByValue = allocateZeros(Block, Keys, ValueSize);
-    C.loop(Causal ? KeyBlock : C.index(0), Span::count(Block, T), 1,
-           [&](Reg QueryBlock) {
-             Span Queries(QueryBlock, Block, T);
-             Matrix Query = pack(Op.getQuery(), Queries);
-             Matrix Gradient = pack(Op.getGradient(), Queries);
-             Out.multiply(Weights, Query, KeyAcross, Queries, Keys, Size, No);
-             Out.multiply(Slopes, Gradient, ValueAcross, Queries, Keys,
-                          ValueSize, No);
-             Out.forEach(Queries, [&](const Place &Each) {
-               differentiateSoftmax(Each, Keys);
-             });
-             Out.multiply(ByValue, Weights.transposed(), Gradient, Keys,
-                          ValueSize, Queries, Yes);
-             Out.multiply(ByKey, Slopes.transposed(), Query, Keys, Size,
-                          Queries, Yes);
-             Out.multiply(ByQuery.fromRow(Queries.Begin), Slopes, Key, Queries,
-                          Size, Keys, Yes);
-           });
+    forBlocksMet(false, KeyBlock, [&](const Span &Queries, Reg) {
+      Matrix Query = pack(Op.getQuery(), Queries);
+      Matrix Gradient = pack(Op.getGradient(), Queries);
+      Out.multiply(Weights, Query, KeyAcross, Queries, Keys, Size, No);
+      Out.multiply(Slopes, Gradient, ValueAcross, Queries, Keys, ValueSize, No);
+      Out.forEach(Queries,
+                  [&](const Place &Each) { differentiateSoftmax(Each, Keys); });
+      Out.multiply(ByValue, Weights.transposed(), Gradient, Keys, ValueSize,
+                   Queries, Yes);
+      Out.multiply(ByKey, Slopes.transposed(), Query, Keys, Size, Queries, Yes);
+      Out.multiply(ByQuery.fromRow(Queries.Begin), Slopes, Key, Queries, Size,
+                   Keys, Yes);
+    });
     unpack(Op.getKeyGradient(), ByKey, Keys);
     unpack(Op.getValueGradient(), ByValue, Keys);
   }
@@ -271,11 +270,12 @@ private:
     Reg LogSumExp = Out.Elements.emit(Op.getLogSumExp(), locateQuery(Query));
     Reg Delta = Out.Elements.emit(Op.getDelta(), locateQuery(Query));
     Out.forVectors(Keys, [&](const Place &Key) {
-      Reg Score = Out.load(Weights, Query.Local, Key) * Scale;
-      Reg Weight =
-          choose(attends(Query, Key), exponential(Score - LogSumExp), 0);
-      Reg Slope = Weight * (Out.load(Slopes, Query.Local, Key) - Delta);
-      Out.store(Weights, Query.Local, Key, Weight);
+      Score Own = score(Out.load(Weights, Query.Local, Key), Query, Key);
+      Reg Weight = choose(compare(Own.Value, Predicate::Ne, MinusInfinity),
+                          exponential(Own.Value - LogSumExp), 0);
+      Reg Slope =
+          Own.pullBack(Weight, Out.load(Slopes, Query.Local, Key), Delta);
+      Out.store(Weights, Query.Local, Key, Own.drop(Weight));
       Out.store(Slopes, Query.Local, Key, Slope * Scale);
     });
   }

@@ -19,6 +19,9 @@ inline constexpr int64_t MostDepth = 256;
 /// operand alone, and the second also with sums that wait for the next pass.
 inline constexpr BlockSize WideBlock{1536, 256}, BlockWithSums{384, 128};
 
+/// For a group's rows, which take longer to pack, and whose sums cannot wait in
+/// the result.
+inline constexpr BlockSize GroupBlock{768, 256};
 /// The queries, and the keys, that attention takes at a time.
 inline constexpr int64_t AttentionBlock = 64;
 

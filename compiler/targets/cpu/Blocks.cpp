@@ -27,6 +27,15 @@ Span::Span(Reg Number, int64_t Step, int64_t Total) : Total(Total) {
     Size.Possible.insert(Total % Step);
 }
 
+Span Span::upTo(Reg Limit, int64_t Grain) const {
+  Span Shorter = *this;
+  Shorter.End =
+      minimum(maximum((Limit + (Grain - 1)) / Grain * Grain, Begin), End);
+  Shorter.Size.Actual = Shorter.End - Begin;
+  Shorter.Size.Possible.insert(Grain);
+  return Shorter;
+}
+
 BlockWriter::BlockWriter(nn::RoutineOp Routine, Tiles &Multiplier)
     : C(Routine.getLoc(), Routine.getOperation()),
       Func(C, Routine.getSymName(), Emitter::getPointerTypes(Routine)),

@@ -18,6 +18,9 @@ struct Span {
   static Span whole(Code &C, int64_t Total) {
     return {C.index(0), Total, Total};
   }
+  /// The same block, up to the place \p Limit or the next multiple of \p Grain.
+  /// All its ends must be such multiples.
+  Span upTo(Reg Limit, int64_t Grain) const;
   /// How many blocks there are.
   static int64_t count(int64_t Step, int64_t Total) {
     return llvm::divideCeilSigned(Total, Step);
@@ -113,7 +116,7 @@ private:
   int64_t ScratchFloats = 0;
 };
 
-void emitMatmul(BlockWriter &Out, nn::RoutineOp Routine, nn::MatmulOp Op);
+void emitMatmul(BlockWriter &Out, nn::RoutineOp Routine);
 void emitAttention(BlockWriter &Out, nn::AttentionOp Op);
 void emitAttention(BlockWriter &Out, nn::AttentionGradOp Op);
 

@@ -25,14 +25,19 @@ static double countPacked(const Work &Kernel) {
     return Kernel.Flops / (2 * AttentionBlock);
   if (Routine.getSkeleton() != Skeleton::Matmul)
     return 0;
-  MatmulOp Op = *Routine.getOps<MatmulOp>().begin();
-  int64_t M = shapeOf(Op).drop_back().back(), N = shapeOf(Op).back();
-  int64_t K = shapeOf(Op.getLhs()).back();
-  BlockSize Usual =
-      K <= MostDepth || elementOf(Op).isF32() ? WideBlock : BlockWithSums;
-  return static_cast<double>(countOf(Op.getLhs())) *
+  Operation *Op = *Routine.getOps<Anchor>().begin();
+  Value Lhs = Op->getOperand(0), Rhs = Op->getOperand(1);
+  int64_t M = shapeOf(Lhs).drop_back().back(), N = shapeOf(Rhs).back();
+  int64_t K = shapeOf(Lhs).back();
+  // Each matrix on the right of grouped rows meets only its share of them.
+  M = llvm::divideCeilSigned(M, rankOf(Rhs) > rankOf(Lhs) ? shapeOf(Rhs).front()
+                                                          : 1);
+  BlockSize Usual = K <= MostDepth || elementOf(Op->getResult(0)).isF32()
+                        ? WideBlock
+                        : BlockWithSums;
+  return static_cast<double>(countOf(Lhs)) *
              static_cast<double>(llvm::divideCeilSigned(N, Usual.Columns)) +
-         static_cast<double>(countOf(Op.getRhs())) *
+         static_cast<double>(countOf(Rhs)) *
              static_cast<double>(llvm::divideCeilSigned(M, Usual.Rows));
 }
 

@@ -22,6 +22,8 @@ using namespace ingot::nn;
 
 namespace ingot::cpu {
 
+using Grouped = Products::Grouped;
+
 /// Smaller tensors are likely to be in the cache already.
 static constexpr int64_t LeastPrefetched = 1 << 16;
 
@@ -54,7 +56,7 @@ namespace {
 
 class MatmulWriter {
 public:
-  MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op);
+  MatmulWriter(BlockWriter &Out, RoutineOp Routine);
   void write();
 
 private:
@@ -67,7 +69,8 @@ private:
   };
 
   Block findBlock(Reg Number);
-  void writeBlock(Reg Number, Reg FirstBand, Reg EndBand);
+  /// With \p Top, the block starts at that band.
+  void writeBlock(Reg Number, Reg FirstBand, Reg EndBand, Reg Top = {});
   void forTiles(const Span &Rows, const Span &Columns,
                 function_ref<void(const Span &, const Span &, Reg)> Visit);
   Reg countTilesAcross(const Span &Columns) const {
@@ -76,13 +79,12 @@ private:
   }
   void prefetchEpilogue(const Patch &Tile);
   void writeEpilogue(const Matrix &Sums, const Patch &Tile);
-  Index locate(const Index &Batch, const Index &Row, const Index &Column) {
-    return (Batch * M + Row) * N + Column;
-  }
+  void writeGroups(int64_t Bands);
 
   BlockWriter &Out;
   Code &C;
-  MatmulOp Op;
+  Products All;
+  Value Op;
   Operand Lhs, Rhs;
   SmallVector<Value> Results;
   int64_t M, N, K, Batches;
@@ -96,29 +98,35 @@ private:
 
 } // namespace
 
-MatmulWriter::MatmulWriter(BlockWriter &Out, RoutineOp Routine, MatmulOp Op)
-    : Out(Out), C(Out.C), Op(Op), Lhs(Out, Op.getLhs()), Rhs(Out, Op.getRhs()),
-      Results(llvm::to_vector(Routine.getYielded())),
-      M(shapeOf(Op).drop_back().back()), N(shapeOf(Op).back()),
-      K(shapeOf(Op.getLhs()).back()),
-      Batches(countOf(shapeOf(Op).drop_back(2))),
-      BandRows(chooseBand(M, Out.Tile)),
+MatmulWriter::MatmulWriter(BlockWriter &Out, RoutineOp Routine)
+    : Out(Out), C(Out.C), All(Out.Elements, Routine), Op(All.Result),
+      Lhs(Out, All, /*IsLeft=*/true), Rhs(Out, All, /*IsLeft=*/false),
+      Results(llvm::to_vector(Routine.getYielded())), M(All.M), N(All.N),
+      K(All.K), Batches(All.Count), BandRows(chooseBand(M, Out.Tile)),
       StripRows(BandRows % Out.Tile.Rows == 0 ? Out.Tile.Rows : BandRows) {
+  // A group may end anywhere, so its last band and its last vector are filled.
+  bool GroupsRows = All.By == Grouped::Rows;
+  if (GroupsRows)
+    M = Span::count(BandRows, M) * BandRows;
+  if (All.By == Grouped::Depth)
+    K = Span::count(Out.Tile.Width, K) * Out.Tile.Width;
   bool WholeVectors = N % Out.Tile.Width == 0;
   BlockDepth = chooseBlock(K, MostDepth, 2 * Out.Tile.Width);
   Passes = Span::count(BlockDepth, K);
   for (auto [Number, Result] : llvm::enumerate(Results))
-    if (WholeVectors && elementOf(Result).isF32() &&
+    if (!GroupsRows && WholeVectors && elementOf(Result).isF32() &&
         !Routine.getOverwritten(Number) &&
         (Passes > 1 || View::dense(Result).Base == Op))
       Holder = Result;
-  BlockSize Most = Holder || Passes == 1 ? WideBlock : BlockWithSums;
+  BlockSize Most = Holder || Passes == 1 ? WideBlock
+                   : GroupsRows          ? GroupBlock
+                                         : BlockWithSums;
   BlockColumns = chooseBlock(N, Most.Columns, Out.Tile.columns());
   BlockRows = chooseBlock(M, Most.Rows, BandRows);
   Blocks = Batches * Span::count(BlockRows, M) * Span::count(BlockColumns, N);
   PacksLhs = !Lhs.strides() || !servesAsLeft(*Lhs.strides(), N);
   PacksRhs = !Rhs.strides() || !WholeVectors || Rhs.strides()->Column != 1 ||
-             !servesAsRight(Rhs.strides()->Row, M);
+             !servesAsRight(Rhs.strides()->Row, GroupsRows ? M / Batches : M);
 }
 
 MatmulWriter::Block MatmulWriter::findBlock(Reg Number) {
@@ -148,25 +156,29 @@ void MatmulWriter::forTiles(
 void MatmulWriter::prefetchEpilogue(const Patch &Tile) {
   Out.forEach(Tile.Rows, [&](const Place &Row) {
     Out.forLines(Tile.Columns, [&](const Index &Column) {
-      Out.Elements.prefetch(Results, locate(Tile.Batch, Row.Global, Column),
-                            Op.getResult());
+      Out.Elements.prefetch(
+          Results, All.locateResult(Tile.Batch, Row.Global, Column), Op);
     });
   });
 }
 
 void MatmulWriter::writeEpilogue(const Matrix &Sums, const Patch &Tile) {
   Type Element = elementOf(Op);
-  Out.forBlock(
-      Tile.Rows, Tile.Columns, [&](const Place &Row, const Place &Column) {
+  Out.forEach(Tile.Rows, [&](const Place &Row) {
+    All.whenHasRow(Tile.Batch, Row.Global, [&] {
+      Index First = All.locateResult(Tile.Batch, Row.Global, 0);
+      Out.forVectors(Tile.Columns, [&](const Place &Column) {
         Reg Sum = Out.load(Sums, Row.Local, Column);
         Out.Elements.bind(Op, fromStored(toStored(Sum, Element), Element));
-        Out.Elements.computeAndStore(
-            Results, locate(Tile.Batch, Row.Global, Column.Global));
+        Out.Elements.computeAndStore(Results, First + Column.Global);
       });
+    });
+  });
 }
 
-void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
+void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand, Reg Top) {
   Block Here = findBlock(Number);
+  Here.Top = Top ? Top : Here.Top;
   const Span &Columns = Here.Columns;
   EndBand = minimum(EndBand, C.index(Span::count(BandRows, M)) - Here.Top);
   // With one pass a tile is finished at once, and all can use the same memory.
@@ -187,9 +199,14 @@ void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
   bool HasEpilogue =
       Results.size() > 1 || !Holder || View::dense(Holder).Base != Op;
 
-  C.loop(C.index(0), Passes, 1, [&](Reg Pass) {
-    Span Depth(Pass, BlockDepth, K);
-    Reg IsLast = compare(Pass, Predicate::Eq, Passes - 1);
+  Reg OwnPasses = All.countSteps(Here.Batch, BlockDepth);
+  C.loop(C.index(0), OwnPasses, 1, [&](Reg Pass) {
+    Span Depth(Pass, BlockDepth, K), Terms = Depth;
+    if (All.By == Grouped::Depth) {
+      Terms = Depth.upTo(All.lengthOf(Here.Batch), 1);
+      Depth = Depth.upTo(Terms.End, Out.Tile.Width);
+    }
+    Reg IsLast = compare(Pass, Predicate::Eq, OwnPasses - 1);
     Span NextDepth(choose(IsLast, C.index(0), Pass + 1), BlockDepth, K);
     Block Next =
         findBlock(choose(IsLast, minimum(Number + 1, Blocks - 1), Number));
@@ -215,19 +232,19 @@ void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
       forTiles(Rows, Columns,
                [&](const Span &Strip, const Span &Panel, Reg Piece) {
                  Patch Tile{Here.Batch, Strip, Panel};
-                 if (countOf(Op.getLhs()) > LeastPrefetched)
+                 if (countOf(All.Lhs) > LeastPrefetched)
                    Lhs.prefetch(Ahead, Piece, Pieces);
-                 if (countOf(Op.getRhs()) > LeastPrefetched)
+                 if (countOf(All.Rhs) > LeastPrefetched)
                    Rhs.prefetch({Next.Batch, NextDepth, Next.Columns},
                                 (Band - FirstBand) * Pieces + Piece,
                                 (EndBand - FirstBand) * Pieces);
-                 if (HasEpilogue && countOf(Op.getResult()) > LeastPrefetched)
+                 if (HasEpilogue && countOf(Op) > LeastPrefetched)
                    C.when(IsLast, [&] { prefetchEpilogue(Tile); });
                  Matrix Sums = FindSums(Tile);
                  Out.multiply(
                      Sums, Left.fromRow(Strip.Begin - Rows.Begin),
                      Out.from(Right, C.index(0), Panel.Begin - Columns.Begin),
-                     Strip, Panel, Depth, compare(Pass, Predicate::Gt, 0));
+                     Strip, Panel, Terms, compare(Pass, Predicate::Gt, 0));
                  if (HasEpilogue)
                    C.when(IsLast, [&] { writeEpilogue(Sums, Tile); });
                });
@@ -235,20 +252,44 @@ void MatmulWriter::writeBlock(Reg Number, Reg FirstBand, Reg EndBand) {
   });
 }
 
+/// The bands of all groups follow one another, so that none is idle.
+void MatmulWriter::writeGroups(int64_t Bands) {
+  int64_t Across = Span::count(BlockColumns, N),
+          Down = Span::count(BlockRows, M);
+  int64_t InColumn = All.countPieces(BandRows);
+  Reg Begin = Out.Func.Begin, End = Out.Func.End;
+  C.loop(
+      Begin / InColumn, (End + (InColumn - 1)) / InColumn, 1, [&](Reg Column) {
+        All.forGroups(BandRows, [&](const Index &Group, Reg First, Reg Count) {
+          Reg From = maximum(Begin - Column * InColumn - First, 0);
+          Reg To = minimum(End - Column * InColumn - First, Count);
+          C.loop(From, To, Bands, [&](Reg Top) {
+            Reg Batch = Out.Elements.indices().compute(Group);
+            writeBlock(Batch * (Across * Down) + Column, C.index(0),
+                       minimum(To - Top, Bands), Top);
+          });
+        });
+      });
+}
+
 void MatmulWriter::write() {
   int64_t Bands = BlockRows / BandRows;
+  double Work = static_cast<double>(countOf(All.Lhs)) * static_cast<double>(N);
+  if (All.By == Grouped::Rows) {
+    writeGroups(Bands);
+    return Out.finish(Span::count(BlockColumns, N) * All.countPieces(BandRows),
+                      Bands, Work);
+  }
   Reg Begin = Out.Func.Begin, End = Out.Func.End;
   C.loop(Begin / Bands, (End + (Bands - 1)) / Bands, 1, [&](Reg Number) {
     Reg First = Number * Bands;
     writeBlock(Number, maximum(Begin - First, 0), minimum(End - First, Bands));
   });
-  Out.finish(Blocks * Bands, Bands,
-             static_cast<double>(countOf(Op.getResult())) *
-                 static_cast<double>(K));
+  Out.finish(Blocks * Bands, Bands, Work);
 }
 
-void emitMatmul(BlockWriter &Out, RoutineOp Routine, MatmulOp Op) {
-  MatmulWriter(Out, Routine, Op).write();
+void emitMatmul(BlockWriter &Out, RoutineOp Routine) {
+  MatmulWriter(Out, Routine).write();
 }
 
 } // namespace ingot::cpu

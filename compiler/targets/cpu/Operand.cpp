@@ -8,9 +8,13 @@ using namespace ingot::nn;
 
 namespace ingot::cpu {
 
-Operand::Operand(BlockWriter &Out, Value Source)
-    : Out(Out), Source(Source), Height(shapeOf(Source).drop_back().back()),
-      Width(shapeOf(Source).back()) {
+Operand::Operand(BlockWriter &Out, const Products &All, bool IsLeft)
+    : Out(Out), All(All), IsLeft(IsLeft), Source(IsLeft ? All.Lhs : All.Rhs) {
+  using enum Products::Grouped;
+  if (All.By == Depth || (All.By == Rows && IsLeft))
+    return;
+  int64_t Height = shapeOf(Source).drop_back().back(),
+          Width = shapeOf(Source).back();
   std::optional<View> Seen = View::of(Source).reshape(
       {countOf(Source) / (Height * Width), Height, Width});
   if (!Seen || !isa<BlockArgument>(Seen->Base) || !elementOf(Source).isF32())

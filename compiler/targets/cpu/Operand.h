@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_TARGETS_CPU_OPERAND_H
 #define INGOT_COMPILER_TARGETS_CPU_OPERAND_H
 
+#include "compiler/codegen/Products.h"
 #include "compiler/targets/cpu/Blocks.h"
 
 #include <optional>
@@ -19,7 +20,8 @@ struct Patch {
 /// A batch of matrices that a routine reads or writes.
 class Operand {
 public:
-  Operand(BlockWriter &Out, mlir::Value Source);
+  /// The left operand of \p All, or the right.
+  Operand(BlockWriter &Out, const Products &All, bool IsLeft);
 
   /// Its strides, if it is f32 that lies in memory.
   const std::optional<Layout> &strides() const { return Strides; }
@@ -38,7 +40,8 @@ public:
 
   Index locate(const Index &Batch, const Index &Row,
                const Index &Column) const {
-    return (Batch * Height + Row) * Width + Column;
+    return IsLeft ? All.locateLhs(Batch, Row, Column)
+                  : All.locateRhs(Batch, Row, Column);
   }
 
 private:
@@ -51,8 +54,9 @@ private:
   Walk chooseWalk(const Patch &Part);
 
   BlockWriter &Out;
+  const Products &All;
+  bool IsLeft;
   mlir::Value Source;
-  int64_t Height, Width;
   std::optional<Layout> Strides;
   mlir::Value Pointer;
   int64_t Offset = 0, BatchStride = 0;

@@ -30,7 +30,8 @@ static SmallVector<RoutineOp> findTemplated(ModuleOp Module) {
 static void emitTemplate(RoutineOp Routine, cpu::Tiles &Multiplier) {
   cpu::BlockWriter Out(Routine, Multiplier);
   llvm::TypeSwitch<Operation *>(*Routine.getOps<Anchor>().begin())
-      .Case([&](MatmulOp Op) { cpu::emitMatmul(Out, Routine, Op); })
+      .Case<MatmulOp, GroupedMatmulOp>(
+          [&](auto) { cpu::emitMatmul(Out, Routine); })
       .Case<AttentionOp, AttentionGradOp>(
           [&](auto Op) { cpu::emitAttention(Out, Op); });
   Routine.erase();

@@ -31,9 +31,8 @@ static constexpr double MinusInfinity =
 static int64_t sizeOf(Value Tensor) { return shapeOf(Tensor)[3]; }
 
 /// 2 to the power of \p Score, scaled, plus \p Shift.
-template <typename OpT>
-static Reg weigh(OpT Op, Reg Score, Reg Shift) {
-  Reg Scale = Score.code().real(Op.getScale().convertToDouble() * log2e);
+static Reg weigh(const FlashLoop &Block, Reg Score, Reg Shift) {
+  Reg Scale = Score.code().real(Block.lateScale() * log2e);
   return powerOfTwo(fusedMultiplyAdd(Score, Scale, Shift));
 }
 
@@ -45,7 +44,8 @@ static void emitForward(Code &C, FlashLoop &Block, AttentionOp Op) {
   Fragment Total(Sums.Rows, Regs(Sums.Rows, C.real(0)));
 
   Block.run({&Sums, &Greatest, &Total}, [&](const FlashLoop::Step &Now) {
-    Fragment Scores = Block.computeScores(Now);
+    ScoreTile Tile = Block.computeScores(Now);
+    Fragment Scores = Tile.values();
     Regs Shifts, Shrinks;
     for (int64_t Row : llvm::seq(Scores.Rows)) {
       // A NaN that this passes over still reaches the total.
@@ -54,7 +54,7 @@ static void emitForward(Code &C, FlashLoop &Block, AttentionOp Op) {
         Best = greater(Best, Scores.at(Row, Column));
       Reg Old = Greatest.at(Row, 0);
       Reg New = greater(Old, Warp::combineRow(Best, greater) *
-                                 (Op.getScale().convertToDouble() * log2e));
+                                 (Block.lateScale() * log2e));
       Shifts.push_back(choose(compare(New, Predicate::Ne, MinusInfinity),
                               C.make<arith::NegFOp>(New), 0));
       Shrinks.push_back(powerOfTwo(Old + Shifts.back()));
@@ -64,11 +64,12 @@ static void emitForward(Code &C, FlashLoop &Block, AttentionOp Op) {
     Sums.update(Shrink);
     Total.update(Shrink);
     Scores.update([&](Reg Score, int64_t Row, int64_t) {
-      Reg Weight = weigh(Op, Score, Shifts[Row]);
+      Reg Weight = weigh(Block, Score, Shifts[Row]);
       Total.at(Row, 0) = Total.at(Row, 0) + Weight;
       return Weight;
     });
-    Lanes.multiplyAdd(Lanes.roundToPairs(Scores), Now.Tiles[1], Sums);
+    Lanes.multiplyAdd(Lanes.roundToPairs(Tile.drop(Scores)), Now.Tiles[1],
+                      Sums);
   });
 
   Regs Factors, LogSumExps;
@@ -109,11 +110,12 @@ static void emitByQueries(Emitter &Elements, FlashLoop &Block,
        Deltas = Block.loadRows(Op.getDelta());
   Fragment ByQuery = Lanes.zeros(sizeOf(Op.getQuery()));
   Block.run({&ByQuery}, [&](const FlashLoop::Step &Now) {
-    Fragment Scores = Block.computeScores(Now);
+    ScoreTile Tile = Block.computeScores(Now);
     Fragment Slopes = Lanes.multiplyTransposed(Block.owned(1), Now.Tiles[1]);
     Slopes.update([&](Reg ByWeight, int64_t Row, int64_t Column) {
-      return weigh(Op, Scores.at(Row, Column), Shifts[Row]) *
-             (ByWeight - Deltas[Row]);
+      const Score &Own = Tile.at(Row, Column);
+      return Own.pullBack(weigh(Block, Own.Value, Shifts[Row]), ByWeight,
+                          Deltas[Row]);
     });
     Lanes.multiplyAdd(Lanes.roundToPairs(Slopes), Now.Tiles[0], ByQuery);
   });
@@ -128,17 +130,20 @@ static void emitByKeys(Emitter &Elements, FlashLoop &Block,
   Fragment ByKey = Lanes.zeros(sizeOf(Op.getKey())),
            ByValue = Lanes.zeros(sizeOf(Op.getValue()));
   Block.run({&ByKey, &ByValue}, [&](const FlashLoop::Step &Now) {
-    Fragment Weights = Block.computeScores(Now);
+    ScoreTile Tile = Block.computeScores(Now);
+    Fragment Weights = Tile.values();
     Regs Shifts = toShifts(Block.loadColumns(Now.Statistics[0]));
     Weights.update([&](Reg Score, int64_t, int64_t Column) {
-      return weigh(Op, Score, Shifts[Column]);
+      return weigh(Block, Score, Shifts[Column]);
     });
     Fragment Slopes = Lanes.multiplyTransposed(Block.owned(1), Now.Tiles[1]);
     Regs Deltas = Block.loadColumns(Now.Statistics[1]);
     Slopes.update([&](Reg ByWeight, int64_t Row, int64_t Column) {
-      return Weights.at(Row, Column) * (ByWeight - Deltas[Column]);
+      return Tile.at(Row, Column)
+          .pullBack(Weights.at(Row, Column), ByWeight, Deltas[Column]);
     });
-    Lanes.multiplyAdd(Lanes.roundToPairs(Weights), Now.Tiles[1], ByValue);
+    Lanes.multiplyAdd(Lanes.roundToPairs(Tile.drop(Weights)), Now.Tiles[1],
+                      ByValue);
     Lanes.multiplyAdd(Lanes.roundToPairs(Slopes), Now.Tiles[0], ByKey);
   });
   storeGradient(Elements, Block, Op, 1, ByKey, Op.getScale().convertToDouble());

@@ -37,6 +37,8 @@ namespace {
 struct Variant {
   Precision Format;
   int64_t Size, ValueSize;
+  /// Whatever else reads a tensor for each score finds its place as a mask
+  /// does.
   bool Causal, Masked;
 
   auto operator<=>(const Variant &) const = default;
@@ -91,16 +93,14 @@ Value Comparison::build(bool WithGradient) {
       B.convert(drawUniform({1, Time, 1, 2 * (D + E)}) * 2.0 - 1.0, Half);
   Expr Q = B.slice(All, 3, 0, D), K = B.slice(All, 3, D, D),
        V = B.slice(All, 3, 2 * D, E);
-  Value Mask;
+  // The scores have a variance of 1.
+  Scoring Rule{Kind.Causal, 3 / std::sqrt(D), Kind.Format};
   if (Kind.Masked)
-    Mask = B.broadcast(B.compare(Predicate::Lt, drawUniform({Time, Time}), 0.7),
-                       {1, 1, Time, Time});
-  BoolAttr Causal = B.getBoolAttr(Kind.Causal);
-  // The scores then have a variance of 1.
-  FloatAttr Scale = B.getF64FloatAttr(3 / std::sqrt(D));
-  auto Format = B.getAttr<PrecisionAttr>(Kind.Format);
+    Rule.Mask =
+        B.broadcast(B.compare(Predicate::Lt, drawUniform({Time, Time}), 0.7),
+                    {1, 1, Time, Time});
 
-  auto Forward = AttentionOp::create(B, Q, K, V, Mask, Causal, Scale, Format);
+  auto Forward = AttentionOp::create(B, ValueRange{Q, K, V}, Rule);
   SmallVector<Value> Plain = expandAttention(B, Forward);
   compare(Forward.getResults(), Plain);
   if (!WithGradient)
@@ -109,9 +109,8 @@ Value Comparison::build(bool WithGradient) {
   Expr Gradient = B.slice(All, 3, 2 * D + E, E);
   Expr Delta =
       B.reduce(Reduction::Sum, B.toF32(Gradient) * B.toF32(Plain[0]), 3);
-  auto Backward =
-      AttentionGradOp::create(B, Q, K, V, Gradient, Plain[1],
-                              B.transpose(Delta), Mask, Causal, Scale, Format);
+  auto Backward = AttentionGradOp::create(
+      B, ValueRange{Q, K, V, Gradient, Plain[1], B.transpose(Delta)}, Rule);
   compare(Backward.getResults(), expandAttention(B, Backward));
   return Agrees;
 }
@@ -120,7 +119,7 @@ template <typename OpT>
 static Variant variantOf(OpT Op) {
   return {Op.getPrecision(), shapeOf(Op.getKey()).back(),
           shapeOf(Op.getValue()).back(), Op.getCausal(),
-          static_cast<bool>(Op.getMask())};
+          Scoring::of(Op).changes()};
 }
 
 static void addCheck(EntryOp Initialize,

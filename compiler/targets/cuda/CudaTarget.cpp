@@ -179,7 +179,7 @@ void CudaTarget::addPasses(ExtensionPoint Where, Pipeline &Passes) const {
                                              .LeastLanes = 32,
                                              .Lanes = 256,
                                              .NarrowIndices = true})});
-    Passes.push_back({createCudaMatmulsPass()});
+    Passes.push_back({createCudaMatmulsPass({.Chip = oldest()})});
     Passes.push_back({createCudaAttentionPass(
         {.Chip = oldest(), .SharedBytes = findSharedBudget(Chips)})});
     Passes.push_back({createCudaToNVVMPass({.Chip = choosePtxChip(Chips)})});

@@ -24,17 +24,15 @@ static int64_t sumPitches(ArrayRef<Value> Tensors) {
 }
 
 FlashPlan FlashPlan::forQueries(AttentionOp Op) {
-  return {.OwnsQueries = true,
-          .Causal = Op.getCausal(),
-          .Mask = Op.getMask(),
+  return {.Op = Op,
+          .OwnsQueries = true,
           .Owned = {Op.getQuery()},
           .Swept = {Op.getKey(), Op.getValue()}};
 }
 
 FlashPlan FlashPlan::forQueries(AttentionGradOp Op) {
-  return {.OwnsQueries = true,
-          .Causal = Op.getCausal(),
-          .Mask = Op.getMask(),
+  return {.Op = Op,
+          .OwnsQueries = true,
           .Owned = {Op.getQuery(), Op.getGradient()},
           .Swept = {Op.getKey(), Op.getValue()}};
 }
@@ -74,7 +72,8 @@ void FlashPlan::chooseRows(int64_t Sums, int64_t Scores, int64_t MostShared) {
   for (auto [Bands, Rows] : Choices) {
     OwnRows = BlockWarps * Bands * BandRows;
     TileRows = Rows;
-    int64_t Words = Pairs + Sums + TileRows * (Scores + (Mask ? 1 : 0));
+    int64_t Words = Pairs + Sums +
+                    TileRows * (Scores + (Scoring::of(Op).changes() ? 1 : 0));
     int64_t Registers =
         OwnRows * Words / BlockLanes + TileRows / 4 * std::ssize(Statistics);
     bool IsIdle = (Bands > 1 && 2 * ownLength() <= OwnRows) ||
@@ -105,6 +104,37 @@ int64_t emitBothSides(Code &C, const FlashPlan &ByKeys,
   return Blocks;
 }
 
+Reg findBlock(const FlashPlan &Plan, Reg Rank) {
+  return Plan.OwnsQueries && Scoring::of(Plan.Op).Causal
+             ? Rank.code().index(Plan.blocks() - 1) - Rank
+             : Rank;
+}
+
+/// Each warp finds them for itself, and so needs no barrier.
+std::pair<Reg, Reg> findTiles(const Scorer &Scoring, const FlashPlan &Plan,
+                              const Index &Head, Reg Block) {
+  auto Combine = [](Reduction Kind, Reg Own) {
+    for (int64_t Distance = 1; Distance < WarpLanes; Distance *= 2)
+      Own = combine(Kind, Own, exchange(Own, Distance));
+    return Own;
+  };
+  Reg Lane = Block.code().make<kernel::LaneIdOp>() % WarpLanes;
+  return Scoring.findTiles(Plan.OwnsQueries, Head, Block, Plan.OwnRows,
+                           Plan.TileRows, {WarpLanes, Lane, Combine});
+}
+
+Fragment ScoreTile::values() const {
+  return {Rows, llvm::to_vector_of<Reg>(
+                    llvm::map_range(All, std::mem_fn(&Score::Value)))};
+}
+
+Fragment ScoreTile::drop(Fragment Weights) const {
+  Weights.update([&](Reg Weight, int64_t Row, int64_t Column) {
+    return at(Row, Column).drop(Weight);
+  });
+  return Weights;
+}
+
 std::pair<Value, Index> placeGradient(IndexTable &Indices, AttentionGradOp Op,
                                       unsigned Which, const Index &At) {
   auto Rows = static_cast<int64_t>(Op.getPacked());
@@ -122,20 +152,15 @@ std::pair<Value, Index> placeGradient(IndexTable &Indices, AttentionGradOp Op,
 FlashLoop::FlashLoop(Emitter &Elements, const FlashPlan &Plan,
                      SharedAddress Shared, Reg Head, Reg Rank)
     : Elements(Elements), Indices(Elements.indices()), C(Elements.code()),
-      Plan(Plan), Shared(Shared),
+      Plan(Plan), Scoring(Elements, Plan.Op),
+      ScalesFirst(Scoring.Rule.Bias || Scoring.Rule.Softcap), Shared(Shared),
       Lane(resize(C.make<kernel::LaneIdOp>(), C.getI32Type())),
       Lanes(Lane, Plan.OwnRows / BlockWarps, elementOf(Plan.Owned.front())),
       Heads(shapeOf((Plan.OwnsQueries ? Plan.Owned : Plan.Swept).front())[2]),
-      Block(Rank), Begin(C.index(0)), End(C.index(Plan.tiles())) {
+      Block(findBlock(Plan, Rank)) {
   ArrayRef<int64_t> Sizes = shapeOf(Plan.Owned.front());
   selectHead(Indices.variable(Head, Sizes[0] * Sizes[2]) * (Heads / Sizes[2]));
-  int64_t TilesInBlock = Plan.OwnRows / Plan.TileRows;
-  if (Plan.Causal && Plan.OwnsQueries) {
-    Block = C.index(Plan.blocks() - 1) - Rank;
-    End = minimum((Block + 1) * TilesInBlock, End);
-  } else if (Plan.Causal) {
-    Begin = minimum(Block * TilesInBlock, End - 1);
-  }
+  std::tie(Begin, End) = findTiles(Scoring, Plan, this->Head, Block);
 
   SmallVector<Tile> Staged;
   int64_t Offset = Plan.bufferBytes();
@@ -252,18 +277,21 @@ void FlashLoop::run(ArrayRef<Fragment *> State,
   selectHead(First);
 }
 
-/// Whether a tile meets the diagonal, or the end of its side.
+/// Whether a tile meets an edge of the band, or the end of its side.
 Reg FlashLoop::isEdge(Reg Number) const {
   Reg Result = Plan.isRagged()
                    ? compare(Number, Predicate::Eq, Plan.tiles() - 1)
                    : C.constant(C.getBoolAttr(false));
-  if (!Plan.Causal)
+  if (!Scoring.Rule.Causal)
     return Result;
-  int64_t TilesInBlock = Plan.OwnRows / Plan.TileRows;
-  return Result |
-         (Plan.OwnsQueries
-              ? compare(Number, Predicate::Ge, Block * TilesInBlock)
-              : compare(Number, Predicate::Lt, (Block + 1) * TilesInBlock));
+  // The band has no holes, so the farthest corners decide.
+  Reg Least = Block * Plan.OwnRows - (Number + 1) * Plan.TileRows + 1;
+  for (Reg Distance : {Least, Least + (Plan.OwnRows + Plan.TileRows - 2)})
+    Result =
+        Result |
+        (Scoring.isInBand(Plan.OwnsQueries ? Distance : C.index(0) - Distance) ^
+         1);
+  return Result;
 }
 
 void FlashLoop::hideEdges(Fragment &Scores, Reg Number) const {
@@ -276,16 +304,16 @@ void FlashLoop::hideEdges(Fragment &Scores, Reg Number) const {
     Reg Attends = Plan.isRagged() ? compare(First, Predicate::Lt,
                                             Plan.sweptLength() - Offset)
                                   : C.constant(C.getBoolAttr(true));
-    if (Plan.Causal)
-      Attends =
-          Attends & compare(Diagonal,
-                            Plan.OwnsQueries ? Predicate::Ge : Predicate::Le,
-                            Offset - Row * RowStep);
+    Reg Distance = Diagonal + (Row * RowStep - Offset);
+    Attends = Attends &
+              Scoring.isInBand(Plan.OwnsQueries
+                                   ? Distance
+                                   : RegOrNumber(0).like(Distance) - Distance);
     return choose(Attends, Score, MinusInfinity);
   });
 }
 
-void FlashLoop::hideMasked(Fragment &Scores, Reg Number) {
+ScoreTile FlashLoop::change(const Fragment &Scores, Reg Number) {
   SmallVector<Index> Rows, Columns;
   for (int64_t Row : llvm::seq(Scores.Rows))
     Rows.push_back(
@@ -295,18 +323,18 @@ void FlashLoop::hideMasked(Fragment &Scores, Reg Number) {
     Columns.push_back(locateTime(Number, Plan.TileRows,
                                  First + Fragment::offsetOf(Column),
                                  Plan.sweptLength()));
-  ArrayRef<int64_t> Sizes = shapeOf(Plan.Mask);
-  Scores.update([&](Reg Score, int64_t Row, int64_t Column) {
-    Index Query = Rows[Row], Key = Columns[Column];
-    if (!Plan.OwnsQueries)
-      std::swap(Query, Key);
-    return choose(
-        Elements.emit(Plan.Mask, (Head * Sizes[2] + Query) * Sizes[3] + Key),
-        Score, MinusInfinity);
-  });
+  ScoreTile Changed{Scores.Rows};
+  for (auto [Row, Own] : llvm::enumerate(Rows))
+    for (auto [Column, Other] : llvm::enumerate(Columns)) {
+      Reg Product = Scores.at(Row, Column);
+      Changed.All.push_back(Scoring.change(
+          ScalesFirst ? Product * Scoring.Rule.Scale : Product, Head,
+          Plan.OwnsQueries ? Own : Other, Plan.OwnsQueries ? Other : Own));
+    }
+  return Changed;
 }
 
-Fragment FlashLoop::computeScores(const Step &Now) {
+ScoreTile FlashLoop::computeScores(const Step &Now) {
   // Both sides multiply. Were the branch around the comparisons alone, ptxas
   // would flatten it, and every tile would pay for them.
   auto Multiply = [&](bool IsEdge) {
@@ -318,9 +346,7 @@ Fragment FlashLoop::computeScores(const Step &Now) {
   Fragment Scores(Owned.front().Rows,
                   C.branch(isEdge(Now.Number), std::bind_front(Multiply, true),
                            std::bind_front(Multiply, false)));
-  if (Plan.Mask)
-    hideMasked(Scores, Now.Number);
-  return Scores;
+  return change(Scores, Now.Number);
 }
 
 Regs FlashLoop::loadColumns(SharedAddress Statistic) const {

@@ -9,6 +9,7 @@
 #define INGOT_COMPILER_TARGETS_CUDA_FLASHLOOP_H
 
 #include "compiler/codegen/Emitter.h"
+#include "compiler/codegen/Scores.h"
 #include "compiler/targets/cuda/Fragments.h"
 
 namespace ingot::cuda {
@@ -44,8 +45,9 @@ struct FlashPlan {
   int64_t bufferBytes() const;
   int64_t sharedBytes() const;
 
-  bool OwnsQueries, Causal;
-  mlir::Value Mask;
+  /// The attention, or its gradient.
+  mlir::Operation *Op;
+  bool OwnsQueries;
   /// These are [batch, time, heads, size].
   llvm::SmallVector<mlir::Value> Owned, Swept;
   /// These are [batch, heads, time], and are swept too.
@@ -59,6 +61,27 @@ struct FlashPlan {
 int64_t emitBothSides(
     Code &C, const FlashPlan &ByKeys, const FlashPlan &ByQueries,
     llvm::function_ref<void(bool OwnsQueries, Reg Head, Reg Rank)> Emit);
+
+/// Of a block's side, the piece that has the number \p Rank. Those with the
+/// most work come first.
+Reg findBlock(const FlashPlan &Plan, Reg Rank);
+
+/// The first and the end of the tiles that the block sweeps, in all its lanes.
+std::pair<Reg, Reg> findTiles(const Scorer &Scoring, const FlashPlan &Plan,
+                              const Index &Head, Reg Block);
+
+/// The scores of a block's rows by some of the other side.
+struct ScoreTile {
+  const Score &at(int64_t Row, int64_t Column) const {
+    return All[Row * (std::ssize(All) / Rows) + Column];
+  }
+  Fragment values() const;
+  /// \p Weights, as dropout leaves them.
+  Fragment drop(Fragment Weights) const;
+
+  int64_t Rows;
+  llvm::SmallVector<Score, 0> All = {};
+};
 
 /// Where element \p At of the gradient of operand \p Which goes: a result of
 /// \p Op, and the place in it.
@@ -86,14 +109,15 @@ public:
   /// In pairs.
   const Fragment &owned(size_t Which) const { return Owned[Which]; }
 
-  /// Runs \p Body for each tile that causality does not hide wholly, of each
-  /// head that meets the block's own. It may change the elements of \p State.
+  /// Runs \p Body for each tile that is not known to be hidden, of each head
+  /// that meets the block's own. It may change the elements of \p State.
   void run(llvm::ArrayRef<Fragment *> State,
            llvm::function_ref<void(const Step &)> Body);
 
-  /// The first owned tensor times the first swept one, with minus infinity
-  /// where a query does not attend or the tile has ended.
-  Fragment computeScores(const Step &Now);
+  /// From the first owned tensor times the first swept one, with minus infinity
+  /// where the tile has ended. They have yet to be multiplied by lateScale().
+  ScoreTile computeScores(const Step &Now);
+  double lateScale() const { return ScalesFirst ? 1 : Scoring.Rule.Scale; }
   /// One of the step's statistics, for each of the lane's columns of scores.
   Regs loadColumns(SharedAddress Statistic) const;
 
@@ -117,12 +141,15 @@ private:
   Step getStep(Reg Number) const;
   Reg isEdge(Reg Number) const;
   void hideEdges(Fragment &Scores, Reg Number) const;
-  void hideMasked(Fragment &Scores, Reg Number);
+  ScoreTile change(const Fragment &Products, Reg Number);
 
   Emitter &Elements;
   IndexTable &Indices;
   Code &C;
   const FlashPlan &Plan;
+  Scorer Scoring;
+  /// Otherwise the scale costs nothing, as a part of each exponent.
+  bool ScalesFirst;
   SharedAddress Shared;
   Reg Lane;
   Warp Lanes;

@@ -35,7 +35,8 @@ int64_t emitWithFmas(Emitter &Elements, Operation *Kernel, AttentionOp Op) {
   Fragment Greatest(Sums.Rows, Regs(Sums.Rows, C.real(MinusInfinity)));
   Fragment Total(Sums.Rows, Regs(Sums.Rows, C.real(0)));
   Block.run({&Sums, &Greatest, &Total}, [&](const FmaLoop::Step &Now) {
-    Fragment Scores = Block.computeScores(Now, Op.getScale().convertToDouble());
+    ScoreTile Tile = Block.computeScores(Now);
+    Fragment Scores = Tile.values();
     Regs Shifts, Shrinks;
     for (int64_t Row : llvm::seq(Scores.Rows)) {
       // A NaN that this passes over still reaches the total.
@@ -55,7 +56,7 @@ int64_t emitWithFmas(Emitter &Elements, Operation *Kernel, AttentionOp Op) {
       Total.at(Row, 0) = Total.at(Row, 0) + Weight;
       return Weight;
     });
-    FmaLoop::multiplyAdd(Scores, Now.Tiles[1], Sums);
+    FmaLoop::multiplyAdd(Tile.drop(Scores), Now.Tiles[1], Sums);
   });
 
   Regs Factors, LogSumExps;
@@ -87,20 +88,21 @@ static void emitGradients(Emitter &Elements, FmaLoop &Block, AttentionGradOp Op,
     State.push_back(&ByValue);
   }
   Block.run(State, [&](const FmaLoop::Step &Now) {
-    Fragment Weights = Block.computeScores(Now, Scale);
+    ScoreTile Tile = Block.computeScores(Now);
+    Fragment Weights = Tile.values();
     Weights.update([&](Reg Score, int64_t Row, int64_t Column) {
       return weigh(Score,
                    OwnsQueries ? Shifts[Row] : Now.Statistics[0][Column]);
     });
     Fragment Slopes = Block.multiplyTransposed(Now, 1);
     Slopes.update([&](Reg ByWeight, int64_t Row, int64_t Column) {
-      return Weights.at(Row, Column) *
-             (ByWeight -
-              (OwnsQueries ? Deltas[Row] : Now.Statistics[1][Column]));
+      return Tile.at(Row, Column)
+          .pullBack(Weights.at(Row, Column), ByWeight,
+                    OwnsQueries ? Deltas[Row] : Now.Statistics[1][Column]);
     });
     FmaLoop::multiplyAdd(Slopes, Now.Tiles[0], ByFirst);
     if (!OwnsQueries)
-      FmaLoop::multiplyAdd(Weights, Now.Tiles[1], ByValue);
+      FmaLoop::multiplyAdd(Tile.drop(Weights), Now.Tiles[1], ByValue);
   });
 
   auto Store = [&](unsigned Which, const Fragment &Sums, double Factor) {

@@ -51,11 +51,11 @@ int64_t FmaPlan::tileBytes() const {
 FmaLoop::FmaLoop(Emitter &Elements, const FmaPlan &Plan, SharedAddress Shared,
                  Reg Head, Reg Rank)
     : Elements(Elements), Indices(Elements.indices()), C(Elements.code()),
-      Plan(Plan), Shared(Shared), Lane(C.make<kernel::LaneIdOp>()),
+      Plan(Plan), Scoring(Elements, Plan.Op), Shared(Shared),
+      Lane(C.make<kernel::LaneIdOp>()),
       Head(Indices.variable(Head, shapeOf(Plan.Owned.front())[0] *
                                       shapeOf(Plan.Owned.front())[2])),
-      Block(Plan.Causal && Plan.OwnsQueries ? C.index(Plan.blocks() - 1) - Rank
-                                            : Rank) {
+      Block(findBlock(Plan, Rank)) {
   for (Value Tensor : Plan.Owned) {
     Regs Values;
     for (int64_t Row : llvm::seq(Plan.LaneRows))
@@ -152,11 +152,7 @@ FmaLoop::Step FmaLoop::getStep(Reg Tile, Reg Row) const {
 
 void FmaLoop::run(ArrayRef<Fragment *> State,
                   function_ref<void(const Step &)> Body) {
-  Reg Begin = C.index(0), End = C.index(Plan.tiles());
-  if (Plan.Causal && Plan.OwnsQueries)
-    End = minimum(((Block + 1) * Plan.OwnRows - 1) / Plan.TileRows + 1, End);
-  else if (Plan.Causal)
-    Begin = Block * Plan.OwnRows / Plan.TileRows;
+  auto [Begin, End] = findTiles(Scoring, Plan, Head, Block);
   loopCarrying(State, Begin, End, 1, [&](Reg Tile) {
     synchronize(C);
     fetch(Tile);
@@ -180,26 +176,24 @@ Fragment FmaLoop::multiplyTransposed(const Step &Now, size_t Which) const {
   return Sums;
 }
 
-Fragment FmaLoop::computeScores(const Step &Now, double Scale) {
-  Fragment Scores = multiplyTransposed(Now, 0);
-  Scores.update([&](Reg Score, int64_t Row, int64_t Column) {
-    Reg Query = ownTime(Row), Key = Now.Time + Column;
-    Reg Attends = Plan.isRagged()
-                      ? compare(Key, Predicate::Lt, Plan.sweptLength())
-                      : C.constant(C.getBoolAttr(true));
-    if (!Plan.OwnsQueries)
-      std::swap(Query, Key);
-    if (Plan.Causal)
-      Attends = Attends & compare(Key, Predicate::Le, Query);
-    if (Plan.Mask) {
-      ArrayRef<int64_t> Sizes = shapeOf(Plan.Mask);
-      Index Line = Head * Sizes[2] + clamp(Query, Sizes[2]);
-      Attends = Attends & Elements.emit(Plan.Mask,
-                                        Line * Sizes[3] + clamp(Key, Sizes[3]));
+ScoreTile FmaLoop::computeScores(const Step &Now) {
+  Fragment Products = multiplyTransposed(Now, 0);
+  ScoreTile Scores{Products.Rows};
+  for (int64_t Row : llvm::seq(Products.Rows))
+    for (int64_t Column : llvm::seq(Products.columns())) {
+      Reg Own = ownTime(Row), Other = Now.Time + Column;
+      Reg Attends =
+          Scoring.isInBand(Plan.OwnsQueries ? Own - Other : Other - Own);
+      if (Plan.isRagged())
+        Attends = Attends & compare(Other, Predicate::Lt, Plan.sweptLength());
+      Index Query = clamp(Own, Plan.ownLength()),
+            Key = clamp(Other, Plan.sweptLength());
+      if (!Plan.OwnsQueries)
+        std::swap(Query, Key);
+      Reg Scaled = Products.at(Row, Column) * Scoring.Rule.Scale;
+      Scores.All.push_back(
+          Scoring.change(choose(Attends, Scaled, -HUGE_VAL), Head, Query, Key));
     }
-    return choose(Attends, Score * Scale,
-                  -std::numeric_limits<double>::infinity());
-  });
   return Scores;
 }
 

@@ -48,16 +48,15 @@ public:
   /// With a column for each of the lane's features of \p Tensor.
   Fragment zeros(mlir::Value Tensor) const;
 
-  /// Runs \p Body for all rows that causality does not hide from the whole
+  /// Runs \p Body for all rows that are not known to be hidden from the whole
   /// block. It may change the elements of \p State.
   void run(llvm::ArrayRef<Fragment *> State,
            llvm::function_ref<void(const Step &)> Body);
 
   /// The dot products of owned tensor \p Which with the swept one.
   Fragment multiplyTransposed(const Step &Now, size_t Which) const;
-  /// The first of those times \p Scale, with minus infinity where a query does
-  /// not attend or the side has ended.
-  Fragment computeScores(const Step &Now, double Scale);
+  /// From the first of those, with minus infinity where the side has ended.
+  ScoreTile computeScores(const Step &Now);
   /// Adds \p Weights times \p Tile to \p Sums.
   static void multiplyAdd(const Fragment &Weights, const Fragment &Tile,
                           Fragment &Sums);
@@ -83,6 +82,7 @@ private:
   IndexTable &Indices;
   Code &C;
   const FmaPlan &Plan;
+  Scorer Scoring;
   SharedAddress Shared;
   Reg Lane;
   Index Head;

@@ -48,7 +48,7 @@ def SelectConvolutionsPass : Pass<"ingot-select-convolutions", "::mlir::ModuleOp
 def SortScattersPass : Pass<"ingot-sort-scatters", "::mlir::ModuleOp"> {
   let summary = "Compute an embedding's gradient from its sorted indices";
   let description = [{
-    An `nn.scatter_add` of over 64 updates has become a radix sort of its indices,
+    An `nn.scatter_add` of over 64 updates has become a sort of its indices,
     and sums over the runs of equal ones. Those fuse with what reads the gradient.
   }];
 }
@@ -171,11 +171,13 @@ def CudaSubstitutesPass : Pass<"ingot-cuda-substitutes", "::mlir::ModuleOp"> {
 }
 
 def CudaMatmulsPass : Pass<"ingot-cuda-matmuls", "::mlir::ModuleOp"> {
-  let summary = "Turn matmul routines into kernels on tensor cores";
+  let summary = "Turn matmul routines into tiled kernels";
   let description = [{
-    Afterwards there is no matmul routine. Each kernel gathers its 16-bit operands
-    as it copies them to shared memory, and runs its epilogue on sums in f32.
+    Afterwards there is no matmul routine. Each kernel gathers its operands as it
+    copies them to shared memory, and runs its epilogue on sums in f32. Operands of 16
+    bits go to tensor cores, if the chip has them.
   }];
+  let options = [Option<"Chip", "chip", "unsigned", "80", "The oldest chip, as 80 for sm_80">];
   let dependentDialects = [
     "::ingot::kernel::KernelDialect", "::mlir::arith::ArithDialect",
     "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",

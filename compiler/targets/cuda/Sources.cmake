@@ -1,6 +1,7 @@
 ingot_tablegen(targets/cuda/Passes.td targets/cuda/Passes.h.inc -gen-pass-decls -name=Cuda)
 list(APPEND sources
   targets/cuda/Attention.cpp
+  targets/cuda/BlockProduct.cpp
   targets/cuda/CheckAttention.cpp
   targets/cuda/Chips.cpp
   targets/cuda/Costs.cpp
@@ -9,6 +10,7 @@ list(APPEND sources
   targets/cuda/FlashLoop.cpp
   targets/cuda/FmaAttention.cpp
   targets/cuda/FmaLoop.cpp
+  targets/cuda/FmaMatmul.cpp
   targets/cuda/Fragments.cpp
   targets/cuda/FuseHorizontally.cpp
   targets/cuda/Gelu.cpp

@@ -1,5 +1,6 @@
 #include "compiler/training/step/Assemble.h"
 
+#include "compiler/autodiff/Sweep.h"
 #include "compiler/training/step/Entries.h"
 #include "dialects/exec/Ops.h"
 #include "runtime/abi/Names.h"
@@ -100,10 +101,19 @@ static void assemble(Model &Source) {
   });
 }
 
+static std::variant<Value, Operation *> derive(nn::Builder &B, Value Of,
+                                               Value Seed, Value By) {
+  if (Operation *Stuck = findUndifferentiable(By, Of))
+    return Stuck;
+  FailureOr<SmallVector<Value>> Found =
+      sweep(B, Goal{{By}, {Of}, {Seed}}, SweepKind::Appending);
+  return Found.value_or(SmallVector<Value>(1)).front();
+}
+
 OwningOpRef<ModuleOp> compileModel(MLIRContext &Context, Snapshot &Source,
                                    raw_ostream &Diagnostics,
                                    std::optional<int64_t> MicroBatch) {
-  return elaborate(Context, Source, MicroBatch, Diagnostics, assemble);
+  return elaborate(Context, Source, MicroBatch, Diagnostics, derive, assemble);
 }
 
 } // namespace ingot::step

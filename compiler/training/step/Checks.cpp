@@ -48,6 +48,10 @@ StringRef findSourceInput(Value Indices) {
       return "";
     Indices = getOperandFor(Read).get();
   }
+  // As where padding is cleared.
+  if (auto Choice = Indices.getDefiningOp<SelectOp>();
+      Choice && getConstant(Choice.getOnFalse()) == 0.0)
+    return findSourceInput(Choice.getOnTrue());
   auto Read = Indices.getDefiningOp<ReadOp>();
   return Read && getPrefixedRole(Read) == Role::Input ? getTensorName(Read)
                                                       : "";

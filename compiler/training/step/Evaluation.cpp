@@ -113,7 +113,8 @@ Scoring::Scoring(Assembly &Whole, int64_t Rows)
     BatchAxis &Batch = Run->batchAxis();
     bool IsEach = Batch.get(Line.Values).Stride != 0 ||
                   (Line.Mask && Batch.get(Line.Mask).Stride != 0);
-    Weighted.push_back(IsEach ? Plain.back() : weigh(In, Plain.back(), Rows));
+    Weighted.push_back(IsEach || Line.Weights ? Plain.back()
+                                              : weigh(In, Plain.back(), Rows));
   }
   Suspects = findSuspects(In, Whole.Source, *Run, Reach(graph(), Roots));
   Apart = std::make_unique<Partition>(Run->batchAxis(), Part{.Rows = 1});

@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_TRAINING_STEP_GRADIENTS_H
 #define INGOT_COMPILER_TRAINING_STEP_GRADIENTS_H
 
+#include "compiler/training/step/Embeddings.h"
 #include "compiler/training/step/Entries.h"
 
 namespace ingot::step {
@@ -13,6 +14,8 @@ struct Trained {
   /// The read inside the forward pass.
   mlir::Value Inside;
   mlir::Value Weight, Gradient;
+  /// If that is compact, so is the gradient.
+  std::optional<Embedding> Table = std::nullopt;
 };
 
 /// A write that takes effect only if the whole step is sound.

@@ -56,7 +56,7 @@ Layers::Layers(Block &Graph, const Findings &Found) : Graph(Graph) {
 }
 
 bool Layers::isLayer(Operation *Op) const {
-  return isa<MatmulOp, GatherOp, ConvOp, LoopOp>(Op) &&
+  return isa<MatmulOp, ExpertsOp, GatherOp, ConvOp, LoopOp>(Op) &&
          llvm::any_of(Op->getOperands(), [&](Value V) {
            return Learned.contains(V) && !Sampled.contains(V);
          });

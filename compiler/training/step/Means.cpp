@@ -11,6 +11,13 @@ Tally tally(nn::Builder &B, const Term &Line) {
   B.setLoc(Line.Loc);
   Type I64 = B.getI64Type();
   Value Values = Line.Values, Mask = Line.Mask;
+  if (Line.Weights) {
+    auto SumKept = [&](Value Each) {
+      return B.reduceAll(Reduction::Sum,
+                         Mask ? B.select(Mask, Each, 0.0) : Each);
+    };
+    return {SumKept(Values), SumKept(Line.Weights)};
+  }
   if (!Mask)
     return {B.reduceAll(Reduction::Sum, Values),
             B.integer(countOf(Values), I64)};
@@ -24,12 +31,6 @@ Means::Mean &Means::find(const std::string &Stem, const Term &Line) {
   return Known.try_emplace(Stem, Mean{Line.Name, Line.Loc}).first->second;
 }
 
-static void reportTally(EntryBuilder &B, const std::string &Stem,
-                        Tally Totals) {
-  B.report(Stem + ".sum", Totals.Sum);
-  B.report(Stem + ".count", Totals.Count);
-}
-
 void Means::report(EntryBuilder &B, ArrayRef<Term> Terms,
                    ArrayRef<Tally> Tallies) {
   Entries.push_back(B.entry());
@@ -40,11 +41,10 @@ void Means::report(EntryBuilder &B, ArrayRef<Term> Terms,
     Mean &Own = find(Stem, Line);
     if (!Totals.Sum)
       continue;
-    Own.ReportedBy.push_back(B.entry());
-    B.setLoc(Line.Loc);
-    reportTally(B, Stem, Totals);
+    Own.Tallies[B.entry()] = Totals;
+    if (Line.Weights)
+      Own.IsWeighted = true;
   }
-  B.setLoc(B.entry().getLoc());
 }
 
 void Means::report(EntryBuilder &B, const Term &Line, const Formula &Host,
@@ -82,15 +82,17 @@ void Means::declare(OpBuilder &B) const {
       declareGlobal(B, Each.Loc, Role::Report, Name, Tensor);
     declareGlobal(B, Each.Loc, Role::Report, Stem + ".sum",
                   RankedTensorType::get({}, B.getF32Type()));
+    Type Count = Each.IsWeighted ? Type(B.getF32Type()) : B.getI64Type();
     declareGlobal(B, Each.Loc, Role::Report, Stem + ".count",
-                  RankedTensorType::get({}, B.getI64Type()));
+                  RankedTensorType::get({}, Count));
     for (EntryOp Entry : Entries) {
-      if (llvm::is_contained(Each.ReportedBy, Entry))
-        continue;
-      EntryBuilder Lacking(Entry);
-      reportTally(Lacking, Stem,
-                  {Lacking.constant(0, B.getF32Type()),
-                   Lacking.integer(0, B.getI64Type())});
+      EntryBuilder End(Entry);
+      End.setLoc(Each.Loc);
+      Tally Totals = Each.Tallies.lookup(Entry);
+      End.report(Stem + ".sum",
+                 Totals.Sum ? Totals.Sum : End.constant(0, B.getF32Type()));
+      End.report(Stem + ".count", Totals.Sum ? End.convert(Totals.Count, Count)
+                                             : End.integer(0, Count));
     }
   }
 }

@@ -8,7 +8,8 @@
 
 namespace ingot::step {
 
-/// An f32 sum and an i64 count, both scalars.
+/// An f32 sum, and an i64 count or the f32 sum of class weights. Both are
+/// scalars.
 struct Tally {
   mlir::Value Sum, Count;
 };
@@ -27,14 +28,16 @@ public:
   /// from the device. A value for each sample is padded to \p MostRows.
   void report(EntryBuilder &B, const Term &Line, const Formula &Host,
               llvm::ArrayRef<mlir::Value> Values, int64_t MostRows);
-  /// Declares each mean, and has the entries that lack it report zeros.
+  /// Declares each mean, and has each entry report its tally, or else zeros.
   void declare(mlir::OpBuilder &B) const;
 
 private:
   struct Mean {
     std::string Name;
     mlir::Location Loc;
-    llvm::SmallVector<nn::EntryOp, 2> ReportedBy = {};
+    llvm::SmallDenseMap<mlir::Operation *, Tally> Tallies{};
+    /// In any entry.
+    bool IsWeighted = false;
     mlir::ArrayAttr Training = {}, Validation = {};
     /// The reports of those.
     std::map<std::string, mlir::RankedTensorType> Taken = {};

@@ -231,9 +231,13 @@ Value Partition::buildLoop(OpResult V) {
     Built[{Old, Stride}] = New;
   }
   auto Inside = OpBuilder::atBlockBegin(Mine.getBody());
-  Own.First.replaceUsesWithIf(
-      addFixed(Inside, Loop.getLoc(), Mine, Own.First),
-      [&](OpOperand &Use) { return Mine->isProperAncestor(Use.getOwner()); });
+  auto IsInside = [&](OpOperand &Use) {
+    return Mine->isProperAncestor(Use.getOwner());
+  };
+  for (Value Scalar : {Own.First, Own.Real})
+    if (Scalar && llvm::any_of(Scalar.getUses(), IsInside))
+      Scalar.replaceUsesWithIf(addFixed(Inside, Loop.getLoc(), Mine, Scalar),
+                               IsInside);
   eraseDeadOps(Mine);
   return Mine.getResult(V.getResultNumber());
 }
@@ -248,6 +252,8 @@ Value Partition::buildWhole(OpResult V) {
   }
   if (auto Loop = dyn_cast<LoopOp>(Op); Loop && runsLocally(Loop))
     return buildLoop(V);
+  if (auto Custom = dyn_cast<CustomGradientOp>(Op))
+    return buildWholeRule(Custom);
   if (std::optional<Passage> Through = findReduction(Op);
       Through && llvm::all_of(Op->getOperands(),
                               [&](Value Each) { return canBeLocal(Each); })) {
@@ -302,6 +308,17 @@ Value Partition::buildLocal(OpResult V, int64_t Stride) {
   if (auto Loop = dyn_cast<LoopOp>(Op);
       Loop && Natural.Stride == Stride && runsLocally(Loop))
     return buildLoop(V);
+  if (auto Custom = dyn_cast<CustomGradientOp>(Op);
+      Custom && Natural.Stride == Stride)
+    return buildLocalRule(Custom);
+  if (isa<IncomingOp>(Op) && Natural.Stride == Stride) {
+    SmallVector<Value> Operands;
+    Shape Forms(llvm::map_range(
+        Op->getOperands(), [&](Value Each) { return Batch.get(Each).Stride; }));
+    return needAll(Op->getOperands(), Forms, Operands)
+               ? B.cloneOn(Op, Operands, Operands.front().getType())
+               : Value();
+  }
   // Another axis of the samples is worth following only through views.
   bool Follows =
       Natural.Stride == Stride || !Natural.Varies || Op->hasTrait<Rearranges>();

@@ -54,6 +54,9 @@ public:
   mlir::Operation *findExchange(mlir::Value V);
   /// How \p Op reduces the batch axis, if that is what it does.
   std::optional<nn::Passage> findReduction(mlir::Operation *Op);
+  /// Whether each part can apply the rule of \p Op to its own share of the
+  /// gradient.
+  bool canDivide(nn::CustomGradientOp Op);
 
 private:
   /// A value with its form: one of these, or the stride of its local rows.
@@ -74,6 +77,8 @@ private:
   mlir::Value buildReduction(mlir::Operation *Op, const nn::Passage &Through);
   mlir::Value buildExtreme(nn::ReduceOp Op, int64_t Stride);
   mlir::Value buildLoop(mlir::OpResult V);
+  mlir::Value buildLocalRule(nn::CustomGradientOp Op);
+  mlir::Value buildWholeRule(nn::CustomGradientOp Op);
 
   bool isLinear(mlir::Operation *Op);
   bool runsLocally(nn::LoopOp Loop);

@@ -123,6 +123,8 @@ GradOp wrapInGrad(nn::Builder &B, Region &Body, ArrayRef<Yielded> Values,
   llvm::append_range(Types, ValueRange(Plan.Parameters).getTypes());
   auto Grad = GradOp::create(B, Types, Plan.Parameters, Plan.Seeds);
   Grad.setParts(Plan.Parts);
+  if (!Plan.Reaches.empty())
+    Grad.setReachesAttr(B.getArrayAttr(Plan.Reaches));
   if (Plan.IsSplit)
     Grad.setMergesAttr(B.getStrArrayAttr(Merges));
   IRMapping Outside;

@@ -31,6 +31,8 @@ struct GradPlan {
   llvm::SmallVector<mlir::Value> Inside = {}, Parameters = {};
   /// One for each of the first values.
   llvm::SmallVector<mlir::Value> Seeds = {};
+  /// For each of those, unless all reach every parameter; see nn.grad.
+  llvm::SmallVector<mlir::Attribute> Reaches = {};
 };
 
 /// Makes \p Body the region of a grad op. What follows from sums over all

@@ -140,9 +140,6 @@ void TrainingBuilder::average(const Persistent &Tensor, Value Next,
 }
 
 void TrainingBuilder::update() {
-  auto Update = [&](const Persistent &Tensor, Value Next) {
-    Step.Commits.push_back({Tensor.symbol(), Next, Tensor.Loc});
-  };
   // So far the commits are those of the model's state.
   Value Averaging = Train->readAveragingRate();
   for (const Commit &State : llvm::to_vector(Step.Commits))
@@ -151,16 +148,22 @@ void TrainingBuilder::update() {
       average(*Tensor, State.Next, Averaging);
 
   B.report(abi::report::Rate, Train->chooseOptimizers());
-  for (const Trained &Each : Step.Parameters) {
-    Value Next = Train->update(*Each.Tensor, Each.Weight, Each.Gradient);
-    if (Next != Each.Weight)
-      Update(*Each.Tensor, Next);
+  std::vector<Commit> State;
+  for (Trained &Each : Step.Parameters) {
+    SmallVector<Change> Changes =
+        Each.Table
+            ? Each.Table->update(B, *Train, *Each.Tensor, Each.Weight,
+                                 Each.Gradient)
+            : runOptimizer(*Train, *Each.Tensor, Each.Weight, Each.Gradient);
+    B.setLoc(B.entry().getLoc());
+    for (auto [Tensor, Old, Next] : Changes)
+      if (Next != Old)
+        (Tensor == Each.Tensor ? Step.Commits : State)
+            .push_back({Tensor->symbol(), Next, Tensor->Loc});
     if (Averaging)
-      average(*Each.Tensor, Next, Averaging);
+      average(*Each.Tensor, Changes.front().Next, Averaging);
   }
-  for (const Slot &Each : Train->state())
-    if (Each.Current != Each.Old)
-      Update(*Each.Tensor, Each.Current);
+  llvm::append_range(Step.Commits, State);
 
   std::string Counter =
       GlobalOp::getSymbolFor(Role::Optimizer, abi::StepCounter);

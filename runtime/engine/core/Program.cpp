@@ -35,8 +35,9 @@ std::vector<const abi::CommandList *>
 commandLists(const abi::Program &Program) {
   std::vector<const abi::CommandList *> Lists = {
       &Program.train(), &Program.init_model(), &Program.init_optimizer()};
-  for (const abi::CommandList &List : Program.evaluate())
-    Lists.push_back(&List);
+  for (const auto *Some : {&Program.shorter(), &Program.evaluate()})
+    for (const abi::CommandList &List : *Some)
+      Lists.push_back(&List);
   return Lists;
 }
 

@@ -31,7 +31,10 @@ static std::vector<uint64_t> fortranOffsets(std::span<const int64_t> Shape) {
 
 void ArraySamples::checkRows(const Array &Source, const Target &Into) {
   auto Found = std::span<const int64_t>(Source.Shape).subspan(1);
-  if (!std::ranges::equal(Found, Into.Shape))
+  std::vector<int64_t> Wanted = Into.Shape;
+  if (Into.Varies && !Found.empty() && Found.front() > 0)
+    Wanted.front() = std::min(Wanted.front(), Found.front());
+  if (!std::ranges::equal(Found, Wanted))
     throw Error("input '{}' has shape {}, but the samples of '{}' have shape "
                 "{} (the whole array is {})",
                 Into.Input, formatShape(Into.Shape), Source.Path,
@@ -51,6 +54,10 @@ ArraySamples::ArraySamples(Array From, Target To, std::string_view Unit)
     return;
   }
   checkRows(Source, Into);
+  if (Into.Varies) {
+    Elements = Source.Shape[1] * Into.placeElements();
+    Padded = Into.elements() - Elements;
+  }
   if (Source.FortranOrder)
     Offsets = fortranOffsets(Source.Shape);
   else

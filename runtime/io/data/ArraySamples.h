@@ -20,6 +20,8 @@ public:
   void check() const override;
   void read(uint64_t Sample, std::byte *To) const override {
     gather(Into.Shift + Sample * Stride, Elements, Into.Type, To);
+    if (Padded != 0)
+      fillPadding(Into.Type, To + Elements * sizeOf(Into.Type), Padded);
   }
   std::string describe(uint64_t Sample) const override;
   void hash(uint64_t First, std::span<uint64_t> Keys) const override;
@@ -36,6 +38,8 @@ private:
   Target Into;
   std::string_view Unit;
   uint64_t Elements;
+  /// How many more the target has, if its length varies.
+  uint64_t Padded = 0;
   /// The elements from one sample's start to the next one's.
   uint64_t Stride = 1;
   /// Each element's distance from its sample's start; empty if they are

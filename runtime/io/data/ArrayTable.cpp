@@ -85,15 +85,18 @@ bool ArrayRows::next() {
 
 std::unique_ptr<TableFile>
 viewAsTable(const Array &Values, const TableRequest &Request, uint64_t Depth) {
+  std::vector<Field> Fields = Request.Fields;
+  if (Fields.size() == 1 && Fields.front().Step != 0)
+    Fields.front().Width = Values.rowBytes() / sizeOf(Values.Type);
   uint64_t Wanted = 0;
-  for (const Field &Next : Request.Fields)
+  for (const Field &Next : Fields)
     Wanted += Next.Width * Depth;
   if (Values.rowBytes() != Wanted * sizeOf(Values.Type))
     throw Error("'{}' has the shape {}, but each of its rows must have {} "
                 "value{}, in the order of the table's columns",
                 Values.Path, formatShape(Values.Shape), Wanted,
                 Wanted == 1 ? "" : "s");
-  return std::make_unique<ArrayTable>(Values, Request.Fields, Depth);
+  return std::make_unique<ArrayTable>(Values, Fields, Depth);
 }
 
 } // namespace ingot::runtime

@@ -129,7 +129,7 @@ std::vector<Column> Readers::readNew(std::span<const Outlet> Outlets,
       std::optional<Series> Window = IsCut ? std::nullopt : Next.Window;
       Columns.emplace_back(
           openArrays(Files, {parseAnyArray, Reader.array().key()},
-                     {targetOf(*Next.Input, Window.has_value())}),
+                     {mark(targetOf(*Next.Input, Window.has_value()))}),
           0, *Next.Input, Window);
     }
   } else {

@@ -89,6 +89,11 @@ Readers::listOutlets(const ReaderBlock &Block) const {
   return All;
 }
 
+Target Readers::mark(Target Plain) const {
+  Plain.Varies = std::ranges::count(Program.varying_inputs(), Plain.Input) != 0;
+  return Plain;
+}
+
 abi::Reader::Layout Readers::layoutOf(const ReaderBlock &Block,
                                       const abi::Reader &Own) const {
   abi::Reader::Layout Layout;
@@ -170,7 +175,7 @@ std::vector<Column> Readers::open(std::span<const Outlet> Outlets,
   Purpose For = Settings.For;
   std::vector<Target> Targets;
   for (const Outlet &Next : Outlets)
-    if (Target &New = Targets.emplace_back(Next.target());
+    if (Target &New = Targets.emplace_back(mark(Next.target()));
         (Reader.has_chars() || Reader.has_tokens()) &&
         For != Purpose::Prediction)
       New.Shift = Next.Result;
@@ -179,7 +184,7 @@ std::vector<Column> Readers::open(std::span<const Outlet> Outlets,
   if (Reader.has_table()) {
     std::vector<TableUse> Uses;
     for (const Outlet &Next : Outlets)
-      Uses.push_back({&Next.Reader->table(), Next.target()});
+      Uses.push_back({&Next.Reader->table(), mark(Next.target())});
     OpenTables Tables = openTables(std::move(Files), Uses, Settings, Book);
     Unmeasured.push_back(std::move(Tables.Measure));
     From = Tables.From;

@@ -46,6 +46,8 @@ private:
     Target target() const { return targetOf(*Input, Window.has_value()); }
   };
 
+  /// \p Plain, marked if the samples of its input vary in length.
+  Target mark(Target Plain) const;
   std::vector<Outlet> listOutlets(const ReaderBlock &Block) const;
   /// What all the readers of \p Block that have the path of \p Own say of it.
   abi::Reader::Layout layoutOf(const ReaderBlock &Block,

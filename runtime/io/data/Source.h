@@ -26,11 +26,18 @@ struct Target {
     return arrayBytes(DataType::U8, Shape).value_or(0);
   }
 
+  /// For each index of the first axis.
+  uint64_t placeElements() const {
+    return Shape.empty() ? 1 : elements() / Shape.front();
+  }
+
   std::string Input;
   DataType Type;
   std::vector<int64_t> Shape;
   /// For a window of ids, how far it is from that of the first result.
   uint64_t Shift = 0;
+  /// A sample may end before the first axis does, and padding fills the rest.
+  bool Varies = false;
 };
 
 /// Any thread may call its functions.

@@ -107,9 +107,15 @@ void TableSamples::read(uint64_t Sample, std::byte *To) const {
     convert(DataType::I64, From, Type, To, Elements);
     return;
   }
+  uint64_t Real = Elements;
+  while (How->Into.Varies && Real != 0 &&
+         isPadding(How->Stored, From + (Real - 1) * sizeOf(How->Stored)))
+    Real -= How->Into.placeElements();
+  if (Real < Elements)
+    fillPadding(Type, To + Real * sizeOf(Type), Elements - Real);
   std::array<double, 64> Chunk;
-  for (size_t Done = 0; Done < Elements; Done += Chunk.size()) {
-    size_t Count = std::min(Chunk.size(), Elements - Done);
+  for (size_t Done = 0; Done < Real; Done += Chunk.size()) {
+    size_t Count = std::min(Chunk.size(), Real - Done);
     for (size_t I = Done; I < Done + Count; ++I) {
       double Value = How->Stored == DataType::F32
                          ? placeOf(Sample, I)

@@ -60,6 +60,7 @@ static std::shared_ptr<TableReading> addFields(const TableUse &Use,
   Each.Type = Reader.standardize() ? DataType::F64 : Use.Into.Type;
   Each.Width = Elements / Reader.columns_size();
   Each.Inner = Use.Into.Shape.empty() ? 1 : Use.Into.Shape.back();
+  Each.Step = Use.Into.Varies ? Use.Into.placeElements() : 0;
   if (Reader.has_missing_marks())
     Each.Marks.emplace(Reader.missing_marks().texts().begin(),
                        Reader.missing_marks().texts().end());

@@ -58,7 +58,7 @@ bool RowEncoder::isMissing(const Cell &Value, size_t Column) const {
          std::ranges::count(Numbers, valueOfName(Value.spell())) != 0;
 }
 
-/// As many cells as the field is wide.
+/// As many cells as the field is wide, or fewer if its length varies.
 std::span<const Cell> RowEncoder::valuesOf(const Rows &Row, size_t Column) {
   const Cell &Whole = Row.Cells[Column];
   const Field &Own = Fields[Column];
@@ -66,7 +66,7 @@ std::span<const Cell> RowEncoder::valuesOf(const Rows &Row, size_t Column) {
   if (Whole.Is == Cell::Kind::List) {
     Values =
         std::span(Row.Items).subspan(Whole.Items.First, Whole.Items.size());
-  } else if (Own.Width == 1) {
+  } else if (Own.Width == 1 && Own.Step == 0) {
     return Values;
   } else if (isMissing(Whole, Column)) {
     Spare.assign(Own.Width, Whole);
@@ -82,15 +82,23 @@ std::span<const Cell> RowEncoder::valuesOf(const Rows &Row, size_t Column) {
     }
     Values = Spare;
   }
-  if (Values.size() != Own.Width)
+  if (Own.Step != 0 && Values.size() > Own.Width)
     fail(Column,
-         fmt::format(
-             "the cell has {} value{}, but its input takes {} "
-             "from each column{}",
-             Values.size(), Values.size() == 1 ? "" : "s", Own.Width,
-             Whole.Is == Cell::Kind::List
-                 ? "; no input can hold a column of lists whose lengths vary"
-                 : ""));
+         fmt::format("the list has the length {0}, but its input takes at most "
+                     "{1}; shorten it, or declare the input with <={0}",
+                     (Values.size() + Own.Step - 1) / Own.Step,
+                     Own.Width / Own.Step));
+  if (Own.Step != 0 ? Values.size() % Own.Step != 0
+                    : Values.size() != Own.Width)
+    fail(Column,
+         fmt::format("the cell has {} value{}, but its input takes {} {}{}",
+                     Values.size(), Values.size() == 1 ? "" : "s",
+                     Own.Step != 0 ? Own.Step : Own.Width,
+                     Own.Step != 0 ? "for each place" : "from each column",
+                     Whole.Is == Cell::Kind::List && Own.Step == 0
+                         ? "; for lists whose lengths vary, declare the "
+                           "longest, as in i32[<=64]"
+                         : ""));
   if (Whole.Is == Cell::Kind::List && Whole.Integer != 0 &&
       Whole.Integer != Own.Inner)
     fail(Column,
@@ -254,7 +262,7 @@ void RowEncoder::openShortcut(size_t Column) {
 
   const Field &Own = Fields[Column];
   Shortcut &Way = Shortcuts[Column];
-  if (Own.Width != 1 || Way.Is != Shortcut::Kind::None)
+  if (Own.Width != 1 || Own.Step != 0 || Way.Is != Shortcut::Kind::None)
     return;
   if (Own.As == Field::Use::Category)
     Way.Is = Shortcut::Kind::Category;
@@ -305,7 +313,8 @@ size_t RowEncoder::storeQuickly(std::span<const Cell> Cells, size_t Column,
 }
 
 void RowEncoder::storeAll(const Rows &Row, size_t Column, std::byte *To) {
-  for (const Cell &Value : valuesOf(Row, Column)) {
+  std::span<const Cell> Values = valuesOf(Row, Column);
+  for (const Cell &Value : Values) {
     if (isMissing(Value, Column)) {
       storeMissing(Value, Column, To);
     } else {
@@ -319,6 +328,8 @@ void RowEncoder::storeAll(const Rows &Row, size_t Column, std::byte *To) {
     }
     To += Types[Column] == DataType::F32 ? sizeof(float) : sizeof(double);
   }
+  if (Values.size() < Fields[Column].Width)
+    fillPadding(Types[Column], To, Fields[Column].Width - Values.size());
   if (Row.Cells[Column].Is == Cell::Kind::Text)
     openShortcut(Column);
 }
@@ -382,8 +393,8 @@ bool RowEncoder::looksLikeData(const Rows &Row) const {
     HasValue = true;
     if (Readings Read = readNumber(Value.Text);
         Value.Is == Cell::Kind::Text && Fields[Column].Width == 1 &&
-        Fields[Column].As == Field::Use::Number && !Read.Values[0] &&
-        !Read.Values[1])
+        Fields[Column].Step == 0 && Fields[Column].As == Field::Use::Number &&
+        !Read.Values[0] && !Read.Values[1])
       return false;
   }
   return HasValue;

@@ -33,6 +33,8 @@ std::string TableRequest::recipe() const {
         fmt::format(" {:?} {} {} {} {} {}", Next.Name,
                     static_cast<int>(Next.As), static_cast<int>(Next.IfMissing),
                     nameOf(Next.Type), Next.Width, Next.Inner);
+    if (Next.Step != 0)
+      Text += fmt::format(" by {}", Next.Step);
     if (Next.Marks)
       Text += fmt::format(" [{:?}]", fmt::join(*Next.Marks, " "));
   }

@@ -44,6 +44,9 @@ struct Field {
   int64_t Inner = 1;
   /// What marks a missing cell, if not the usual.
   std::optional<std::vector<std::string>> Marks = std::nullopt;
+  /// Unless 0, a cell may have any multiple of this many values up to Width,
+  /// and padding fills the rest.
+  uint64_t Step = 0;
 };
 
 struct TableRequest {

@@ -17,8 +17,8 @@ namespace ingot::runtime {
 
 Feeder::Feeder(Executor &Exec, const Options &Values, uint64_t Seed,
                uint64_t Steps, const Assignments &Stored)
-    : Exec(Exec), Model(Exec, Seed, Steps), Seed(Seed), Steps(Steps),
-      BatchSize(Exec.program().recipe().batch()),
+    : Exec(Exec), Model(Exec, Seed, Steps), Lists(Exec), Seed(Seed),
+      Steps(Steps), BatchSize(Exec.program().recipe().batch()),
       ShareSize(BatchSize / replicaCount(Exec.program())),
       ShareStart(ShareSize * Exec.job().place().Rank),
       Rate(Model.report(abi::report::Rate)),
@@ -78,7 +78,10 @@ const Feeder::Flight &Feeder::finishBatch() {
   Model.collect();
   for (Total &Next : Totals) {
     Next.Sum += Model.read<float>(*Next.SumReport);
-    Next.Count += Model.read<int64_t>(*Next.CountReport);
+    Next.Count +=
+        Next.CountReport->type() == abi::F32
+            ? Model.read<float>(*Next.CountReport)
+            : static_cast<double>(Model.read<int64_t>(*Next.CountReport));
     formulaOf(Next).add(Oldest.Count);
   }
   return Oldest;
@@ -89,7 +92,7 @@ const Scores &Feeder::takeMeans(uint64_t SampleCount) {
   Means.Samples = SampleCount;
   auto NextMetric = Means.Metrics.begin();
   for (Total &Next : Totals) {
-    double Mean = Next.Sum / static_cast<double>(Next.Count);
+    double Mean = Next.Sum / Next.Count;
     if (!formulaOf(Next).isEmpty())
       Mean = formulaOf(Next).finish(SampleCount);
     if (!Next.Mean->name().empty())
@@ -113,17 +116,20 @@ void Feeder::stageStep(const Dataset &Set, uint64_t Batches,
     Training->keepReads(KeptReads);
   }
   StagedAt = Clock::now();
-  stageBatch(*Training, Staged.First + ShareStart, ShareSize, ShareSize);
+  if (const std::byte *Inputs = stageBatch(*Training, Staged.First + ShareStart,
+                                           ShareSize, ShareSize))
+    Lists.measure(Inputs, ShareSize);
   Staged.Waited = Clock::now() - StagedAt;
 }
 
 void Feeder::submitStep(profile::Profiler *Timing) {
   remember(Staged);
+  const abi::CommandList &List = Lists.agree();
   if (Timing)
-    Model.submit(Timing->begin(Staged.First / BatchSize + 1,
+    Model.submit(Timing->begin(List, Staged.First / BatchSize + 1,
                                {StagedAt, StagedAt + Staged.Waited}));
   else
-    Model.submit(Exec.program().train());
+    Model.submit(List);
 }
 
 void Feeder::drain() {
@@ -236,9 +242,9 @@ void Feeder::sumTotalsOverReplicas() {
   SampleHash = std::reduce(Hashes.begin(), Hashes.end());
   for (Total &Next : Totals) {
     std::vector<double> Sums = Exec.job().gather(Next.Sum);
-    std::vector<int64_t> Counts = Exec.job().gather(Next.Count);
+    std::vector<double> Counts = Exec.job().gather(Next.Count);
     Next.Sum = std::accumulate(Sums.begin(), Sums.end(), 0.0);
-    Next.Count = std::reduce(Counts.begin(), Counts.end());
+    Next.Count = std::accumulate(Counts.begin(), Counts.end(), 0.0);
     Next.OfSet.merge(Exec.job());
   }
 }

@@ -10,6 +10,7 @@
 #include "runtime/trainer/checkpoint/Weights.h"
 #include "runtime/trainer/log/Scores.h"
 #include "runtime/trainer/loop/Formula.h"
+#include "runtime/trainer/loop/Lengths.h"
 #include "runtime/trainer/options/Options.h"
 
 #include <chrono>
@@ -107,7 +108,7 @@ private:
     const abi::Tensor *CountReport;
     Formula OfStep, OfSet;
     double Sum = 0;
-    int64_t Count = 0;
+    double Count = 0;
   };
 
   /// Stages \p Filled rows from position \p First of the set's stream: \p Real
@@ -130,6 +131,7 @@ private:
 
   Executor &Exec;
   Step Model;
+  Lengths Lists;
   uint64_t Seed;
   uint64_t Steps;
   uint64_t BatchSize;

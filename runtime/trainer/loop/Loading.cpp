@@ -1,6 +1,7 @@
 #include "runtime/trainer/loop/Loading.h"
 
 #include "runtime/engine/core/Program.h"
+#include "runtime/support/Text.h"
 #include "runtime/trainer/loop/Feeder.h"
 #include "runtime/trainer/loop/Plan.h"
 #include "runtime/trainer/replicas/Agreement.h"
@@ -72,6 +73,14 @@ void RunStart::begin(Executor &Exec, const ModelSettings &Model,
   loadData(Exec, settingsFor(Exec, Model),
            findFresh(Exec.program(), Model.Loading));
   Facts = planRun(Exec.program(), Model, Settings, Data);
+  const auto &Tensors = Exec.program().tensors();
+  if (auto Frozen =
+          std::ranges::find(Tensors, abi::ROLE_FROZEN, &abi::Tensor::role);
+      Frozen != Tensors.end() && Model.Loading.Weights.empty() &&
+      Exec.job().isFirst())
+    note(fmt::format("no --weights are given, so frozen tensors such as '{}' "
+                     "keep their initial values",
+                     Frozen->name()));
 }
 
 void RunStart::resume(Executor &Exec, const ModelSettings &Model,

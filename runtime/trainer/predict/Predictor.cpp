@@ -47,6 +47,7 @@ static abi::Program narrow(const TrainedModel &Model,
   *Program.mutable_evaluate() = Output.lists();
   Program.clear_outputs();
   Program.clear_train();
+  Program.clear_shorter();
   Program.clear_init_optimizer();
   Program.mutable_recipe()->clear_replicas();
   Program.mutable_recipe()->clear_memory();

@@ -37,13 +37,20 @@ Profiler::Profiler(Executor &Exec, const Dataset &Training)
   Limit = Dev.measureCeiling();
 
   size_t Count = 1 + (Dev.markPeriod() > 1 ? Dev.depth() : 0);
-  for (uint32_t Marks = 0; Variants.size() < Count;) {
-    Timeline Layout(Exec.program().train(), Marks, Variants.empty());
-    Marks += Layout.marks();
-    std::unique_ptr<PreparedList> List = Dev.prepare(Layout.list());
-    Variants.push_back({std::move(Layout), std::move(List)});
+  std::vector<const abi::CommandList *> Lists = {&Exec.program().train()};
+  for (const abi::CommandList &Shorter : Exec.program().shorter())
+    Lists.push_back(&Shorter);
+  for (uint32_t Marks = 0; const abi::CommandList *Plain : Lists) {
+    Family &Own = Families.emplace_back();
+    Own.Plain = Plain;
+    while (Own.Variants.size() < Count) {
+      Timeline Layout(*Plain, Marks, Own.Variants.empty());
+      Marks += Layout.marks();
+      std::unique_ptr<PreparedList> List = Dev.prepare(Layout.list());
+      Own.Variants.push_back({std::move(Layout), std::move(List)});
+    }
+    Own.StretchSums.resize(Own.Variants.front().Layout.stretches().size());
   }
-  StretchSums.resize(Variants.front().Layout.stretches().size());
 }
 
 size_t Profiler::mostReads() const {
@@ -56,24 +63,26 @@ void Profiler::noteAgreement(Interval Time) {
 }
 
 /// The warm-up runs the plain list, and then each variant.
-Profiler::Variant *Profiler::variantFor(uint64_t Index) {
+Profiler::Variant *Profiler::variantFor(Family &Of, uint64_t Index) {
   const Device &Dev = Exec.device();
   if (Index == 0)
     return nullptr;
   bool Detailed = Index < WarmUpSteps
-                      ? Index == 1 || Variants.size() == 1
+                      ? Index == 1 || Of.Variants.size() == 1
                       : (Index - WarmUpSteps) % Dev.markPeriod() == 0;
-  return &Variants[Detailed ? 0 : 1 + Index % Dev.depth()];
+  return &Of.Variants[Detailed ? 0 : 1 + Index % Dev.depth()];
 }
 
-PreparedList &Profiler::begin(uint64_t Number, Interval Fetched) {
+PreparedList &Profiler::begin(const abi::CommandList &Plain, uint64_t Number,
+                              Interval Fetched) {
   Host.Fetched = Fetched;
-  Variant *Chosen = variantFor(Submitted++);
+  Variant *Chosen = variantFor(
+      *std::ranges::find(Families, &Plain, &Family::Plain), Submitted++);
   StepTimes &Step = InFlight.emplace_back();
   Step.Number = Number;
   Step.Host = Host;
   if (!Chosen)
-    return Exec.prepared(Exec.program().train());
+    return Exec.prepared(Plain);
   Step.Layout = &Chosen->Layout;
   return *Chosen->List;
 }
@@ -111,11 +120,13 @@ void Profiler::count(const StepTimes &Step) {
   OwnSum += Uncompared.emplace_back(splitOf(Step));
   if (Uncompared.size() == StepsComparedAtOnce)
     compareReplicas();
-  if (!Step.Layout->isDetailed())
-    return;
-  ++CountedInDetail;
-  for (size_t I = 0; I < StretchSums.size(); ++I)
-    StretchSums[I] += Step.computing(Step.Layout->stretches()[I]);
+  for (Family &Own : Families) {
+    if (Step.Layout != &Own.Variants.front().Layout)
+      continue;
+    ++Own.CountedInDetail;
+    for (size_t I = 0; I < Own.StretchSums.size(); ++I)
+      Own.StretchSums[I] += Step.computing(Step.Layout->stretches()[I]);
+  }
 }
 
 /// Every replica's \p Own, one after another.
@@ -149,12 +160,15 @@ Profile Profiler::gatherProfile() {
   Found.Replicas = Job.gather(OwnSum / static_cast<double>(Counted));
   Found.Limit = Job.gather(Limit)[Found.slowest()];
 
-  std::vector<double> Means = StretchSums;
+  // The rows are those of the list that ran most.
+  const Family &Usual =
+      *std::ranges::max_element(Families, {}, &Family::CountedInDetail);
+  std::vector<double> Means = Usual.StretchSums;
   for (double &Each : Means)
-    Each /= static_cast<double>(CountedInDetail);
+    Each /= static_cast<double>(Usual.CountedInDetail);
   std::vector<double> All = gatherAll(Job, Means);
   Found.Rows = makeRows(
-      Variants.front().Layout,
+      Usual.Variants.front().Layout,
       std::span(All).subspan(Found.slowest() * Means.size(), Means.size()));
   return Found;
 }

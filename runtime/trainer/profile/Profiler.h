@@ -13,8 +13,8 @@
 
 namespace ingot::runtime::profile {
 
-/// Runs steps as copies of the train list that differ only by their marks.
-/// Its memory does not grow with the run. Every replica makes the same calls.
+/// Runs steps as copies of the train lists that differ only by their marks. Its
+/// memory does not grow with the run. Every replica makes the same calls.
 class Profiler {
 public:
   /// The first steps touch memory, load code and make graphs, and do not count.
@@ -28,8 +28,10 @@ public:
   /// These two are about the steps that are submitted next.
   void notePause(Interval Time) { Host.Paused = Time; }
   void noteAgreement(Interval Time);
-  /// The list to submit the staged batch to, as step \p Number of the run.
-  PreparedList &begin(uint64_t Number, Interval Fetched);
+  /// What to submit the staged batch to in place of \p Plain, as step \p Number
+  /// of the run.
+  PreparedList &begin(const abi::CommandList &Plain, uint64_t Number,
+                      Interval Fetched);
   /// Follows the collection of each step's batch.
   void finishStep();
 
@@ -44,7 +46,18 @@ private:
     std::unique_ptr<PreparedList> List;
   };
 
-  Variant *variantFor(uint64_t Index);
+  /// The copies of one train list.
+  struct Family {
+    const abi::CommandList *Plain;
+    /// The detailed one and, if that is not for every step, a coarse one for
+    /// each batch in flight.
+    std::deque<Variant> Variants;
+    uint64_t CountedInDetail = 0;
+    /// For each stretch of the detailed timeline.
+    std::vector<double> StretchSums;
+  };
+
+  Variant *variantFor(Family &Of, uint64_t Index);
   void count(const StepTimes &Step);
   void compareReplicas();
   Profile gatherProfile();
@@ -53,9 +66,7 @@ private:
   Executor &Exec;
   Setup Facts;
   Ceiling Limit;
-  /// The detailed one and, if that is not for every step, a coarse one for each
-  /// batch in flight.
-  std::deque<Variant> Variants;
+  std::deque<Family> Families;
 
   HostTimes Host;
   std::deque<StepTimes> InFlight;
@@ -68,9 +79,6 @@ private:
   Split OwnSum, JobSum;
   /// The steps that are not in JobSum yet.
   std::vector<Split> Uncompared;
-  uint64_t CountedInDetail = 0;
-  /// For each stretch of the detailed timeline.
-  std::vector<double> StretchSums;
 
   /// The last steps, for the trace, and how many marks they have.
   std::deque<StepTimes> Kept;

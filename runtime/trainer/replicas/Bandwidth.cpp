@@ -27,6 +27,7 @@ static abi::Program probeFor(const abi::Program &Model) {
   Probe.clear_kernels();
   Probe.clear_init_model();
   Probe.clear_init_optimizer();
+  Probe.clear_shorter();
   Probe.clear_evaluate();
   Probe.mutable_recipe()->clear_memory();
   std::ranges::fill(*Probe.mutable_arena_bytes(), 0);

@@ -28,6 +28,10 @@ APART = [
     "gru(reshape(h, [n, 4, 2]), 8)[:, -1]",
     "transpose(softmax(transpose(h), 0))",
     "reshape(layer_norm(reshape(h, [-1, 4])), [n, 8])",
+    "cumsum(take_along_axis(h, argsort(x[:, [0, 1, 2, 3, 4, 0, 1, 2]]))) / 2",
+    "sum(experts(h, reshape(embedding(arange(40), 40, 8), [5, 8, 8]), topk(x, 2)[1]), 1) / 3",
+    "flatten(attention(h[..., None], h[..., None], h[..., None], window = 3, dropout = 0.3))",
+    "h + grad(tanh(linear(h, 2)), h)",
 ]
 MIXERS = [
     "batch_norm(h)",
@@ -40,6 +44,10 @@ MIXERS = [
     "n * softmax(h, 0)",
     "h + h[label % n]",
     "attention(h[None], h[None], h[None])[0] + h",
+    "h + cumsum(h, 0) / n",
+    "h + h[argsort(x[:, 0])]",
+    "h + scatter_add(zeros([3, 8]), label[:, None], h, 0)[label] / n",
+    "h + grad(sin(h * var(h, 0, correction = 0)), h)",
 ]
 ENDINGS = [
     "minimize sum(h * h) / n",

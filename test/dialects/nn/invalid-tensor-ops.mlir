@@ -182,9 +182,9 @@ func.func @f(%q: tensor<1x4x2x8xf32>, %k: tensor<1x5x2x8xf32>) {
 // -----
 
 func.func @f(%q: tensor<1x4x2x8xf32>, %k: tensor<1x5x2x8xf32>, %m: tensor<1x2x5x4xi1>) {
-  // expected-error@+2 {{the mask must be}}
+  // expected-error@+2 {{what is kept must be}}
   // expected-error@+1 {{failed to infer returned types}}
-  %0:2 = nn.attention %q, %k, %k, %m {causal = false, scale = 1.0} : (tensor<1x4x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x2x5x4xi1>) -> (tensor<1x4x2x8xf32>, tensor<1x2x4xf32>)
+  %0:2 = nn.attention %q, %k, %k mask %m {causal = false, scale = 1.0} : (tensor<1x4x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x5x2x8xf32>, tensor<1x2x5x4xi1>) -> (tensor<1x4x2x8xf32>, tensor<1x2x4xf32>)
   return
 }
 
@@ -227,5 +227,89 @@ func.func @precision(%x: tensor<4x4xf16>) {
 func.func @mixed(%x: tensor<4x4xbf16>, %sum: tensor<4x4xf32>) {
   // expected-error@+1 {{has types that no library combines}}
   %0:2 = nn.gemm %x at 0 [0, 4, 1], %x at 0 [0, 4, 1] depth 4 addend %sum then none : (tensor<4x4xbf16>, tensor<4x4xbf16>, tensor<4x4xf32>) -> (tensor<1x4x4xbf16>, tensor<8xui8>)
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xf32>, %a1: tensor<2x3xi32>) {
+  // expected-error@+1 {{needs a table for each row of indices}}
+  %0 = nn.pick_grad %a0, %a1 : (tensor<2x3xf32>, tensor<2x3xi32>) -> tensor<3x4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xf32>) {
+  // expected-error@+2 {{cannot take 4 of 3 in order}}
+  // expected-error@+1 {{failed to infer returned types}}
+  %0 = nn.argsort %a0 {count = 4, descending = false} : (tensor<2x3xf32>) -> tensor<2x4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xf32>, %a1: tensor<5x4x6xf32>, %a2: tensor<2xi32>) {
+  // expected-error@+2 {{each choice needs a row that fits the weight}}
+  // expected-error@+1 {{failed to infer returned types}}
+  %0 = nn.experts %a0, %a1, %a2 : (tensor<2x3xf32>, tensor<5x4x6xf32>, tensor<2xi32>) -> tensor<2x6xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xf32>, %a1: tensor<2x6xf32>, %a2: tensor<3xi32>) {
+  // expected-error@+1 {{needs two rows that fit the weight for each choice}}
+  %0 = nn.experts_grad %a0, %a1, %a2 : (tensor<2x3xf32>, tensor<2x6xf32>, tensor<3xi32>) -> tensor<5x3x6xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xf32>, %a1: tensor<5x3x6xf32>, %a2: tensor<2xi32>, %a3: tensor<4xi32>) {
+  // expected-error@+2 {{the operands do not fit 3 groups of 2 places}}
+  // expected-error@+1 {{failed to infer returned types}}
+  %0 = nn.grouped_matmul %a0, %a1, %a2, %a3 : (tensor<2x3xf32>, tensor<5x3x6xf32>, tensor<2xi32>, tensor<4xi32>) -> tensor<2x6xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<9x3xf32>, %a1: tensor<2x3xf32>, %a2: tensor<3xi32>) {
+  // expected-error@+1 {{needs one row of updates for each index}}
+  %0 = nn.put_rows %a0, %a1, %a2 : (tensor<9x3xf32>, tensor<2x3xf32>, tensor<3xi32>) -> tensor<9x3xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2x3xi32>, %a1: tensor<5xi32>) {
+  // expected-error@+1 {{needs as many limits for each sorted row}}
+  %0 = nn.count_below %a0, %a1 : (tensor<2x3xi32>, tensor<5xi32>) -> tensor<5xi32>
+  return
+}
+
+// -----
+
+func.func @f(%a0: tensor<2xf32>, %a1: tensor<2xf32>, %a2: tensor<2xf32>, %a3: tensor<2xf32>) {
+  // expected-error@+1 {{needs an nn.incoming}}
+  %0 = nn.custom_gradient %a0, %a1, %a2, %a3 : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error@+1 {{has no axis 1}}
+  %0 = nn.cumsum %x axis 1 : tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x1x8xf32>) {
+  // expected-error@+2 {{a window must be causal}}
+  // expected-error@+1 {{failed to infer returned types}}
+  %0:2 = nn.attention %x, %x, %x {causal = false, scale = 1.0, window = 2} : (tensor<1x4x1x8xf32>, tensor<1x4x1x8xf32>, tensor<1x4x1x8xf32>) -> (tensor<1x4x1x8xf32>, tensor<1x1x4xf32>)
   return
 }

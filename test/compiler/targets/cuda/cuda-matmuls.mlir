@@ -23,9 +23,12 @@ nn.routine matmul @weight {
 
 // -----
 
+// Operands of f32 stay off the tensor cores.
+// CHECK-LABEL: kernel.func @wide
+// CHECK-NOT: mma
+// CHECK: fma
 nn.routine matmul @wide {
 ^bb0(%x: tensor<4x4xf32>):
-  // expected-error@+1 {{has a kernel only for operands of one 16-bit type}}
   %0 = nn.matmul %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
   nn.yield %0 : tensor<4x4xf32>
 }
