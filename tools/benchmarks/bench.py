@@ -5,14 +5,17 @@ import os
 from pathlib import Path
 
 from benchmarks import environment
+from benchmarks.architectures import ARCHITECTURES
 from benchmarks.context import measure_contexts
 from benchmarks.machine import CPUS, Machine
 from benchmarks.memory import measure_memory
 from benchmarks.peers import PEERS
 from benchmarks.products import TIMER, measure_products
 from benchmarks.replicas import measure_replicas
+from benchmarks.skipping import measure_skipping
 from benchmarks.steps import Bench, measure_steps
 from benchmarks.trainer import Compiler
+from benchmarks.twin_runs import score_twins, time_twins
 from benchmarks.workloads import CPU_WORKLOADS, WORKLOADS
 
 MODES = {
@@ -20,6 +23,8 @@ MODES = {
     "context": "measure a GPT's memory at contexts from 512 to 8192",
     "memory": "measure 16-bit precision, recomputation and budgets",
     "replicas": "time one one-thread replica against two, beside DDP (default: gpt-medium)",
+    "twins": f"time these workloads beside PyTorch: {', '.join(ARCHITECTURES)}",
+    "skipping": "time a window of attention, experts and short lists beside their full forms",
 }
 
 
@@ -62,6 +67,12 @@ def _make_parser(cores: int) -> argparse.ArgumentParser:
         default=[],
         help="for --products: one product, such as 768x384x128:NT, or a glob of the workloads'",
     )
+    parser.add_argument(
+        "--score",
+        type=Path,
+        metavar="FOLDER",
+        help="for --twins: instead train both sides in full, once a round, on the data there",
+    )
     environment.add_arguments(parser)
     return parser
 
@@ -69,14 +80,20 @@ def _make_parser(cores: int) -> argparse.ArgumentParser:
 def parse_arguments(cores: int) -> argparse.Namespace:
     parser = _make_parser(cores)
     arguments = parser.parse_args()
-    if arguments.mode in ("context", "memory") and arguments.workloads:
+    if arguments.mode in ("context", "memory", "skipping") and arguments.workloads:
         parser.error(f"--{arguments.mode} has workloads of its own")
-    known = WORKLOADS if arguments.mode == "replicas" else CPU_WORKLOADS
+    known = list(
+        {"replicas": WORKLOADS.keys(), "twins": ARCHITECTURES.keys()}.get(
+            arguments.mode, CPU_WORKLOADS
+        )
+    )
     for name in arguments.workloads:
         if name not in known:
             parser.error(f"no workload is named '{name}'; there are {', '.join(known)}")
     if arguments.shape and arguments.mode != "products":
         parser.error("--shape needs --products")
+    if arguments.score and arguments.mode != "twins":
+        parser.error("--score needs --twins")
     if arguments.rounds is None:
         arguments.rounds = 6 if arguments.mode == "products" else 3
     if arguments.rounds < 1:
@@ -98,7 +115,7 @@ def main() -> None:
     programs = [TIMER] if mode == "products" else []
     compiler = Compiler(environment.find_ingot(arguments.ingot, *programs), cpu=arguments.cpu)
     machine = Machine(threads, arguments.cpu)
-    names = arguments.workloads or list(CPU_WORKLOADS)
+    names = arguments.workloads or list(ARCHITECTURES if mode == "twins" else CPU_WORKLOADS)
     if mode == "replicas":
         python = _find_python(arguments.python, ["eager"])
         measure_replicas(compiler, python, arguments.workloads or ["gpt-medium"], rounds)
@@ -112,6 +129,12 @@ def main() -> None:
         measure_contexts(compiler, threads)
     elif mode == "memory":
         measure_memory(compiler, threads, rounds)
+    elif mode == "skipping":
+        measure_skipping(compiler, threads, rounds)
     else:
         python = _find_python(arguments.python, arguments.peers)
-        measure_steps(Bench(compiler, machine, python, arguments.peers, rounds), names)
+        bench = Bench(compiler, machine, python, arguments.peers, rounds)
+        if arguments.score:
+            score_twins(bench, names, arguments.score)
+        else:
+            (time_twins if mode == "twins" else measure_steps)(bench, names)

@@ -48,6 +48,11 @@ class Case:
     clip: float | None = None
     schedule: Callable[[int], float] | None = None
     limit: float = 1e-4
+    declarations: str = ""
+    statements: str = ""
+    """They precede the expression."""
+    objective: str | None = None
+    """A line that makes a loss of `y`, if `forward` gives the loss itself."""
 
     def _evaluate(self, tensors: Weights, batch: Batch, training: bool) -> Tensor:
         x = batch["noise"] + tensors["shift"]
@@ -56,17 +61,20 @@ class Case:
         )
 
     def _loss(self, tensors: Weights, batch: Batch, training: bool) -> Tensor:
-        return (self._evaluate(tensors, batch, training) - batch["goal"]).square().mean()
+        y = self._evaluate(tensors, batch, training)
+        return y if self.objective else (y - batch["goal"]).square().mean()
 
     def _source(self, batch: Batch) -> str:
         inputs = [f"input {n}: {TYPE_NAMES[t.dtype]}{list(t.shape[1:])}" for n, t in batch.items()]
         lines = [
             *inputs,
+            self.declarations,
             "model {",
             f"  param shift: [{TIME}, {WIDTH}] = zeros()",
             "  x = noise + shift",
+            self.statements,
             f"  y = {self.expression}",
-            "  minimize (y - goal) * (y - goal)",
+            self.objective or "  minimize (y - goal) * (y - goal)",
             "}",
             "train {",
             f"  batch = {BATCH}",
@@ -81,7 +89,7 @@ class Case:
         weights["shift"] = 0.5 * torch.randn(TIME, WIDTH)
         state = {f"l.{name}": 0.5 + torch.rand(WIDTH) for name in self.state}
         batches = [_draw_batch() for _ in range(self.steps)]
-        for batch in batches:
+        for batch in [] if self.objective else batches:
             batch["goal"] = torch.randn(self._evaluate(weights | state, batch, False).shape)
         return Experiment(
             source=self._source(batches[0]),

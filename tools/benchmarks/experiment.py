@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import torch
@@ -22,12 +22,15 @@ class Experiment:
     source: str
     """A model file with no `data` block."""
     weights: Weights
+    """If there are none, both sides start from Ingot's initial values."""
     batches: list[Batch]
     """One for each step. The first is also the validation set."""
     loss: Callable[[Weights, Batch, bool], Tensor]
     """Of the weights and state, a batch, and whether it is for training."""
     optimizer: MakeOptimizer
     state: Weights = field(default_factory=dict)
+    is_frozen: Callable[[str], bool] = field(default=lambda _: False)
+    """Which of those initial values count as state."""
     defines: dict[str, object] = field(default_factory=dict)
     clip: float | None = None
     schedule: Callable[[int], float] | None = None
@@ -62,10 +65,20 @@ def build(experiment: Experiment, compiler: Compiler, executable: Path) -> None:
         compiler.build(model, experiment.defines, executable)
 
 
-def _run_ingot(experiment: Experiment, executable: Path, folder: Path) -> Outcome:
+def _write_data(experiment: Experiment, folder: Path) -> None:
     for split, batches in _splits(experiment).items():
         for name in batches[0]:
             write_npy(folder / f"{split}-{name}.npy", torch.cat([batch[name] for batch in batches]))
+
+
+def _initialize(experiment: Experiment, executable: Path, folder: Path) -> Experiment:
+    run = Trainer(executable, folder).train(1, ["--stop-after", 0, "--set", f"folder={folder}"])
+    tensors = read_safetensors(run.weights)
+    state = {name: tensors.pop(name) for name in list(tensors) if experiment.is_frozen(name)}
+    return replace(experiment, weights=tensors, state=state)
+
+
+def _run_ingot(experiment: Experiment, executable: Path, folder: Path) -> Outcome:
     start = folder / "start.safetensors"
     write_safetensors(start, experiment.weights | experiment.state)
     run = Trainer(executable, folder).train(
@@ -104,6 +117,9 @@ def _relative_error(got: object, want: object) -> float:
 
 def measure_errors(experiment: Experiment, executable: Path, folder: Path) -> dict[str, float]:
     """The relative error of the losses and of each tensor."""
+    _write_data(experiment, folder)
+    if not experiment.weights:
+        experiment = _initialize(experiment, executable, folder)
     ours, theirs = _run_ingot(experiment, executable, folder), _run_torch(experiment)
     errors = {
         "training loss": _relative_error(ours.losses, theirs.losses),

@@ -22,7 +22,8 @@ Update = Callable[..., float]
 ENDLESS = 10**6
 
 
-def _make_torch_update(model: Model, steps: int, arrays: dict[str, Any], compiled: bool) -> Update:
+def _start_torch(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Gives the arrays as tensors."""
     cores = os.sched_getaffinity(0)
     import torch
 
@@ -36,6 +37,15 @@ def _make_torch_update(model: Model, steps: int, arrays: dict[str, Any], compile
     for name, array in arrays.items():
         layout = torch.channels_last if array.ndim == 4 else torch.contiguous_format
         tensors[name] = torch.from_numpy(array).clone(memory_format=layout)
+    return tensors
+
+
+def _make_torch_update(model: Model, steps: int, arrays: dict[str, Any], compiled: bool) -> Update:
+    tensors = _start_torch(arrays)
+    import torch
+
+    from benchmarks import torch_steps
+
     loss = torch_steps.choose_loss(model)
     # torch.compile leaves a torch.nn.LSTM to run eagerly, and would unroll its op.
     if compiled and not isinstance(model, Lstm):
@@ -84,8 +94,27 @@ class Session:
     def start(self, name: str, weights: str) -> None:
         workload = CPU_WORKLOADS[name]
         self._update = self._load(workload.model, ENDLESS, weights)
-        self._draw = _make_sampler(workload.model)
-        for _ in range(max(workload.warm_up_steps, 2)):
+        self._draw: Callable[[], tuple[Any, ...]] = _make_sampler(workload.model)
+        self._warm_up(max(workload.warm_up_steps, 2))
+
+    def start_twin(self, name: str, weights: str, data: str, steps: int) -> None:
+        """For a run of that many steps, which begins with its warm-up."""
+        tensors = _start_torch(load_file(weights))
+        from benchmarks.twin_training import Training, choose_twin
+
+        twin = choose_twin(name, sparse=self._peer == "sparse")
+        self._twin = Training(twin, tensors, Path(data), steps, self._peer == "compile")
+        self._update, self._draw = self._twin.step, tuple
+        self._warm_up(min(steps, 5))
+
+    def finish_twin(self, steps: int) -> float:
+        """Trains up to that step, and gives the score."""
+        while self._steps < steps:
+            self._time_step()
+        return self._twin.score()
+
+    def _warm_up(self, steps: int) -> None:
+        for _ in range(steps):
             self._time_step()
         if self._peer != "jax":
             # All is compiled, so this thread goes back to the core that OpenMP left for it.

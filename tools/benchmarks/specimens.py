@@ -14,7 +14,7 @@ from benchmarks.data_files import write_npy
 from benchmarks.environment import Command, CommandError
 from benchmarks.peers import Peer
 from benchmarks.trainer import Compiler, Trainer
-from benchmarks.workloads import SPECIMENS, LanguageModel, Model, source_without_data
+from benchmarks.workloads import SPECIMENS, LanguageModel, Model, without_data
 
 STEPS = 4
 LOSS_LIMIT, FALL_LIMIT = 1e-5, 1e-2
@@ -57,7 +57,7 @@ def train_specimen(compiler: Compiler, name: str, parent: Path) -> Specimen:
     (folder / "parts").symlink_to(model.file.with_name("parts"))
     batch = _write_batch(model, folder)
     readers = "".join(f'  {file.stem} = npy("{file}")\n' for file in batch)
-    source = source_without_data(model)
+    source = without_data(model.file)
     (folder / "model.ingot").write_text(f"{source}\ndata train {{\n{readers}}}\n")
     compiler.build(folder / "model.ingot", asdict(model), folder / "trainer")
 

@@ -14,17 +14,19 @@ import torch
 from benchmarks import torch_models
 from benchmarks.environment import CommandError
 from benchmarks.experiment import Experiment, build, measure_errors
+from benchmarks.function_cases import FUNCTION_CASES
 from benchmarks.image_cases import IMAGE_CASES
 from benchmarks.library_cases import CASES
 from benchmarks.trainer import Compiler
-from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Lstm, Mlp, source_without_data
+from benchmarks.twin_cases import TWIN_EXPERIMENTS
+from benchmarks.workloads import TINY_GPT, Cnn, Gpt, Lstm, Mlp, without_data
 
 
 def gpt_experiment(gpt: Gpt, steps: int) -> Experiment:
     """By SGD, under which rounding errors do not grow as they do under Adam."""
     windows = torch.randint(gpt.vocab, (steps, gpt.batch, gpt.context + 1))
     return Experiment(
-        source=source_without_data(gpt),
+        source=without_data(gpt.file),
         defines={**asdict(gpt), "optimizer": "sgd(0.1)", "clip": 1.0},
         weights=torch_models.gpt_weights(gpt),
         batches=[{"tokens": batch[:, :-1], "targets": batch[:, 1:]} for batch in windows],
@@ -51,7 +53,7 @@ def mlp_gradients() -> Experiment:
     mlp = Mlp(hidden=64, batch=32)
     images = torch.randint(256, (mlp.batch, 28, 28), dtype=torch.uint8)
     return Experiment(
-        source=source_without_data(mlp),
+        source=without_data(mlp.file),
         defines={**asdict(mlp), "optimizer": "sgd(1.0)"},
         weights=torch_models.mlp_weights(mlp),
         batches=[{"image": images, "label": torch.randint(10, (mlp.batch,))}],
@@ -65,7 +67,7 @@ def cnn_gradients() -> Experiment:
     cnn = Cnn(batch=3)
     images = torch.randint(256, (cnn.batch, 28, 28), dtype=torch.uint8)
     return Experiment(
-        source=source_without_data(cnn),
+        source=without_data(cnn.file),
         defines={**asdict(cnn), "optimizer": "sgd(0.03)"},
         weights={name: w.contiguous() for name, w in torch_models.cnn_weights().items()},
         state=torch_models.cnn_state(),
@@ -83,7 +85,7 @@ def lstm_gradients() -> Experiment:
     layers = torch_models.lstm_layers(lstm)
     windows = torch.randint(lstm.vocab, (lstm.batch, lstm.context + 1))
     return Experiment(
-        source=source_without_data(lstm),
+        source=without_data(lstm.file),
         defines={**asdict(lstm), "optimizer": "sgd(1024.0)", "clip": "none"},
         weights={name: w.detach() for name, w in layers.named_parameters()},
         batches=[{"tokens": windows[:, :-1], "targets": windows[:, 1:]}],
@@ -99,7 +101,8 @@ EXPERIMENTS: dict[str, Callable[[], Experiment]] = {
     "mlp-gradients": mlp_gradients,
     "cnn-gradients": cnn_gradients,
     "lstm-gradients": lstm_gradients,
-    **{name: case.experiment for name, case in (CASES | IMAGE_CASES).items()},
+    **TWIN_EXPERIMENTS,
+    **{name: case.experiment for name, case in (CASES | IMAGE_CASES | FUNCTION_CASES).items()},
 }
 
 

@@ -15,8 +15,8 @@ def trainable(weights: Weights) -> Weights:
     return {name: value.clone().requires_grad_() for name, value in weights.items()}
 
 
-def _linear(weights: Weights, name: str, x: Tensor) -> Tensor:
-    return functional.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
+def linear(weights: Weights, name: str, x: Tensor) -> Tensor:
+    return functional.linear(x, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
 
 
 def _layer_norm(weights: Weights, name: str, x: Tensor) -> Tensor:
@@ -40,9 +40,9 @@ def mlp_weights(mlp: Mlp) -> Weights:
 
 def mlp_loss(weights: Weights, images: Tensor, labels: Tensor) -> Tensor:
     x = (images / 255).flatten(1)
-    x = _linear(weights, "fc1", x).relu_()
-    x = _linear(weights, "fc2", x).relu_()
-    return functional.cross_entropy(_linear(weights, "head", x), labels)
+    x = linear(weights, "fc1", x).relu_()
+    x = linear(weights, "fc2", x).relu_()
+    return functional.cross_entropy(linear(weights, "head", x), labels)
 
 
 def cnn_weights() -> Weights:
@@ -65,18 +65,22 @@ def cnn_state() -> Weights:
     }
 
 
-def cnn_loss(weights: Weights, images: Tensor, labels: Tensor, training: bool = True) -> Tensor:
+def cnn_logits(weights: Weights, images: Tensor, training: bool) -> Tensor:
     """`weights` includes the state. The channels stay last in memory, as Ingot's are."""
     x = (images / 255)[..., None].permute(0, 3, 1, 2)
     for i in (1, 2):
         x = functional.conv2d(x, weights[f"conv{i}.weight"], padding=1)
         x = functional.max_pool2d(_batch_norm(weights, f"bn{i}", x, training).relu_(), 2)
-    x = _linear(weights, "fc", x.permute(0, 2, 3, 1).flatten(1)).relu_()
-    return functional.cross_entropy(_linear(weights, "head", x), labels)
+    x = linear(weights, "fc", x.permute(0, 2, 3, 1).flatten(1)).relu_()
+    return linear(weights, "head", x)
+
+
+def cnn_loss(weights: Weights, images: Tensor, labels: Tensor, training: bool = True) -> Tensor:
+    return functional.cross_entropy(cnn_logits(weights, images, training), labels)
 
 
 def resnet_loss(net: ResNet, weights: Weights, images: Tensor, labels: Tensor) -> Tensor:
-    """As `cnn_loss`."""
+    """As `cnn_logits`."""
 
     def convolve(name: str, norm: str, x: Tensor, stride: int = 1) -> Tensor:
         weight = weights[f"{name}.weight"]
@@ -92,7 +96,7 @@ def resnet_loss(net: ResNet, weights: Weights, images: Tensor, labels: Tensor) -
         if block.stride > 1:
             x = convolve(f"{name}.downsample.0", f"{name}.downsample.1", x, block.stride)
         x = y.add_(x).relu_()
-    return functional.cross_entropy(_linear(weights, "fc", x.mean((2, 3))), labels)
+    return functional.cross_entropy(linear(weights, "fc", x.mean((2, 3))), labels)
 
 
 def gpt_weights(gpt: Gpt) -> Weights:
@@ -132,11 +136,11 @@ def attention(
 def gpt_loss(gpt: Gpt, weights: Weights, tokens: Tensor, targets: Tensor) -> Tensor:
     x = functional.embedding(tokens, weights["wte"]) + weights["wpe"]
     for i in range(gpt.depth):
-        qkv = _linear(weights, f"h.{i}.qkv", _layer_norm(weights, f"h.{i}.ln_1", x))
+        qkv = linear(weights, f"h.{i}.qkv", _layer_norm(weights, f"h.{i}.ln_1", x))
         q, k, v = qkv.chunk(3, dim=-1)
-        x = x + _linear(weights, f"h.{i}.proj", attention(q, k, v, gpt.heads, causal=True))
-        hidden = _linear(weights, f"h.{i}.up", _layer_norm(weights, f"h.{i}.ln_2", x))
-        x = x + _linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
+        x = x + linear(weights, f"h.{i}.proj", attention(q, k, v, gpt.heads, causal=True))
+        hidden = linear(weights, f"h.{i}.up", _layer_norm(weights, f"h.{i}.ln_2", x))
+        x = x + linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
     logits = functional.linear(_layer_norm(weights, "ln_f", x), weights["wte"])
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
@@ -184,5 +188,5 @@ def lstm_loss(layer: torch.nn.Module, weights: Weights, tokens: Tensor, targets:
     """`layer` is a `torch.nn.LSTM`, which runs with these weights in place of its own."""
     own = {name: weights[f"lstm.{name}"] for name, _ in layer.named_parameters()}
     x = functional.embedding(tokens, weights["embed.weight"])
-    logits = _linear(weights, "head", torch.func.functional_call(layer, own, x)[0])
+    logits = linear(weights, "head", torch.func.functional_call(layer, own, x)[0])
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())

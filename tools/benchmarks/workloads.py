@@ -283,9 +283,9 @@ class ResNet:
 Model = Mlp | Cnn | ResNet | Gpt | Llama | Lstm
 
 
-def source_without_data(model: Model) -> str:
-    """The text of the model's file, less its `data` blocks."""
-    return re.sub(r"^data \w+ \{$.*?^\}$", "", model.file.read_text(), flags=re.M | re.S)
+def without_data(file: Path) -> str:
+    """The text of a model file, less its `data` blocks."""
+    return re.sub(r"^data \w+ \{$.*?^\}$", "", file.read_text(), flags=re.M | re.S)
 
 
 @dataclass(frozen=True)
