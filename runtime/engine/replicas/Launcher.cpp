@@ -56,6 +56,14 @@ static void chooseMpirunDefaults() {
            {"PRTE_MCA_prte_execute_quiet", "1"},
        })
     ::setenv(Name, Value, 0);
+  // Version 4 shares one folder among a user's jobs, and one that ends removes
+  // it under one that starts.
+  std::error_code Failure;
+  std::filesystem::path Own =
+      std::filesystem::temp_directory_path(Failure) /
+      fmt::format("ingot-mpi.{}.{}", ::getuid(), ::getpid());
+  if (!Failure && !std::getenv("OMPI_MCA_orte_tmpdir_base"))
+    ::setenv("OMPI_MCA_orte_top_session_dir", Own.c_str(), 0);
 }
 
 [[noreturn]] static void becomeMpirun(std::vector<std::string> Words,
