@@ -151,7 +151,7 @@ TEST_F(Interpreter, AttendsToEarlierUnmaskedKeys) {
     %q = nn.constant dense<2.0> : tensor<1x3x1x1xf32>
     %k = nn.data dense<[[[[1.0]], [[2.0]], [[3.0]]]]> : tensor<1x3x1x1xf32>
     %m = nn.data dense<[[[[0, 1, 1], [1, 1, 1], [0, 1, 1]]]]> : tensor<1x1x3x3xi1>
-    %r, %total = nn.attention %q, %k, %k, %m {causal = true, scale = 0.5}
+    %r, %total = nn.attention %q, %k, %k mask %m {causal = true, scale = 0.5}
         : (tensor<1x3x1x1xf32>, tensor<1x3x1x1xf32>, tensor<1x3x1x1xf32>,
            tensor<1x1x3x3xi1>) -> (tensor<1x3x1x1xf32>, tensor<1x1x3xf32>))"),
               near({0, 1 + High, 2 + High}));

@@ -97,11 +97,14 @@ class Session:
         self._draw: Callable[[], tuple[Any, ...]] = _make_sampler(workload.model)
         self._warm_up(max(workload.warm_up_steps, 2))
 
-    def start_twin(self, name: str, weights: str, data: str, steps: int) -> None:
+    def start_twin(self, name: str, weights: str, data: str, steps: int, seed: int = 0) -> None:
         """For a run of that many steps, which begins with its warm-up."""
         tensors = _start_torch(load_file(weights))
+        import torch
+
         from benchmarks.twin_training import Training, choose_twin
 
+        torch.manual_seed(seed)
         twin = choose_twin(name, sparse=self._peer == "sparse")
         self._twin = Training(twin, tensors, Path(data), steps, self._peer == "compile")
         self._update, self._draw = self._twin.step, tuple

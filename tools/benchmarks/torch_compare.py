@@ -142,14 +142,15 @@ def main() -> None:
     parser.add_argument("globs", nargs="*", default=["*"])
     parser.add_argument("--ingot", type=Path)
     parser.add_argument("--target", default="cpu")
-    parser.add_argument("--build-into", type=Path, help="only build the executables")
+    parser.add_argument("--build-into", type=Path, help="only build those for one device")
     parser.add_argument("--prebuilt", type=Path, help="run those that --build-into left here")
     arguments = parser.parse_args()
     chosen = choose(arguments.globs)
     compiler = Compiler(arguments.ingot, arguments.target)
     if arguments.build_into:
-        for name in chosen:
-            build(make_experiment(name), compiler, arguments.build_into / name)
+        for name, experiment in zip(chosen, map(make_experiment, chosen), strict=True):
+            if "replicas" not in experiment.defines and "replicas =" not in experiment.source:
+                build(experiment, compiler, arguments.build_into / name)
         return
     print(f"{'':4} {'Case':28} Largest relative L2 error")
     failed = [name for name in chosen if not check(name, arguments.prebuilt or compiler)]

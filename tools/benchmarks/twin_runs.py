@@ -87,7 +87,9 @@ def _score(bench: Bench, model: Architecture, data: str) -> tuple[int, list[floa
             ours.append(last["validation"][model.score])
             with Peer("eager", bench.python, bench.machine) as peer:
                 start = folder / "start/weights.safetensors"
-                peer.call("start_twin", model.twin, start, data.partition("=")[2], last["step"])
+                peer.call(
+                    "start_twin", model.twin, start, data.partition("=")[2], last["step"], seed
+                )
                 theirs.append(peer.call("finish_twin", last["step"]))
     return last["step"], ours, theirs
 
@@ -98,5 +100,5 @@ def score_twins(bench: Bench, names: Sequence[str], folder: Path) -> None:
         model = ARCHITECTURES[name]
         if model.real_data:
             steps, *sides = _score(bench, model, model.real_data.format(folder.absolute()))
-            cells = [", ".join(f"{score:.4g}" for score in side) for side in sides]
+            cells = [f"{statistics.median(s):.3f} ({min(s):.3f} to {max(s):.3f})" for s in sides]
             table.print_row([name, str(steps), model.score, *cells])
