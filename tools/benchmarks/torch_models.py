@@ -19,7 +19,7 @@ def linear(weights: Weights, name: str, x: Tensor) -> Tensor:
     return functional.linear(x, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
 
 
-def _layer_norm(weights: Weights, name: str, x: Tensor) -> Tensor:
+def layer_norm(weights: Weights, name: str, x: Tensor) -> Tensor:
     return functional.layer_norm(
         x, x.shape[-1:], weights[f"{name}.weight"], weights[f"{name}.bias"]
     )
@@ -136,12 +136,12 @@ def attention(
 def gpt_loss(gpt: Gpt, weights: Weights, tokens: Tensor, targets: Tensor) -> Tensor:
     x = functional.embedding(tokens, weights["wte"]) + weights["wpe"]
     for i in range(gpt.depth):
-        qkv = linear(weights, f"h.{i}.qkv", _layer_norm(weights, f"h.{i}.ln_1", x))
+        qkv = linear(weights, f"h.{i}.qkv", layer_norm(weights, f"h.{i}.ln_1", x))
         q, k, v = qkv.chunk(3, dim=-1)
         x = x + linear(weights, f"h.{i}.proj", attention(q, k, v, gpt.heads, causal=True))
-        hidden = linear(weights, f"h.{i}.up", _layer_norm(weights, f"h.{i}.ln_2", x))
+        hidden = linear(weights, f"h.{i}.up", layer_norm(weights, f"h.{i}.ln_2", x))
         x = x + linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
-    logits = functional.linear(_layer_norm(weights, "ln_f", x), weights["wte"])
+    logits = functional.linear(layer_norm(weights, "ln_f", x), weights["wte"])
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 

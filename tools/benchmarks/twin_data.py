@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from benchmarks.twins import Batch
+from benchmarks.experiment import Batch
 
 # The training set and the validation set.
 Splits = tuple[Batch, Batch]

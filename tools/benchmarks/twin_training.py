@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, optim
 
 from benchmarks import twin_data, twins
+from benchmarks.experiment import Batch
 from benchmarks.torch_models import Weights
-from benchmarks.twins import Batch, Result
+from benchmarks.twins import Result
 from benchmarks.workloads import cosine
 
 

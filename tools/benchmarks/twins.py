@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.torch_models import Weights, cnn_logits, linear
-
-Batch = dict[str, Tensor]
+from benchmarks.experiment import Batch
+from benchmarks.torch_models import Weights, cnn_logits, layer_norm, linear
 
 
 @dataclass(frozen=True)
@@ -215,8 +214,7 @@ def forecaster(weights: Weights, batch: Batch) -> Result:
         "patches", torch.cat([history[..., :1] - level[..., None], history[..., 1:]], -1), 8
     )
     for i in range(3):
-        own = _within(weights, f"norm{i}")
-        y = functional.layer_norm(x, x.shape[-1:], own["weight"], own["bias"])
+        y = layer_norm(weights, f"norm{i}", x)
         x = x + functional.gelu(
             convolve(f"conv{i}", functional.pad(y, (0, 0, 2 << i, 0)), dilation=1 << i)
         )

@@ -184,7 +184,7 @@ std::vector<Column> Readers::open(std::span<const Outlet> Outlets,
   if (Reader.has_table()) {
     std::vector<TableUse> Uses;
     for (const Outlet &Next : Outlets)
-      Uses.push_back({&Next.Reader->table(), mark(Next.target())});
+      Uses.push_back({&Next.Reader->table(), Targets[Uses.size()]});
     OpenTables Tables = openTables(std::move(Files), Uses, Settings, Book);
     Unmeasured.push_back(std::move(Tables.Measure));
     From = Tables.From;
