@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import lit.formats
 
@@ -33,6 +34,9 @@ config.substitutions.append(("%python", lit_config.params["python"]))
 
 if lit_config.params.get("sanitize") == "ON":
     config.available_features.add("sanitizer")
+
+if subprocess.run("unshare -rm true", shell=True, capture_output=True).returncode == 0:
+    config.available_features.add("private-mounts")
 
 # tools/setup installs all these.
 if os.path.exists(os.path.join(root, "build", "nvdisasm", "bin", "nvdisasm")):

@@ -36,6 +36,18 @@ static Value findTaken(OpResult Result, const SymbolTable &Symbols) {
                                                   : Value();
 }
 
+static bool isOnHost(OpResult Result) {
+  Operation *Op = Result.getOwner();
+  if (auto Loop = dyn_cast<LoopOp>(Op))
+    return Result.getResultNumber() < Loop.getCarried().size() &&
+           isOnHost(
+               cast<OpResult>(Loop.getCarried()[Result.getResultNumber()]));
+  if (auto Wait = dyn_cast<WaitOp>(Op))
+    return Wait.getStart().getKind() == Collective::ToHost;
+  auto Copy = dyn_cast<CollectiveOp>(Op);
+  return Copy && Copy.getKind() == Collective::ToHost;
+}
+
 /// One kernel may store a turn's places in many stacks at once. If those lay
 /// whole pages apart, they would compete for the same sets of a cache.
 static int64_t findRoom(OpResult Result) {
@@ -48,8 +60,9 @@ namespace {
 
 class Finder {
 public:
-  Finder(Block &Graph, const SymbolTable &Symbols)
-      : Graph(Graph), Symbols(Symbols), Homes(findHomes(Graph)) {}
+  Finder(Block &Graph, const SymbolTable &Symbols, bool OnHost)
+      : Graph(Graph), Symbols(Symbols), OnHost(OnHost),
+        Homes(findHomes(Graph)) {}
 
   Lifetimes run();
 
@@ -69,6 +82,7 @@ private:
 
   Block &Graph;
   const SymbolTable &Symbols;
+  bool OnHost;
   DenseMap<Value, StringRef> Homes;
   Lifetimes Found;
   unsigned Time = 0;
@@ -85,6 +99,9 @@ void Finder::touch(ValueRange Values) {
 /// What a collective exchanges is one run of memory.
 void Finder::reserve(StartOp Start) {
   Value Result = Start.getWait().getResult(0);
+  if (OnHost ||
+      (!sums(Start.getKind()) && Start.getKind() != Collective::AllGather))
+    return;
   if (Start.getKind() == Collective::AllGather) {
     if (!Homes.contains(Result))
       Found.BufferOf[Result] = add(countPadded(Start.getInputs().front()));
@@ -103,7 +120,8 @@ void Finder::reserve(StartOp Start) {
 
 void Finder::create(ResultRange Results) {
   for (OpResult Result : Results) {
-    if (Homes.contains(Result) || Found.BufferOf.contains(Result))
+    if (Homes.contains(Result) || Found.BufferOf.contains(Result) ||
+        isOnHost(Result) != OnHost)
       continue;
     Value Taken = findTaken(Result, Symbols);
     unsigned Number = Taken ? Found.BufferOf.at(Taken) : add(findRoom(Result));
@@ -123,7 +141,7 @@ Lifetimes Finder::run() {
     auto Wait = dyn_cast<WaitOp>(Op);
     touch((Wait ? Wait.getStart() : &Op)->getOperands());
     create((Start ? Start.getWait() : &Op)->getResults());
-    if (auto Loop = dyn_cast<LoopOp>(Op)) {
+    if (auto Loop = dyn_cast<LoopOp>(Op); Loop && !OnHost) {
       Lifetimes Inner = findLifetimes(*Loop.getBody(), Symbols);
       if (!Inner.Buffers.empty())
         touch(Found.ScratchOf[Loop] = add(packBuffers(Inner.Buffers)));
@@ -134,8 +152,8 @@ Lifetimes Finder::run() {
   return std::move(Found);
 }
 
-Lifetimes findLifetimes(Block &Graph, const SymbolTable &Symbols) {
-  return Finder(Graph, Symbols).run();
+Lifetimes findLifetimes(Block &Graph, const SymbolTable &Symbols, bool OnHost) {
+  return Finder(Graph, Symbols, OnHost).run();
 }
 
 } // namespace ingot

@@ -30,7 +30,9 @@ inline bool isStep(mlir::Operation &Op) {
 /// The bytes of all replicas' \p Share, which may be more than the whole's.
 int64_t countPadded(mlir::Value Share);
 
-Lifetimes findLifetimes(mlir::Block &Graph, const mlir::SymbolTable &Symbols);
+/// Of the temporaries on the device or, with \p OnHost, of those beside it.
+Lifetimes findLifetimes(mlir::Block &Graph, const mlir::SymbolTable &Symbols,
+                        bool OnHost = false);
 
 } // namespace ingot
 

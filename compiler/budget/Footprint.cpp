@@ -27,6 +27,7 @@ static Holding classify(Role Kind) {
   switch (Kind) {
   case Role::Parameter:
   case Role::Frozen:
+  case Role::Scratch:
     return Holding::Parameters;
   case Role::Optimizer:
   case Role::Average:
@@ -62,10 +63,10 @@ class Tracker {
 public:
   Tracker(exec::CommandsOp List, const WorkTable &Routines)
       : Routines(Routines) {
-    if (List.getKind() == EntryKind::Train)
-      for (auto Tensor : List.getParentOp().getOps<exec::TensorOp>())
-        if (Tensor.getRole() == Role::Parameter)
-          Weights.insert(Tensor.getSlice().getOffset());
+    for (auto Tensor : List.getParentOp().getOps<exec::TensorOp>())
+      Globals[{Tensor.getSlice().getArena(), Tensor.getSlice().getOffset()}] =
+          Tensor.getRole();
+    IsStep = List.getKind() == EntryKind::Train;
   }
 
   void visit(Block &List);
@@ -82,6 +83,12 @@ private:
   void visit(exec::LaunchOp Launch);
   void visit(exec::LoopOp Loop);
   void visit(exec::StartOp Start);
+  /// What is no global, outside the temporaries, is an offloaded gradient.
+  Holding classifyStored(SliceAttr Slice) const {
+    auto Known = Globals.find({Slice.getArena(), Slice.getOffset()});
+    return Known == Globals.end() ? Holding::Gradients
+                                  : classify(Known->second);
+  }
   Allocation *find(SliceAttr Slice) {
     auto Known = Numbers.find(Slice.getContents());
     return Slice.getArena() != Arena::Temporary || Known == Numbers.end()
@@ -92,8 +99,9 @@ private:
   const WorkTable &Routines;
   /// The launches so far.
   unsigned Time = 0;
-  /// The offsets of the trained parameters.
-  DenseSet<int64_t> Weights;
+  bool IsStep;
+  /// The role of the global that starts at each place.
+  DenseMap<std::pair<Arena, int64_t>, Role> Globals;
   /// For each contents, its place among those found.
   DenseMap<int64_t, size_t> Numbers;
   DenseSet<size_t> Carried;
@@ -107,8 +115,8 @@ void Tracker::visit(exec::LaunchOp Launch) {
   RoutineOp Routine = Routines.at(Launch.getKernel()).Routine;
   // Gradients are known by the update that reads them.
   auto IsWeight = [&](SliceAttr To) {
-    return To.getArena() == Arena::Persistent &&
-           Weights.contains(To.getOffset());
+    return IsStep && To.getArena() == Arena::Persistent &&
+           classifyStored(To) == Holding::Parameters;
   };
   bool Trains = llvm::any_of(slicesIn(Launch.getUpdates()), IsWeight) ||
                 llvm::any_of(slicesIn(Launch.getWrites()), IsWeight);
@@ -172,24 +180,28 @@ void Tracker::visit(exec::LoopOp Loop) {
         }
 }
 
-/// A sharded update is known by its collectives, since it writes no weight.
+/// What comes from a global or goes to one is of its kind. A sharded update is
+/// known by its collectives, since it writes no weight.
 void Tracker::visit(exec::StartOp Start) {
-  Allocation *Source = find(*slicesIn(Start.getReads()).begin());
-  if (!Source || Start.getWrites().empty())
+  if (Start.getWrites().empty())
     return;
-  SliceAttr Target = *slicesIn(Start.getWrites()).begin();
-  if (Start.getKind() == Collective::ReduceScatter ||
-      Target.getArena() != Arena::Temporary)
+  SliceAttr From = *slicesIn(Start.getReads()).begin(),
+            To = *slicesIn(Start.getWrites()).begin();
+  Allocation *Source = find(From);
+  if (Source && Start.getKind() == Collective::ToHost)
+    Source->Kind = classifyStored(To);
+  else if (Source &&
+           (sums(Start.getKind()) || To.getArena() != Arena::Temporary))
     Source->Kind = Holding::Gradients;
-  if (Target.getArena() != Arena::Temporary)
+  if (To.getArena() != Arena::Temporary)
     return;
-  Allocation Result = *Source;
-  Result.Bytes = Target.getBytes();
-  Result.Type = RankedTensorType::get(
-      Result.Bytes / bytesOf(Start.getElement()), Start.getElement());
-  Result.First = Result.Last = Source->Last;
-  Numbers[Target.getContents()] = Found.size();
-  Found.push_back(Result);
+  Location Loc = Source ? Source->Loc : Start.getLoc();
+  Numbers[To.getContents()] = Found.size();
+  Found.push_back(
+      {Source ? Source->Kind : classifyStored(From), To.getBytes(),
+       RankedTensorType::get(To.getBytes() / bytesOf(Start.getElement()),
+                             Start.getElement()),
+       Loc, layerOf(Loc), Time, Time});
 }
 
 void Tracker::visit(Block &List) {
@@ -241,7 +253,8 @@ addTemporaries(Footprint &Memory, ModuleOp Module, const WorkTable &Routines) {
     Lists.push_back(findTemporaries(List, Routines));
   std::vector<Allocation> All;
   for (Holding Kind :
-       {Holding::Gradients, Holding::Activations, Holding::Workspaces}) {
+       {Holding::Parameters, Holding::OptimizerState, Holding::Gradients,
+        Holding::Activations, Holding::Workspaces}) {
     int64_t Most = 0;
     unsigned When = 0;
     ArrayRef<Allocation> Busiest;
@@ -269,6 +282,13 @@ static void addGlobals(Footprint &Memory, ModuleOp Module,
   std::array<int64_t, exec::getMaxEnumValForArena() + 1> Ends{};
   for (exec::TensorOp Tensor : Tensors) {
     SliceAttr Slice = Tensor.getSlice();
+    if (auto Whole = cast<ShapedType>(Tensor.getType());
+        Tensor.getRole() <= Role::Optimizer ||
+        Tensor.getRole() == Role::Average)
+      Memory.Checkpoint +=
+          Whole.getNumElements() * bytesOf(Whole.getElementType());
+    if (Slice.getArena() >= Arena::Host)
+      continue;
     int64_t &End = Ends[static_cast<size_t>(Slice.getArena())];
     int64_t Bytes =
         Slice.getOffset() + Slice.getBytes() - std::max(End, Slice.getOffset());
@@ -307,18 +327,19 @@ Footprint measureFootprint(ModuleOp Module, const WorkTable &Routines,
                            const Target &For) {
   Footprint Memory;
   std::vector<Allocation> All = addTemporaries(Memory, Module, Routines);
-  Memory.Shared = Memory[Holding::Gradients] + Memory[Holding::Activations] +
-                  Memory[Holding::Workspaces];
+  Memory.Shared = llvm::sum_of(Memory.ByKind);
   addGlobals(Memory, Module, All);
   keepLargest(Memory, All);
 
   Memory.HasLibraryWorkspace = Memory[Holding::Workspaces] != 0;
 
   for (auto Space : Module.getOps<exec::ArenaOp>()) {
-    // Training never allocates it.
-    if (Space.getArena() == Arena::Prediction)
-      continue;
     int64_t Bytes = Space.getBytesAttr().getInt();
+    if (Space.getArena() == Arena::Host)
+      Memory.Host = Bytes;
+    // Training never allocates that of prediction.
+    if (Space.getArena() >= Arena::Host)
+      continue;
     auto [Taken, Copies] = For.allocate(Space.getArena(), Bytes);
     Memory.Peak += Copies * Taken;
     if (Space.getArena() == Arena::Input)

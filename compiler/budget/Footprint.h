@@ -45,6 +45,10 @@ struct Footprint {
   /// No less than the executable allocates for the model: on a CPU in all, and
   /// for CUDA on the device.
   int64_t Peak = 0;
+  /// What it pins in the memory of a card's host.
+  int64_t Host = 0;
+  /// The tensors of a checkpoint, over all replicas.
+  int64_t Checkpoint = 0;
   /// The most that each kind holds at any one time.
   std::array<int64_t, Holdings> ByKind{};
   /// What kinds save by taking turns at the same bytes: their sum less the

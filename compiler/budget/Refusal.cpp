@@ -34,12 +34,21 @@ void printLargest(const Footprint &Memory, raw_ostream &Out) {
 }
 
 static void printRemedies(exec::SettingsOp Settings, const Trial &Least,
+                          std::optional<int64_t> FewestReplicas,
                           raw_ostream &Out) {
   const Footprint &Memory = Least.Costs.Memory;
   auto Advise = [&](const Twine &Remedy) { Out << "  " << Remedy << "\n"; };
   // A remedy is worth its line if it touches a twentieth of the peak.
   auto Matters = [&](Holding Kind) { return Memory[Kind] >= Memory.Peak / 20; };
-  Advise("memory = " + formatBudget(Memory.Peak));
+  if (std::cmp_greater(Memory.Peak, Settings.getMemory().value_or(UINT64_MAX)))
+    Advise("memory = " + formatBudget(Memory.Peak));
+  if (std::cmp_greater(Memory.Host,
+                       Settings.getHostMemory().value_or(UINT64_MAX)))
+    Advise("host_memory = " + formatBudget(Memory.Host));
+  if (FewestReplicas)
+    Advise(formatv(
+        "replicas = {0}{1}: no fewer devices would fit it", *FewestReplicas,
+        Settings.getShard() == Sharding::Auto ? "" : " with shard = auto"));
 
   if (Matters(Holding::Activations)) {
     if (Settings.getPrecision() < Precision::BF16)
@@ -64,21 +73,16 @@ static void printRemedies(exec::SettingsOp Settings, const Trial &Least,
              lineOf(*Mixer) + ", so the compiler does not split the batch");
     else if (!Settings.getSplittable())
       Advise("a smaller micro_batch, or none, which lets the compiler choose");
-    else
+    else if (Least.Chosen.Shard != Sharding::Full)
       Advise("a smaller batch, or a model that takes a batch of any size");
   }
   if (Matters(Holding::Inputs))
     Advise("a smaller batch or more replicas, since a replica holds all of its "
            "inputs for a step");
-  if (Matters(Holding::OptimizerState)) {
-    if (Settings.getReplicas() > 1)
-      Advise(Settings.getShard()
-                 ? "more replicas, which divide the optimizer state further"
-                 : "shard = true, which divides the optimizer state among the "
-                   "replicas");
-    else
-      Advise("several replicas with shard = true, which divides the optimizer "
-             "state among them");
+  if (Matters(Holding::OptimizerState) || Memory.Host >= Memory.Peak) {
+    if (!Settings.getNarrowMoments())
+      Advise("moments = bf16, which halves the optimizer state, and changes a "
+             "little what is learned");
     Advise("an optimizer with less state, such as sgd without momentum");
   }
   if (Matters(Holding::OptimizerState) || Matters(Holding::Gradients))
@@ -89,24 +93,32 @@ static void printRemedies(exec::SettingsOp Settings, const Trial &Least,
 }
 
 void printRefusal(exec::SettingsOp Settings, const Trial &Least,
-                  raw_ostream &Out) {
+                  std::optional<int64_t> FewestReplicas, raw_ostream &Out) {
   const Footprint &Memory = Least.Costs.Memory;
+  std::string Complaint =
+      std::cmp_greater(Memory.Peak, Settings.getMemory().value_or(UINT64_MAX))
+          ? formatv("the model does not fit in {0}: the least that it needs is "
+                    "{1} ({2} bytes)",
+                    formatBytes(Settings.getMemoryAttr().getInt()),
+                    formatBytes(Memory.Peak), Memory.Peak)
+                .str()
+          : formatv("the model does not fit in {0} of the host's memory: it "
+                    "needs {1} there",
+                    formatBytes(Settings.getHostMemoryAttr().getInt()),
+                    formatBytes(Memory.Host))
+                .str();
   llvm::SourceMgr Files;
   SourceMgrDiagnosticHandler(Files, Settings.getContext(), Out)
-      .emitDiagnostic(
-          Settings.getLoc(),
-          formatv("the model does not fit in {0}: the least that it needs is "
-                  "{1} ({2} bytes), with {3}",
-                  formatBytes(Settings.getMemoryAttr().getInt()),
-                  formatBytes(Memory.Peak), Memory.Peak,
-                  describe(Least.Chosen)),
-          DiagnosticSeverity::Error);
-  Out << "note: that memory holds\n";
+      .emitDiagnostic(Settings.getLoc(),
+                      Complaint + ", with " + describe(Least.Chosen),
+                      DiagnosticSeverity::Error);
+  Out << (Memory.Host == 0 ? "note: that memory holds\n"
+                           : "note: the card holds\n");
   printKinds(Memory, Out);
   Out << "note: the largest buffers are\n";
   printLargest(Memory, Out);
   Out << "note: these would help\n";
-  printRemedies(Settings, Least, Out);
+  printRemedies(Settings, Least, FewestReplicas, Out);
 }
 
 } // namespace ingot

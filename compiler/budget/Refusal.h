@@ -10,6 +10,7 @@ namespace ingot {
 
 /// \p Settings are the user's own, and \p Least is the smallest plan.
 void printRefusal(exec::SettingsOp Settings, const Trial &Least,
+                  std::optional<int64_t> FewestReplicas,
                   llvm::raw_ostream &Out);
 
 /// A line for each kind that holds anything.

@@ -17,8 +17,27 @@ namespace ingot {
 static constexpr double Margin = 0.02;
 static constexpr std::array Shares{0.25, 0.5, 0.75, 1.0};
 
+Choice Choice::of(exec::SettingsOp Settings) {
+  return {static_cast<int64_t>(Settings.getMicroBatch()),
+          std::max(Settings.getRecompute(), Recompute::None),
+          Settings.getRecomputed().convertToDouble(),
+          std::max(Settings.getShard(), Sharding::None),
+          std::max(Settings.getOffload(), Offload::None)};
+}
+
+llvm::StringRef wordFor(Sharding Shard) {
+  if (Shard == Sharding::Full)
+    return "full";
+  return Shard == Sharding::Optimizer ? "true" : "false";
+}
+
 std::string describe(const Choice &Chosen) {
-  std::string Text =
+  std::string Text;
+  if (Chosen.Shard != Sharding::None)
+    Text += llvm::formatv("shard = {0}, ", wordFor(Chosen.Shard));
+  if (Chosen.Offload != Offload::None)
+    Text += llvm::formatv("offload = {0}, ", stringifyOffload(Chosen.Offload));
+  Text +=
       llvm::formatv("micro_batch = {0} and recompute = {1}", Chosen.MicroBatch,
                     stringifyRecompute(Chosen.Recompute));
   if (Chosen.Recomputed < 1)
@@ -27,28 +46,50 @@ std::string describe(const Choice &Chosen) {
   return Text;
 }
 
+bool fits(const Footprint &Memory, exec::SettingsOp Settings) {
+  return std::cmp_less_equal(Memory.Peak,
+                             Settings.getMemory().value_or(UINT64_MAX)) &&
+         std::cmp_less_equal(Memory.Host,
+                             Settings.getHostMemory().value_or(UINT64_MAX));
+}
+
+llvm::SmallVector<Choice> listHomes(exec::SettingsOp Settings, bool HasCard) {
+  llvm::SmallVector<Choice> Homes{Choice::of(Settings)};
+  if (Settings.getShard() == Sharding::Auto && Settings.getReplicas() > 1)
+    for (Sharding Next : {Sharding::Optimizer, Sharding::Full})
+      Homes.emplace_back(Choice(Homes.back())).Shard = Next;
+  if (Settings.getOffload() == Offload::Auto && HasCard)
+    for (Offload Next : {Offload::Optimizer, Offload::Parameters})
+      Homes.emplace_back(Choice(Homes.back())).Offload = Next;
+  return Homes;
+}
+
 namespace {
 
+/// Over the micro-batch and the recomputation.
 class Search {
 public:
-  Search(exec::SettingsOp Settings, Planner Plan);
-  std::optional<Outcome> run();
+  Search(exec::SettingsOp Settings, const Choice &Home, Planner Plan);
+  /// Unless it \p IsLast, it gives up at once if the state alone is too large.
+  std::optional<Outcome> run(bool IsLast);
 
 private:
-  const Trial *attempt(const Choice &Chosen);
+  const Trial *attempt(Choice Chosen);
   const Trial *attemptSmallest(Recompute Kind);
   const Trial *findLargest(Choice Tier, int64_t Above, double PerRow);
   void avoidPadding(Choice Largest);
   void searchShares(Recompute Kind, int64_t Above);
 
   bool fits(const Trial *Tried) const {
-    return Tried && Tried->Costs.Memory.Peak <= Budget;
+    return Tried && ingot::fits(Tried->Costs.Memory, Settings);
   }
   double activationsPerRow(const Trial &Tried) const {
     return static_cast<double>(Tried.Costs.Memory[Holding::Activations]) /
            static_cast<double>(Tried.Chosen.MicroBatch);
   }
 
+  exec::SettingsOp Settings;
+  Choice Home;
   Planner Plan;
   int64_t Budget, Rows;
   Recompute Given;
@@ -60,8 +101,9 @@ private:
 
 } // namespace
 
-Search::Search(exec::SettingsOp Settings, Planner Plan)
-    : Plan(Plan), Budget(Settings.getMemoryAttr().getInt()),
+Search::Search(exec::SettingsOp Settings, const Choice &Home, Planner Plan)
+    : Settings(Settings), Home(Home), Plan(Plan),
+      Budget(static_cast<int64_t>(Settings.getMemory().value_or(INT64_MAX))),
       Rows(static_cast<int64_t>(Settings.getMicroBatch())),
       Given(Settings.getRecompute()) {
   // The last part is padded, so only the least size for each count of parts.
@@ -76,7 +118,9 @@ Search::Search(exec::SettingsOp Settings, Planner Plan)
 }
 
 /// Null if the model does not allow it.
-const Trial *Search::attempt(const Choice &Chosen) {
+const Trial *Search::attempt(Choice Chosen) {
+  Chosen.Shard = Home.Shard;
+  Chosen.Offload = Home.Offload;
   auto [Place, IsNew] = Tried.try_emplace(Chosen);
   std::optional<Trial> &Result = Place->second;
   if (IsNew)
@@ -168,15 +212,19 @@ void Search::searchShares(Recompute Kind, int64_t Above) {
   }
 }
 
-std::optional<Outcome> Search::run() {
+std::optional<Outcome> Search::run(bool IsLast) {
   llvm::SmallVector<Recompute> Kinds{Given};
   if (Given == Recompute::Auto)
     Kinds = {Recompute::None, Recompute::Cheap, Recompute::Full};
   Whole = attempt({Rows, Kinds.front()});
   if (!Whole)
     return std::nullopt;
-  // Splitting and recomputing both only add to the estimated work.
-  if (fits(Whole))
+  const Footprint &Memory = Whole->Costs.Memory;
+  int64_t State = Memory[Holding::Parameters] +
+                  Memory[Holding::OptimizerState] + Memory[Holding::Gradients];
+  // Splitting and recomputing only add to the estimated work, and make room
+  // only for activations.
+  if (Memory.Peak <= Budget || (!IsLast && State > Budget))
     return Outcome{*Whole, *Whole, Tried.size()};
 
   const Trial *Plain = findLargest(Whole->Chosen, 0, activationsPerRow(*Whole));
@@ -197,8 +245,25 @@ std::optional<Outcome> Search::run() {
   return Outcome{Best ? *Best : *Least, *Whole, Tried.size()};
 }
 
-std::optional<Outcome> search(exec::SettingsOp Settings, Planner Plan) {
-  return Search(Settings, Plan).run();
+std::optional<Outcome> search(exec::SettingsOp Settings,
+                              llvm::ArrayRef<Choice> Homes, Planner Plan) {
+  std::optional<Outcome> Found;
+  for (const Choice &Home : Homes) {
+    std::optional<Outcome> Own =
+        Search(Settings, Home, Plan).run(&Home == &Homes.back());
+    if (!Own)
+      return std::nullopt;
+    if (!Found)
+      Found = Outcome{Own->Best, Own->Unconstrained, 0};
+    Found->Trials += Own->Trials;
+    if (Own->Best.Costs.Memory.Peak < Found->Best.Costs.Memory.Peak)
+      Found->Best = Own->Best;
+    // Each further home would take more of the host.
+    if (std::cmp_less_equal(Found->Best.Costs.Memory.Peak,
+                            Settings.getMemory().value_or(UINT64_MAX)))
+      break;
+  }
+  return Found;
 }
 
 } // namespace ingot

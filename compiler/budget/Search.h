@@ -1,5 +1,5 @@
 /// \file
-/// Finds the fastest micro-batch and recomputation that fit a budget.
+/// Finds the cheapest settings that fit a budget.
 
 #ifndef INGOT_COMPILER_BUDGET_SEARCH_H
 #define INGOT_COMPILER_BUDGET_SEARCH_H
@@ -13,10 +13,17 @@ struct Choice {
   int64_t MicroBatch;
   nn::Recompute Recompute;
   double Recomputed = 1;
+  nn::Sharding Shard = nn::Sharding::None;
+  nn::Offload Offload = nn::Offload::None;
+
+  /// What \p Settings come to if no budget varies them.
+  static Choice of(exec::SettingsOp Settings);
 
   auto operator<=>(const Choice &) const = default;
 };
 
+/// As the setting `shard` takes it.
+llvm::StringRef wordFor(nn::Sharding Shard);
 /// As in `micro_batch = 4 and recompute = full`.
 std::string describe(const Choice &Chosen);
 
@@ -37,10 +44,19 @@ struct Outcome {
   size_t Trials;
 };
 
-/// Varies what \p Settings, which have a budget, leave open. It fails only if
-/// the model cannot be planned as it stands. The peak of a refused plan is
-/// always a budget that this accepts.
-std::optional<Outcome> search(exec::SettingsOp Settings, Planner Plan);
+/// Whether \p Memory is within both budgets of \p Settings.
+bool fits(const Footprint &Memory, exec::SettingsOp Settings);
+
+/// The ways to hold the state that \p Settings leave open, from the least
+/// traffic to the most. The rest of each is Choice::of().
+llvm::SmallVector<Choice> listHomes(exec::SettingsOp Settings, bool HasCard);
+
+/// Varies what \p Settings, which have a budget, leave open, and takes the
+/// first of \p Homes with which anything fits. It fails only if the model
+/// cannot be planned as it stands. The peak of a refused plan is always a
+/// budget that this accepts.
+std::optional<Outcome> search(exec::SettingsOp Settings,
+                              llvm::ArrayRef<Choice> Homes, Planner Plan);
 
 } // namespace ingot
 

@@ -4,7 +4,7 @@
 #ifndef INGOT_COMPILER_DRIVER_BUDGET_H
 #define INGOT_COMPILER_DRIVER_BUDGET_H
 
-#include "compiler/budget/Measures.h"
+#include "compiler/budget/Search.h"
 #include "compiler/driver/Compile.h"
 #include "compiler/support/Remarks.h"
 #include "frontend/syntax/Snapshot.h"
@@ -25,10 +25,28 @@ public:
 };
 
 /// If \p Module, fresh from \p Source, has a budget, replaces it with the
-/// fastest form that fits and says why, or else gives a Refusal.
+/// fastest form that fits and says why, or else gives a Refusal. If it \p
+/// Advises, that names the replicas that would fit.
 llvm::Expected<std::optional<PassRemark>>
 fitToBudget(mlir::OwningOpRef<mlir::ModuleOp> &Module,
-            const frontend::Snapshot &Source, const CompileOptions &Options);
+            const frontend::Snapshot &Source, const CompileOptions &Options,
+            bool Advises = true);
+
+/// \p Module, fresh from \p Source, with the settings of \p Chosen. Null if the
+/// model does not allow them.
+mlir::OwningOpRef<mlir::ModuleOp> applyChoice(mlir::ModuleOp Module,
+                                              const frontend::Snapshot &Source,
+                                              const Choice &Chosen);
+
+/// No more are ever advised.
+inline constexpr int64_t MostReplicas = 1024;
+
+/// The fewest replicas with which \p Source fits its budget, under any
+/// sharding. They divide \p Batch, and are at least \p Least.
+std::optional<int64_t> findFewestReplicas(mlir::MLIRContext &Context,
+                                          const frontend::Snapshot &Source,
+                                          const CompileOptions &Options,
+                                          int64_t Batch, int64_t Least);
 
 /// Runs the passes up to `plan-memory`, and measures the step. It leaves the
 /// verifier out, unless the program came as a dumped stage.

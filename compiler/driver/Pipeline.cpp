@@ -19,13 +19,16 @@ static constexpr bool Optional = true;
 /// Each wraps the grad op, so that the earliest ends up outermost: gradients
 /// are accumulated, then all-reduced, then unscaled. Ends with grad ops that
 /// each hold one replica's work on one micro-batch.
-static void addTrainingPasses(Pipeline &Passes) {
+static void addTrainingPasses(Pipeline &Passes, const Target &For) {
   Passes.push_back({createKeepSubnormalsPass()});
   Passes.push_back({createVaryLengthsPass(), Optional});
   // What it moves out of a loop gets the precision of any other op.
   Passes.push_back({createPlanLoopsPass()});
   Passes.push_back({createMixedPrecisionPass()});
+  Passes.push_back({createNarrowMomentsPass()});
   Passes.push_back({createLossScalePass()});
+  Passes.push_back({createOffloadPass({.HasCard = For.traits().HasCard})});
+  Passes.push_back({createServePass()});
   Passes.push_back({createAllReducePass()});
   Passes.push_back({createShardPass()});
   Passes.push_back({createAccumulatePass()});
@@ -56,6 +59,7 @@ static void addGraphPasses(Pipeline &Passes, const Target &For) {
 /// Ends with commands over planned memory, and routines for them to run.
 static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
   Target::Traits Costs = Options.For->traits();
+  Passes.push_back({createKeepCopiesPass(), Optional});
   Passes.push_back({createSchedulePass(), Optional});
   Passes.push_back({createRecomputePass(), Optional});
   Passes.push_back({createFusePass({.Enable = Options.enables("fuse"),
@@ -64,6 +68,8 @@ static void addPlanningPasses(Pipeline &Passes, const CompileOptions &Options) {
   // What a kernel overwrites is part of it, so this precedes sharing kernels.
   Passes.push_back({createOrderWritesPass()});
   Passes.push_back({createOutlinePass()});
+  // The kernels are settled, so where their tensors live changes no bit.
+  Passes.push_back({createFetchPass()});
   Options.For->addPasses(ExtensionPoint::AfterOutline, Passes);
   Passes.push_back({createScheduleCollectivesPass()});
   Passes.push_back({createPlanMemoryPass()});
@@ -78,7 +84,7 @@ static Pipeline::iterator findStage(Pipeline &Passes, StringRef Name) {
 
 Pipeline buildPipeline(const CompileOptions &Options, StringRef Last) {
   Pipeline Passes;
-  addTrainingPasses(Passes);
+  addTrainingPasses(Passes, *Options.For);
   addGraphPasses(Passes, *Options.For);
   addPlanningPasses(Passes, Options);
   Options.For->addPasses(ExtensionPoint::CodeGeneration, Passes);

@@ -15,7 +15,8 @@ using namespace mlir;
 
 namespace ingot {
 
-/// Both sides list their cases in one order. An output is never a tensor.
+/// Both sides list their cases in one order. Those from Output on are no
+/// tensors.
 static abi::Role convert(nn::Role Kind) {
   static_assert(static_cast<int>(nn::Role::Output) + abi::ROLE_PARAMETER ==
                 abi::Role_ARRAYSIZE);
@@ -109,6 +110,8 @@ private:
   }
 
   void add(exec::TensorOp Op) {
+    if (Op.getRole() == nn::Role::Served)
+      return encode(Op.getSlice(), *Weights.at(Op.getName())->mutable_served());
     auto Type = cast<RankedTensorType>(Op.getType());
     abi::Tensor &Out = *Program.add_tensors();
     Out.set_name(Op.getName().str());
@@ -117,16 +120,16 @@ private:
     Out.mutable_shape()->Add(Type.getShape().begin(), Type.getShape().end());
     encode(Op.getSlice(), *Out.mutable_slice());
     Out.set_sharded(Op.getSharded());
-    if (const abi::Slice &Slice = Out.slice();
-        Slice.arena() == abi::PERSISTENT && !abi::onlyTrains(Out))
-      Program.set_model_bytes(
-          std::max(Program.model_bytes(), Slice.offset() + Slice.bytes()));
+    if (Op.getRole() <= nn::Role::State)
+      Weights[Op.getName()] = &Out;
   }
 
   abi::CommandList &listFor(nn::EntryKind Kind) {
     switch (Kind) {
     case nn::EntryKind::Initialize:
       return *Program.mutable_init_model();
+    case nn::EntryKind::Serve:
+      return *Program.mutable_init_served();
     case nn::EntryKind::Prepare:
       return *Program.mutable_init_optimizer();
     case nn::EntryKind::Train:
@@ -403,6 +406,7 @@ private:
   std::vector<abi::CommandList *> Predictions;
   size_t Predicted = 0;
   DenseMap<StringRef, unsigned> KernelNumbers;
+  DenseMap<StringRef, abi::Tensor *> Weights;
 };
 
 } // namespace

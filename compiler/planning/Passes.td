@@ -1,5 +1,14 @@
 include "mlir/Pass/PassBase.td"
 
+def KeepCopiesPass : Pass<"ingot-keep-copies", "::mlir::ModuleOp"> {
+  let summary = "Keep a 16-bit copy of each weight that would travel in f32 to be rounded";
+  let description = [{
+    For a sharded or offloaded parameter, a `scratch` global takes the place of its
+    casts, and is written with it. Where only the optimizer is offloaded, the copy stays
+    on the card and the parameter moves to the host.
+  }];
+}
+
 def SchedulePass : Pass<"ingot-schedule", "::mlir::ModuleOp"> {
   let summary = "Order the backward pass and the update by what is alive";
   let description = [{
@@ -15,7 +24,8 @@ def RecomputePass : Pass<"ingot-recompute", "::mlir::ModuleOp"> {
     As `exec.settings` says: `cheap` repeats elementwise work on values that are
     kept anyway, and `full` whole segments between narrow cuts. The copies stand
     just before their first use, behind a fence. They compute the same bits, and
-    write no state. No later pass may merge equal ops.
+    write no state. No later pass may merge equal ops. With full sharding or offloading it
+    also repeats whatever is made of weights alone, under any setting.
   }];
 }
 
@@ -53,13 +63,25 @@ def OutlinePass : Pass<"ingot-outline", "::mlir::ModuleOp"> {
   }];
 }
 
+def FetchPass : Pass<"ingot-fetch", "::mlir::ModuleOp"> {
+  let summary = "Bring sharded and offloaded tensors to the kernels that use them";
+  let description = [{
+    Afterwards a kernel uses only whole tensors on its device. Each stretch of calls
+    that uses another gets its own `to_card` and `all_gather`, and what goes into an
+    offloaded global gets a `to_host`. So does a gradient that has long to wait, if
+    parameters are offloaded. The first use of a summed gradient moves up to its sum.
+  }];
+}
+
 def ScheduleCollectivesPass : Pass<"ingot-schedule-collectives", "::mlir::ModuleOp"> {
   let summary = "Group the collectives into buckets, and place their starts and waits";
   let description = [{
     Afterwards there is no `nn.collective`. A bucket starts right after the last call
     that computes one of its tensors, or reads the global that it fills, and is waited
     for right before the first that needs it. It is some all-reduces of one type, or
-    any other collective.
+    any other collective. If the settings have a `window`, one that brings a tensor
+    starts only that many bytes ahead, and one that takes a tensor away is waited for
+    that many bytes later.
   }];
 }
 

@@ -25,7 +25,12 @@ namespace ingot {
 
 static constexpr Remarks Remark("plan-memory");
 
-static Arena getArenaFor(Role Kind) {
+static Arena getArenaFor(GlobalOp Global) {
+  Role Kind = Global.getRole();
+  if (Global.getOffloaded())
+    return Arena::Host;
+  if (Kind == Role::Served)
+    return Arena::Prediction;
   if (Kind == Role::Input || Kind == Role::Control)
     return Arena::Input;
   return Kind == Role::Report ? Arena::Report : Arena::Persistent;
@@ -58,7 +63,7 @@ private:
   SliceAttr allocate(Arena Where, int64_t Bytes);
   void place(GlobalOp Global);
   SliceAttr place(DataOp Data);
-  int64_t placeResults(Block &Graph, int64_t Start);
+  int64_t placeResults(Block &Graph, Arena Where, int64_t Start);
   SliceAttr findTurn(SliceAttr Whole, LoopOp Loop);
   ArrayAttr getSlices(ValueRange Values);
   void lower(EntryOp Entry);
@@ -77,6 +82,8 @@ private:
   DenseMap<Attribute, SliceAttr> GlobalSlices, DataSlices;
   /// The bytes that an all-gather fills, in each global that one does.
   DenseMap<Attribute, int64_t> Gathered;
+  /// Where the globals end in each arena.
+  decltype(Sizes) Fixed{};
   /// What the temporaries would take if none shared memory.
   int64_t Unpacked = 0;
 
@@ -108,7 +115,7 @@ void Planner::place(GlobalOp Global) {
     Slice = B.getAttr<SliceAttr>(Arena::Prediction, 0, Bytes, 0);
     return Symbols.erase(Global);
   }
-  Slice = allocate(getArenaFor(Global.getRole()), Bytes);
+  Slice = allocate(getArenaFor(Global), Bytes);
   sizeOf(Slice.getArena()) =
       Slice.getOffset() +
       std::max(Bytes, Gathered.lookup(Global.getSymNameAttr()));
@@ -144,9 +151,10 @@ SliceAttr Planner::findTurn(SliceAttr Whole, LoopOp Loop) {
                               Bytes, Whole.getContents(), Steps);
 }
 
-/// Places the temporaries of \p Graph from \p Start on, and gives their end.
-int64_t Planner::placeResults(Block &Graph, int64_t Start) {
-  Lifetimes Live = findLifetimes(Graph, Symbols);
+/// Places the temporaries that \p Graph has in \p Where from \p Start on, and
+/// gives their end.
+int64_t Planner::placeResults(Block &Graph, Arena Where, int64_t Start) {
+  Lifetimes Live = findLifetimes(Graph, Symbols, Where == Arena::Host);
   int64_t End = Start + packBuffers(Live.Buffers);
   for (Operation &Op : Graph) {
     if (auto Data = dyn_cast<DataOp>(Op))
@@ -154,18 +162,18 @@ int64_t Planner::placeResults(Block &Graph, int64_t Start) {
     if (auto Found = Live.ScratchOf.find(&Op); Found != Live.ScratchOf.end()) {
       Scratch[&Op] = Start + Live.Buffers[Found->second].Offset;
       Unpacked -=
-          Own == Arena::Temporary ? Live.Buffers[Found->second].Bytes : 0;
+          Where == Arena::Temporary ? Live.Buffers[Found->second].Bytes : 0;
     }
     for (Value Result : Op.getResults())
       if (auto Found = Live.BufferOf.find(Result); Found != Live.BufferOf.end())
         Slices[Result] =
-            B.getAttr<SliceAttr>(Own,
+            B.getAttr<SliceAttr>(Where,
                                  Start + Live.Buffers[Found->second].Offset +
                                      Live.OffsetOf.lookup(Result),
                                  bytesOf(Result), ++Contents);
   }
   for (const Buffer &Each : Live.Buffers)
-    Unpacked += Own == Arena::Temporary ? Each.Bytes : 0;
+    Unpacked += Where == Arena::Temporary ? Each.Bytes : 0;
   return End;
 }
 
@@ -199,7 +207,7 @@ void Planner::lower(LoopOp Loop) {
     Slices[Read] = Locate(Read, getOperandFor(Read).get());
   for (auto Write : Loop.getOps<WriteOp>())
     Slices[Write.getValue()] = Locate(Write, getResultFor(Write));
-  placeResults(*Loop.getBody(), Scratch.lookup(Loop));
+  placeResults(*Loop.getBody(), Own, Scratch.lookup(Loop));
   auto Turns = exec::LoopOp::create(
       B, Loop.getLoc(), Loop.getTimes(), getSlices(Loop.getCarried()),
       getSlices(Loop.getResults().take_front(Loop.getCarried().size())));
@@ -244,18 +252,28 @@ void Planner::lower(Block &Graph) {
 void Planner::lower(EntryOp Entry) {
   Slices.clear();
   Contents = 0;
-  Own = Entry.getKind() == EntryKind::Predict ? Arena::Prediction
-                                              : Arena::Temporary;
+  bool Predicts = Entry.getKind() == EntryKind::Predict ||
+                  Entry.getKind() == EntryKind::Serve;
+  Own = Predicts ? Arena::Prediction : Arena::Temporary;
   for (auto Read : Entry.getOps<ReadOp>())
     Slices[Read] = GlobalSlices[Read.getGlobalAttr().getAttr()];
   // Temporaries follow the entry's output, if it has one.
-  int64_t Start = 0;
+  int64_t Start = Fixed[static_cast<size_t>(Own)];
   for (auto Write : Entry.getOps<WriteOp>())
     if (SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
         Home.getArena() == Own)
-      Start = llvm::alignTo(Home.getBytes(), abi::ArenaAlignment);
-  int64_t End = placeResults(*Entry.getBody(), Start);
-  sizeOf(Own) = std::max(sizeOf(Own), End);
+      Start = std::max(Start, Home.getBytes());
+  auto Place = [&](Arena Where, int64_t From) {
+    int64_t End = placeResults(
+        *Entry.getBody(), Where,
+        static_cast<int64_t>(llvm::alignTo(From, abi::ArenaAlignment)));
+    sizeOf(Where) = std::max(sizeOf(Where), End);
+    return End;
+  };
+  int64_t End = Place(Own, Start);
+  if (auto Settings = exec::SettingsOp::of(Module);
+      Settings && Settings.getOffload() == Offload::Parameters)
+    Place(Arena::Host, Fixed[static_cast<size_t>(Arena::Host)]);
   for (auto Write : Entry.getOps<WriteOp>()) {
     SliceAttr Home = GlobalSlices[Write.getGlobalAttr().getAttr()];
     Slices[Write.getValue()] = B.getAttr<SliceAttr>(
@@ -273,12 +291,23 @@ void Planner::lower(EntryOp Entry) {
 
 void Planner::run() {
   Module.walk([&](WriteOp Write) {
-    if (auto Wait = Write.getValue().getDefiningOp<WaitOp>())
+    if (auto Wait = Write.getValue().getDefiningOp<WaitOp>();
+        Wait && Wait.getStart().getKind() == Collective::AllGather)
       Gathered[Write.getGlobalAttr().getAttr()] =
           countPadded(Wait.getStart().getInputs().front());
   });
+  // Served weights follow the largest output.
+  int64_t Output = 0;
+  for (auto Global : Module.getOps<GlobalOp>()) {
+    if (Global.getRole() == Role::Output)
+      Output =
+          std::max(Output, getBytes(cast<RankedTensorType>(Global.getType())));
+    if (Global.getRole() == Role::Served)
+      sizeOf(Arena::Prediction) = Output;
+  }
   for (auto Global : llvm::make_early_inc_range(Module.getOps<GlobalOp>()))
     place(Global);
+  Fixed = Sizes;
   for (auto Entry : llvm::make_early_inc_range(Module.getOps<EntryOp>()))
     lower(Entry);
   Remark.decided(Module,
@@ -290,7 +319,7 @@ void Planner::run() {
   B.setInsertionPointToStart(Module.getBody());
   for (auto [Number, Size] : llvm::enumerate(Sizes)) {
     auto Where = static_cast<Arena>(Number);
-    if (Where == Arena::Prediction && Size == 0)
+    if (Where >= Arena::Host && Size == 0)
       continue;
     exec::ArenaOp::create(B, Module.getLoc(), Where, Size,
                           Where == Arena::Constant

@@ -123,16 +123,53 @@ static void recompute(BackwardStartOp Start, exec::SettingsOp Settings) {
                  Freed * 100 / Saved.getTotalBytes());
 }
 
+/// Weights that are joined or padded would otherwise stay on the device, all at
+/// once. Each copy has reads of its own, and so needs no fence.
+static void repeatWeights(BackwardStartOp Start) {
+  Block &Graph = *Start->getBlock();
+  DenseSet<Value> Derived;
+  for (Operation &Op : llvm::make_range(Graph.begin(), Start->getIterator())) {
+    auto Read = dyn_cast<ReadOp>(Op);
+    ReadOp Global = Read ? findGlobalRead(Read) : ReadOp();
+    if (Read ? Global && isLarge(Read.getType()) &&
+                   getPrefixedRole(Global) != Role::Input
+             : isa<Inlinable>(Op) &&
+                   llvm::any_of(Op.getOperands(),
+                                [&](Value V) { return Derived.contains(V); }) &&
+                   llvm::all_of(Op.getOperands(), [&](Value V) {
+                     return Derived.contains(V) ||
+                            V.getDefiningOp<ConstantOp>();
+                   }))
+      Derived.insert(Op.getResult(0));
+  }
+  IRMapping Twins;
+  for (Operation &User : llvm::make_range(Start->getIterator(), Graph.end()))
+    for (OpOperand &Use : User.getOpOperands()) {
+      if (!Derived.contains(Use.get()) || Use.get().getDefiningOp<ReadOp>())
+        continue;
+      OpBuilder B(&User);
+      for (Operation *Op :
+           inBlockOrder(findBackwardSlice(Use.get(), [&](Value V) {
+             return Derived.contains(V) && !Twins.contains(V);
+           })))
+        B.clone(*Op, Twins);
+      Use.set(Twins.lookup(Use.get()));
+    }
+}
+
 namespace {
 struct RecomputePass : impl::RecomputePassBase<RecomputePass> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
-    if (!Settings || (Settings.getRecompute() != Recompute::Cheap &&
-                      Settings.getRecompute() != Recompute::Full))
-      return;
-    for (Block *Graph : listGraphs(getOperation()))
-      if (auto Starts = Graph->getOps<BackwardStartOp>(); !Starts.empty())
+    if (!Settings)
+      return markAllAnalysesPreserved();
+    for (Block *Graph : listGraphs(getOperation())) {
+      auto Starts = Graph->getOps<BackwardStartOp>();
+      if (!Starts.empty() && Settings.streams())
+        repeatWeights(*Starts.begin());
+      if (!Starts.empty() && Settings.getRecompute() >= Recompute::Cheap)
         recompute(*Starts.begin(), Settings);
+    }
   }
 };
 } // namespace

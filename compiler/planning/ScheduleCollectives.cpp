@@ -5,6 +5,7 @@
 #include "compiler/analysis/Homes.h"
 #include "compiler/planning/Passes.h"
 #include "compiler/support/Remarks.h"
+#include "dialects/exec/Ops.h"
 #include "dialects/nn/Loops.h"
 
 using namespace mlir;
@@ -32,17 +33,20 @@ struct Bucket {
   int64_t Bytes = 0;
   /// It may start before the first, and must end before the second.
   size_t Ready = 0, Needed = 0;
+
+  CollectiveOp first() const { return Ops.front(); }
 };
 
 class Scheduler {
 public:
-  explicit Scheduler(Block &Graph);
+  Scheduler(Block &Graph, std::optional<int64_t> Window);
 
   /// Gives the number of buckets.
   int64_t run();
 
 private:
   Bucket findWindow(CollectiveOp Op) const;
+  void keepToWindow(MutableArrayRef<Bucket> All, int64_t Bytes) const;
   SmallVector<Bucket> fillBuckets() const;
   void insertAt(size_t Place) {
     B.setInsertionPoint(&Graph, Place < Ops.size() ? Ops[Place]->getIterator()
@@ -50,6 +54,7 @@ private:
   }
 
   Block &Graph;
+  std::optional<int64_t> Window;
   OpBuilder B;
   DenseMap<Value, StringRef> Homes;
   std::vector<Operation *> Ops;
@@ -60,8 +65,9 @@ private:
 
 } // namespace
 
-Scheduler::Scheduler(Block &Graph)
-    : Graph(Graph), B(Graph.getParentOp()), Homes(findHomes(Graph)) {
+Scheduler::Scheduler(Block &Graph, std::optional<int64_t> Window)
+    : Graph(Graph), Window(Window), B(Graph.getParentOp()),
+      Homes(findHomes(Graph)) {
   for (Operation &Op : Graph) {
     Places[&Op] = Ops.size();
     Ops.push_back(&Op);
@@ -86,10 +92,82 @@ Bucket Scheduler::findWindow(CollectiveOp Op) const {
   return Own;
 }
 
+/// Has each of \p Some start only when it and those that are needed before it
+/// come to \p Window bytes, but in time to run beside one of them.
+static void startLate(SmallVector<Bucket *> Some, int64_t Window) {
+  std::ranges::sort(Some, {},
+                    [](Bucket *Each) { return std::pair(Each->Needed, Each); });
+  int64_t Bytes = 0;
+  size_t Oldest = 0, Floor = 0;
+  for (Bucket *Each : Some) {
+    for (Bytes += bytesOf(Each->first());
+         Bytes > Window && Some[Oldest]->Needed < Each->Needed; ++Oldest) {
+      Bytes -= bytesOf(Some[Oldest]->first());
+      Floor = Some[Oldest]->Needed;
+    }
+    Each->Ready = std::max(Each->Ready, Floor);
+  }
+}
+
+/// Has each of \p Some end once it and those that start after it come to more
+/// than \p Window bytes.
+static void endEarly(SmallVector<Bucket *> Some, int64_t Window) {
+  std::ranges::sort(Some, {},
+                    [](Bucket *Each) { return std::pair(Each->Ready, Each); });
+  int64_t Bytes = 0;
+  size_t Oldest = 0;
+  for (Bucket *Each : Some)
+    for (Bytes += Each->Bytes;
+         Bytes > Window && Some[Oldest]->Ready < Each->Ready; ++Oldest) {
+      Bytes -= Some[Oldest]->Bytes;
+      Some[Oldest]->Needed = std::min(Some[Oldest]->Needed, Each->Ready);
+    }
+}
+
+/// A collective holds memory from its start to its end. One may feed another,
+/// as a copy of a share feeds its gather, and then ends where that starts.
+void Scheduler::keepToWindow(MutableArrayRef<Bucket> All, int64_t Bytes) const {
+  DenseMap<Value, Bucket *> Own;
+  SmallVector<Bucket *> Leaving, Gathers, Copies;
+  for (Bucket &Each : All) {
+    Collective Kind = Each.first().getKind();
+    Own[Each.first()] = &Each;
+    if (Kind == Collective::ToCard)
+      Copies.push_back(&Each);
+    else if (Kind == Collective::AllGather && !Homes.contains(Each.first()))
+      Gathers.push_back(&Each);
+    else if (Kind == Collective::ToHost || Kind == Collective::ReduceScatter)
+      Leaving.push_back(&Each);
+  }
+  auto FindSource = [&](const Bucket *Each) {
+    return Own.lookup(Each->first().getInput());
+  };
+  endEarly(Leaving, Bytes);
+  for (Bucket *Each : Gathers)
+    if (Bucket *Source = FindSource(Each))
+      Each->Ready = Source->Ready;
+  startLate(Gathers, Bytes);
+  for (Bucket *Each : Gathers)
+    if (Bucket *Source = FindSource(Each))
+      Source->Needed = std::min(Source->Needed, Each->Ready);
+  for (Bucket *Each : Copies)
+    if (Bucket *Source = FindSource(Each))
+      Each->Ready = Source->Needed;
+  startLate(Copies, Bytes);
+  for (Bucket &Each : All)
+    if (Bucket *Source = FindSource(&Each)) {
+      Source->Needed = std::max(Source->Needed, Source->Ready);
+      Each.Ready = std::max(Each.Ready, Source->Needed);
+      Each.Needed = std::max(Each.Needed, Each.Ready);
+    }
+}
+
 /// In the order in which they can start.
 SmallVector<Bucket> Scheduler::fillBuckets() const {
   auto All = llvm::map_to_vector(Graph.getOps<CollectiveOp>(),
                                  [&](auto Op) { return findWindow(Op); });
+  if (Window)
+    keepToWindow(All, *Window);
   auto Sort = [&](SmallVectorImpl<Bucket> &Buckets) {
     std::ranges::sort(Buckets, {}, [&](const Bucket &Each) {
       return std::pair(Each.Ready, Places.at(Each.Ops.front()));
@@ -135,15 +213,23 @@ SmallVector<Bucket> Scheduler::fillBuckets() const {
 int64_t Scheduler::run() {
   SmallVector<Bucket> Buckets = fillBuckets();
   SmallVector<StartOp> Starts;
+  // The first start that takes each value, and its place.
+  DenseMap<Value, std::pair<StartOp, size_t>> Takers;
   for (Bucket &Each : Buckets) {
     insertAt(Each.Ready);
     Starts.push_back(StartOp::create(
         B, Each.Ops.front().getLoc(), Each.Ops.front().getKind(),
         llvm::map_to_vector(
             Each.Ops, [](CollectiveOp Op) -> Value { return Op.getInput(); })));
+    for (Value Input : Starts.back().getInputs())
+      Takers.try_emplace(Input, Starts.back(), Each.Ready);
   }
   for (auto [Each, Start] : llvm::zip_equal(Buckets, Starts)) {
     insertAt(Each.Needed);
+    for (CollectiveOp Op : Each.Ops)
+      if (auto [Taker, Place] = Takers.lookup(Op);
+          Taker && Place == Each.Needed)
+        B.setInsertionPoint(Taker);
     auto Results = llvm::map_to_vector(
         Each.Ops, [](CollectiveOp Op) -> Value { return Op; });
     auto Wait = WaitOp::create(B, Start.getLoc(),
@@ -163,11 +249,14 @@ namespace {
 struct ScheduleCollectives
     : impl::ScheduleCollectivesPassBase<ScheduleCollectives> {
   void runOnOperation() override {
+    auto Settings = exec::SettingsOp::of(getOperation());
     for (Block *Graph : listGraphs(getOperation())) {
       if (Graph->getOps<CollectiveOp>().empty())
         continue;
-      int64_t Buckets = Scheduler(*Graph).run();
-      if (Buckets > 2)
+      int64_t Buckets =
+          Scheduler(*Graph, Settings ? Settings.getWindow() : std::nullopt)
+              .run();
+      if (Buckets > 2 && isInStep(Graph->getParentOp()))
         Remark.decided(Graph->getParentOp()->getLoc(),
                        "{0} collectives each start as soon as their tensors "
                        "are ready, and run beside the kernels that follow",

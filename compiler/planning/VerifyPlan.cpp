@@ -52,7 +52,8 @@ public:
   LogicalResult run(LaunchOp Launch) {
     SmallVector<SliceAttr> Touched = slicesOf(Launch.getReads());
     for (SliceAttr Read : Touched)
-      if (!isInBounds(Read) || !isIntact(Read) || isReceiving(Read))
+      if (!isInBounds(Read) || !isIntact(Read) || isReceiving(Read) ||
+          Read.getArena() == Arena::Host)
         return Launch.emitOpError("reads ") << Read << ", which is not there";
 
     for (SliceAttr Update : slicesOf(Launch.getUpdates())) {
@@ -83,7 +84,7 @@ public:
       if (!isIntact(Read) || !contains(Source, Read))
         return Start.emitOpError("reads ") << Read << ", which is not there";
     // A sum spoils all of its source, and may use it as its scratch.
-    if (Start.getKind() != nn::Collective::AllGather)
+    if (nn::sums(Start.getKind()))
       record(Source);
     record(Target);
     for (SliceAttr Result : Start.getKind() == nn::Collective::AllReduce
@@ -202,7 +203,8 @@ private:
   LogicalResult write(LaunchOp Launch, SliceAttr Slice,
                       SmallVectorImpl<SliceAttr> &Touched) {
     if (!isInBounds(Slice) || Slice.getArena() == Arena::Constant ||
-        Slice.getArena() == Arena::Input || isExchanged(Slice))
+        Slice.getArena() == Arena::Input || Slice.getArena() == Arena::Host ||
+        isExchanged(Slice))
       return Launch.emitOpError("writes ") << Slice << ", which is not its own";
     for (SliceAttr Other : Touched)
       if (overlap(Slice, Other))

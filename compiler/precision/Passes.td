@@ -20,3 +20,11 @@ def MixedPrecisionPass : Pass<"ingot-mixed-precision", "::mlir::ModuleOp"> {
     No op is `pinned`.
   }];
 }
+
+def NarrowMomentsPass : Pass<"ingot-narrow-moments", "::mlir::ModuleOp"> {
+  let summary = "Hold the optimizer's state in bf16, if the settings ask for that";
+  let description = [{
+    A step widens the state, computes in f32 as before, and rounds what it stores up or
+    down at random, so that the mean is the exact value. Scalars stay f32.
+  }];
+}

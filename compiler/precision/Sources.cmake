@@ -3,5 +3,6 @@ list(APPEND sources
   precision/Classes.cpp
   precision/KeepSubnormals.cpp
   precision/MixedPrecision.cpp
+  precision/NarrowMoments.cpp
   precision/Origins.cpp
   precision/Rounding.cpp)

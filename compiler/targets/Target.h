@@ -44,11 +44,9 @@ struct Card {
   unsigned Chip;
   int64_t Bytes;
 
-  /// What is left for a plan. The driver, its context and the libraries' code
-  /// take a part, and NCCL's buffers another; both are estimates.
-  int64_t room(int64_t Replicas) const {
-    return Bytes - (int64_t{Replicas > 1 ? 1536 : 1024} << 20);
-  }
+  /// What is left for a plan, as an estimate. The driver, its context and the
+  /// libraries' code take the rest.
+  int64_t room() const { return Bytes - (int64_t{1} << 30); }
 };
 
 class Target;
@@ -64,6 +62,8 @@ public:
     bool SumsBands;
     /// Whether the host's kernel for attention gives the same bits.
     bool HostRepeatsAttention;
+    /// Whether the device's memory is another than its host's.
+    bool HasCard;
     /// Of the last stage: its files' extension, and what it is.
     llvm::StringRef AssemblyExtension, AssemblySummary;
   };

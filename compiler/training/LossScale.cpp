@@ -25,15 +25,6 @@ static bool isFixed(UpdateScaleOp Op) {
          Op.getGrowth().convertToDouble() == 1;
 }
 
-/// \p Outside, as the ops of \p Graph can use it.
-static Value bringInto(Block *Graph, Value Outside) {
-  auto Loop = dyn_cast<LoopOp>(Graph->getParentOp());
-  if (!Loop)
-    return Outside;
-  auto B = OpBuilder::atBlockBegin(Graph);
-  return addFixed(B, Loop.getLoc(), Loop, bringInto(Loop->getBlock(), Outside));
-}
-
 /// rule(dy) -> scale * rule(dy / scale)
 ///
 /// A rule that clips, for one, must see the true gradient.

@@ -19,6 +19,27 @@ def LossScalePass : Pass<"ingot-loss-scale", "::mlir::ModuleOp"> {
   }];
 }
 
+def OffloadPass : Pass<"ingot-offload", "::mlir::ModuleOp"> {
+  let summary = "Choose the globals that live in the host's memory";
+  let description = [{
+    Those are the large ones of the optimizer and of `ema` and, if the settings ask for
+    it, the parameters. `keep-copies` adds master weights.
+  }];
+  let options = [
+    Option<"HasCard", "has-card", "bool", "true",
+           "If false the device is the host, and the setting is turned off">
+  ];
+}
+
+def ServePass : Pass<"ingot-serve", "::mlir::ModuleOp"> {
+  let summary = "Give the `predict` entries weights of their own";
+  let description = [{
+    One process predicts, so it cannot use shares, and it has room for master weights.
+    Where training holds its weights so, those entries read `served` globals, which a
+    `serve` entry initializes. No process allocates both sets.
+  }];
+}
+
 def AllReducePass : Pass<"ingot-all-reduce", "::mlir::ModuleOp"> {
   let summary = "Merge the results of each grad op over the replicas";
   let description = [{
@@ -34,7 +55,8 @@ def ShardPass : Pass<"ingot-shard", "::mlir::ModuleOp"> {
     A large gradient is reduced and scattered. Elementwise ops on it, and the
     optimizer state that they write, then hold one share. A sum of all elements
     adds an all-reduce, and any other op gathers its operand, as does the write
-    of the parameter.
+    of the parameter. With `full` sharding the large parameters and their averages
+    hold one share too, and other ops go on reading them whole.
   }];
 }
 
@@ -43,6 +65,7 @@ def AccumulatePass : Pass<"ingot-accumulate", "::mlir::ModuleOp"> {
   let description = [{
     Afterwards every grad op has one part. One that had more is in a loop, which
     carries sums in f32 or i64. If the replicas exchange its gradients, the last part
-    follows the loop, so that they can do so during its backward pass.
+    follows the loop, so that they can do so during its backward pass. With `full`
+    sharding, each turn scatters its gradients instead, and the loop carries shares.
   }];
 }

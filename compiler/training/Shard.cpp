@@ -1,5 +1,6 @@
 /// \file
-/// Splits the update, and the optimizer's state, over the replicas.
+/// Splits the update over the replicas, with the optimizer's state and, under
+/// full sharding, the parameters.
 
 #include "compiler/support/Remarks.h"
 #include "compiler/training/Globals.h"
@@ -20,13 +21,10 @@ namespace ingot {
 
 static constexpr Remarks Remark("shard");
 
-/// A smaller gradient saves less memory than its own collectives cost in time.
-static constexpr int64_t LeastSharded = 1024;
-
 static bool isLargeGradient(Operation &Op) {
   auto Sum = dyn_cast<CollectiveOp>(Op);
   auto Grad = Sum ? Sum.getInput().getDefiningOp<GradOp>() : GradOp();
-  return Grad && countOf(Sum) >= LeastSharded &&
+  return Grad && isLarge(Sum.getType()) &&
          cast<OpResult>(Sum.getInput()).getResultNumber() >=
              Grad.getYielded().size();
 }
@@ -43,9 +41,15 @@ public:
       : Module(Module), Known(Module), Replicas(Replicas),
         B(Module.getLoc(), Module.getContext()) {}
 
+  /// Must precede run().
+  void addParameters();
   void run(ArrayRef<EntryOp> Steps);
 
 private:
+  bool readsSharded(Value V) const {
+    auto Read = V.getDefiningOp<ReadOp>();
+    return Read && State.contains(Known.lookUp(Read.getGlobal()));
+  }
   bool markOnce(EntryOp Step);
   void rewrite(Operation &Op);
   void rewrite(WriteOp Write);
@@ -59,6 +63,7 @@ private:
   Expr readReplica();
   Value fillShares(Value Whole);
   Value getShare(Value Whole);
+  bool isAtHand(Value Old, unsigned Depth = 0) const;
   Value getWhole(Value Old);
   Value clearPadding(Value Share, int64_t Count);
 
@@ -68,11 +73,26 @@ private:
   nn::Builder B;
   /// The values of which a replica computes only its share.
   DenseSet<Value> Split;
+  /// The globals of which it holds only that, and how many are parameters.
   llvm::SetVector<GlobalOp> State;
+  int64_t Parameters = 0;
   DenseMap<Value, Value> Shares, Wholes;
 };
 
 } // namespace
+
+/// The average of a parameter goes with it.
+void Sharder::addParameters() {
+  for (auto Global : Module.getOps<GlobalOp>()) {
+    GlobalOp Weight = Global.getRole() == Role::Average
+                          ? Known.lookUp(Global.getTensorName())
+                          : Global;
+    if (!Weight.isParameter() || !isLarge(Weight.getType()))
+      continue;
+    State.insert(Global);
+    Parameters += Global == Weight ? 1 : 0;
+  }
+}
 
 /// Gives whether it found more state, whose reads are then split too.
 bool Sharder::markOnce(EntryOp Step) {
@@ -82,7 +102,7 @@ bool Sharder::markOnce(EntryOp Step) {
                                   [&](Value V) { return Split.contains(V); });
     auto Read = dyn_cast<ReadOp>(Op);
     if (isLargeGradient(Op) || (UsesSplit && keepsPlaces(Op)) ||
-        (Read && State.contains(Known.lookUp(Read.getGlobal()))))
+        (Read && readsSharded(Read)))
       Split.insert(Op.getResult(0));
     if (auto Write = dyn_cast<WriteOp>(Op); Write && UsesSplit)
       if (GlobalOp Global = Known.lookUp(Write.getGlobal());
@@ -108,6 +128,8 @@ Value Sharder::getShare(Value Whole) {
   if (Value Share = Shares.lookup(Whole))
     return Share;
   int64_t Size = getShareType(Whole).getNumElements();
+  if (readsSharded(Whole))
+    return B.cloneOn(Whole.getDefiningOp(), {}, getShareType(Whole));
   if (auto Constant = Whole.getDefiningOp<ConstantOp>())
     return B.resize(Constant, getShareType(Whole).getShape());
   if (auto Spread = Whole.getDefiningOp<BroadcastOp>();
@@ -117,14 +139,36 @@ Value Sharder::getShare(Value Whole) {
                           readReplica());
 }
 
+/// Whether \p Old can be had whole by a few ops, and no further gather.
+bool Sharder::isAtHand(Value Old, unsigned Depth) const {
+  constexpr unsigned MostDepth = 6;
+  if (!Shares.contains(Old) || Wholes.contains(Old))
+    return true;
+  Operation *Op = Old.getDefiningOp();
+  return keepsPlaces(*Op) && Depth < MostDepth &&
+         llvm::all_of(
+             Op->getOperands(),
+             [&](Value Each) { return isAtHand(Each, Depth + 1); });
+}
+
+/// The pass `fetch` gathers a parameter, for each stretch that uses it.
 Value Sharder::getWhole(Value Old) {
   Value Share = Shares.lookup(Old);
-  if (!Share)
+  auto Read = Old.getDefiningOp<ReadOp>();
+  if (!Share || (Read && !getPrefixedRole(Read)))
     return Old;
-  Value &Whole = Wholes[Old];
-  if (!Whole)
-    Whole = B.make<CollectiveOp>(Old.getType(), Collective::AllGather, Share);
-  return Whole;
+  if (Value Known = Wholes.lookup(Old))
+    return Known;
+  Operation *Op = Old.getDefiningOp();
+  Value Whole =
+      isAtHand(Old)
+          ? B.cloneOn(
+                Op,
+                llvm::map_to_vector(Op->getOperands(),
+                                    [&](Value Each) { return getWhole(Each); }),
+                Old.getType())
+          : B.make<CollectiveOp>(Old.getType(), Collective::AllGather, Share);
+  return Wholes[Old] = Whole;
 }
 
 /// The padding of a share may hold anything, even NaN.
@@ -198,7 +242,8 @@ void Sharder::run(ArrayRef<EntryOp> Steps) {
   EntryOp Step = Steps.front();
   int64_t Gradients = llvm::count_if(*Step.getBody(), isLargeGradient);
   for (auto Entry : Module.getOps<EntryOp>()) {
-    if (!trains(Entry.getKind()) && Entry.getKind() != EntryKind::Prepare)
+    if (!trains(Entry.getKind()) && Entry.getKind() != EntryKind::Prepare &&
+        Entry.getKind() != EntryKind::Initialize)
       continue;
     for (Operation *Op :
          llvm::to_vector(llvm::make_pointer_range(*Entry.getBody())))
@@ -211,11 +256,16 @@ void Sharder::run(ArrayRef<EntryOp> Steps) {
     Global.setWhole(Whole);
     Global.setType(getShareType(Whole));
   }
-  Remark.decided(Step.getLoc(),
-                 "each replica updates its share of {0} parameters, and holds "
-                 "its share of {1} tensors of optimizer state; a parameter of "
-                 "fewer than {2} elements stays whole",
-                 Gradients, State.size(), LeastSharded);
+  Remark.decided(
+      Step.getLoc(),
+      "each replica updates its share of {0} parameters, and holds "
+      "its share of {1}{2} tensors of optimizer state; a parameter of "
+      "fewer than {3} elements stays whole",
+      Gradients,
+      Parameters == 0
+          ? ""
+          : llvm::formatv("{0} parameters and of ", Parameters).str(),
+      std::ssize(State) - Parameters, LeastLarge);
 }
 
 namespace {
@@ -223,9 +273,12 @@ struct Shard : impl::ShardPassBase<Shard> {
   void runOnOperation() override {
     auto Settings = exec::SettingsOp::of(getOperation());
     SmallVector<EntryOp> Steps = findSteps(getOperation());
-    if (Settings && !Steps.empty() && Settings.getShard() &&
-        Settings.getReplicas() > 1)
-      Sharder(getOperation(), Settings.getReplicasAttr().getInt()).run(Steps);
+    if (!Settings || Steps.empty() || !Settings.shards(Sharding::Optimizer))
+      return markAllAnalysesPreserved();
+    Sharder Divider(getOperation(), Settings.getReplicasAttr().getInt());
+    if (Settings.shards(Sharding::Full))
+      Divider.addParameters();
+    Divider.run(Steps);
   }
 };
 } // namespace

@@ -4,6 +4,8 @@ list(APPEND sources
   training/AllReduce.cpp
   training/Globals.cpp
   training/LossScale.cpp
+  training/Offload.cpp
+  training/Serve.cpp
   training/Shard.cpp
   training/VaryLengths.cpp
   training/Waves.cpp

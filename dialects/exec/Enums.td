@@ -8,7 +8,8 @@ def Exec_Arena : I32EnumAttr<"Arena", "an allocation of the runtime", [
     I32EnumAttrCase<"Report", 2, "report">,
     I32EnumAttrCase<"Constant", 3, "constant">,
     I32EnumAttrCase<"Temporary", 4, "temporary">,
-    I32EnumAttrCase<"Prediction", 5, "prediction">]> {
+    I32EnumAttrCase<"Host", 5, "host">,
+    I32EnumAttrCase<"Prediction", 6, "prediction">]> {
   let cppNamespace = "::ingot::exec";
 }
 

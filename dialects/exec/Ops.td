@@ -82,7 +82,9 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
     batch norm.
 
     `recompute` applies to the leading `recomputed` share of the forward pass.
-    `memory` is the budget of one replica, in bytes. With `plain_attention`, no
+    `memory` and `host_memory` are the budgets of one replica, in bytes. `window`, which
+    `fetch` sets, is how many bytes may be on their way to or from the kernels.
+    `narrow_moments` is `moments = bf16`. With `plain_attention`, no
     target uses its attention kernel. With `lean_workspace`, a library gets less
     memory than is advised. With `subnormals`, which `keep-subnormals` sets, no
     number is taken for 0 because it is below the normal range of f32.
@@ -93,16 +95,26 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
                        OptionalAttr<LocationAttr>:$mixer, UnitAttr:$norms,
                        DefaultValuedAttr<NN_Recompute, "nn::Recompute::Auto">:$recompute,
                        DefaultValuedAttr<F64Attr, "1.0">:$recomputed,
-                       OptionalAttr<I64Attr>:$memory,
-                       DefaultValuedAttr<I64Attr, "1">:$replicas, UnitAttr:$shard,
+                       OptionalAttr<I64Attr>:$memory, OptionalAttr<I64Attr>:$host_memory,
+                       DefaultValuedAttr<I64Attr, "1">:$replicas,
+                       DefaultValuedAttr<NN_Sharding, "nn::Sharding::Auto">:$shard,
+                       DefaultValuedAttr<NN_Offload, "nn::Offload::Auto">:$offload,
+                       OptionalAttr<I64Attr>:$window, UnitAttr:$narrow_moments,
                        UnitAttr:$plain_attention, UnitAttr:$lean_workspace,
                        UnitAttr:$subnormals);
   let assemblyFormat = [{
-    oilist(`precision` $precision | `recompute` $recompute) attr-dict
+    oilist(`precision` $precision | `recompute` $recompute | `shard` $shard
+           | `offload` $offload) attr-dict
   }];
   let extraClassDeclaration = [{
     /// Null in a module that states none, where every default holds.
     static SettingsOp of(mlir::ModuleOp Module);
+    /// Whether there are replicas, which divide at least \p Least.
+    bool shards(nn::Sharding Least) { return getReplicas() > 1 && getShard() >= Least; }
+    /// Whether some tensors are not where the kernels need them.
+    bool streams() {
+      return shards(nn::Sharding::Full) || getOffload() >= nn::Offload::Optimizer;
+    }
   }];
   let hasVerifier = 1;
 }

@@ -90,8 +90,6 @@ LogicalResult ArenaOp::verify() {
 }
 
 LogicalResult TensorOp::verify() {
-  if (getSharded() && getRole() != nn::Role::Optimizer)
-    return emitOpError("is sharded, but is not optimizer state");
   auto Whole = cast<RankedTensorType>(getType());
   int64_t Bytes = Whole.getNumElements() * nn::bytesOf(Whole.getElementType());
   if (!getSharded() && getSlice().getBytes() != Bytes)
@@ -206,7 +204,7 @@ LogicalResult StartOp::verify() {
   if (getKind() == nn::Collective::AllReduce &&
       !liesAt(getSource(), getTarget()))
     return emitOpError("all-reduces only in place");
-  if (getKind() != nn::Collective::AllGather && !getElement().isF32() &&
+  if (nn::sums(getKind()) && !getElement().isF32() &&
       !getElement().isInteger(64))
     return emitOpError("sums only f32 and i64");
   if (!getSource().getSteps().empty() || !getTarget().getSteps().empty())

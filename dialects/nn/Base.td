@@ -38,9 +38,9 @@ class NN_Enum<string name, string summary, list<string> cases>
 
 def NN_Role : NN_Enum<"Role", "what a global holds",
     ["Parameter", "Frozen", "State", "Optimizer", "Option", "Input", "Control",
-     "Report", "Scratch", "Average", "Output"]>;
+     "Report", "Scratch", "Average", "Output", "Served"]>;
 def NN_EntryKind : NN_Enum<"EntryKind", "when an entry runs",
-    ["Initialize", "Prepare", "Train", "Evaluate", "Predict", "Shorter"]>;
+    ["Initialize", "Prepare", "Train", "Evaluate", "Predict", "Shorter", "Serve"]>;
 def NN_Predicate : NN_Enum<"Predicate", "a comparison",
     ["Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
 def NN_Reduction : NN_Enum<"Reduction", "a way to combine elements",
@@ -61,12 +61,18 @@ def NN_PrecisionClass : NN_Enum<"PrecisionClass", "how mixed precision treats an
     ["Arithmetic", "Layout", "Sum", "Rectifier", "Statistic", "Matmul", "Attention"]>;
 def NN_Recompute : NN_Enum<"Recompute", "what the backward pass computes again",
     ["Auto", "None", "Cheap", "Full"]>;
+def NN_Sharding : NN_Enum<"Sharding", "what is divided among the replicas",
+    ["Auto", "None", "Optimizer", "Full"]>;
+def NN_Offload : NN_Enum<"Offload", "what lives in the host's memory",
+    ["Auto", "None", "Optimizer", "Parameters"]>;
 def NN_Merge : NN_Enum<"Merge", "how the parts of a batch give one value",
     ["Sum", "Same", "Fault"]>;
-def NN_Collective : I32EnumAttr<"Collective", "what the replicas do together", [
+def NN_Collective : I32EnumAttr<"Collective", "an exchange that runs beside the kernels", [
     I32EnumAttrCase<"AllReduce", 0, "all_reduce">,
     I32EnumAttrCase<"ReduceScatter", 1, "reduce_scatter">,
-    I32EnumAttrCase<"AllGather", 2, "all_gather">]> {
+    I32EnumAttrCase<"AllGather", 2, "all_gather">,
+    I32EnumAttrCase<"ToCard", 3, "to_card">,
+    I32EnumAttrCase<"ToHost", 4, "to_host">]> {
   let cppNamespace = "::ingot::nn";
 }
 

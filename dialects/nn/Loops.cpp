@@ -59,6 +59,24 @@ ReadOp addFixed(OpBuilder &B, Location Loc, LoopOp Loop, Value Outside) {
   return ReadOp::create(B, Loc, Outside.getType(), New.symbol());
 }
 
+Value bringInto(Block *Graph, Value Outside) {
+  auto Loop = dyn_cast<LoopOp>(Graph->getParentOp());
+  if (!Loop)
+    return Outside;
+  auto B = OpBuilder::atBlockBegin(Graph);
+  return addFixed(B, Loop.getLoc(), Loop, bringInto(Loop->getBlock(), Outside));
+}
+
+ReadOp findGlobalRead(Value V) {
+  auto Read = V.getDefiningOp<ReadOp>();
+  std::optional<Variable> Named = findVariable(Read);
+  if (!Named)
+    return Read;
+  return Named->Is == Variable::Fixed
+             ? findGlobalRead(getOperandFor(Read).get())
+             : ReadOp();
+}
+
 SmallVector<WriteOp> getWrites(LoopOp Loop) {
   SmallVector<WriteOp> Writes(Loop.getNumResults());
   for (auto Write : Loop.getOps<WriteOp>())
@@ -194,7 +212,7 @@ LoopOp LoopBuilder::finish(OpBuilder &Outer) {
   for (Value Each : Stacked)
     Types.push_back(typeOf(Each).clone(prependAxis(Times, shapeOf(Each))));
   Built = LoopOp::create(Outer, Whole, Types, Initials, Sliced, ValueRange(),
-                         Times, Reverse, Lean);
+                         Times, Reverse, Lean, Streams);
   Built.getGraph().takeBody(Graph);
   isolate();
   Built.getFixedMutable().assign(Fixed);

@@ -32,6 +32,10 @@ mlir::OpResult getResultFor(WriteOp Write);
 /// Gives \p Loop one more fixed operand, and reads it where \p B inserts.
 ReadOp addFixed(mlir::OpBuilder &B, mlir::Location Loc, LoopOp Loop,
                 mlir::Value Outside);
+/// \p Outside, a value of the entry, as the ops of \p Graph can use it.
+mlir::Value bringInto(mlir::Block *Graph, mlir::Value Outside);
+/// The read of a global behind \p V, through loops that hold it fixed, or null.
+ReadOp findGlobalRead(mlir::Value V);
 /// The write behind each result.
 llvm::SmallVector<WriteOp> getWrites(LoopOp Loop);
 
@@ -51,7 +55,9 @@ public:
   /// For a loop with the turns of \p Like.
   explicit LoopBuilder(LoopOp Like)
       : LoopBuilder(Like.getLoc(), Like.getTimes(), Like.getReverse(),
-                    Like.getLean()) {}
+                    Like.getLean()) {
+    Streams = Like.getStreams();
+  }
 
   /// The value of a new carried variable, in the shape of \p Initial.
   Expr carry(mlir::Value Initial);
@@ -78,7 +84,7 @@ private:
 
   mlir::Location Whole;
   int64_t Times;
-  bool Reverse, Lean;
+  bool Reverse, Lean, Streams = false;
   mlir::Region Graph;
   llvm::SmallVector<mlir::Value> Initials, Nexts, Sliced, Fixed, Stacked;
   /// The numbers of the carried, by their reads, and of the stacked.

@@ -114,6 +114,17 @@ mlir::Type getSumType(mlir::Type Element);
 /// their operands in memory.
 bool isCommand(mlir::Operation *Op);
 
+inline bool sums(Collective Kind) {
+  return Kind == Collective::AllReduce || Kind == Collective::ReduceScatter;
+}
+
+/// Whether \p Tensor is worth sharding or offloading. A smaller one saves less
+/// memory than its own exchanges cost in time.
+inline constexpr int64_t LeastLarge = 1024;
+inline bool isLarge(mlir::Type Tensor) {
+  return mlir::cast<mlir::ShapedType>(Tensor).getNumElements() >= LeastLarge;
+}
+
 /// A unit attribute of the ops in a call with `precision = f32`. Mixed
 /// precision obeys and removes it.
 inline constexpr llvm::StringLiteral PinnedAttribute = "nn.pinned";

@@ -92,7 +92,8 @@ static LogicalResult verifyAccess(Operation *Op, FlatSymbolRefAttr Symbol,
   auto Global = Symbols.lookupNearestSymbolFrom<GlobalOp>(Op, Symbol);
   if (!Global)
     return Op->emitOpError("names no global");
-  if (Global.getType() != Accessed)
+  if (Global.getType() != Accessed &&
+      !(isa<ReadOp>(Op) && Global.getWhole() == Accessed))
     return Op->emitOpError("does not match the global's type ")
            << Global.getType();
   return success();

@@ -10,21 +10,28 @@ def NN_GlobalOp : NN_Op<"global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     starts with its role, as in `@input$image`. A `scratch` global is never
     saved. An `average` is the running average of the parameter of its name. An
     `output` is the result of one `predict` entry, and lasts until another runs.
+    Those entries read a `served` global, if there is one, in place of the weight of
+    its name.
 
     With `whole`, each replica holds only its share of a tensor of that type; see
-    `nn.collective`.
+    `nn.collective`. One that is `offloaded` lies in the host's memory. Until the pass
+    `fetch`, any op may use these, and a read may have the whole type.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, NN_Role:$role, TypeAttrOf<NN_Tensor>:$type,
-                       OptionalAttr<TypeAttrOf<NN_Tensor>>:$whole);
+                       OptionalAttr<TypeAttrOf<NN_Tensor>>:$whole, UnitAttr:$offloaded);
   let builders = [OpBuilder<(ins "llvm::StringRef":$Symbol, "Role":$Kind, "mlir::Type":$Tensor), [{
     build($_builder, $_state, Symbol, Kind, llvm::cast<mlir::RankedTensorType>(Tensor),
-          mlir::TypeAttr());
+          mlir::TypeAttr(), /*offloaded=*/false);
   }]>];
-  let assemblyFormat = "$role $sym_name attr-dict `:` $type (`of` $whole^)?";
+  let assemblyFormat = [{
+    $role $sym_name (`offloaded` $offloaded^)? attr-dict `:` $type (`of` $whole^)?
+  }];
   let extraClassDeclaration = [{
     static std::string getSymbolFor(Role Kind, llvm::StringRef Name);
     /// The name under which the runtime knows it: the symbol less its prefix.
     llvm::StringRef getTensorName();
+    /// Whether it is a parameter, trained or frozen.
+    bool isParameter() { return getRole() == Role::Parameter || getRole() == Role::Frozen; }
   }];
 }
 
@@ -36,7 +43,8 @@ def NN_EntryOp : NN_Op<"entry", [IsolatedFromAbove, NoTerminator, SingleBlock,
     state once weights are loaded; `train` makes one update; `evaluate` scores
     one batch; `predict` computes one `exec.output`. `rows` is how many leading
     rows of the inputs it reads. `shorter` does what `train` does, for a batch in
-    which each `exec.varying` input has at most its number of `lengths`.
+    which each `exec.varying` input has at most its number of `lengths`. `serve`
+    does what `initialize` does, for the `served` globals.
 
     Every read sees the value from before the entry, and all writes take effect
     together at its end. A global is written at most once.
@@ -68,17 +76,18 @@ def NN_LoopOp : NN_Op<"loop", [Pure, IsolatedFromAbove, NoTerminator, SingleBloc
 
     A variable may be seen in any shape. With `reverse` the places are taken from the
     last. A `lean` loop is there to save memory: no work moves out of it, and its
-    derivative keeps only what is carried, and runs each turn again.
+    derivative keeps only what is carried, and runs each turn again. One that
+    `streams` fetches a sharded or offloaded operand anew in each turn.
   }];
   let arguments = (ins Variadic<NN_Tensor>:$carried, Variadic<NN_Tensor>:$sliced,
                        Variadic<NN_Tensor>:$fixed, I64Prop:$times, UnitAttr:$reverse,
-                       UnitAttr:$lean);
+                       UnitAttr:$lean, UnitAttr:$streams);
   let results = (outs Variadic<NN_Tensor>:$results);
   let regions = (region SizedRegion<1>:$graph);
   let assemblyFormat = [{
-    $times (`reverse` $reverse^)? (`lean` $lean^)? (`carried` `(` $carried^ `)`)?
-    (`sliced` `(` $sliced^ `)`)? (`fixed` `(` $fixed^ `)`)? attr-dict-with-keyword
-    $graph `:` functional-type(operands, results)
+    $times (`reverse` $reverse^)? (`lean` $lean^)? (`streams` $streams^)?
+    (`carried` `(` $carried^ `)`)? (`sliced` `(` $sliced^ `)`)? (`fixed` `(` $fixed^ `)`)?
+    attr-dict-with-keyword $graph `:` functional-type(operands, results)
   }];
   let hasRegionVerifier = 1;
 }

@@ -64,12 +64,13 @@ def NN_FenceOp : NN_Op<"fence", [ParentOneOf<["EntryOp", "LoopOp"]>]> {
   let assemblyFormat = "attr-dict";
 }
 
-def NN_CollectiveOp : NN_TensorOp<"collective", "Combines a tensor of each replica"> {
+def NN_CollectiveOp : NN_TensorOp<"collective", "Combines a tensor of each replica, or moves one"> {
   let description = [{
     A tensor of C elements splits into flat shares of `ceil(C / replicas)`, the
     last ones padded. `all_reduce` gives the sum, `reduce_scatter` this replica's
     share of the sum of a tensor that fills all shares, and `all_gather` the tensor
-    whose shares the replicas give.
+    whose shares the replicas give. `to_host` copies a tensor into the memory of the
+    replica's host, where no kernel can use it, and `to_card` copies one back.
 
     Of a tensor that all replicas hold, each has a part of the gradient, and those
     add up to the whole. So the derivative is the transposed collective.

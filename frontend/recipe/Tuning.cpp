@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/Limits.h"
 #include "frontend/values/Printing.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 
@@ -80,14 +81,26 @@ static std::optional<LossScaling> readScaling(Settings &Train,
   return LossScaling();
 }
 
-static std::optional<int64_t> readMemory(Settings &Train) {
+static std::optional<int64_t> readMemory(Settings &Train, StringRef Name) {
   constexpr double Most = 0x1p60;
-  Argument Given = Train.read("memory");
+  Argument Given = Train.read(Name);
   if (Given.isNone())
     return std::nullopt;
   if (!(Given.asNumber() >= 1 && Given.asNumber() <= Most))
     Given.failExpected("a number of bytes, such as 2 GiB");
   return static_cast<int64_t>(Given.asNumber());
+}
+
+static nn::Sharding readSharding(Settings &Train) {
+  const ast::Expr *Written = Train.find("shard");
+  if (!Written || (!Train.isBareWord(*Written) && Train.read("shard").isNone()))
+    return nn::Sharding::Auto;
+  return llvm::StringSwitch<nn::Sharding>(
+             Train.readWord("shard", {"auto", "false", "true", "full"}))
+      .Case("false", nn::Sharding::None)
+      .Case("true", nn::Sharding::Optimizer)
+      .Case("full", nn::Sharding::Full)
+      .Default(nn::Sharding::Auto);
 }
 
 Tuning readTuning(Settings &Train, int64_t Batch,
@@ -104,8 +117,14 @@ Tuning readTuning(Settings &Train, int64_t Batch,
   Chosen.PlainAttention =
       Train.readWord("attention", {"fused", "plain"}) == "plain";
   Chosen.Scaling = readScaling(Train, Chosen.Precision);
-  Chosen.Memory = readMemory(Train);
-  Chosen.Where = Train.read("memory").Where;
+  Chosen.Memory = readMemory(Train, "memory");
+  Chosen.HostMemory = readMemory(Train, "host_memory");
+  Chosen.Where = Train.read(Chosen.Memory ? "memory" : "host_memory").Where;
+  Chosen.Offload = nn::symbolizeOffload(
+                       Train.readWord("offload", {"auto", "none", "optimizer",
+                                                  "parameters"}))
+                       .value_or(Chosen.Offload);
+  Chosen.NarrowMoments = Train.readWord("moments", {"f32", "bf16"}) == "bf16";
 
   Argument Replicas = Train.read("replicas").valueOr(int64_t{1});
   BatchSplit &Split = Chosen.Split;
@@ -115,7 +134,7 @@ Tuning readTuning(Settings &Train, int64_t Batch,
          "the batch of {0} does not divide among {1} replicas; make 'batch' a "
          "multiple of {1}",
          Batch, Split.Replicas);
-  Chosen.Shard = Train.read("shard").valueOr(false).asBool();
+  Chosen.Shard = readSharding(Train);
 
   Split.MicroBatch = Split.Rows = Batch / Split.Replicas;
   Argument Given = Train.read("micro_batch");

@@ -15,13 +15,14 @@
 namespace ingot::frontend {
 
 inline constexpr auto SettingNames = std::to_array<llvm::StringRef>(
-    {"batch", "steps", "epochs", "optimizer", "clip", "freeze", "ema",
-     "precision", "loss_scale", "memory", "micro_batch", "recompute",
-     "replicas", "shard", "attention", "unused", "norm_group"});
+    {"batch",       "steps",      "epochs",    "optimizer",  "clip",
+     "freeze",      "ema",        "precision", "loss_scale", "memory",
+     "micro_batch", "recompute",  "replicas",  "shard",      "attention",
+     "unused",      "norm_group", "offload",   "moments",    "host_memory"});
 
 /// The settings whose names a const may have. `-D` then means the const.
-inline constexpr auto SharedSettingNames =
-    std::to_array<llvm::StringRef>({"unused", "norm_group"});
+inline constexpr auto SharedSettingNames = std::to_array<llvm::StringRef>(
+    {"unused", "norm_group", "offload", "moments", "host_memory"});
 
 /// The names that the compiler gives values to.
 inline constexpr auto RunValueNames =

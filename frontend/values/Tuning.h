@@ -36,8 +36,11 @@ struct Tuning {
   nn::Precision Precision = nn::Precision::F32;
   nn::Recompute Recompute = nn::Recompute::Auto;
   std::optional<LossScaling> Scaling;
-  std::optional<int64_t> Memory;
-  bool Shard = false, PlainAttention = false;
+  std::optional<int64_t> Memory, HostMemory;
+  nn::Sharding Shard = nn::Sharding::Auto;
+  nn::Offload Offload = nn::Offload::Auto;
+  /// Alone among these, NarrowMoments does change what is learned.
+  bool PlainAttention = false, NarrowMoments = false;
   BatchSplit Split;
   /// Where `micro_batch` is, if the user gave it.
   std::optional<Span> MicroBatch;

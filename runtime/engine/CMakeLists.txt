@@ -29,7 +29,9 @@ ingot_runtime_library(IngotEngine
   cuda/Marks.cpp
   cuda/Memory.cpp
   cuda/Nccl.cpp
+  cuda/Pinned.cpp
   cuda/Placement.cpp
+  cuda/SideStreams.cpp
   cuda/Watchdog.cpp
   replicas/Binding.cpp
   replicas/CoreShare.cpp

@@ -98,6 +98,11 @@ void File::write(std::span<const std::byte> Bytes) {
   }
 }
 
+void File::seek(uint64_t Offset) {
+  if (::lseek(Descriptor, static_cast<off_t>(Offset), SEEK_SET) < 0)
+    fail("write");
+}
+
 void File::append(std::string &Pending, size_t &Size) {
   try {
     write(std::as_bytes(std::span(Pending)));

@@ -84,6 +84,8 @@ public:
   /// no descriptor for that.
   SharedBytes map() const;
   void write(std::span<const std::byte> Bytes);
+  /// Has the next write go to \p Offset.
+  void seek(uint64_t Offset);
   /// Moves all of \p Pending to the end of a file of \p Size bytes or,
   /// throwing, none of it.
   void append(std::string &Pending, size_t &Size);
@@ -112,6 +114,8 @@ public:
   void write(std::span<const std::byte> Bytes) { Temporary.write(Bytes); }
   /// Holds only a little of a mapped file in memory at a time.
   void write(const SharedBytes &Content);
+  /// The file at temporaryPath().
+  File &draft() { return Temporary; }
   void commit();
 
   /// What a killed process may leave behind while it writes \p Path.

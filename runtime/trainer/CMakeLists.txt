@@ -10,15 +10,20 @@ set_source_files_properties(log/event.pb.cc PROPERTIES COMPILE_OPTIONS -w)
 # The commands of a compiled model, and all that they keep and report.
 ingot_runtime_library(IngotTrainer
   checkpoint/Checkpoint.cpp
+  checkpoint/CheckpointDraft.cpp
+  checkpoint/DiskRoom.cpp
   checkpoint/FolderLock.cpp
   checkpoint/Forward.cpp
   checkpoint/History.cpp
+  checkpoint/Layout.cpp
   checkpoint/Migration.cpp
   checkpoint/RunFacts.cpp
   checkpoint/RunFolder.cpp
   checkpoint/RunOwner.cpp
+  checkpoint/Saver.cpp
   checkpoint/Transfer.cpp
   checkpoint/UnusedWeights.cpp
+  checkpoint/WeightFiles.cpp
   checkpoint/WeightSource.cpp
   checkpoint/Weights.cpp
   cli/CommandLine.cpp

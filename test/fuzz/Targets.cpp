@@ -120,7 +120,7 @@ static void fuzzSafetensors(const DataFile &File) {
   for (const auto &[Name, Tensor] :
        parseSafetensors(File.Content, File.Path).Tensors)
     if (Tensor.Type)
-      allFinite(*Tensor.Type, Tensor.Elements.Bytes);
+      allFinite(*Tensor.Type, Tensor.Runs.front().Bytes);
 }
 
 /// Adds the checksum, which no mutation would get past.

@@ -38,7 +38,7 @@ public:
   }
 
   void broadcast(std::span<std::byte>) override { refuse(); }
-  void relay(unsigned, std::span<std::byte>) override { refuse(); }
+  void relay(unsigned, unsigned, std::span<std::byte>) override { refuse(); }
   void start(const HostCollective &) override { refuse(); }
   void progress() override { refuse(); }
   void wait(size_t) override { refuse(); }

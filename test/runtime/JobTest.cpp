@@ -37,7 +37,7 @@ public:
   std::chrono::duration<double> timeout() const override { return {}; }
   void broadcast(std::span<std::byte>) override { FAIL(); }
   bool anyone(bool Yes) override { return Yes; }
-  void relay(unsigned, std::span<std::byte>) override { FAIL(); }
+  void relay(unsigned, unsigned, std::span<std::byte>) override { FAIL(); }
   void start(const HostCollective &) override { FAIL(); }
   void progress() override {}
   void wait(size_t) override {}

@@ -201,7 +201,8 @@ TEST_P(Pipeline, ASignalFinishesTheStepsInFlightAndSaves) {
   EXPECT_THAT(Err, mentions(fmt::format("stopped after step {}", Last)));
   EXPECT_THAT(valuesOf<int64_t>(asText(tensorsIn("deferred/weights.safetensors")
                                            .Tensors.at("seen")
-                                           .Elements.Bytes)),
+                                           .Runs.front()
+                                           .Bytes)),
               testing::ElementsAre(4 * Last));
   trainDeferred("--resume");
   EXPECT_EQ(snapshot("deferred"), snapshot("runs/toy"));

@@ -84,7 +84,7 @@ TensorFile ToyRun::tensorsIn(const std::string &Path) {
 std::vector<float> ToyRun::floatsIn(const std::string &Path,
                                     const std::string &Name) {
   return valuesOf<float>(
-      asText(tensorsIn(Path).Tensors.at(Name).Elements.Bytes));
+      asText(tensorsIn(Path).Tensors.at(Name).Runs.front().Bytes));
 }
 
 } // namespace ingot::runtime::test

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks import environment
@@ -12,17 +13,19 @@ from benchmarks.memory import measure_memory
 from benchmarks.peers import PEERS
 from benchmarks.products import TIMER, measure_products
 from benchmarks.replicas import measure_replicas
+from benchmarks.sharding import measure_sharding
 from benchmarks.skipping import measure_skipping
 from benchmarks.steps import Bench, measure_steps
 from benchmarks.trainer import Compiler
 from benchmarks.twin_runs import score_twins, time_twins
-from benchmarks.workloads import CPU_WORKLOADS, WORKLOADS
+from benchmarks.workloads import CPU_WORKLOADS, REPLICA_WORKLOADS, SHARDED_WORKLOADS
 
 MODES = {
     "products": "time each matrix product of the workloads beside oneDNN and OpenBLAS",
     "context": "measure a GPT's memory at contexts from 512 to 8192",
     "memory": "measure 16-bit precision, recomputation and budgets",
     "replicas": "time one one-thread replica against two, beside DDP (default: gpt-medium)",
+    "sharding": f"measure shard = full beside FSDP, on {', '.join(SHARDED_WORKLOADS)}",
     "twins": f"time these workloads beside PyTorch: {', '.join(ARCHITECTURES)}",
     "skipping": "time a window of attention, experts and short lists beside their full forms",
 }
@@ -82,11 +85,12 @@ def parse_arguments(cores: int) -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.mode in ("context", "memory", "skipping") and arguments.workloads:
         parser.error(f"--{arguments.mode} has workloads of its own")
-    known = list(
-        {"replicas": WORKLOADS.keys(), "twins": ARCHITECTURES.keys()}.get(
-            arguments.mode, CPU_WORKLOADS
-        )
-    )
+    own: dict[str, Iterable[str]] = {
+        "replicas": REPLICA_WORKLOADS,
+        "sharding": SHARDED_WORKLOADS,
+        "twins": ARCHITECTURES,
+    }
+    known = list(own.get(arguments.mode, CPU_WORKLOADS))
     for name in arguments.workloads:
         if name not in known:
             parser.error(f"no workload is named '{name}'; there are {', '.join(known)}")
@@ -119,6 +123,10 @@ def main() -> None:
     if mode == "replicas":
         python = _find_python(arguments.python, ["eager"])
         measure_replicas(compiler, python, arguments.workloads or ["gpt-medium"], rounds)
+        return
+    if mode == "sharding":
+        python = _find_python(arguments.python, ["eager"])
+        measure_sharding(compiler, python, arguments.workloads or list(SHARDED_WORKLOADS), rounds)
         return
 
     # Every side inherits the mask, which is also how JAX chooses its number of threads.

@@ -9,15 +9,15 @@ from benchmarks.peers import find_torch_version, time_torch_steps
 from benchmarks.table import Table
 from benchmarks.trainer import Compiler
 from benchmarks.variants import Variant
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import REPLICA_WORKLOADS
 
 COUNTS = (1, 2)
 
 
-def _time_torch(python: Path, name: str, replicas: int, cpu: str) -> float:
-    flags: environment.Command = ["--threads", 1, "--replicas", replicas]
+def time_torch(python: Path, name: str, replicas: int, cpu: str, *others: str) -> float:
+    flags: environment.Command = ["--threads", 1, "--replicas", replicas, *others]
     times = time_torch_steps(python, name, flags, Machine(1, cpu).peer_variables())
-    return statistics.median(times[WORKLOADS[name].warm_up_steps :])
+    return statistics.median(times[REPLICA_WORKLOADS[name].warm_up_steps :])
 
 
 def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds: int) -> None:
@@ -27,12 +27,13 @@ def measure_replicas(compiler: Compiler, python: Path, names: list[str], rounds:
     table = Table(["Workload  ", "Replicas", *titles])
     for name in names:
         with environment.scratch_folder() as folder:
-            ours = {n: Variant(compiler, WORKLOADS[name], {"replicas": n}, folder) for n in COUNTS}
+            workload = REPLICA_WORKLOADS[name]
+            ours = {n: Variant(compiler, workload, {"replicas": n}, folder) for n in COUNTS}
             times: dict[int, list[float]] = {n: [] for n in COUNTS}
             for _ in range(rounds):
                 for count in COUNTS:
                     ours[count].run(threads=1)
-                    times[count].append(_time_torch(python, name, count, compiler.cpu))
+                    times[count].append(time_torch(python, name, count, compiler.cpu))
         theirs = {count: min(each) for count, each in times.items()}
         for count in COUNTS:
             table.print_row(

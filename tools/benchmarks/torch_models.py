@@ -1,6 +1,7 @@
 """The benchmark's models in PyTorch, as functions of weights with Ingot's names."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -133,14 +134,24 @@ def attention(
     return mixed.transpose(1, 2).flatten(2)
 
 
-def gpt_loss(gpt: Gpt, weights: Weights, tokens: Tensor, targets: Tensor) -> Tensor:
+def gpt_block(gpt: Gpt, weights: Weights, i: int, x: Tensor) -> Tensor:
+    qkv = linear(weights, f"h.{i}.qkv", layer_norm(weights, f"h.{i}.ln_1", x))
+    q, k, v = qkv.chunk(3, dim=-1)
+    x = x + linear(weights, f"h.{i}.proj", attention(q, k, v, gpt.heads, causal=True))
+    hidden = linear(weights, f"h.{i}.up", layer_norm(weights, f"h.{i}.ln_2", x))
+    return x + linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
+
+
+def gpt_loss(
+    gpt: Gpt,
+    weights: Weights,
+    tokens: Tensor,
+    targets: Tensor,
+    block: Callable[[Gpt, Weights, int, Tensor], Tensor] = gpt_block,
+) -> Tensor:
     x = functional.embedding(tokens, weights["wte"]) + weights["wpe"]
     for i in range(gpt.depth):
-        qkv = linear(weights, f"h.{i}.qkv", layer_norm(weights, f"h.{i}.ln_1", x))
-        q, k, v = qkv.chunk(3, dim=-1)
-        x = x + linear(weights, f"h.{i}.proj", attention(q, k, v, gpt.heads, causal=True))
-        hidden = linear(weights, f"h.{i}.up", layer_norm(weights, f"h.{i}.ln_2", x))
-        x = x + linear(weights, f"h.{i}.down", functional.gelu(hidden, approximate="tanh"))
+        x = block(gpt, weights, i, x)
     logits = functional.linear(layer_norm(weights, "ln_f", x), weights["wte"])
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 

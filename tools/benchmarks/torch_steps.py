@@ -1,28 +1,30 @@
 """A training step in PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
 
 from benchmarks import torch_models
-from benchmarks.workloads import Cnn, Gpt, Llama, Lstm, Mlp, Model, ResNet, is_state
+from benchmarks.workloads import Cnn, Gpt, Llama, Lstm, Mlp, Model, Recipe, ResNet, is_state
 
 Loss = Callable[..., torch.Tensor]
 Batch = tuple[torch.Tensor, torch.Tensor]
 Update = Callable[[int, Batch], torch.Tensor]
 
 
-class _Objective(torch.nn.Module):  # type: ignore[misc, unused-ignore]
-    """A loss with its weights, in the form that DDP wraps."""
+class Bound(torch.nn.Module):  # type: ignore[misc, unused-ignore]
+    """A function with its weights, in the form that DDP and FSDP wrap."""
 
-    def __init__(self, loss: Loss, weights: torch_models.Weights) -> None:
+    def __init__(self, function: Loss, weights: torch_models.Weights) -> None:
         super().__init__()
-        self.loss, self.weights = loss, weights
-        self.registered = torch.nn.ParameterList(weights.values())
+        self.function, self.names = function, list(weights)
+        for number, weight in enumerate(weights.values()):
+            self.register_parameter(str(number), weight)
 
-    def forward(self, *batch: torch.Tensor) -> torch.Tensor:
-        return self.loss(self.weights, *batch)
+    def forward(self, *arguments: object) -> torch.Tensor:
+        weights = {name: getattr(self, str(number)) for number, name in enumerate(self.names)}
+        return self.function(weights, *arguments)
 
 
 def _bind(loss: Loss, weights: torch_models.Weights) -> Loss:
@@ -30,7 +32,7 @@ def _bind(loss: Loss, weights: torch_models.Weights) -> Loss:
     if not torch.distributed.is_initialized():
         return partial(loss, weights)
     shared: Loss = torch.nn.parallel.DistributedDataParallel(
-        _Objective(loss, weights), gradient_as_bucket_view=True
+        Bound(loss, weights), gradient_as_bucket_view=True
     )
     return shared
 
@@ -53,12 +55,17 @@ def choose_loss(model: Model) -> Loss:
 
 def make_update(model: Model, steps: int, loss: Loss, tensors: torch_models.Weights) -> Update:
     """A step on a given batch, by the model file's recipe. It gives the loss."""
-    recipe = model.recipe
     state = {name: value for name, value in tensors.items() if is_state(name)}
     weights = {name: torch.nn.Parameter(w) for name, w in tensors.items() if name not in state}
     objective = _bind(lambda weights, *batch: loss(weights | state, *batch), weights)
+    return follow_recipe(model.recipe, steps, objective, list(weights.values()))
+
+
+def follow_recipe(
+    recipe: Recipe, steps: int, objective: Loss, weights: Sequence[torch.Tensor]
+) -> Update:
     by_decay: dict[float, list[torch.Tensor]] = {}
-    for weight in weights.values():
+    for weight in weights:
         by_decay.setdefault(recipe.decay_of(weight.dim()), []).append(weight)
     groups = [{"params": each, "weight_decay": decay} for decay, each in by_decay.items()]
     optimizer = torch.optim.AdamW(groups, betas=recipe.betas, fused=True)
@@ -67,7 +74,7 @@ def make_update(model: Model, steps: int, loss: Loss, tensors: torch_models.Weig
         value = objective(*batch)
         value.backward()
         if recipe.clip:
-            torch.nn.utils.clip_grad_norm_(weights.values(), recipe.clip, foreach=True)
+            torch.nn.utils.clip_grad_norm_(weights, recipe.clip, foreach=True)
         for group in optimizer.param_groups:
             group["lr"] = recipe.rate_at(number, steps)
         optimizer.step()

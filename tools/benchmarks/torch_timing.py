@@ -11,8 +11,9 @@ from dataclasses import replace
 import torch
 
 from benchmarks import torch_models
+from benchmarks.torch_fsdp import make_sharded_update
 from benchmarks.torch_steps import Batch, choose_loss, make_update, use_threads
-from benchmarks.workloads import WORKLOADS, Gpt, LanguageModel, Mlp, Model
+from benchmarks.workloads import REPLICA_WORKLOADS, Gpt, LanguageModel, Mlp, Model
 
 Step = Callable[[int], object]
 
@@ -56,12 +57,16 @@ def time_on_cpu(step: Step, steps: int) -> list[float]:
 
 
 def _time_steps(arguments: argparse.Namespace) -> list[float]:
-    workload = WORKLOADS[arguments.workload]
+    workload = REPLICA_WORKLOADS[arguments.workload]
     use_threads(arguments.threads)
     torch.manual_seed(0)
 
     model = replace(workload.model, batch=workload.model.batch // arguments.replicas)
-    update = make_update(model, workload.steps, choose_loss(model), _initialize(model))
+    if arguments.fsdp:
+        assert isinstance(model, Gpt)
+        update = make_sharded_update(model, workload.steps, _initialize(model))
+    else:
+        update = make_update(model, workload.steps, choose_loss(model), _initialize(model))
     draw = _make_sampler(model)
     return time_on_cpu(lambda n: update(n, draw()), workload.steps)
 
@@ -81,9 +86,10 @@ def _run_replica(rank: int, arguments: argparse.Namespace, folder: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("workload", choices=REPLICA_WORKLOADS)
     parser.add_argument("--threads", type=int)
     parser.add_argument("--replicas", type=int, default=1, help="processes of DDP on Gloo")
+    parser.add_argument("--fsdp", action="store_true", help="in place of DDP, for a GPT")
     arguments = parser.parse_args()
     if arguments.replicas == 1:
         print(json.dumps(_time_steps(arguments)))

@@ -96,10 +96,11 @@ class Trainer:
         return done, 1024 * int(report.read_text())
 
     def train(self, steps: int, flags: Command, wrapper: Command = ()) -> Run:
-        """Replaces the run before it. Validates and saves only at the end."""
+        """Resumes or replaces the run before it. Validates and saves only at the end."""
         length: Command = ["--steps", steps, "--validate-every", steps, "--save-every", steps]
-        command: Command = [self._executable, "train", "--out", self._out, "--overwrite"]
-        run([*wrapper, *command, *length, *flags], trainer_variables())
+        command: Command = [self._executable, "train", "--out", self._out]
+        start = [] if "--resume" in flags else ["--overwrite"]
+        run([*wrapper, *command, *start, *length, *flags], trainer_variables())
         lines = (self._out / "metrics.jsonl").read_text().splitlines()
         records = [json.loads(line) for line in lines]
         return Run(

@@ -34,6 +34,12 @@ class Variant:
         timed = self._last.steps[self._workload.warm_up_steps :]
         self._medians.append(statistics.median(step["step_ms"] for step in timed))
 
+    def resume(self, threads: int) -> None:
+        """Loads the last run's checkpoint, and saves again one step later."""
+        flags: environment.Command = ["--threads", threads, "--set", self._data, "--resume"]
+        _, resident = self._trainer.train_measured(self._workload.steps + 1, flags)
+        self.resident_bytes = max(self.resident_bytes, resident)
+
     @property
     def step_ms(self) -> float:
         """That of the best run: on a shared machine whole runs fall into slow spells."""

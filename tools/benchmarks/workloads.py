@@ -321,6 +321,13 @@ FURTHER_WORKLOADS = {
 
 CPU_WORKLOADS = WORKLOADS | FURTHER_WORKLOADS
 
+# Weights and optimizer state take most of the memory of these.
+SHARDED_WORKLOADS = {
+    "gpt-wide": Workload(Gpt(width=768, heads=12, depth=12, batch=4), 2, 5),
+    "gpt2": WORKLOADS["gpt2"],
+}
+REPLICA_WORKLOADS = WORKLOADS | SHARDED_WORKLOADS
+
 TINY_MLP = Mlp(hidden=16, batch=8)
 TINY_GPT = Gpt(context=8, width=16, heads=2, depth=2, batch=3)
 
@@ -347,6 +354,6 @@ GPU_WORKLOADS = {
 # The same for the simulator. They exercise the scripts, and their times mean nothing.
 TINY_WORKLOADS = {
     "gpt2": Workload(Gpt2(50, context=8, width=16, heads=2, depth=1, batch=2), 1, 2),
-    "llama": Workload(Llama(50, 8, width=16, hidden=24, heads=2, kv_heads=1, depth=1), 1, 2),
+    "llama": Workload(Llama(50, 8, width=32, hidden=48, heads=2, kv_heads=1, depth=1), 1, 2),
     "resnet18": Workload(ResNet(classes=5, size=8, width=2, batch=2), 1, 2),
 }

@@ -11,7 +11,7 @@ from benchmarks import environment
 from benchmarks.environment import run
 from benchmarks.trainer import Compiler
 from benchmarks.workloads import GPU_WORKLOADS, TINY_WORKLOADS
-from gpucheck import carried, layout, replicas, small
+from gpucheck import carried, layout, offload, replicas, small
 from gpucheck.large import name_executable
 
 Job = Callable[[], object]
@@ -41,7 +41,12 @@ class Builder:
         if name == layout.MPI:
             return [partial(carried.copy_open_mpi, folder)]
         if name in GPU_WORKLOADS:
-            return [partial(self._build_workload, folder, name, 1)]
+            return [partial(self._build_workload, folder, name)]
+        if name == layout.OFFLOAD:
+            return [
+                partial(self._build_workload, folder, offload.WORKLOAD, offloads=each)
+                for each in offload.SETTINGS
+            ]
         small.write_data(folder)
         jobs: list[Job] = [
             partial(self._build_case, folder / each, case)
@@ -78,14 +83,15 @@ class Builder:
                 file.unlink()
         self.compiler.build(case.file, case.defines, executable)
 
-    def _build_workload(self, folder: Path, name: str, count: int) -> None:
+    def _build_workload(self, folder: Path, name: str, count: int = 1, offloads: str = "") -> None:
         """Each replica gets the workload's batch. A rehearsal needs only the first chip."""
         first = Compiler(self.ingot, f"cuda:sm_{self.chips[0]}")
         for tiny, compiler in ((False, self.compiler), (True, first)):
             workload = (TINY_WORKLOADS if tiny else GPU_WORKLOADS)[name]
             defines = {**workload.defines(), "precision": "bf16", "replicas": count}
             defines["batch"] = count * workload.model.batch
-            executable = folder / name_executable(name, tiny, count)
+            defines["offload"] = offloads or "none"
+            executable = folder / name_executable(name, tiny, offloads or count)
             compiler.build(workload.model.file, defines, executable)
             plan = compiler.explain(workload.model.file, defines)
             executable.with_suffix(".json").write_text(json.dumps(plan))

@@ -18,8 +18,9 @@ from gpucheck.small import find_refusals
 Record = dict[str, Any]
 
 
-def name_executable(workload: str, tiny: bool, replicas: int = 1) -> str:
-    return f"{workload}-{'tiny' if tiny else 'full'}-{replicas}"
+def name_executable(workload: str, tiny: bool, variant: object = 1) -> str:
+    """The variant is a number of replicas, or what is offloaded."""
+    return f"{workload}-{'tiny' if tiny else 'full'}-{variant}"
 
 
 def read_steps(folder: Path) -> list[Record]:
@@ -54,11 +55,11 @@ def run_until(
 
 
 class Job:
-    def __init__(self, session: Session, name: str, folder: str = "", replicas: int = 1) -> None:
+    def __init__(self, session: Session, name: str, folder: str = "", variant: object = 1) -> None:
         """`folder` holds the executable, if the workload's own does not."""
         tiny = session.card.simulated
         self.workload = (TINY_WORKLOADS if tiny else GPU_WORKLOADS)[name]
-        self.executable = session.unpack(folder or name) / name_executable(name, tiny, replicas)
+        self.executable = session.unpack(folder or name) / name_executable(name, tiny, variant)
         self.plan: dict[str, Any] = json.loads(self.executable.with_suffix(".json").read_text())
         if self.plan["peak_bytes"] > session.card.free_bytes:
             raise ObstacleError(f"it needs {self.plan['peak_bytes'] / 2**30:.1f} GiB on the GPU")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.environment import CommandError
 from benchmarks.workloads import GPU_WORKLOADS
-from gpucheck import correctness, kernels, layout, memory, repeats, replicas, small, speed
+from gpucheck import correctness, kernels, layout, memory, offload, repeats, replicas, small, speed
 from gpucheck.machine import Card
 from gpucheck.session import ObstacleError, Session, print_verbatim
 
@@ -55,11 +55,17 @@ PARTS = {
     "memory": Part("measured against planned memory", 120, [*GPU_WORKLOADS], memory.measure),
     "repeat": Part("two runs for the same bits", 120, repeats.WORKLOADS, repeats.run_twice),
     "resume": Part("a kill and a resumption", 120, ["gpt2"], repeats.kill_and_resume),
+    "offload": Part(
+        "the Llama from the host's memory, for the same bits",
+        240,
+        [offload.WORKLOAD, layout.OFFLOAD],
+        offload.check_offload,
+    ),
     "sanitizer": Part("compute-sanitizer", 240, [layout.SMALL], small.sanitize),
     "nccl": Part("NCCL on all GPUs", 180, [layout.REPLICAS, layout.MPI], replicas.check_nccl),
     "topology": Part("`topo` against nvidia-smi", 30, [layout.SMALL], replicas.check_links),
     "settings": Part(
-        "accumulation, recomputation and plain attention",
+        "accumulation, recomputation, offloading and plain attention",
         60,
         [layout.SETTINGS],
         partial(small.compare, layout.SETTINGS),

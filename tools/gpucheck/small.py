@@ -75,6 +75,7 @@ CASES = {
     layout.SETTINGS: {
         "accumulation": GPT.changed(batch=3, micro_batch=2),
         "recomputation": LLAMA.changed(depth=4, recompute="full"),
+        "offload": LLAMA.changed(offload="parameters", micro_batch=1),
         "plain-attention-f32": GPT.changed(attention="plain"),
         "plain-attention-bf16": GPT.changed(attention="plain", precision="bf16"),
         "gpt2-f16": GPT2.changed(precision="f16"),
@@ -89,6 +90,7 @@ CASES = {
         for suffix, case in (
             ("", LLAMA),
             ("-shard", LLAMA.changed(shard=True, micro_batch=1)),
+            ("-full", LLAMA.changed(shard="full", offload="optimizer", micro_batch=1)),
             ("-norm", CNN.changed(norm="batch_norm")),
         )
     },

@@ -160,7 +160,7 @@ llvm::Error Invocation::dispatch(mlir::ModuleOp Module,
   const std::string &Name = Command.get_name();
   if (Name == "explain")
     return explain(Module, Options, Budget,
-                   {Given.Json, *parseLinkSpeed(Given.LinkSpeed), Given.Remarks,
+                   {Given.Json, Given.Speeds, Given.Remarks,
                     llvm::expectedToOptional(findCard(Given.Card)),
                     Given.isStage() ? nullptr : &Source},
                    llvm::outs());

@@ -1,5 +1,6 @@
 #include "tools/ingot/Origin.h"
 
+#include "compiler/driver/Budget.h"
 #include "compiler/inspect/report/Json.h"
 #include "compiler/targets/registry/Registry.h"
 #include "compiler/training/step/Assemble.h"
@@ -36,44 +37,46 @@ std::string describeOrigin(const Prepared &Model, StringRef Cpu,
         {"micro_batch", Settings.getMicroBatch()},
         {"recompute", nn::stringifyRecompute(Settings.getRecompute())},
         {"recomputed", Settings.getRecomputed().convertToDouble()},
+        {"shard", nn::stringifySharding(Settings.getShard())},
+        {"offload", nn::stringifyOffload(Settings.getOffload())},
         {"why", Model.Budget->Text}};
   }
   return formatv("{0:2}\n", json::Value(std::move(Root)));
 }
 
-static Error compile(mlir::MLIRContext &Context, Origin &Found,
-                     std::optional<int64_t> MicroBatch = std::nullopt) {
+static Error compile(mlir::MLIRContext &Context, Origin &Found) {
   std::string Said;
   raw_string_ostream Diagnostics(Said);
-  Found.Module =
-      step::compileModel(Context, Found.Source, Diagnostics, MicroBatch);
+  Found.Module = step::compileModel(Context, Found.Source, Diagnostics);
   if (Found.Module)
     return Error::success();
   return createStringError("its model does not compile with this Ingot:\n" +
                            StringRef(Said).rtrim());
 }
 
-static Error applyPlan(mlir::MLIRContext &Context, Origin &Found,
-                       const json::Value &Plan) {
+static Error applyPlan(Origin &Found, const json::Value &Plan) {
   json::Path::Root Where("plan");
   json::ObjectMapper Fields(Plan, Where);
-  uint64_t MicroBatch = 0;
-  double Share = 0;
-  std::string Mode, Why;
-  if (!Fields || !Fields.map("micro_batch", MicroBatch) ||
-      !Fields.map("recompute", Mode) || !Fields.map("recomputed", Share) ||
-      !Fields.map("why", Why))
+  Choice Chosen = Choice::of(exec::SettingsOp::of(*Found.Module));
+  std::string Mode, Why, Shard = "auto", Offload = "auto";
+  if (!Fields || !Fields.map("micro_batch", Chosen.MicroBatch) ||
+      !Fields.map("recompute", Mode) ||
+      !Fields.map("recomputed", Chosen.Recomputed) ||
+      !Fields.mapOptional("shard", Shard) ||
+      !Fields.mapOptional("offload", Offload) || !Fields.map("why", Why))
     return Where.getError();
   std::optional<nn::Recompute> Recompute = nn::symbolizeRecompute(Mode);
-  if (!Recompute || Share < 0 || Share > 1)
+  if (!Recompute || Chosen.Recomputed < 0 || Chosen.Recomputed > 1)
     return createStringError("its plan of recomputation is not valid");
-
-  if (exec::SettingsOp::of(*Found.Module).getMicroBatch() != MicroBatch)
-    if (Error Failure = compile(Context, Found, MicroBatch))
-      return Failure;
-  auto Settings = exec::SettingsOp::of(*Found.Module);
-  Settings.setRecompute(*Recompute);
-  Settings.setRecomputed(APFloat(Share));
+  Chosen.Recompute = *Recompute;
+  // A budget only ever adds to these two.
+  Chosen.Shard = std::max(Chosen.Shard,
+                          nn::symbolizeSharding(Shard).value_or(Chosen.Shard));
+  Chosen.Offload = std::max(
+      Chosen.Offload, nn::symbolizeOffload(Offload).value_or(Chosen.Offload));
+  Found.Module = applyChoice(*Found.Module, Found.Source, Chosen);
+  if (!Found.Module)
+    return createStringError("its model does not compile with its plan");
   Found.Budget = PassRemark{"memory", Why};
   return Error::success();
 }
@@ -107,7 +110,7 @@ Expected<Origin> restoreOrigin(mlir::MLIRContext &Context, StringRef Json) {
   if (Error Failure = compile(Context, Found))
     return Failure;
   if (const json::Value *Plan = Root->getAsObject()->get("plan"))
-    if (Error Failure = applyPlan(Context, Found, *Plan))
+    if (Error Failure = applyPlan(Found, *Plan))
       return Failure;
   return Found;
 }

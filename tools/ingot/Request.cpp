@@ -128,15 +128,34 @@ static void addExplain(CLI::App &Tool, Request &Given) {
       ->type_name("NAME");
   Explain.add_flag("--json", Given.Json, "Print JSON");
   Explain
-      .add_option("--link-speed", Given.LinkSpeed,
-                  "Of each replica, to estimate scaling (default: 100Gbit/s)")
-      ->type_name("SPEED")
-      ->check([](const std::string &Text) {
-        return parseLinkSpeed(Text)
-                   ? ""
-                   : "'" + Text +
-                         "' is not a speed such as 25GB/s or 100Gbit/s";
-      });
+      .add_option_function<std::string>(
+          "--host-memory",
+          [&Given](const std::string &Size) {
+            Given.Definitions.push_back("host_memory=" + Size);
+          },
+          "What a replica may offload; short for -D host_memory=SIZE")
+      ->type_name("SIZE");
+  auto AddSpeed = [&](const char *Flag, double &Speed, const char *Help) {
+    Explain
+        .add_option_function<std::string>(
+            Flag,
+            [&Speed, Flag](const std::string &Text) {
+              std::optional<double> Parsed = parseLinkSpeed(Text);
+              if (!Parsed)
+                throw CLI::ValidationError(
+                    Flag,
+                    "'" + Text +
+                        "' is not a speed such as 25GB/s or 100Gbit/s, nor one "
+                        "of pcie3 to pcie5 and nvlink3 to nvlink5");
+              Speed = *Parsed;
+            },
+            Help)
+        ->type_name("SPEED");
+  };
+  AddSpeed("--link-speed", Given.Speeds.Replicas,
+           "From one replica to the next (default: 100Gbit/s)");
+  AddSpeed("--host-link-speed", Given.Speeds.Host,
+           "Between a card and its host (default: pcie4)");
 }
 
 static void addIr(CLI::App &Tool, Request &Given) {

@@ -7,6 +7,7 @@
 #include "compiler/inspect/ir/Focus.h"
 #include "llvm/Support/Error.h"
 
+#include "compiler/budget/Links.h"
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ struct Request {
   std::vector<std::string> Definitions, Disabled;
   bool FindNan = false, Strip = false;
 
-  std::string LinkSpeed = "100Gbit/s", Card;
+  std::string Card;
+  LinkSpeeds Speeds;
   bool Json = false, Remarks = false;
 
   std::string After, Diff, Dump;

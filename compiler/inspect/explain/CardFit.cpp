@@ -5,6 +5,8 @@
 #include "compiler/targets/registry/Registry.h"
 #include "compiler/training/step/Assemble.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace ingot {
@@ -24,68 +26,72 @@ public:
   void advise(CardFit &Fit);
 
 private:
-  std::optional<Remedy> attempt(Definitions Settings, int64_t Replicas);
-  std::optional<Remedy> findFewestReplicas(const Definitions &Others);
+  std::optional<Remedy> attempt(Definitions Settings);
+  std::optional<Remedy> attemptReplicas(Definitions Settings);
+  frontend::Definition budget() const {
+    return {"memory", llvm::formatv("{0} MiB", On.room() >> 20)};
+  }
 
   const Card &On;
   const Explanation &Facts;
   const frontend::Snapshot &Source;
   const CompileOptions &Options;
   MLIRContext &Context;
-  /// The least peak that a refusal has named, and of how many replicas.
-  std::optional<std::pair<int64_t, int64_t>> Least;
+  /// The least peak that a refusal has named.
+  std::optional<int64_t> Least;
 };
 } // namespace
 
 /// With the card's room as the budget.
-std::optional<Remedy> Adviser::attempt(Definitions Settings, int64_t Replicas) {
-  Settings.push_back(
-      {"memory", llvm::formatv("{0} MiB", On.room(Replicas) >> 20)});
+std::optional<Remedy> Adviser::attempt(Definitions Settings) {
+  Settings.push_back(budget());
   frontend::Snapshot Changed = Source;
   llvm::append_range(Changed.Definitions, Settings);
   OwningOpRef<ModuleOp> Module =
       step::compileModel(Context, Changed, llvm::nulls());
   if (!Module)
     return std::nullopt;
-  if (llvm::Error Failure = fitToBudget(Module, Changed, Options).takeError()) {
+  if (llvm::Error Failure =
+          fitToBudget(Module, Changed, Options, /*Advises=*/false)
+              .takeError()) {
     llvm::consumeError(
         llvm::handleErrors(std::move(Failure), [&](const Refusal &Refused) {
-          if (!Least || Refused.LeastBytes < Least->first)
-            Least = {Refused.LeastBytes, Replicas};
+          Least = std::min(Least.value_or(INT64_MAX), Refused.LeastBytes);
         }));
     return std::nullopt;
   }
   // A const of the user's own may have taken the name of a setting.
   std::optional<Measures> Step =
       llvm::expectedToOptional(planAndMeasure(*Module, Options));
-  if (!Step || Step->Memory.Peak > On.room(Replicas))
+  if (!Step || Step->Memory.Peak > On.room())
     return std::nullopt;
-  return Remedy{std::move(Settings), Step->Memory.Peak, Step->Seconds};
+  Traffic Links = estimateTraffic(
+      *Step, exec::SettingsOp::of(*Module).getReplicasAttr().getInt(),
+      Facts.Speeds);
+  for (frontend::Definition &Each : Settings)
+    if (Each.Name == "shard")
+      Each.Value = wordFor(Choice::of(exec::SettingsOp::of(*Module)).Shard);
+  return Remedy{std::move(Settings), Step->Memory.Peak, Step->Memory.Host,
+                Step->Seconds + Links.waited()};
 }
 
-/// Each further replica leaves less for one to hold, so it bisects.
-std::optional<Remedy> Adviser::findFewestReplicas(const Definitions &Others) {
-  std::vector<int64_t> Counts;
-  for (int64_t Count =
-           std::max<int64_t>(Facts.Replicas + (Facts.Shard ? 1 : 0), 2);
-       Count <= std::min(Facts.Batch, ScalingCounts.back()); ++Count)
-    if (Facts.Batch % Count == 0)
-      Counts.push_back(Count);
-  std::optional<Remedy> Fewest;
-  auto Fails = [&](int64_t Count) {
-    Definitions Settings = Others;
-    if (Count != Facts.Replicas)
-      Settings.push_back({"replicas", std::to_string(Count)});
-    if (!Facts.Shard)
-      Settings.push_back({"shard", "true"});
-    std::optional<Remedy> Found = attempt(Settings, Count);
-    if (Found)
-      Fewest = Found;
-    return !Found;
-  };
-  if (!Counts.empty() && !Fails(Counts.back()))
-    (void)std::partition_point(Counts.begin(), Counts.end() - 1, Fails);
-  return Fewest;
+/// With the fewest that need to offload no more.
+std::optional<Remedy> Adviser::attemptReplicas(Definitions Settings) {
+  frontend::Snapshot Changed = Source;
+  llvm::append_range(Changed.Definitions, Settings);
+  Changed.Definitions.push_back(budget());
+  Changed.Definitions.push_back(
+      {"offload", stringifyOffload(Facts.Chosen.Offload).str()});
+  std::optional<int64_t> Fewest = findFewestReplicas(
+      Context, Changed, Options, Facts.Batch, Facts.Replicas);
+  // Failing that, the most may do with offloading, or show how near they come.
+  int64_t Count = Fewest.value_or(std::gcd(Facts.Batch, MostReplicas));
+  if (Count < std::max<int64_t>(Facts.Replicas, 2))
+    return std::nullopt;
+  if (Count != Facts.Replicas)
+    Settings.push_back({"replicas", std::to_string(Count)});
+  Settings.push_back({"shard", "auto"});
+  return attempt(Settings);
 }
 
 void Adviser::advise(CardFit &Fit) {
@@ -99,22 +105,24 @@ void Adviser::advise(CardFit &Fit) {
   if (Facts.Precision < nn::Precision::BF16)
     Narrow = {{"precision", On.Chip < FirstWithBf16 ? "f16" : "bf16"}};
 
-  if (Offer(attempt({}, Facts.Replicas)))
+  // Offloading is slow, so more cards or 16 bits are worth naming beside it.
+  if (Offer(attempt({})) && Fit.Remedies.back().Host <= Facts.Step.Memory.Host)
     return;
-  bool Narrows = !Narrow.empty() && Offer(attempt(Narrow, Facts.Replicas));
-  if (Offer(findFewestReplicas({})) || Narrows ||
-      (!Narrow.empty() && Offer(findFewestReplicas(Narrow))) || !Least)
+  bool Narrows = !Narrow.empty() && Offer(attempt(Narrow));
+  if (!Offer(attemptReplicas({})) && !Narrows && !Narrow.empty())
+    Offer(attemptReplicas(Narrow));
+  if (!Fit.Remedies.empty() || !Least)
     return;
-  Fit.LeastBytes = Least->first;
+  Fit.LeastBytes = Least;
   for (const Card &Other : llvm::reverse(listCards()))
-    if (Other.room(Least->second) >= Least->first)
+    if (Other.room() >= *Least && Other.room() > On.room())
       Fit.Larger = Other;
 }
 
 CardFit judgeFit(const Card &On, const Explanation &Facts,
                  const frontend::Snapshot *Source,
                  const CompileOptions &Options, MLIRContext &Context) {
-  int64_t Room = On.room(Facts.Replicas);
+  int64_t Room = On.room();
   CardFit Fit{On, Room, Facts.Step.Memory.Peak <= Room};
   if (!Fit.Fits && Source)
     Adviser(On, Facts, *Source, Options, Context).advise(Fit);

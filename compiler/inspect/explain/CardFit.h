@@ -14,8 +14,8 @@ struct Explanation;
 /// Settings under which the model has been planned, and fits.
 struct Remedy {
   std::vector<frontend::Definition> Settings;
-  int64_t Peak;
-  /// The estimate for a step, without communication.
+  int64_t Peak, Host;
+  /// The estimate for a step, with its waits for the links.
   double Seconds;
 };
 

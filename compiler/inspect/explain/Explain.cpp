@@ -32,21 +32,15 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
     return llvm::createStringError(
         "the program has no exec.settings or no exec.recipe");
   exec::RecipeOp Recipe = *Module.getOps<exec::RecipeOp>().begin();
-  nn::Recompute Recompute = Settings.getRecompute();
   Explanation Facts{.Model = Module.getName().value_or("model").str(),
                     .TargetName = Options.For->name(),
-
-                    .Chosen = {static_cast<int64_t>(Settings.getMicroBatch()),
-                               Recompute == nn::Recompute::Auto
-                                   ? nn::Recompute::None
-                                   : Recompute,
-                               Settings.getRecomputed().convertToDouble()},
+                    .Chosen = Choice::of(Settings),
                     .Precision = Settings.getPrecision(),
                     .Budget = Settings.getMemory(),
+                    .HostBudget = Settings.getHostMemory(),
                     .Batch = Recipe.getBatchAttr().getInt(),
                     .Replicas = static_cast<int64_t>(Settings.getReplicas()),
-                    .Shard = Settings.getShard(),
-                    .LinkSpeed = Form.LinkSpeed,
+                    .Speeds = Form.Speeds,
                     .Peak = Options.For->findPeak(Settings.getPrecision()),
                     .Layers = findLayers(Module)};
 
@@ -59,6 +53,8 @@ llvm::Error explain(ModuleOp Module, const CompileOptions &Options,
   if (llvm::Error Failed =
           planAndMeasure(Module, Options, Observe).moveInto(Facts.Step))
     return Failed;
+  // A target with no card has turned it off.
+  Facts.Chosen.Offload = Choice::of(Settings).Offload;
   addCosts(Facts.Layers, Module);
   if (Layer Rest = findRemainder(Facts.Layers);
       Facts.Layers.size() > 1 && Rest.SavedBytes != 0)

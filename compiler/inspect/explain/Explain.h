@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_INSPECT_EXPLAIN_EXPLAIN_H
 #define INGOT_COMPILER_INSPECT_EXPLAIN_EXPLAIN_H
 
+#include "compiler/budget/Links.h"
 #include "compiler/driver/Compile.h"
 #include "compiler/support/Remarks.h"
 #include "frontend/syntax/Snapshot.h"
@@ -12,8 +13,7 @@ namespace ingot {
 
 struct ExplainOptions {
   bool Json = false;
-  /// In bytes per second.
-  double LinkSpeed;
+  LinkSpeeds Speeds = {};
   /// Whether to list all remarks, and not only the decisions.
   bool AllRemarks = false;
   /// The card to hold the plan against.

@@ -4,6 +4,7 @@
 #ifndef INGOT_COMPILER_INSPECT_EXPLAIN_EXPLANATION_H
 #define INGOT_COMPILER_INSPECT_EXPLAIN_EXPLANATION_H
 
+#include "compiler/budget/Links.h"
 #include "compiler/budget/Search.h"
 #include "compiler/inspect/explain/CardFit.h"
 #include "compiler/inspect/explain/FusionBound.h"
@@ -23,11 +24,9 @@ struct Explanation {
   /// With every choice made, and so never `recompute = auto`.
   Choice Chosen;
   nn::Precision Precision;
-  std::optional<int64_t> Budget;
+  std::optional<int64_t> Budget, HostBudget;
   int64_t Batch, Replicas;
-  bool Shard;
-  /// In bytes per second.
-  double LinkSpeed;
+  LinkSpeeds Speeds;
   std::optional<Target::Peak> Peak;
   Measures Step = {};
   /// Unknown for a stage after `autodiff`.
@@ -39,6 +38,9 @@ struct Explanation {
   std::vector<RemarkGroup> Remarks = {};
   std::optional<CardFit> Fit = std::nullopt;
 
+  Traffic estimateTrafficOf(int64_t Count) const {
+    return estimateTraffic(Step, Count, Speeds);
+  }
   /// Of the model's own FLOPs, so recomputing and padding lower it.
   double estimateShareOf(const Target::Peak &Most) const {
     return Layers.front().Flops / static_cast<double>(Replicas) / Step.Seconds /

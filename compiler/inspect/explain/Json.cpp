@@ -45,7 +45,11 @@ static void writeSummary(json::OStream &Out, const Explanation &Facts) {
   Out.attribute("precision", nn::stringifyPrecision(Facts.Precision));
   Out.attribute("batch", Facts.Batch);
   Out.attribute("replicas", Facts.Replicas);
-  Out.attribute("shard", Facts.Shard);
+  Out.attribute("shard", Facts.Chosen.Shard == nn::Sharding::Full
+                             ? json::Value("full")
+                             : json::Value(Facts.Chosen.Shard ==
+                                           nn::Sharding::Optimizer));
+  Out.attribute("offload", nn::stringifyOffload(Facts.Chosen.Offload));
   Out.attribute("micro_batch", Facts.Chosen.MicroBatch);
   Out.attribute("recompute", nn::stringifyRecompute(Facts.Chosen.Recompute));
   Out.attribute("recomputed", Facts.Chosen.Recompute == nn::Recompute::None
@@ -65,9 +69,13 @@ static void writeSummary(json::OStream &Out, const Explanation &Facts) {
                            : nullptr);
   Out.attribute("budget_bytes", Facts.Budget);
   Out.attribute("peak_bytes", Facts.Step.Memory.Peak);
+  Out.attribute("host_budget_bytes", Facts.HostBudget);
+  Out.attribute("host_bytes", Facts.Step.Memory.Host);
+  Out.attribute("checkpoint_bytes", Facts.Step.Memory.Checkpoint);
   Out.attribute("saved_bytes", Whole.SavedBytes);
-  Out.attribute("bytes_sent_per_step",
-                toCount(countBytesSent(Facts.Step, Facts.Replicas)));
+  Out.attribute(
+      "bytes_sent_per_step",
+      toCount(Facts.estimateTrafficOf(Facts.Replicas)[Link::Replicas].Bytes));
 }
 
 static void writeMemory(json::OStream &Out, const Footprint &Memory) {
@@ -99,13 +107,31 @@ static void writeKernel(json::OStream &Out, const KernelCost &Cost) {
   Out.attribute("estimated_ms", 1000 * Cost.Estimate.Seconds);
 }
 
+static void writeLinks(json::OStream &Out, const Explanation &Facts) {
+  constexpr std::array Names{"replicas", "to_card", "to_host"};
+  Traffic All = Facts.estimateTrafficOf(Facts.Replicas);
+  Out.attributeObject("links", [&] {
+    for (const LinkLoad &Each : All.Links)
+      if (Each.Bytes != 0)
+        Out.attributeObject(Names.at(size_t(Each.Which)), [&] {
+          Out.attribute("bytes", toCount(Each.Bytes));
+          Out.attribute("bytes_per_second",
+                        toCount(Facts.Speeds.of(Each.Which)));
+          Out.attribute("estimated_ms", 1000 * Each.Seconds);
+          Out.attribute("estimated_hidden", Each.hidden());
+        });
+  });
+}
+
 static void writeScaling(json::OStream &Out, const Explanation &Facts) {
-  Out.attribute("link_bytes_per_second", toCount(Facts.LinkSpeed));
+  Out.attribute("link_bytes_per_second", toCount(Facts.Speeds.Replicas));
   writeObjects(Out, "estimated_scaling", ScalingCounts, [&](int64_t Replicas) {
     Out.attribute("replicas", Replicas);
-    Out.attribute("bytes_sent", toCount(countBytesSent(Facts.Step, Replicas)));
+    Out.attribute(
+        "bytes_sent",
+        toCount(Facts.estimateTrafficOf(Replicas)[Link::Replicas].Bytes));
     Out.attribute("efficiency",
-                  estimateEfficiency(Facts.Step, Replicas, Facts.LinkSpeed));
+                  estimateEfficiency(Facts.Step, Replicas, Facts.Speeds));
   });
 }
 
@@ -126,6 +152,7 @@ static void writeFit(json::OStream &Out, const CardFit &Fit) {
                   json::Array(map_range(
                       Each.Settings, std::mem_fn(&frontend::Definition::str))));
     Out.attribute("peak_bytes", Each.Peak);
+    Out.attribute("host_bytes", Each.Host);
     Out.attribute("estimated_step_ms", 1000 * Each.Seconds);
   });
   Out.attribute("least_bytes", Fit.LeastBytes);
@@ -161,6 +188,7 @@ void printJson(const Explanation &Facts, raw_ostream &Stream) {
       });
     if (Facts.Fit)
       Out.attributeObject("card", [&] { writeFit(Out, *Facts.Fit); });
+    writeLinks(Out, Facts);
     if (Facts.Replicas > 1)
       writeScaling(Out, Facts);
   });

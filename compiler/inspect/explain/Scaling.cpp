@@ -7,6 +7,17 @@
 namespace ingot {
 
 std::optional<double> parseLinkSpeed(llvm::StringRef Text) {
+  // Each way, and for PCIe with 16 lanes at the four fifths that copies reach.
+  static constexpr std::array<std::pair<const char *, double>, 6> Named{
+      {{"pcie3", 12.5e9},
+       {"pcie4", 25e9},
+       {"pcie5", 50e9},
+       {"nvlink3", 300e9},
+       {"nvlink4", 450e9},
+       {"nvlink5", 900e9}}};
+  for (auto [Name, Speed] : Named)
+    if (Text.equals_insensitive(Name))
+      return Speed;
   Text.consume_back("/s");
   double Unit = 1;
   if (Text.consume_back("bit") || Text.consume_back("bps") ||
@@ -37,39 +48,10 @@ std::optional<double> parseLinkSpeed(llvm::StringRef Text) {
   return Number * Unit;
 }
 
-/// A ring passes a share on at each hop. An all-reduce goes round twice.
-static double countHops(nn::Collective Kind, int64_t Replicas) {
-  return static_cast<double>((Kind == nn::Collective::AllReduce ? 2 : 1) *
-                             (Replicas - 1));
-}
-
-static double shareOf(const Exchange &Each, int64_t Replicas) {
-  return static_cast<double>(Each.Bytes) / static_cast<double>(Replicas);
-}
-
-double countBytesSent(const Measures &Step, int64_t Replicas) {
-  double Bytes = 0;
-  for (const Exchange &Each : Step.Exchanges)
-    if (Each.Kind)
-      Bytes += countHops(*Each.Kind, Replicas) * shareOf(Each, Replicas);
-  return Bytes;
-}
-
 double estimateEfficiency(const Measures &Step, int64_t Replicas,
-                          double LinkSpeed) {
-  double Waited = 0, LinkFree = 0;
-  std::vector<double> Ends;
-  for (const Exchange &Each : Step.Exchanges) {
-    double Now = Each.Seconds + Waited;
-    if (Each.Kind)
-      LinkFree = std::max(LinkFree, Now) +
-                 countHops(*Each.Kind, Replicas) *
-                     (LinkLatency + shareOf(Each, Replicas) / LinkSpeed);
-    else
-      Waited += std::max(Ends[Each.Start] - Now, 0.0);
-    Ends.push_back(LinkFree);
-  }
-  return Step.Seconds / std::max(Step.Seconds + Waited, LinkFree);
+                          LinkSpeeds Speeds) {
+  return Step.Seconds /
+         (Step.Seconds + estimateTraffic(Step, Replicas, Speeds).waited());
 }
 
 } // namespace ingot

@@ -1,26 +1,20 @@
 /// \file
-/// What replicas send, and an estimate of what that costs.
+/// The speeds of links, and how a step scales over them.
 
 #ifndef INGOT_COMPILER_INSPECT_EXPLAIN_SCALING_H
 #define INGOT_COMPILER_INSPECT_EXPLAIN_SCALING_H
 
-#include "compiler/budget/Measures.h"
+#include "compiler/budget/Links.h"
 
 namespace ingot {
 
-/// Bytes per second, from as in `25GB/s` or `100Gbit/s`.
+/// Bytes per second, from as in `25GB/s`, `100Gbit/s` or `nvlink4`.
 std::optional<double> parseLinkSpeed(llvm::StringRef Text);
 
-/// What each of \p Replicas in a ring sends in a step.
-double countBytesSent(const Measures &Step, int64_t Replicas);
-
-/// The assumed delay of one message between neighbours, in seconds.
-inline constexpr double LinkLatency = 5e-6;
-
 /// The share of a step that goes to its kernels and not to waiting, if each of
-/// \p Replicas does the work of \p Step and has a link of \p LinkSpeed.
+/// \p Replicas does the work of \p Step.
 double estimateEfficiency(const Measures &Step, int64_t Replicas,
-                          double LinkSpeed);
+                          LinkSpeeds Speeds);
 
 } // namespace ingot
 

@@ -35,10 +35,15 @@ static void printSummary(const Explanation &Facts, raw_ostream &Out) {
   }
   Row("kernel launches", Launches);
   Row("bytes moved", Moved);
-  Row("peak memory",
-      formatBytes(Facts.Step.Memory.Peak) +
-          (Facts.Budget ? " of a budget of " + formatBytes(*Facts.Budget)
-                        : ""));
+  auto Within = [](int64_t Bytes, std::optional<int64_t> Budget) {
+    return formatBytes(Bytes) +
+           (Budget ? " of a budget of " + formatBytes(*Budget) : "");
+  };
+  const Footprint &Memory = Facts.Step.Memory;
+  Row("peak memory", Within(Memory.Peak, Facts.Budget));
+  if (Memory.Host != 0)
+    Row("host memory", Within(Memory.Host, Facts.HostBudget));
+  Row("checkpoint", formatBytes(Memory.Checkpoint));
   Row("step time",
       formatSeconds(Facts.Step.Seconds) +
           " (a rough estimate for the whole device, to compare plans)");
@@ -205,7 +210,10 @@ static void printFit(const CardFit &Fit, const Measures &Step,
       Out << formatv(StringRef(Setting.Value).contains(' ') ? " -D '{0}'"
                                                             : " -D {0}",
                      Setting.str());
-    Out << formatv(": {0}, and about {1} a step\n", formatBytes(Each.Peak),
+    Out << formatv(": {0}{1}, and about {2} a step\n", formatBytes(Each.Peak),
+                   Each.Host == 0 ? ""
+                                  : ", with " + formatBytes(Each.Host) +
+                                        " offloaded to the host",
                    formatSeconds(Each.Seconds));
   }
   if (!Fit.LeastBytes)
@@ -216,21 +224,38 @@ static void printFit(const CardFit &Fit, const Measures &Step,
                  Fit.Larger ? ", as " + Fit.Larger->Name.str() + " can" : "");
 }
 
+static void printLinks(const Explanation &Facts, raw_ostream &Out) {
+  constexpr std::array Names{"to the next replica", "host to card",
+                             "card to host"};
+  constexpr const char *Row = "  {0,-20}{1,10}{2,14}{3,10}{4,8}\n";
+  Out << "\nTraffic of one replica in a step, with estimated times\n"
+      << formatv(Row, "Link", "Bytes", "Speed", "Time", "Hidden");
+  Traffic All = Facts.estimateTrafficOf(Facts.Replicas);
+  for (const LinkLoad &Each : All.Links)
+    if (Each.Bytes != 0)
+      Out << formatv(
+          Row, Names.at(size_t(Each.Which)),
+          formatBytes(std::llround(Each.Bytes)),
+          formatv("{0:F3} GB/s", Facts.Speeds.of(Each.Which) / 1e9).str(),
+          formatSeconds(Each.Seconds), formatv("{0:P0}", Each.hidden()).str());
+  Out << "  With what is not hidden, a step takes about "
+      << formatSeconds(Facts.Step.Seconds + All.waited()) << ".\n";
+}
+
 static void printScaling(const Explanation &Facts, raw_ostream &Out) {
   auto Sent = [&](int64_t Replicas) {
-    return formatBytes(std::llround(countBytesSent(Facts.Step, Replicas)));
+    return formatBytes(
+        std::llround(Facts.estimateTrafficOf(Replicas)[Link::Replicas].Bytes));
   };
-  Out << formatv("\nEach of the {0} replicas sends {1} in a step.\n",
-                 Facts.Replicas, Sent(Facts.Replicas));
   Out << formatv(
-      "Scaling, as an estimate: the same work for each replica, in a "
+      "\nScaling, as an estimate: the same work for each replica, in a "
       "ring of links of {0:F3} GB/s and {1}\n",
-      Facts.LinkSpeed / 1e9, formatSeconds(LinkLatency));
+      Facts.Speeds.Replicas / 1e9, formatSeconds(LinkLatency));
   constexpr const char *Row = "  {0,8}{1,12}{2,12:P0}\n";
   Out << "  Replicas  Each sends  Efficiency\n";
   for (int64_t Replicas : ScalingCounts)
     Out << formatv(Row, Replicas, Sent(Replicas),
-                   estimateEfficiency(Facts.Step, Replicas, Facts.LinkSpeed));
+                   estimateEfficiency(Facts.Step, Replicas, Facts.Speeds));
 }
 
 void printText(const Explanation &Facts, raw_ostream &Out) {
@@ -250,6 +275,8 @@ void printText(const Explanation &Facts, raw_ostream &Out) {
     Out << "\nRemarks\n";
     printRemarks(Facts.Remarks, Out);
   }
+  if (!Facts.Step.Exchanges.empty())
+    printLinks(Facts, Out);
   if (Facts.Replicas > 1)
     printScaling(Facts, Out);
   if (Facts.Fit)

@@ -16,9 +16,8 @@ Expected<json::Object> describeModel(ModuleOp Module,
                                      const std::optional<PassRemark> &Budget) {
   std::string Explained;
   raw_string_ostream Out(Explained);
-  // The page shows no estimate of scaling, so any speed will do.
   if (Error Failure = explain(*Copy(Module.clone()), Options, Budget,
-                              {.Json = true, .LinkSpeed = 1e9}, Out))
+                              {.Json = true, .Speeds = {}}, Out))
     return Failure;
   json::Value Parsed = cantFail(json::parse(Explained));
   json::Object Model = std::move(*Parsed.getAsObject());

@@ -34,6 +34,7 @@ public:
             .InstructionCost = PerInstruction / PerByte,
             .SumsBands = false,
             .HostRepeatsAttention = true,
+            .HasCard = false,
             .AssemblyExtension = "s",
             .AssemblySummary = "The machine code of the kernels"};
   }

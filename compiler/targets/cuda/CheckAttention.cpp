@@ -122,27 +122,32 @@ static Variant variantOf(OpT Op) {
           Scoring::of(Op).changes()};
 }
 
-static void addCheck(EntryOp Initialize,
+static void addCheck(EntryOp Initialize, int64_t Number,
                      const std::map<Variant, bool> &Variants) {
-  auto Module = cast<ModuleOp>(Initialize->getParentOp());
-  nn::Builder B(Initialize.getLoc(), Initialize.getOperation());
-  auto Earlier = llvm::to_vector(Module.getOps<exec::CheckOp>());
-  if (!Earlier.empty())
-    B.setInsertionPointAfter(Earlier.back());
-  exec::CheckOp::create(B, "", "", 0, 0, B.getStringAttr(Complaint));
-
-  Remark.passed(Initialize.getLoc(),
-                "each start compares {0} with the plain path",
-                formatNoun(std::ssize(Variants), "attention kernel",
-                           "attention kernels"));
+  nn::Builder B(Initialize.getLoc(), Initialize.getContext());
   B.setInsertionPointToEnd(Initialize.getBody());
   Expr Code = B.integer(abi::NoFault, B.getI32Type());
-  Expr Failed =
-      B.integer(abi::FirstCheckFault + std::ssize(Earlier), B.getI32Type());
+  Expr Failed = B.integer(abi::FirstCheckFault + Number, B.getI32Type());
   for (auto [Kind, WithGradient] : Variants)
     Code = B.select(Comparison(B, Kind).build(WithGradient), Code, Failed);
   WriteOp::create(B, GlobalOp::getSymbolFor(Role::Report, abi::report::Fault),
                   Code, Value());
+}
+
+/// To each of \p Starts, the entries with which a process begins.
+static void addChecks(ArrayRef<EntryOp> Starts,
+                      const std::map<Variant, bool> &Variants) {
+  EntryOp First = Starts.front();
+  nn::Builder B(First.getLoc(), First.getOperation());
+  auto Earlier = llvm::to_vector(First.getParentOp().getOps<exec::CheckOp>());
+  if (!Earlier.empty())
+    B.setInsertionPointAfter(Earlier.back());
+  exec::CheckOp::create(B, "", "", 0, 0, B.getStringAttr(Complaint));
+  Remark.passed(First.getLoc(), "each start compares {0} with the plain path",
+                formatNoun(std::ssize(Variants), "attention kernel",
+                           "attention kernels"));
+  for (EntryOp Each : Starts)
+    addCheck(Each, std::ssize(Earlier), Variants);
 }
 
 namespace {
@@ -160,11 +165,15 @@ struct CheckAttention : impl::CheckAttentionPassBase<CheckAttention> {
       else
         Variants[variantOf(cast<AttentionGradOp>(Op))] = true;
     });
-    for (auto Entry : getOperation().getOps<EntryOp>())
-      if (Entry.getKind() == EntryKind::Initialize && !Variants.empty() &&
-          getOperation().lookupSymbol(
-              GlobalOp::getSymbolFor(Role::Report, abi::report::Fault)))
-        return addCheck(Entry, Variants);
+    auto Starts = llvm::filter_to_vector(
+        getOperation().getOps<EntryOp>(), [](EntryOp Entry) {
+          return Entry.getKind() == EntryKind::Initialize ||
+                 Entry.getKind() == EntryKind::Serve;
+        });
+    if (!Starts.empty() && !Variants.empty() &&
+        getOperation().lookupSymbol(
+            GlobalOp::getSymbolFor(Role::Report, abi::report::Fault)))
+      addChecks(Starts, Variants);
   }
 };
 } // namespace

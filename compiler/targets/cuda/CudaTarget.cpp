@@ -6,6 +6,7 @@
 #include "compiler/targets/cuda/Merges.h"
 #include "compiler/targets/cuda/Passes.h"
 #include "compiler/targets/cuda/Ptx.h"
+#include "runtime/abi/Collectives.h"
 #include "runtime/abi/program.pb.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -41,6 +42,7 @@ public:
             .InstructionCost = 2 * Rates.Bandwidth / Rates.Plain,
             .SumsBands = true,
             .HostRepeatsAttention = false,
+            .HasCard = true,
             .AssemblyExtension = "ptx",
             .AssemblySummary = "The PTX of the kernels"};
   }
@@ -117,7 +119,10 @@ public:
             Which == exec::Arena::Input ? 1 + Landings : 1};
   }
 
-  Overhead measureOverhead(ModuleOp) const override { return {}; }
+  Overhead measureOverhead(ModuleOp Module) const override {
+    bool UsesNccl = exec::SettingsOp::of(Module).getReplicas() > 1;
+    return {.Workspaces = UsesNccl ? int64_t{abi::NcclBufferBytes} : 0};
+  }
 
   llvm::Expected<std::string> emitAssembly(ModuleOp Module) const override {
     llvm::Expected<Toolkit> Tools = Toolkit::find();

@@ -95,7 +95,7 @@ Calls::Calls(Block &Graph, SymbolTable &Symbols)
 static bool isSummed(Value V) {
   return llvm::any_of(V.getUsers(), [](Operation *User) {
     auto Sum = dyn_cast<CollectiveOp>(User);
-    return Sum && Sum.getKind() != Collective::AllGather;
+    return Sum && sums(Sum.getKind());
   });
 }
 
@@ -125,8 +125,9 @@ void Calls::add(Operation &Step) {
     New.IsAwaited |= isSummed(Result);
     if (auto Home = Homes.find(Result); Home != Homes.end())
       llvm::append_range(New.Follows, OldReaders[Home->second]);
-    else if (Created.insert(Live.BufferOf.at(Result)).second)
-      New.Creates.push_back(Live.BufferOf.at(Result));
+    else if (auto Own = Live.BufferOf.find(Result);
+             Own != Live.BufferOf.end() && Created.insert(Own->second).second)
+      New.Creates.push_back(Own->second);
   }
   for (Value Input : Step.getOperands())
     if (auto Read = Input.getDefiningOp<ReadOp>())

@@ -28,7 +28,10 @@ static void declareSettings(OpBuilder &B, const Assembly &Whole) {
   }
   Op.setMemory(Chosen.Memory);
   Op.setReplicas(Chosen.Split.Replicas);
+  Op.setHostMemory(Chosen.HostMemory);
   Op.setShard(Chosen.Shard);
+  Op.setOffload(Chosen.Offload);
+  Op.setNarrowMoments(Chosen.NarrowMoments);
   Op.setPlainAttention(Chosen.PlainAttention);
 }
 

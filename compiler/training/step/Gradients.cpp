@@ -181,7 +181,8 @@ void Differentiator::planEmbeddings() {
     }
     // An average changes every row, and a share of the state may hold any.
     bool MayShrink =
-        !Trial->averages() && !(Whole.Chosen.Shard && Split.Replicas > 1);
+        !Trial->averages() &&
+        !(Whole.Chosen.Shard >= Sharding::Optimizer && Split.Replicas > 1);
     Each.Inside = Each.Table->plan(*Each.Tensor, *Trial, Scratch, MayShrink);
   }
 }

@@ -37,7 +37,7 @@ public:
     std::ranges::copy(Own, All.begin());
   }
   bool anyone(bool Yes) override { return Yes; }
-  void relay(unsigned, std::span<std::byte>) override {}
+  void relay(unsigned, unsigned, std::span<std::byte>) override {}
 
   void start(const HostCollective &Work) override {
     std::memmove(Work.Target.data(), Work.Source.data(), Work.Target.size());

@@ -60,9 +60,10 @@ public:
                          std::span<std::byte> All) = 0;
   /// Whether any replica says \p Yes.
   virtual bool anyone(bool Yes) = 0;
-  /// Gives the first replica the \p Bytes of replica \p From. Only those two
+  /// Gives replica \p To the \p Bytes of another, \p From. Only those two
   /// need to call it.
-  virtual void relay(unsigned From, std::span<std::byte> Bytes) = 0;
+  virtual void relay(unsigned From, unsigned To,
+                     std::span<std::byte> Bytes) = 0;
 
   /// Starts a collective, which goes on while the caller does other work.
   virtual void start(const HostCollective &Work) = 0;

@@ -57,6 +57,10 @@ std::vector<const abi::Command *> allCommands(const abi::Program &Program) {
   return All;
 }
 
+bool isSharded(const abi::Program &Program) {
+  return std::ranges::any_of(Program.tensors(), &abi::Tensor::sharded);
+}
+
 static bool touches(const abi::Command &Command, const abi::Slice &Own) {
   return std::ranges::any_of(
              Command.loop().commands(),

@@ -36,7 +36,10 @@ std::vector<const abi::CommandList *> commandLists(const abi::Program &Program);
 /// The commands of all lists, with each loop's own in its place.
 std::vector<const abi::Command *> allCommands(const abi::Program &Program);
 
-/// Whether a launch, a gemm or a convolution of \p List touches \p Tensor.
+/// Whether some replica holds only a share of some tensor.
+bool isSharded(const abi::Program &Program);
+
+/// Whether a command of \p List touches \p Tensor.
 bool touches(const abi::CommandList &List, const abi::Tensor &Tensor);
 /// The same for any of \p Lists.
 bool touches(const google::protobuf::RepeatedPtrField<abi::CommandList> &Lists,

@@ -31,6 +31,8 @@ std::vector<const abi::Slice *> slicesOf(const abi::Command &Command) {
   if (Command.has_convolution())
     Slices = {&Conv.images().slice(), &Conv.filter().slice(),
               &Conv.features().slice(), &Conv.workspace()};
+  if (Command.has_collective())
+    Slices = {&Command.collective().source(), &Command.collective().target()};
   for (const abi::Launch *Launch : {&Command.launch(), &Gemm.fallback(),
                                     &Gemm.substitute(), &Conv.substitute()})
     for (const abi::Slice &Slice : Launch->arguments())

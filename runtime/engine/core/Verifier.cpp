@@ -162,7 +162,13 @@ static void verifyCollective(const abi::Program &Program,
     Sound = Sums && Source == Target * replicaCount(Program);
   else if (Work.kind() == abi::Collective::ALL_GATHER)
     Sound = Target == Source * replicaCount(Program);
-  if (!Sound)
+  else
+    Sound = Source == Target && abi::Collective::Kind_IsValid(Work.kind());
+  if (!Sound ||
+      (Work.source().arena() == abi::HOST) !=
+          (Work.kind() == abi::Collective::TO_CARD) ||
+      (Work.target().arena() == abi::HOST) !=
+          (Work.kind() == abi::Collective::TO_HOST))
     throw Error("invalid program: the collective at {} does not fit its slices",
                 Location);
 }
@@ -216,10 +222,6 @@ static void verifyTensor(const abi::Program &Program,
   verifySlice(Program, Tensor.slice(), Tensor.name());
   uint64_t Bytes = logicalBytes(Tensor);
   if (Tensor.sharded()) {
-    if (Tensor.role() != abi::ROLE_OPTIMIZER)
-      throw Error("invalid program: '{}' is sharded, but is not optimizer "
-                  "state",
-                  Tensor.name());
     uint64_t Element = sizeOf(typeOf(Tensor));
     uint64_t Round = Element * replicaCount(Program);
     Bytes = (Bytes + Round - 1) / Round * Element;
@@ -243,9 +245,6 @@ void verifyProgram(const abi::Program &Program) {
     verifyTensor(Program, Tensor);
   for (const abi::CommandList *List : commandLists(Program))
     verifyCommands(Program, List->commands(), {});
-  for (const abi::CommandList &List : Program.evaluate())
-    if (std::ranges::any_of(List.commands(), &abi::Command::has_collective))
-      throw Error("invalid program: an evaluate list has a collective");
 }
 
 } // namespace ingot::runtime

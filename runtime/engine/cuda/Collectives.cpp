@@ -9,8 +9,7 @@
 namespace ingot::runtime::cuda {
 
 Collectives::Collectives(const Driver &Cu, Communicator &Job, Watchdog &Guard)
-    : Cu(Cu), Guard(Guard), Replicas(Job.place().Size), Side(Cu.makeStream()),
-      Forked(Cu.makeEvent()) {
+    : Guard(Guard), Replicas(Job.place().Size) {
   // That works if only a variable hides them, and not if a cgroup does.
   if (Cu.listChips().size() < Job.place().LocalSize)
     Library.Advice =
@@ -130,41 +129,23 @@ Collectives::Call Collectives::resolve(const Memory &Arenas,
   throw Error("invalid program: a collective sums neither f32 nor i64");
 }
 
-nccl::Result Collectives::issue(const Call &Work) const {
+nccl::Result Collectives::issue(const Call &Work, Stream Side) const {
   void *Source = asPointer(Work.Source);
   void *Target = asPointer(Work.Target);
   if (Work.Kind == abi::Collective::ALL_GATHER)
     return Library.AllGather.attempt(Source, Target, Work.Count, Work.Element,
-                                     Handle, Side.get());
+                                     Handle, Side);
   const auto &Sum = Work.Kind == abi::Collective::ALL_REDUCE
                         ? Library.AllReduce
                         : Library.ReduceScatter;
   return Sum.attempt(Source, Target, Work.Count, Work.Element,
-                     nccl::Operator::Sum, Handle, Side.get());
+                     nccl::Operator::Sum, Handle, Side);
 }
 
-void Collectives::start(const Call &Work, Stream Main) {
-  Cu.EventRecord(Forked.get(), Main);
-  Cu.StreamWaitEvent(Side.get(), Forked.get(), 0);
-  // The work is on the stream only once the call has settled.
+// The work is on the stream only once the call has settled.
+void Collectives::enqueue(const Call &Work, Stream Side) {
   settle("starting a collective",
-         Guard.exclusively([&] { return issue(Work); }));
-  if (Started == Ends.size())
-    Ends.push_back(Cu.makeEvent());
-  Cu.EventRecord(Ends[Started++].get(), Side.get());
-}
-
-void Collectives::join(Stream Main, size_t Spared) {
-  // A capture may not wait for a stream that has not joined it.
-  if (Started <= Joined + Spared)
-    return;
-  Joined = Started - Spared;
-  // The stream may hold a mark after its last collective.
-  if (Spared == 0)
-    Cu.EventRecord(Ends[Joined - 1].get(), Side.get());
-  Cu.StreamWaitEvent(Main, Ends[Joined - 1].get(), 0);
-  if (Spared == 0)
-    Started = Joined = 0;
+         Guard.exclusively([&] { return issue(Work, Side); }));
 }
 
 } // namespace ingot::runtime::cuda

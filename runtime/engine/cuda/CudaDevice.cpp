@@ -8,6 +8,8 @@
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
 
+#include "runtime/engine/cuda/Collectives.h"
+#include "runtime/engine/cuda/Pinned.h"
 #include <algorithm>
 #include <cassert>
 #include <map>
@@ -16,29 +18,6 @@
 namespace ingot::runtime {
 namespace cuda {
 namespace {
-
-/// Zeros in host memory that the GPU can copy while the host goes on.
-class Pinned {
-public:
-  Pinned(const Driver &Cu, size_t Size) : Start(Cu.MemFreeHost), Size(Size) {
-    Result Outcome =
-        Cu.MemHostAlloc.attempt(Start.out(), std::max<size_t>(Size, 1), 0);
-    if (Outcome == Result::OutOfMemory)
-      throw Error("out of memory: cannot pin {} bytes of host memory for a "
-                  "batch; lower the batch size",
-                  Size);
-    Cu.MemHostAlloc.check(Outcome);
-    std::ranges::fill(bytes(), std::byte{0});
-  }
-
-  std::span<std::byte> bytes() const {
-    return {static_cast<std::byte *>(Start.get()), Size};
-  }
-
-private:
-  Resource<void *> Start;
-  size_t Size;
-};
 
 /// What one batch holds from stage() to collect().
 struct Slot {
@@ -73,11 +52,18 @@ public:
       : Card(Cu, takeGpu(Cu, Job)), Code(Cu, Card, Program),
         Lt(loadFor<Blas>(Program, &abi::Command::has_gemm)),
         Nn(loadFor<Dnn>(Program, &abi::Command::has_convolution)),
+        HostBytes(checkHostArena(Program, Job.place().LocalSize)),
         Team(joinPeers(Job)), Arenas(Cu, Card, Program), Work(Cu.makeStream()),
-        Copies(Cu.makeStream()), Times(Cu), MainGemm(findMainGemm(Program)) {
+        Copies(Cu.makeStream()), Side(Cu), Times(Cu),
+        MainGemm(findMainGemm(Program)) {
+    if (HostBytes != 0)
+      Offloaded.emplace(
+          Cu, HostBytes,
+          "what is offloaded; stop other programs, or use more hosts");
+    constexpr const char *Advice = "a batch; lower the batch size";
     for (size_t I = 0; I < BatchesInFlight; ++I)
-      Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes),
-                       Pinned(Cu, Arenas.arena(abi::REPORT).Bytes),
+      Slots.push_back({Pinned(Cu, Arenas.arena(abi::INPUT).Bytes, Advice),
+                       Pinned(Cu, Arenas.arena(abi::REPORT).Bytes, Advice),
                        Arenas.landing(I), Cu.makeEvent(), Cu.makeEvent()});
     fill(Arenas.whole(), std::byte{0});
     // The copy stream writes there too.
@@ -93,6 +79,9 @@ public:
 
   void upload(abi::Arena Arena, uint64_t Offset,
               std::span<const std::byte> Bytes) override {
+    if (Arena == abi::HOST)
+      return (void)std::ranges::copy(Bytes,
+                                     settleHost(Offset, Bytes.size()).begin());
     Address To = Arenas.locate(Arena, Offset, Bytes.size());
     finish([&] {
       if (!Bytes.empty())
@@ -102,6 +91,9 @@ public:
 
   void download(abi::Arena Arena, uint64_t Offset,
                 std::span<std::byte> Bytes) override {
+    if (Arena == abi::HOST)
+      return (void)std::ranges::copy(settleHost(Offset, Bytes.size()),
+                                     Bytes.begin());
     Address From = Arenas.locate(Arena, Offset, Bytes.size());
     finish([&] {
       if (!Bytes.empty())
@@ -203,16 +195,48 @@ public:
   }
 
 private:
+  std::span<std::byte> locateOnHost(uint64_t Offset, uint64_t Bytes) const {
+    checkInArena(abi::HOST, HostBytes, Offset, Bytes);
+    return Offloaded ? Offloaded->bytes().subspan(Offset, Bytes)
+                     : std::span<std::byte>();
+  }
+
+  /// Likewise, once no copy uses them. Each list ends with all of its own.
+  std::span<std::byte> settleHost(uint64_t Offset, uint64_t Bytes) {
+    finish([] {});
+    return locateOnHost(Offset, Bytes);
+  }
+
+  StartCall resolve(const abi::Collective &Command) {
+    const abi::Slice &From = Command.source(), &To = Command.target();
+    if (Command.kind() == abi::Collective::TO_CARD)
+      return {
+          Side, LatestLane = Lane::ToCard,
+          [this, Target = Arenas.locate(To),
+           Source = locateOnHost(From.offset(), From.bytes())](Stream Queue) {
+            Cu.MemcpyHtoDAsync(Target, Source.data(), Source.size(), Queue);
+          }};
+    if (Command.kind() == abi::Collective::TO_HOST)
+      return {Side, LatestLane = Lane::ToHost,
+              [this, Source = Arenas.locate(From),
+               Target = locateOnHost(To.offset(), To.bytes())](Stream Queue) {
+                Cu.MemcpyDtoHAsync(Target.data(), Source, Target.size(), Queue);
+              }};
+    return {Side, LatestLane = Lane::Replicas,
+            std::bind_front(&Collectives::enqueue, &team(),
+                            team().resolve(Arenas, Command))};
+  }
+
   CudaList::Call resolve(const abi::Command &Command) {
     if (Command.has_launch())
       return bind(Command.launch());
     if (Command.has_collective())
-      return StartCall{team(), team().resolve(Arenas, Command.collective())};
+      return resolve(Command.collective());
     if (Command.has_wait())
-      return WaitCall{team(), Command.wait().spared()};
+      return WaitCall{Side, Command.wait().spared()};
     if (const abi::Mark &Mark = Command.mark(); Command.has_mark())
       return MarkCall{Cu, Times.at(Mark.index()),
-                      Mark.of_collective() ? team().stream() : nullptr};
+                      Mark.of_collective() ? Side.stream(LatestLane) : nullptr};
     if (Command.has_convolution())
       return LibraryCall{Convolution(Nn.value(), Arenas, Command),
                          bind(Command.convolution().substitute()),
@@ -290,11 +314,17 @@ private:
   std::optional<Blas> Lt;
   std::optional<Dnn> Nn;
   Watchdog Guard;
+  /// Checked before the replicas meet, and so before any has taken its own.
+  uint64_t HostBytes;
   std::optional<Collectives> Team;
   /// After all else that takes GPU memory, so that a shortage shows here.
   Memory Arenas;
   Resource<Stream> Work;
   Resource<Stream> Copies;
+  SideStreams Side;
+  /// Of the collective that was resolved last, which a mark may follow.
+  Lane LatestLane = Lane::Replicas;
+  std::optional<Pinned> Offloaded;
   Marks Times;
   std::optional<abi::Gemm> MainGemm;
   std::vector<Slot> Slots;

@@ -5,18 +5,21 @@
 
 namespace ingot::runtime::cuda {
 
-template <typename Kind>
-static bool hasAny(const CudaList::Calls &Calls) {
-  return std::ranges::any_of(Calls, [](const auto &Next) {
-    return std::holds_alternative<Kind>(*Next);
-  });
+static bool needsPeers(const std::shared_ptr<CudaList::Call> &Next) {
+  const auto *Start = std::get_if<StartCall>(Next.get());
+  return Start && Start->Which == Lane::Replicas;
+}
+
+static bool isMark(const std::shared_ptr<CudaList::Call> &Next) {
+  return std::holds_alternative<MarkCall>(*Next);
 }
 
 CudaList::CudaList(const Driver &Cu, Stream Queue, Watchdog &Guard,
                    Calls InOrder)
     : Cu(Cu), Queue(Queue), Guard(Guard), InOrder(std::move(InOrder)),
-      NeedsPeers(hasAny<StartCall>(this->InOrder)), Replay(Cu.GraphExecDestroy),
-      UsesGraph(hasAny<MarkCall>(this->InOrder)) {}
+      NeedsPeers(std::ranges::any_of(this->InOrder, needsPeers)),
+      Replay(Cu.GraphExecDestroy),
+      UsesGraph(std::ranges::any_of(this->InOrder, isMark)) {}
 
 CudaList::~CudaList() {
   Guard.watchQuietly([&] { Cu.StreamSynchronize.cleanUp(Queue); });

@@ -5,12 +5,13 @@
 #define INGOT_RUNTIME_ENGINE_CUDA_CUDALIST_H
 
 #include "runtime/engine/core/Device.h"
-#include "runtime/engine/cuda/Collectives.h"
 #include "runtime/engine/cuda/Convolution.h"
 #include "runtime/engine/cuda/Gemm.h"
 #include "runtime/engine/cuda/Kernels.h"
 #include "runtime/engine/cuda/Marks.h"
+#include "runtime/engine/cuda/SideStreams.h"
 
+#include "runtime/engine/cuda/Watchdog.h"
 #include <variant>
 #include <vector>
 

@@ -6,6 +6,7 @@
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
+#include "runtime/abi/Collectives.h"
 #include <algorithm>
 
 namespace ingot::runtime::cuda {
@@ -18,6 +19,8 @@ Memory::Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
   for (size_t I = 0; I < Regions.size(); ++I) {
     abi::Arena Arena =
         I < abi::Arena_ARRAYSIZE ? static_cast<abi::Arena>(I) : abi::INPUT;
+    if (Arena == abi::HOST)
+      continue;
     uint64_t Bytes = std::min(arenaBytes(Program, Arena), Unobtainable);
     Regions[I] = {Total, Bytes};
     // An empty region gets an address of its own too.
@@ -32,12 +35,15 @@ Memory::Memory(const Driver &Cu, const Gpu &Card, const abi::Program &Program)
                                 : Cu.MemAlloc.attempt(Block.out(), Total);
   if (Outcome == Result::OutOfMemory) {
     uint64_t Landings = Total - landing(0).Start;
+    // A budget also counts NCCL's buffers, which are taken already.
+    uint64_t Room =
+        Free + (replicaCount(Program) > 1 ? abi::NcclBufferBytes : 0);
     throw Error("out of GPU memory: the model needs {}, and {} has {} free of "
                 "{}{}\n  or lower the batch size, stop other programs that use "
                 "the GPU, or choose another with CUDA_VISIBLE_DEVICES",
                 formatBytes(Total), Card.title(), formatBytes(Free),
                 formatBytes(Installed),
-                adviseOnShortage(Program, Free - std::min(Free, Landings)));
+                adviseOnShortage(Program, Room - std::min(Room, Landings)));
   }
   Cu.MemAlloc.check(Outcome);
   for (Region &Next : Regions)

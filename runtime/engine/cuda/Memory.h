@@ -24,8 +24,8 @@ struct Region {
   uint64_t Bytes = 0;
 };
 
-/// One allocation that holds all arenas and, for each batch in flight, a buffer
-/// as large as the input arena. It is not cleared.
+/// One allocation that holds all arenas but the host's and, for each batch in
+/// flight, a buffer as large as the input arena. It is not cleared.
 class Memory {
 public:
   /// Throws, with the bytes needed and free and the `memory` to build with, if

@@ -141,11 +141,11 @@ public:
     return Count != 0;
   }
 
-  void relay(unsigned From, std::span<std::byte> Bytes) override {
-    // The sender waits its turn, or the first replica would buffer every share.
+  void relay(unsigned From, unsigned To, std::span<std::byte> Bytes) override {
+    // The sender waits its turn, or the other would buffer a whole share.
     if (Here.Rank == From)
-      exchange(Mpi.Issend, Bytes.data(), Bytes.size(), Mpi.Byte, 0, RelayTag);
-    else if (isFirst())
+      exchange(Mpi.Issend, Bytes.data(), Bytes.size(), Mpi.Byte, To, RelayTag);
+    else if (Here.Rank == To)
       exchange(Mpi.Irecv, Bytes.data(), Bytes.size(), Mpi.Byte, From, RelayTag);
   }
 

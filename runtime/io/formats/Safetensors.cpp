@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstring>
 
 // A file is the length of its header in 8 bytes, the header in JSON, and then
 // the tensors' bytes.
@@ -39,21 +38,41 @@ void addSection(Metadata &Notes, const std::string &Prefix,
     Notes[Prefix + Key] = Value;
 }
 
-bool StoredTensor::equals(const StoredTensor &Other) const {
-  size_t Size = Elements.Bytes.size();
-  if (Shape != Other.Shape || TypeName != Other.TypeName ||
-      Size != Other.Elements.Bytes.size())
-    return false;
-  for (size_t At = 0; At < Size; At += SharedBytes::Piece) {
-    auto Ours =
-        Elements.Bytes.subspan(At, std::min(SharedBytes::Piece, Size - At));
-    auto Theirs = Other.Elements.Bytes.subspan(At, Ours.size());
-    if (std::memcmp(Ours.data(), Theirs.data(), Ours.size()) != 0)
-      return false;
-    Elements.evict(Ours);
-    Other.Elements.evict(Theirs);
+uint64_t StoredTensor::bytes() const {
+  uint64_t Sum = 0;
+  for (const SharedBytes &Run : Runs)
+    Sum += Run.Bytes.size();
+  return Sum;
+}
+
+void StoredTensor::read(uint64_t At, std::span<std::byte> Out) const {
+  for (const SharedBytes &Run : Runs) {
+    size_t Skipped = std::min<uint64_t>(At, Run.Bytes.size());
+    auto Some = Run.Bytes.subspan(
+        Skipped, std::min(Out.size(), Run.Bytes.size() - Skipped));
+    At -= Skipped;
+    if (Some.empty())
+      continue;
+    std::ranges::copy(Some, Out.begin());
+    Run.evict(Some);
+    Out = Out.subspan(Some.size());
   }
-  return true;
+}
+
+bool StoredTensor::equals(const StoredTensor &Other) const {
+  constexpr uint64_t Chunk = 1 << 18;
+  uint64_t Size = bytes();
+  if (Shape != Other.Shape || TypeName != Other.TypeName ||
+      Size != Other.bytes())
+    return false;
+  std::vector<std::byte> Ours, Theirs;
+  for (uint64_t At = 0; At < Size && Ours == Theirs; At += Chunk) {
+    Ours.resize(std::min(Chunk, Size - At));
+    Theirs.resize(Ours.size());
+    read(At, Ours);
+    Other.read(At, Theirs);
+  }
+  return Ours == Theirs;
 }
 
 std::string StoredTensor::describeType() const {
@@ -93,8 +112,11 @@ static StoredTensor parseTensor(const std::string &Name, const Json &Entry,
                 Path, Name, Begin, End, Data.Bytes.size());
 
   std::string TypeName = recase(Type->get<std::string>(), std::tolower);
-  StoredTensor Tensor = {Path, TypeName, dataTypeNamed(TypeName),
-                         std::move(*Shape), Data.part(Begin, End - Begin)};
+  StoredTensor Tensor = {Path,
+                         TypeName,
+                         dataTypeNamed(TypeName),
+                         std::move(*Shape),
+                         {Data.part(Begin, End - Begin)}};
   if (Tensor.Type && arrayBytes(*Tensor.Type, Tensor.Shape) != End - Begin)
     throw Error("'{}' is damaged: tensor '{}' is {}, at odds with its range of "
                 "{} bytes",
@@ -149,6 +171,13 @@ std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
   return Files->get<std::map<std::string, std::string>>();
 }
 
+std::string formatIndex(const std::map<std::string, std::string> &Files,
+                        uint64_t Bytes) {
+  return Json{{"metadata", {{"total_size", Bytes}}}, {"weight_map", Files}}
+             .dump(2) +
+         "\n";
+}
+
 void sortForFile(std::span<TensorHeading> Tensors) {
   std::ranges::sort(Tensors, {}, [](const TensorHeading &Tensor) {
     return std::pair(-static_cast<int>(sizeOf(Tensor.Type)),
@@ -179,15 +208,15 @@ void saveSafetensors(const TensorFile &Content,
     if (!Tensor.Type)
       throw Error("tensor '{}' in '{}' has the type {}, which cannot be read",
                   Name, Tensor.Path, Tensor.TypeName);
-    Headings.push_back(
-        {Name, *Tensor.Type, Tensor.Shape, Tensor.Elements.Bytes.size()});
+    Headings.push_back({Name, *Tensor.Type, Tensor.Shape, Tensor.bytes()});
   }
   sortForFile(Headings);
   std::string Header = formatSafetensorsHeader(Headings, Content.Notes);
   AtomicFile Out(Path);
   Out.write(std::as_bytes(std::span(Header)));
   for (const TensorHeading &Next : Headings)
-    Out.write(Content.Tensors.at(Next.Name).Elements);
+    for (const SharedBytes &Run : Content.Tensors.at(Next.Name).Runs)
+      Out.write(Run);
   Out.commit();
 }
 

@@ -27,8 +27,13 @@ struct StoredTensor {
   std::string TypeName;         ///< In lower case.
   std::optional<DataType> Type; ///< Nothing for a type that Ingot cannot read.
   std::vector<int64_t> Shape;
-  SharedBytes Elements;
+  /// Its elements, in one run or, from a sharded checkpoint, several.
+  std::vector<SharedBytes> Runs;
 
+  uint64_t bytes() const;
+  /// Fills \p Out from byte \p At on, and keeps none of a mapped file in
+  /// memory.
+  void read(uint64_t At, std::span<std::byte> Out) const;
   /// "f32[10, 256]".
   std::string describeType() const;
   /// Whether the two have one type, shape and content.
@@ -47,6 +52,10 @@ TensorFile parseSafetensors(const SharedBytes &Content,
 /// The file of each tensor, from the JSON index of a sharded set.
 std::map<std::string, std::string> parseIndex(const SharedBytes &Content,
                                               const std::string &Path);
+
+/// The index that gives \p Files, for tensors of \p Bytes in all.
+std::string formatIndex(const std::map<std::string, std::string> &Files,
+                        uint64_t Bytes);
 
 /// Replaces \p Path atomically.
 void saveSafetensors(const TensorFile &Content,

@@ -3,23 +3,15 @@
 #include "runtime/abi/Names.h"
 #include "runtime/engine/core/Program.h"
 #include "runtime/support/Error.h"
-#include "runtime/support/Hash.h"
 #include "runtime/support/Text.h"
 #include "runtime/trainer/checkpoint/Migration.h"
 
 #include <algorithm>
 
-// Every version is: the magic string, the version in 8 bytes, a payload, and in
-// 8 bytes the XXH3 hash of all before. This version's payload is a safetensors
-// file.
-
 namespace ingot::runtime {
 
-static constexpr std::string_view Magic = "INGOTCKP";
-static constexpr size_t Word = sizeof(uint64_t);
-
-/// Each name starts with its role, so a change of role is a change of model.
-static TensorNames savedTensors(const abi::Program &Program) {
+// Each name starts with its role, so a change of role is a change of model.
+TensorNames savedTensors(const abi::Program &Program) {
   const std::map<abi::Role, std::string> Prefixes = {
       {abi::ROLE_PARAMETER, "parameter/"},
       {abi::ROLE_FROZEN, "frozen/"},
@@ -33,41 +25,26 @@ static TensorNames savedTensors(const abi::Program &Program) {
   return Tensors;
 }
 
-void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
-                    const RunFacts &Facts, Metadata Notes) {
-  if (!Exec.job().isFirst())
-    return sendShares(Exec, savedTensors(Exec.program()));
-  encodeFacts(Facts, Notes);
-  AtomicFile Out(Path);
-  Hasher Hash;
-  auto Write = [&](std::span<const std::byte> Bytes) {
-    Hash.add(Bytes);
-    Out.write(Bytes);
-  };
-  Write(std::as_bytes(std::span(Magic)));
-  Write(std::as_bytes(std::span(&CheckpointVersion, 1)));
-  writeSafetensors(Exec, savedTensors(Exec.program()), Notes, Write);
-  uint64_t Sum = Hash.digest();
-  Out.write(std::as_bytes(std::span(&Sum, 1)));
-  Out.commit();
-}
-
 bool isCheckpoint(const SharedBytes &File) {
-  return File.Bytes.size() >= Magic.size() + 2 * Word &&
-         asText(File.Bytes).starts_with(Magic);
+  return File.Bytes.size() >= CheckpointMagic.size() + 2 * sizeof(uint64_t) &&
+         asText(File.Bytes).starts_with(CheckpointMagic);
 }
 
-static Checkpoint parseHeader(const SharedBytes &File,
-                              const std::filesystem::path &Path) {
+static Checkpoint parse(const SharedBytes &File,
+                        const std::filesystem::path &Path, bool Verifies) {
+  auto Parts = isCheckpoint(File) ? findParts(File) : std::nullopt;
+  if (!Parts || (Verifies && !std::ranges::all_of(*Parts, isIntact)))
+    throw DamagedCheckpoint(
+        "checkpoint '{}' is damaged: its checksum does not match",
+        Path.string());
   Checkpoint Stored;
   Stored.Path = Path;
-  Stored.Version = loadUnaligned<uint64_t>(&File.Bytes[Magic.size()]);
-  if (Stored.Version > CheckpointVersion)
+  Stored.Version = versionOf(File);
+  if (Stored.Version > PartsVersion)
     throw Error("checkpoint '{}' has version {}, but this executable reads up "
                 "to version {}; build the model with a newer Ingot",
-                Path.string(), Stored.Version, CheckpointVersion);
-  Stored.Content = parseSafetensors(
-      File.part(0, File.Bytes.size() - Word).part(Magic.size() + Word), Path);
+                Path.string(), Stored.Version, PartsVersion);
+  Stored.Content = joinParts(*Parts, Path);
   migrate(Stored);
   Stored.Facts = decodeFacts(Stored.Content.Notes);
   return Stored;
@@ -75,13 +52,7 @@ static Checkpoint parseHeader(const SharedBytes &File,
 
 Checkpoint parseCheckpoint(const SharedBytes &File,
                            const std::filesystem::path &Path) {
-  if (!isCheckpoint(File) ||
-      hashOf(File.part(0, File.Bytes.size() - Word)) !=
-          loadUnaligned<uint64_t>(File.Bytes.last(Word).data()))
-    throw DamagedCheckpoint(
-        "checkpoint '{}' is damaged: its checksum does not match",
-        Path.string());
-  return parseHeader(File, Path);
+  return parse(File, Path, /*Verifies=*/true);
 }
 
 Checkpoint openCheckpoint(const std::filesystem::path &Path) {
@@ -93,8 +64,7 @@ std::optional<Checkpoint> peekCheckpoint(const std::filesystem::path &Path) {
     return std::nullopt;
   SharedBytes File = readFile(Path);
   try {
-    return isCheckpoint(File) ? std::optional(parseHeader(File, Path))
-                              : std::nullopt;
+    return parse(File, Path, /*Verifies=*/false);
   } catch (const Error &) {
     return std::nullopt;
   }

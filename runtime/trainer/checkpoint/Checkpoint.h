@@ -9,19 +9,16 @@
 #include "runtime/trainer/checkpoint/RunFacts.h"
 #include "runtime/trainer/checkpoint/Weights.h"
 
+#include "runtime/trainer/checkpoint/Layout.h"
 #include <cstdint>
 #include <filesystem>
 
 namespace ingot::runtime {
 
-/// Raised whenever an older runtime would misread a checkpoint. Migration.h
-/// brings the older ones up to it.
-inline constexpr uint64_t CheckpointVersion = 3;
-
 struct Checkpoint {
   std::filesystem::path Path;
   /// As it was stored.
-  uint64_t Version = CheckpointVersion;
+  uint64_t Version = WholeVersion;
   /// Each tensor's name starts with its role, as in "parameter/".
   TensorFile Content;
   RunFacts Facts;
@@ -32,10 +29,9 @@ public:
   using Error::Error;
 };
 
-/// Replaces \p Path atomically. \p Notes come back in Content.Notes. Every
-/// replica calls it, and the first one writes.
-void saveCheckpoint(Executor &Exec, const std::filesystem::path &Path,
-                    const RunFacts &Facts, Metadata Notes);
+/// The tensors of \p Program that a checkpoint holds, by their names there.
+using TensorNames = std::map<std::string, const abi::Tensor *>;
+TensorNames savedTensors(const abi::Program &Program);
 
 bool isCheckpoint(const SharedBytes &File);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/support/Text.h"
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -72,15 +73,29 @@ static fs::path makeAside(const RunFolder &Folder) {
   return Aside;
 }
 
-static std::vector<std::pair<fs::path, TensorFile>>
-listWeights(const RunFolder &Folder, const Checkpoint &From) {
-  std::vector<std::pair<fs::path, TensorFile>> Files;
+namespace {
+struct WeightsDue {
+  fs::path Path;
+  TensorFile Content;
+  uint64_t Step;
+
+  WeightsDue(fs::path Path, const Checkpoint &From, WeightSet Which)
+      : Path(std::move(Path)), Content(weightsOf(From, Which)),
+        Step(From.Facts.Batches) {}
+  void save() const { saveWeights(Content, Path, Step); }
+  bool isSaved() const;
+};
+} // namespace
+
+static std::vector<WeightsDue> listWeights(const RunFolder &Folder,
+                                           const Checkpoint &From) {
+  std::vector<WeightsDue> Files;
   for (const auto &[Path, Which] :
        {std::pair(Folder.trained(), WeightSet::Trained),
         {Folder.ema(), WeightSet::Averaged},
         {Folder.weights(), WeightSet::All}})
     if (Which == WeightSet::All || differsFromAll(From, Which))
-      Files.emplace_back(Path, weightsOf(From, Which));
+      Files.emplace_back(Path, From, Which);
   return Files;
 }
 
@@ -92,9 +107,10 @@ static void retireBest(const RunFolder &Folder, const RunFacts &Next) {
   if (*Step >= Next.YardstickSince)
     return linkFile(Folder.bestCheckpoint(), Folder.bestCheckpoint(*Step));
   fs::path Aside = makeAside(Folder);
-  for (const fs::path &Path : {Folder.bestCheckpoint(), Folder.best()})
-    if (fs::exists(Path))
-      linkFile(Path, Aside / Path.filename());
+  RunFolder::Paths Kept = filesOf(Folder.best());
+  Kept.push_back(Folder.bestCheckpoint());
+  for (const fs::path &Path : Kept)
+    linkFile(Path, Aside / Path.filename());
   note(fmt::format(
       "the best weights by the earlier validation, of step {}, are now in '{}'",
       *Step, Aside.string()));
@@ -103,11 +119,10 @@ static void retireBest(const RunFolder &Folder, const RunFacts &Next) {
 void publish(const RunFolder &Folder, const Checkpoint &Newest) {
   if (Newest.Facts.BestStep == Newest.Facts.Batches) {
     retireBest(Folder, Newest.Facts);
-    saveSafetensors(weightsOf(Newest, WeightSet::Averaged), Folder.best());
+    WeightsDue(Folder.best(), Newest, WeightSet::Averaged).save();
     linkFile(Newest.Path, Folder.bestCheckpoint());
   }
-  for (const auto &[Path, Content] : listWeights(Folder, Newest))
-    saveSafetensors(Content, Path);
+  std::ranges::for_each(listWeights(Folder, Newest), &WeightsDue::save);
 }
 
 void prune(const RunFolder &Folder, const RunFacts &Newest) {
@@ -131,10 +146,9 @@ void prune(const RunFolder &Folder, const RunFacts &Newest) {
   }
 }
 
-static bool holds(const fs::path &Path, const TensorFile &Wanted) {
+bool WeightsDue::isSaved() const {
   try {
-    return std::ranges::equal(parseSafetensors(readFile(Path), Path).Tensors,
-                              Wanted.Tensors,
+    return std::ranges::equal(openSaved(Path).Tensors, Content.Tensors,
                               [](const auto &Ours, const auto &Theirs) {
                                 return Ours.first == Theirs.first &&
                                        Ours.second.equals(Theirs.second);
@@ -152,7 +166,7 @@ bool restore(const RunFolder &Folder, const Checkpoint &From) {
   std::optional<Checkpoint> Best = findBest(Folder, From);
   auto Files = listWeights(Folder, From);
   if (Best)
-    Files.emplace_back(Folder.best(), weightsOf(*Best, WeightSet::Averaged));
+    Files.emplace_back(Folder.best(), *Best, WeightSet::Averaged);
 
   std::set<fs::path> Foreign;
   for (const fs::path &Path : Folder.checkpoints())
@@ -162,15 +176,17 @@ bool restore(const RunFolder &Folder, const Checkpoint &From) {
   // A save that was cut short leaves files that are only older.
   WasSaving &= Foreign.empty();
   if (!WasSaving)
-    std::erase_if(
-        Files, [](const auto &Each) { return holds(Each.first, Each.second); });
-  for (const auto &[Path, Content] : Files)
-    if (!WasSaving && fs::exists(Path))
-      Foreign.insert(Path);
+    std::erase_if(Files, std::mem_fn(&WeightsDue::isSaved));
+  auto SetAside = [&](const fs::path &Set) {
+    std::ranges::copy(filesOf(Set), std::inserter(Foreign, Foreign.end()));
+  };
+  for (const WeightsDue &Each : Files)
+    if (!WasSaving)
+      SetAside(Each.Path);
   // With no checkpoint to hold them against, they may be of a later step too.
-  if (!Best && !Foreign.empty() && fs::exists(Folder.best()) &&
+  if (!Best && !Foreign.empty() &&
       stepOf(Folder.bestCheckpoint()).value_or(UINT64_MAX) > Step)
-    Foreign.insert(Folder.best());
+    SetAside(Folder.best());
 
   if (!Foreign.empty()) {
     fs::path Aside = makeAside(Folder);
@@ -185,11 +201,10 @@ bool restore(const RunFolder &Folder, const Checkpoint &From) {
   bool Relinks = Best && stepOf(Folder.bestCheckpoint()) != From.Facts.BestStep;
   if (Relinks)
     retireBest(Folder, From.Facts);
-  for (const auto &[Path, Content] : Files)
-    saveSafetensors(Content, Path);
+  std::ranges::for_each(Files, &WeightsDue::save);
   if (Relinks)
     linkFile(Best->Path, Folder.bestCheckpoint());
-  return !From.Facts.BestScore || fs::exists(Folder.best());
+  return !From.Facts.BestScore || fs::exists(entryOf(Folder.best()));
 }
 
 } // namespace ingot::runtime

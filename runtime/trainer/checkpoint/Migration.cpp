@@ -39,7 +39,7 @@ static void findBest(const RunFolder &Folder, RunFacts &Facts) {
 }
 
 void migrate(Checkpoint &Stored) {
-  if (Stored.Version >= CheckpointVersion)
+  if (Stored.Version >= WholeVersion)
     return;
   Metadata &Notes = Stored.Content.Notes;
   Metadata Defaults;
@@ -65,7 +65,7 @@ void migrate(Checkpoint &Stored) {
   if (Counter != Stored.Content.Tensors.end() &&
       Counter->second.describeType() == "i64[]")
     Notes["ingot.step"] = std::to_string(
-        loadUnaligned<int64_t>(Counter->second.Elements.Bytes.data()));
+        loadUnaligned<int64_t>(Counter->second.Runs.front().Bytes.data()));
   for (const auto &[Name, Value] : Facts.OptionValues)
     if (parseNumber<double>(Value))
       Notes["ingot.option." + Name] = Value;
@@ -112,7 +112,8 @@ static std::vector<std::string> textsOf(std::string_view Origin) {
       };
       constexpr std::array Neutral{"precision",   "loss_scale", "memory",
                                    "micro_batch", "recompute",  "attention",
-                                   "replicas",    "shard",      "norm_group"};
+                                   "replicas",    "shard",      "norm_group",
+                                   "offload",     "host_memory"};
       if (!Text.empty() && std::ranges::none_of(Neutral, IsSet))
         Texts.push_back(std::move(Text));
     }

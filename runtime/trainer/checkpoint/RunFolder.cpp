@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;
@@ -56,7 +57,8 @@ RunFolder::Paths RunFolder::checkpoints() const {
 }
 
 RunFolder::Paths RunFolder::weightFiles() const {
-  return existing({weights(), trained(), ema(), best()});
+  return existing({entryOf(weights()), entryOf(trained()), entryOf(ema()),
+                   entryOf(best())});
 }
 
 RunFolder::Paths RunFolder::results() const {
@@ -64,6 +66,8 @@ RunFolder::Paths RunFolder::results() const {
   Own.insert(Own.end(),
              {checkpoint(), bestCheckpoint(), weights(), trained(), ema(),
               best(), metrics(), profile(), trace(), failure()});
+  for (const fs::path &Set : {weights(), trained(), ema(), best()})
+    std::ranges::copy(filesOf(Set), std::back_inserter(Own));
   return Own;
 }
 

@@ -50,7 +50,7 @@ public:
 
   /// The checkpoints that exist, but for failure(). checkpoint() is first.
   Paths checkpoints() const;
-  /// The files of weights that exist.
+  /// The entries of the sets of weights that exist. See WeightFiles.h.
   Paths weightFiles() const;
   /// All that a step or a save writes, whether or not it exists.
   Paths results() const;

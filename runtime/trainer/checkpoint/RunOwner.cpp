@@ -90,7 +90,7 @@ void RunOwner::openLog(const RunFacts &Facts) {
   Log.emplace(Work.metrics(), placeOf(Facts));
 }
 
-void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
+fs::path RunOwner::beginSave(const RunFacts &Facts) {
   Lock.value().check();
   // Wherever a crash falls, the log reaches the checkpoint's step.
   log().sync();
@@ -98,13 +98,12 @@ void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
   if (std::optional<Checkpoint> Old = peekCheckpoint(Work.checkpoint());
       Old && !Old->Facts.Interim && Facts.Keep > 1)
     linkFile(Work.checkpoint(), Work.checkpoint(Old->Facts.Batches));
-  try {
-    Write(Work.checkpoint());
-  } catch (const Error &) {
-    removeFile(Work.saving());
-    throw;
-  }
+  return Work.checkpoint();
+}
 
+void RunOwner::abandonSave() { removeFile(Work.saving()); }
+
+void RunOwner::finishSave(const RunFacts &Facts) {
   std::optional<Checkpoint> Newest = peekCheckpoint(Work.checkpoint());
   if (!Newest)
     throw Error("'{}' does not read back as it was written",
@@ -122,9 +121,9 @@ void RunOwner::save(const RunFacts &Facts, const Writer &Write) {
   }
 }
 
-void RunOwner::saveFailure(const Writer &Write) {
+fs::path RunOwner::beginFailure() {
   Lock.value().check();
-  Write(Work.failure());
+  return Work.failure();
 }
 
 void RunOwner::commit() {

@@ -10,8 +10,6 @@
 #include "runtime/trainer/checkpoint/RunFolder.h"
 #include "runtime/trainer/log/MetricsLog.h"
 
-#include <functional>
-
 namespace ingot::runtime {
 
 /// Only the first replica has one. It keeps other runs out for as long as it
@@ -46,11 +44,16 @@ public:
   void openLog(const RunFacts &Facts);
   MetricsLog &log() { return Log.value(); }
 
-  using Writer = std::function<void(const std::filesystem::path &)>;
-  /// \p Write saves the checkpoint that has \p Facts.
-  void save(const RunFacts &Facts, const Writer &Write);
-  /// For a state that is no better than the last save, and so replaces none.
-  void saveFailure(const Writer &Write);
+  /// Gives the path for the checkpoint that has \p Facts.
+  std::filesystem::path beginSave(const RunFacts &Facts);
+  /// If that could not be written.
+  void abandonSave();
+  /// Once it is there, brings all other files up to it. Unless the run is
+  /// replacing one, another thread may do so while this one only logs.
+  void finishSave(const RunFacts &Facts);
+  /// The path for a state that is no better than the last save, and so replaces
+  /// none.
+  std::filesystem::path beginFailure();
 
 private:
   void sweep();

@@ -19,13 +19,7 @@ static bool isSound(const abi::Tensor &Tensor,
              : allFinite(typeOf(Tensor), Bytes);
 }
 
-static unsigned shareCount(const Executor &Exec, const abi::Tensor &Tensor) {
-  return Tensor.sharded() ? Exec.job().place().Size : 1;
-}
-
-/// How much of the slice of replica \p Rank is not padding. A tensor that is
-/// not sharded counts as the first replica's.
-static uint64_t shareBytes(const abi::Tensor &Tensor, unsigned Rank) {
+uint64_t heldBytes(const abi::Tensor &Tensor, unsigned Rank) {
   uint64_t Whole = logicalBytes(Tensor);
   uint64_t Share = Tensor.slice().bytes();
   return std::min(Share, Whole - std::min(Whole, Rank * Share));
@@ -39,10 +33,9 @@ static void readChunk(const abi::Tensor &To, const StoredTensor &From,
                 To.name(), From.Path, From.TypeName);
   DataType Type = typeOf(To);
   size_t Count = Chunk.size() / sizeOf(Type);
-  std::span<const std::byte> Source = From.Elements.Bytes.subspan(
-      At / sizeOf(Type) * sizeOf(*From.Type), Count * sizeOf(*From.Type));
+  std::vector<std::byte> Source(Count * sizeOf(*From.Type));
+  From.read(At / sizeOf(Type) * sizeOf(*From.Type), Source);
   bool Exact = convert(*From.Type, Source.data(), Type, Chunk.data(), Count);
-  From.Elements.evict(Source);
   if (isFloat(Type) ? !isSound(To, Chunk) : !Exact)
     throw Error(
         "tensor '{}' in '{}' has a value that {} {}", To.name(), From.Path,
@@ -54,72 +47,43 @@ void uploadTensor(Executor &Exec, const abi::Tensor &To,
   Communicator &Job = Exec.job();
   const abi::Slice &Slice = To.slice();
   std::vector<std::byte> Chunk;
-  for (unsigned Rank = 0; Rank < shareCount(Exec, To); ++Rank) {
-    uint64_t Size = shareBytes(To, Rank);
+  for (unsigned Rank = 0; Rank < Job.place().Size; ++Rank) {
+    bool IsOwn = !To.sharded() || Rank == Job.place().Rank;
+    uint64_t Size = IsOwn || Job.isFirst() ? heldBytes(To, Rank) : 0;
     for (uint64_t At = 0; At < Size; At += ChunkBytes) {
       Chunk.resize(std::min(ChunkBytes, Size - At));
       if (Job.isFirst())
         readChunk(To, From, Rank * Slice.bytes() + At, Chunk);
-      Job.broadcast(Chunk);
-      if (!To.sharded() || Rank == Job.place().Rank)
+      if (!To.sharded())
+        Job.broadcast(Chunk);
+      else if (Rank != 0)
+        Job.relay(0, Rank, Chunk);
+      if (IsOwn)
         Exec.device().upload(Slice.arena(), Slice.offset() + At, Chunk);
     }
   }
 }
 
-/// Passes \p Use each piece of the slice of replica \p Rank, without padding.
-/// That replica and the first one take part.
-static void streamShare(Executor &Exec, const abi::Tensor &Tensor,
-                        unsigned Rank, const ByteSink &Use) {
+void streamTensor(Executor &Exec, const abi::Tensor &Tensor, unsigned Rank,
+                  unsigned To, const ByteSink &Sink) {
   const abi::Slice &Slice = Tensor.slice();
-  uint64_t Size = shareBytes(Tensor, Rank);
+  uint64_t Size = heldBytes(Tensor, Rank);
+  unsigned Own = Exec.job().place().Rank;
   std::vector<std::byte> Chunk;
   for (uint64_t At = 0; At < Size; At += ChunkBytes) {
     Chunk.resize(std::min(ChunkBytes, Size - At));
-    if (Rank == Exec.job().place().Rank)
+    if (Own == Rank)
       Exec.device().download(Slice.arena(), Slice.offset() + At, Chunk);
-    if (Rank != 0)
-      Exec.job().relay(Rank, Chunk);
-    Use(Chunk);
+    if (Rank != To)
+      Exec.job().relay(Rank, To, Chunk);
+    if (Own != To)
+      continue;
+    if (!isSound(Tensor, Chunk))
+      throw Error("tensor '{}' is not finite, so it is not saved; the rate may "
+                  "be too high",
+                  Tensor.name());
+    Sink(Chunk);
   }
-}
-
-static void writeElements(Executor &Exec, const abi::Tensor &Tensor,
-                          const ByteSink &Sink) {
-  for (unsigned Rank = 0; Rank < shareCount(Exec, Tensor); ++Rank)
-    streamShare(Exec, Tensor, Rank, [&](std::span<const std::byte> Chunk) {
-      if (!isSound(Tensor, Chunk))
-        throw Error("tensor '{}' is not finite, so it is not saved; the rate "
-                    "may be too high",
-                    Tensor.name());
-      Sink(Chunk);
-    });
-}
-
-static std::vector<TensorHeading> headingsOf(const TensorNames &Tensors) {
-  std::vector<TensorHeading> Headings;
-  Headings.reserve(Tensors.size());
-  for (const auto &[Name, Tensor] : Tensors)
-    Headings.push_back(
-        {Name, typeOf(*Tensor), shapeOf(*Tensor), logicalBytes(*Tensor)});
-  sortForFile(Headings);
-  return Headings;
-}
-
-void sendShares(Executor &Exec, const TensorNames &Tensors) {
-  for (const TensorHeading &Next : headingsOf(Tensors))
-    if (const abi::Tensor &Tensor = *Tensors.at(Next.Name); Tensor.sharded())
-      streamShare(Exec, Tensor, Exec.job().place().Rank,
-                  [](std::span<const std::byte>) {});
-}
-
-void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
-                      const Metadata &Notes, const ByteSink &Sink) {
-  std::vector<TensorHeading> Headings = headingsOf(Tensors);
-  std::string Header = formatSafetensorsHeader(Headings, Notes);
-  Sink(std::as_bytes(std::span(Header)));
-  for (const TensorHeading &Next : Headings)
-    writeElements(Exec, *Tensors.at(Next.Name), Sink);
 }
 
 } // namespace ingot::runtime

@@ -18,16 +18,16 @@ namespace ingot::runtime {
 void uploadTensor(Executor &Exec, const abi::Tensor &To,
                   const StoredTensor &From);
 
-/// The program's tensors, by the names they are to have in a file.
-using TensorNames = std::map<std::string, const abi::Tensor *>;
 using ByteSink = std::function<void(std::span<const std::byte>)>;
 
-/// Streams a file to \p Sink. Throws, part of the way through, if a value is
-/// not finite. If any tensor is sharded, this is the first replica, and the
-/// others are in sendShares().
-void writeSafetensors(Executor &Exec, const TensorNames &Tensors,
-                      const Metadata &Notes, const ByteSink &Sink);
-void sendShares(Executor &Exec, const TensorNames &Tensors);
+/// The elements of \p Tensor that replica \p Rank holds, in bytes and without
+/// padding. One that is not sharded counts as the first replica's.
+uint64_t heldBytes(const abi::Tensor &Tensor, unsigned Rank);
+
+/// Passes those to \p Sink on replica \p To, in pieces. It and replica \p Rank
+/// call this. Throws, part of the way through, if a value is not finite.
+void streamTensor(Executor &Exec, const abi::Tensor &Tensor, unsigned Rank,
+                  unsigned To, const ByteSink &Sink);
 
 } // namespace ingot::runtime
 

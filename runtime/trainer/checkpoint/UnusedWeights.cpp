@@ -11,8 +11,8 @@ namespace ingot::runtime {
 
 /// Vectors are often equal by chance, unless they are stored once.
 static bool isCopy(const StoredTensor &First, const StoredTensor &Second) {
-  return (First.Shape.size() >= 2 ||
-          First.Elements.Bytes.data() == Second.Elements.Bytes.data()) &&
+  return (First.Shape.size() >= 2 || First.Runs.front().Bytes.data() ==
+                                         Second.Runs.front().Bytes.data()) &&
          First.equals(Second);
 }
 
@@ -20,16 +20,16 @@ static bool isCopy(const StoredTensor &First, const StoredTensor &Second) {
 /// last two axes.
 static bool allOf(const StoredTensor &Tensor, const auto &Holds) {
   const std::vector<int64_t> &Shape = Tensor.Shape;
-  if (!Tensor.Type || Tensor.Elements.Bytes.empty())
+  if (!Tensor.Type || Tensor.bytes() == 0)
     return false;
   size_t Columns = Shape.empty() ? 1 : Shape.back();
   size_t Rows = Shape.size() < 2 ? 1 : Shape[Shape.size() - 2];
   size_t RowBytes = Columns * sizeOf(*Tensor.Type);
   std::vector<double> Values(Columns);
-  PageReleaser Pages(Tensor.Elements);
-  for (size_t Row = 0; Row * RowBytes < Tensor.Elements.Bytes.size(); ++Row) {
-    Pages.reach(Row * RowBytes);
-    convert(*Tensor.Type, &Tensor.Elements.Bytes[Row * RowBytes], DataType::F64,
+  std::vector<std::byte> Stored(RowBytes);
+  for (size_t Row = 0; Row * RowBytes < Tensor.bytes(); ++Row) {
+    Tensor.read(Row * RowBytes, Stored);
+    convert(*Tensor.Type, Stored.data(), DataType::F64,
             reinterpret_cast<std::byte *>(Values.data()), Columns);
     for (size_t Column = 0; Column < Columns; ++Column)
       if (!Holds(Values[Column], Row % Rows, Column))

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;
@@ -27,7 +28,7 @@ static fs::path findInFolder(const fs::path &Folder) {
   // In the order in which transformers looks, and then what validation scored.
   for (const fs::path &Usual :
        {Folder / "model.safetensors", Folder / "model.safetensors.index.json",
-        Run.ema(), Run.weights()})
+        entryOf(Run.ema()), entryOf(Run.weights())})
     if (fs::exists(Usual))
       return Usual;
   for (const char *Ending : {".safetensors.index.json", ".safetensors"}) {
@@ -48,24 +49,12 @@ static fs::path findInFolder(const fs::path &Folder) {
 
 /// \p Path is as the user wrote it, with any credentials.
 static TensorFile openShards(const Object &Index, const std::string &Path) {
-  TensorFile Whole;
-  std::map<std::string, TensorFile> Shards;
-  for (const auto &[Name, File] : parseIndex(pin(Index), Index.Name)) {
-    auto [Shard, IsNew] = Shards.try_emplace(File);
-    if (IsNew) {
-      Object Part = findObjects(pathBeside(Path, Index, File),
-                                "; '" + Index.Name + "' names it")
-                        .front();
-      Shard->second = parseSafetensors(pin(Part), Part.Name);
-      Whole.Notes.merge(Shard->second.Notes);
-    }
-    auto Tensor = Shard->second.Tensors.extract(Name);
-    if (!Tensor)
-      throw Error("'{}' lacks the tensor '{}', which '{}' places there", File,
-                  Name, Index.Name);
-    Whole.Tensors.insert(std::move(Tensor));
-  }
-  return Whole;
+  return joinShards(pin(Index), Index.Name, [&](const std::string &File) {
+    Object Part = findObjects(pathBeside(Path, Index, File),
+                              "; '" + Index.Name + "' names it")
+                      .front();
+    return parseSafetensors(pin(Part), Part.Name);
+  });
 }
 
 void overlay(TensorFile &Earlier, TensorFile Later) {
@@ -143,15 +132,19 @@ static void addRunNotes(const fs::path &Path, Metadata &Notes) {
   };
   if (std::ranges::none_of(Run.weightFiles(), Is))
     return;
-  std::optional<Checkpoint> Beside =
-      peekCheckpoint(Is(Run.best()) ? Run.bestCheckpoint() : Run.checkpoint());
+  std::optional<Checkpoint> Beside = peekCheckpoint(
+      Is(entryOf(Run.best())) ? Run.bestCheckpoint() : Run.checkpoint());
   if (Beside)
     addNotes(*Beside, Notes);
 }
 
 static TensorFile openFile(const Object &File, const std::string &Path) {
-  if (File.Name.ends_with(".json"))
-    return openShards(File, Path);
+  if (File.Name.ends_with(".json")) {
+    TensorFile Joined = openShards(File, Path);
+    if (!File.Remote)
+      addRunNotes(File.Name, Joined.Notes);
+    return Joined;
+  }
   SharedBytes Content = pin(File);
   if (isCheckpoint(Content)) {
     Checkpoint Stored = parseCheckpoint(Content, File.Name);
@@ -207,7 +200,7 @@ WeightSource openWeightSource(const std::string &Argument,
 
   std::error_code Ignored;
   std::string Path =
-      fs::is_directory(Given, Ignored) ? findInFolder(Given).string() : Given;
+      fs::is_directory(Given, Ignored) ? findInFolder(Given) : entryOf(Given);
   std::vector<Object> Files = findObjects(Path, "; check --weights");
   TensorFile Stored;
   for (const Object &File : Files)

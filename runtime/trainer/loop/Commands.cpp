@@ -6,6 +6,9 @@
 #include "runtime/trainer/loop/Loop.h"
 #include "runtime/trainer/replicas/Agreement.h"
 
+#include "runtime/trainer/checkpoint/DiskRoom.h"
+#include "runtime/trainer/checkpoint/WeightFiles.h"
+#include "runtime/trainer/loop/Plan.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;
@@ -14,6 +17,8 @@ namespace ingot::runtime {
 
 static void checkFlags(const abi::Program &Program,
                        const TrainSettings &Settings) {
+  // It throws for a variable that is not valid.
+  weightFileLimit();
   std::optional<Criterion> Best;
   if (Settings.Best)
     Best.emplace(Program, *Settings.Best);
@@ -74,6 +79,18 @@ static void sayIdle(const RunFolder &Folder, const RunFacts &Facts) {
                   IsEarly ? "; a larger --patience, or 0, lets it go on" : ""));
 }
 
+/// Those by the schedule, and at the end.
+static uint64_t countSaves(const RunStart &Start,
+                           const TrainSettings &Settings) {
+  const RunFacts &Facts = Start.Facts;
+  uint64_t Last =
+               std::min(Facts.Steps, Settings.StopAfter.value_or(Facts.Steps)),
+           Every = saveInterval(Facts);
+  return Every == 0 || Last <= Facts.Batches
+             ? 1
+             : 1 + (Last - 1) / Every - Facts.Batches / Every;
+}
+
 Outcome train(Executor &Exec, const ModelSettings &Model,
               const TrainSettings &Settings) {
   Communicator &Job = Exec.job();
@@ -91,6 +108,10 @@ Outcome train(Executor &Exec, const ModelSettings &Model,
     }
   }
   RunStart Start(Exec, Model, Settings, From);
+  if (Owner && !Start.isIdle())
+    checkDiskRoom(Exec.program(), Start.Facts, Folder,
+                  {countSaves(Start, Settings),
+                   Start.Data.Validation.has_value(), From && !Branches});
   std::optional<Feeder> Step;
   if (!Start.isIdle())
     Step.emplace(Exec, Start.Values, Start.Facts.Seed, Start.Facts.Steps,

@@ -25,6 +25,11 @@ Feeder::Feeder(Executor &Exec, const Options &Values, uint64_t Seed,
       GradNorm(Model.report(abi::report::GradNorm)),
       LossScale(Model.findReport(abi::report::LossScale)),
       Skipped(Model.findReport(abi::report::Skipped)),
+      ScoresTogether(std::ranges::any_of(Exec.program().tensors(),
+                                         [](const abi::Tensor &Each) {
+                                           return isWeight(Each) &&
+                                                  Each.sharded();
+                                         })),
       Flights(Exec.device().depth()) {
   const abi::Program &Program = Exec.program();
   for (const abi::Mean &Mean : Program.means())
@@ -76,6 +81,8 @@ void Feeder::remember(const Flight &Batch) {
 const Feeder::Flight &Feeder::finishBatch() {
   const Flight &Oldest = Flights[Model.collected() % Flights.size()];
   Model.collect();
+  if (Oldest.Count == 0)
+    return Oldest;
   for (Total &Next : Totals) {
     Next.Sum += Model.read<float>(*Next.SumReport);
     Next.Count +=
@@ -214,27 +221,51 @@ static uint64_t hashSamples(const Dataset &Set, const std::byte *Inputs,
 
 // A sample keeps the batch number and the row that training would give it, so
 // its random numbers do not depend on who scores it, or with which list.
-void Feeder::queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End) {
-  const Dataset &Set = From.set();
-  while (First < End) {
+uint64_t Feeder::stageEvaluation(Prefetcher &From, uint64_t First,
+                                 uint64_t Real, uint64_t Filled) {
+  if (Real == 0 || IsCutShort)
+    return 0;
+  try {
+    if (const std::byte *Inputs = stageBatch(From, First, Real, Filled)) {
+      SampleHash += hashSamples(From.set(), Inputs, Real);
+      return Real;
+    }
+  } catch (const BadData &Bad) {
+    Spoilt = Bad;
+  }
+  IsCutShort = true;
+  return 0;
+}
+
+void Feeder::queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End,
+                             uint64_t Rows) {
+  for (uint64_t Last = First + Rows; First < Last;) {
     if (!hasRoom())
       finishEvaluation();
-    const abi::CommandList &List = evaluationFor(Exec.program(), End - First);
-    uint64_t Real = std::min(List.rows(), End - First);
-    const std::byte *Inputs = stageBatch(From, First, Real, List.rows());
-    if (!Inputs)
+    const abi::CommandList &List = evaluationFor(Exec.program(), Last - First);
+    uint64_t Real = stageEvaluation(
+        From, First, std::min(List.rows(), End - std::min(End, First)),
+        List.rows());
+    if (Real == 0 && !ScoresTogether)
       return;
-    SampleHash += hashSamples(Set, Inputs, Real);
-    remember({&Set, First, Real});
+    // The others need its shares, even if it has no samples.
+    if (Real == 0)
+      Model.stage({});
+    // A replica may be slow to load, and a list's collectives are timed.
+    if (ScoresTogether)
+      Exec.job().barrier();
+    remember({&From.set(), First, Real});
     Model.submit(List);
-    First += Real;
+    First += List.rows();
   }
 }
 
 void Feeder::finishEvaluation() {
   const Flight &Batch = finishBatch();
-  if (Model.checkFailed())
-    throw BadData("validation: {}", describeCheck(Batch));
+  if (Batch.Count == 0 || Spoilt || !Model.checkFailed())
+    return;
+  Spoilt = BadData("validation: {}", describeCheck(Batch));
+  IsCutShort = true;
 }
 
 void Feeder::sumTotalsOverReplicas() {
@@ -253,31 +284,34 @@ const Scores *Feeder::validate(const Dataset &Set, const Referee &GoesOn) {
   TraceRange Range("validation");
   assert(Model.isIdle() && "a step is in flight");
   // The replicas share each batch or, if its samples must be together, take
-  // turns.
-  uint64_t Replicas = replicaCount(Exec.program());
-  uint64_t Share = Exec.program().has_whole_batches() ? BatchSize : ShareSize;
-  uint64_t Round = Replicas * Share, Own = Exec.job().place().Rank * Share;
-  Prefetcher From(Set, {Seed, Round, Own, Share, Set.Size});
+  // turns. Those that must run the same lists then all score every batch.
+  bool IsWhole = Exec.program().has_whole_batches();
+  Place Own = IsWhole && ScoresTogether ? Place() : Exec.job().place();
+  uint64_t Share = IsWhole ? BatchSize : ShareSize;
+  uint64_t Round = Own.Size * Share, Offset = Own.Rank * Share;
+  Prefetcher From(Set, {Seed, Round, Offset, Share, Set.Size});
   SampleHash = 0;
   Validating = true;
+  Spoilt.reset();
+  IsCutShort = false;
+  auto CountFrom = [&](uint64_t First) {
+    return std::min(Share, Set.Size - std::min(Set.Size, First));
+  };
   // One more round than there are batches waits for those in flight.
   for (uint64_t Start = 0; Start < Set.Size + Round; Start += Round) {
     bool IsLast = Start >= Set.Size;
-    std::optional<BadData> Failure;
-    try {
-      queueEvaluation(From, Start + Own,
-                      std::min(Start + Own + Share, Set.Size));
-      while (IsLast && !Model.isIdle())
-        finishEvaluation();
-    } catch (const BadData &Bad) {
-      Failure = Bad;
-    }
-    if (!GoesOn(Failure, IsLast)) {
+    uint64_t First = Start + Offset;
+    queueEvaluation(From, First, First + CountFrom(First),
+                    CountFrom(ScoresTogether ? Start : First));
+    while (IsLast && !Model.isIdle())
+      finishEvaluation();
+    if (!GoesOn(Spoilt, IsLast)) {
       drain();
       return nullptr;
     }
   }
-  sumTotalsOverReplicas();
+  if (Own.Size > 1)
+    sumTotalsOverReplicas();
   return &takeMeans(Set.Size);
 }
 

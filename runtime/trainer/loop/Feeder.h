@@ -117,8 +117,13 @@ private:
   const std::byte *stageBatch(Prefetcher &From, uint64_t First, uint64_t Real,
                               uint64_t Filled);
   void remember(const Flight &Batch);
-  /// Queues the samples from position \p First up to \p End.
-  void queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End);
+  /// Queues lists for \p Rows rows, on the samples from position \p First up to
+  /// \p End.
+  void queueEvaluation(Prefetcher &From, uint64_t First, uint64_t End,
+                       uint64_t Rows);
+  /// Gives how many samples it has staged.
+  uint64_t stageEvaluation(Prefetcher &From, uint64_t First, uint64_t Real,
+                           uint64_t Filled);
   void finishEvaluation();
   void sumTotalsOverReplicas();
   /// Fetches the reports of the oldest batch, and adds them to the totals.
@@ -147,6 +152,12 @@ private:
   std::vector<Total> Totals;
   Scores Means;
   bool Validating = false;
+  /// Whether evaluate lists gather weights, so that all replicas run each.
+  bool ScoresTogether;
+  /// The first fault of this validation, and whether that or a signal has ended
+  /// it.
+  std::optional<BadData> Spoilt;
+  bool IsCutShort = false;
   uint64_t SampleHash = 0;
   std::optional<Prefetcher> Training;
   size_t KeptReads = 0;

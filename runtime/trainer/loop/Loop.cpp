@@ -10,6 +10,7 @@
 
 #include <unistd.h>
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 #include <cmath>
 
@@ -19,6 +20,8 @@ Loop::Loop(Executor &Exec, Feeder &Model, const RunStart &Start, RunFolder Home,
            RunOwner *Owner)
     : Exec(Exec), Model(Model), Start(Start), Home(std::move(Home)),
       Owner(Owner), Facts(Start.Facts), Saved(Start.Saved),
+      Saves(Exec, this->Home, Owner,
+            Saved ? std::optional(Saved->Batches) : std::nullopt),
       ValidateEvery(Start.Data.Validation
                         ? validationInterval(Facts, *Start.Data.Validation)
                         : 0),
@@ -35,8 +38,7 @@ Loop::Loop(Executor &Exec, Feeder &Model, const RunStart &Start, RunFolder Home,
 /// ahead of the host has queued the update behind a collective that will now
 /// never end.
 static bool outlivesOthers(Executor &Exec) {
-  return Exec.device().depth() == 1 &&
-         std::ranges::none_of(Exec.program().tensors(), &abi::Tensor::sharded);
+  return Exec.device().depth() == 1 && !isSharded(Exec.program());
 }
 
 int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
@@ -45,9 +47,9 @@ int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
           ? Display.asLine("stopping: the run saves after the step in progress")
           : "");
   Communicator &Job = Exec.job();
-  Job.setLastWords(describeCheckpoint());
+  Job.setLastWords(Saves.describe());
   if (Owner && outlivesOthers(Exec))
-    Job.setRescue([this] { saveCutShort(/*Alone=*/true); });
+    Job.setRescue([this] { saveCutShort(); });
   try {
     advance(std::min(Facts.Steps, StopAfter.value_or(Facts.Steps)), Profile);
   } catch (const std::exception &Fault) {
@@ -61,7 +63,7 @@ int Loop::run(std::optional<uint64_t> StopAfter, bool Profile) {
     if (Failure != Fault.what())
       Failure +=
           fmt::format("{}{}", Failure.empty() ? "" : "\n  ", Fault.what());
-    throw Error("{}\n  {}", Failure, describeCheckpoint());
+    throw Error("{}\n  {}", Failure, Saves.describe());
   }
   Job.setRescue(nullptr);
   sayHowItEnded();
@@ -77,18 +79,19 @@ void Loop::advance(uint64_t Last, bool Profile) {
     validateAndSave();
   while (step(Last))
     validateAndSave();
-  if (!Failure.empty()) {
-    if (Facts.DataFailed && Facts.Batches > 0)
-      Failure +=
-          fmt::format("\n  mend that, or {} a bad sample, and --resume goes on",
-                      Start.Data.HoldsByPosition ? "replace" : "remove");
-    saveCutShort(/*Alone=*/false);
-    throw Error("{}", Failure);
-  }
-  if (Signal != 0)
-    saveCutShort(/*Alone=*/false);
+  if (!Failure.empty() && Facts.DataFailed && Facts.Batches > 0)
+    Failure +=
+        fmt::format("\n  mend that, or {} a bad sample, and --resume goes on",
+                    Start.Data.HoldsByPosition ? "replace" : "remove");
+  if (isStopping())
+    saveCutShort();
   else if (hasNews())
     save(/*Interim=*/false);
+  Saves.settle();
+  // No replica gives up its signal handlers while another is still writing.
+  Exec.job().barrier();
+  if (!Failure.empty())
+    throw Error("{}", Failure);
   if (Owner)
     Owner->log().sync();
   checkSameWeights(Exec);
@@ -106,7 +109,7 @@ void Loop::sayHowItEnded() {
                             Facts.Batches, Facts.Steps));
   else if (Facts.Batches == Facts.Steps)
     Display.say(fmt::format("finished; the weights are in '{}'",
-                            Home.weights().string()));
+                            entryOf(Home.weights()).string()));
   else
     Display.say(fmt::format(
         "finished early, after step {} of {}, with no new best in {} "
@@ -114,7 +117,7 @@ void Loop::sayHowItEnded() {
         Facts.Batches, Facts.Steps, Facts.Stale, Facts.Stale == 1 ? "" : "s",
         Facts.BestStep
             ? fmt::format("; the best weights, of step {}, are in '{}'",
-                          *Facts.BestStep, Home.best().string())
+                          *Facts.BestStep, entryOf(Home.best()).string())
             : ""));
 }
 
@@ -164,6 +167,7 @@ void Loop::confer() {
     bool Fails, DataFailed, Saves;
   };
   Communicator &Job = Exec.job();
+  Saves.poll();
   Wish Own = {StopSignals::received(), !OwnFailure.empty(), OwnDataFailed,
               isClockDue()};
   if (!Job.anyone(Own.Signal != 0 || Own.Fails || Own.Saves))
@@ -235,10 +239,7 @@ void Loop::stopAtGradient(const StepRecord &Failed) {
               "; scale the data or the loss down, or lower the rate";
   Model.drain();
   Exec.job().setRescue(nullptr);
-  if (Owner)
-    Owner->saveFailure(std::bind_front(&Loop::writeCheckpoint, this));
-  else
-    writeCheckpoint({});
+  Saves.saveFailure(Facts, takeNotes());
   Exec.job().barrier();
   Failure += "\n  to find its cause, repeat `ingot train` with --find-nan";
   if (Owner && Facts.Batches > (Saved ? Saved->Batches : 0))
@@ -308,43 +309,28 @@ bool Loop::validate(const Dataset &Set) {
 
 bool Loop::hasNews() const { return Saved != Facts; }
 
-void Loop::writeCheckpoint(const std::filesystem::path &Path) {
+Metadata Loop::takeNotes() {
   Metadata Notes = describeForward(Exec.program(), Start.Values,
                                    {Facts.Seed, Model.updates(), Facts.Steps});
   Notes.insert(Start.learned().begin(), Start.learned().end());
-  saveCheckpoint(Exec, Path, Facts, std::move(Notes));
+  return Notes;
 }
 
-void Loop::save(bool Interim, bool Alone) {
+void Loop::save(bool Interim) {
   TraceRange Range("save");
   Clock::time_point Began = Clock::now();
   Facts.Interim = Interim;
-  if (Owner)
-    Owner->save(Facts, std::bind_front(&Loop::writeCheckpoint, this));
-  else
-    writeCheckpoint({});
+  Saves.save(Facts, takeNotes());
   Saved = Facts;
-  Exec.job().setLastWords(describeCheckpoint());
-  // No replica gives up its signal handlers while another is still writing.
-  if (!Alone)
-    Exec.job().barrier();
   SavesByClock = false;
   LastSave = LastLook = Clock::now();
   SaveTook = LastSave - Began;
 }
 
 // Initial weights are no result, and must not take an older run's place.
-void Loop::saveCutShort(bool Alone) {
+void Loop::saveCutShort() {
   if (Facts.Batches > 0 && hasNews())
-    save(/*Interim=*/false, Alone);
-}
-
-std::string Loop::describeCheckpoint() const {
-  // Another replica may be on a host that does not see the folder.
-  if (Owner)
-    return describeNewest(Home);
-  return describeStop(Home,
-                      Saved ? std::optional(Saved->Batches) : std::nullopt);
+    save(/*Interim=*/false);
 }
 
 } // namespace ingot::runtime

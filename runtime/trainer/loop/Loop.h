@@ -4,7 +4,7 @@
 #ifndef INGOT_RUNTIME_TRAINER_LOOP_LOOP_H
 #define INGOT_RUNTIME_TRAINER_LOOP_LOOP_H
 
-#include "runtime/trainer/checkpoint/RunOwner.h"
+#include "runtime/trainer/checkpoint/Saver.h"
 #include "runtime/trainer/log/Progress.h"
 #include "runtime/trainer/loop/Criterion.h"
 #include "runtime/trainer/loop/Feeder.h"
@@ -57,11 +57,9 @@ private:
 
   /// Whether the checkpoint lacks something.
   bool hasNews() const;
-  void writeCheckpoint(const std::filesystem::path &Path);
-  /// With \p Alone, the first replica does not wait for the others.
-  void save(bool Interim, bool Alone = false);
-  void saveCutShort(bool Alone);
-  std::string describeCheckpoint() const;
+  Metadata takeNotes();
+  void save(bool Interim);
+  void saveCutShort();
   void sayHowItEnded();
 
   Executor &Exec;
@@ -70,8 +68,9 @@ private:
   RunFolder Home;
   RunOwner *Owner;
   RunFacts Facts;
-  /// Those of the newest checkpoint.
+  /// Those of the newest checkpoint, which may still be on its way.
   std::optional<RunFacts> Saved;
+  Saver Saves;
   uint64_t ValidateEvery, SaveEvery;
   /// Facts.Batches, plus the steps in flight.
   uint64_t Queued;

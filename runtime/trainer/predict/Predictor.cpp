@@ -52,6 +52,8 @@ static abi::Program narrow(const TrainedModel &Model,
   Program.mutable_recipe()->clear_replicas();
   Program.mutable_recipe()->clear_memory();
 
+  if (Program.has_init_served())
+    Program.mutable_init_model()->Swap(Program.mutable_init_served());
   // A check with a message may be one that initialization makes.
   if (const WeightFlags &Flags = Model.Settings.Loading;
       !Flags.Weights.empty() && Flags.Fresh.empty() &&
@@ -59,10 +61,22 @@ static abi::Program narrow(const TrainedModel &Model,
                           &abi::Check::message))
     Program.clear_init_model();
   Program.clear_tensors();
-  for (const abi::Tensor &Tensor : Model.Program.tensors())
-    if (!abi::onlyTrains(Tensor))
-      *Program.add_tensors() = Tensor;
-  Program.set_arena_bytes(abi::PERSISTENT, Program.model_bytes());
+  for (const abi::Tensor &Tensor : Model.Program.tensors()) {
+    if (abi::onlyTrains(Tensor))
+      continue;
+    abi::Tensor &Own = *Program.add_tensors() = Tensor;
+    if (Tensor.has_served()) {
+      *Own.mutable_slice() = Tensor.served();
+      Own.set_sharded(false);
+    }
+  }
+  for (abi::Arena Arena : {abi::PERSISTENT, abi::HOST}) {
+    uint64_t End = 0;
+    for (const abi::Tensor &Tensor : Program.tensors())
+      if (const abi::Slice &Slice = Tensor.slice(); Slice.arena() == Arena)
+        End = std::max(End, Slice.offset() + Slice.bytes());
+    Program.set_arena_bytes(Arena, End);
+  }
   if (Program.evaluate().empty())
     throw Error("invalid program: output '{}' has no list", Output.name());
   return Program;

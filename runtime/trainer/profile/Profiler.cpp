@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/engine/core/Program.h"
 #include <algorithm>
 
 namespace ingot::runtime::profile {
@@ -20,13 +21,12 @@ static Setup findSetup(Executor &Exec, const Dataset &Training) {
   auto IsRemote = [](const Column &Each) {
     return Each.source().Path.find("://") != std::string::npos;
   };
-  return {
-      .OnGpu = !Exec.device().traits().UsesHostCores,
-      .DataIsRemote = std::ranges::any_of(Training.Columns, IsRemote),
-      .DecodesImages =
-          std::ranges::any_of(Program.train_data(), &abi::Reader::has_images),
-      .Shards = std::ranges::any_of(Program.tensors(), &abi::Tensor::sharded),
-      .HasBudget = Program.recipe().memory() != 0};
+  return {.OnGpu = !Exec.device().traits().UsesHostCores,
+          .DataIsRemote = std::ranges::any_of(Training.Columns, IsRemote),
+          .DecodesImages = std::ranges::any_of(Program.train_data(),
+                                               &abi::Reader::has_images),
+          .Shards = isSharded(Program),
+          .HasBudget = Program.recipe().memory() != 0};
 }
 
 Profiler::Profiler(Executor &Exec, const Dataset &Training)

@@ -69,7 +69,7 @@ void checkSameWeights(Executor &Exec) {
   if (Exec.job().place().Size == 1)
     return;
   for (const abi::Tensor &Tensor : Exec.program().tensors()) {
-    if (!isWeight(Tensor))
+    if (!isWeight(Tensor) || Tensor.sharded())
       continue;
     if (size_t Odd = findOdd(Exec.job().gather(hashOf(Exec, Tensor.slice()))))
       throw Error("replicas 0 and {} have drifted apart: they hold different "

@@ -10,7 +10,7 @@
 // CHECK-NEXT: nn.collective all_reduce %[[OWN]]
 // CHECK: %[[WHOLE:.*]] = nn.collective all_gather {{.*}} -> tensor<32x32xf32>
 // CHECK-NEXT: nn.write @w = %[[WHOLE]] : tensor
-exec.settings {replicas = 3, shard}
+exec.settings shard optimizer {replicas = 3}
 nn.global parameter @w : tensor<32x32xf32>
 nn.global optimizer @optimizer$m : tensor<32x32xf32>
 // expected-remark @+1 {{each replica updates its share of 1 parameters}}

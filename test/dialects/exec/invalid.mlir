@@ -60,11 +60,6 @@ exec.tensor parameter "w" at <persistent 0 + 8 holds 0> : tensor<3xf32>
 
 // -----
 
-// expected-error@+1 {{is sharded, but is not optimizer state}}
-exec.tensor parameter "w" sharded at <persistent 0 + 4 holds 0> : tensor<2xf32>
-
-// -----
-
 exec.commands train {
   // expected-error@+1 {{needs a turn}}
   exec.loop 0 carried [] next [] {

@@ -21,6 +21,7 @@ function showSettings(model) {
     model.target, model.precision, `batch ${model.batch}`, `micro-batch ${model.micro_batch}`,
     `recompute ${model.recompute}`,
     model.replicas > 1 && `${model.replicas} replicas${model.shard ? ", sharded" : ""}`,
+    model.offload !== "none" && `offload ${model.offload}`,
     ...model.definitions.map((each) => `-D ${each}`),
     ...model.disabled.map((each) => `--disable ${each}`),
   ].map((text) => text && html("span", {}, text)));
