@@ -46,6 +46,7 @@ public:
 
 private:
   Bucket findWindow(CollectiveOp Op) const;
+  size_t findHorizon(size_t Needed) const;
   void keepToWindow(MutableArrayRef<Bucket> All, int64_t Bytes) const;
   SmallVector<Bucket> fillBuckets() const;
   void insertAt(size_t Place) {
@@ -124,6 +125,23 @@ static void endEarly(SmallVector<Bucket *> Some, int64_t Window) {
     }
 }
 
+static bool streams(Operation *Op) {
+  auto Loop = dyn_cast<LoopOp>(Op);
+  return Loop && Loop.getStreams();
+}
+
+/// The earliest that anything is fetched for the place \p Needed. The first of
+/// a run, such as the update's, would otherwise lie idle through all before it.
+size_t Scheduler::findHorizon(size_t Needed) const {
+  constexpr size_t Reach = 256;
+  size_t Place = Needed;
+  while (Place > 0 && Needed - Place < Reach && !streams(Ops[Place - 1]))
+    --Place;
+  while (Place < Needed && runsWithPrevious(Ops[Place]))
+    ++Place;
+  return Place;
+}
+
 /// A collective holds memory from its start to its end. One may feed another,
 /// as a copy of a share feeds its gather, and then ends where that starts.
 void Scheduler::keepToWindow(MutableArrayRef<Bucket> All, int64_t Bytes) const {
@@ -146,14 +164,19 @@ void Scheduler::keepToWindow(MutableArrayRef<Bucket> All, int64_t Bytes) const {
   for (Bucket *Each : Gathers)
     if (Bucket *Source = FindSource(Each))
       Each->Ready = Source->Ready;
-  startLate(Gathers, Bytes);
+  auto Delay = [&](ArrayRef<Bucket *> Some) {
+    for (Bucket *Each : Some)
+      Each->Ready = std::max(Each->Ready, findHorizon(Each->Needed));
+    startLate(llvm::to_vector(Some), Bytes);
+  };
+  Delay(Gathers);
   for (Bucket *Each : Gathers)
     if (Bucket *Source = FindSource(Each))
       Source->Needed = std::min(Source->Needed, Each->Ready);
   for (Bucket *Each : Copies)
     if (Bucket *Source = FindSource(Each))
       Each->Ready = Source->Needed;
-  startLate(Copies, Bytes);
+  Delay(Copies);
   for (Bucket &Each : All)
     if (Bucket *Source = FindSource(&Each)) {
       Source->Needed = std::max(Source->Needed, Source->Ready);

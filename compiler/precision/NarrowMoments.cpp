@@ -47,19 +47,27 @@ static Value spread(nn::Builder &B, Value Phase, ArrayRef<int64_t> Sizes) {
   return B.toF32(Position * B.integer(Golden, I32) + Phase) * 0x1p-32 + 0.5;
 }
 
+/// The nearest number with the digits of a bf16, by Veltkamp's splitting, which
+/// costs a CPU far less than two casts. Past 5e33 it is NaN.
+static Expr keepDigits(Expr X) {
+  Expr Scaled = X * (0x1p16 + 1);
+  return Scaled - (Scaled - X);
+}
+
 /// One of the two bf16 numbers around \p Exact, each the likelier the nearer.
 static Value roundByChance(nn::Builder &B, Value Exact, Value Chance) {
   // From 0.625 to 1.25 of a last place, so it rounds to one.
   constexpr double Nudge = 1.25 * 0x1p-8;
-  Type Half = B.getBF16Type();
-  Expr Near = B.toF32(B.convert(Exact, Half)), Error = Exact - Near;
+  Expr Near = keepDigits(B(Exact)), Error = Exact - Near;
   Expr Step = apply<AbsOp>(Near) * Nudge;
-  Expr Far = B.toF32(B.convert(
-      Near + B.select(B.compare(Predicate::Lt, Error, 0.0), -Step, Step),
-      Half));
+  Expr Far = keepDigits(
+      Near + B.select(B.compare(Predicate::Lt, Error, 0.0), -Step, Step));
   Expr Moves = B.compare(Predicate::Lt, Chance * apply<AbsOp>(Far - Near),
                          apply<AbsOp>(Error));
-  return B.convert(B.select(Moves, Far, Near), Half);
+  Expr Chosen = B.select(Moves, Far, Near);
+  return B.convert(
+      B.select(B.compare(Predicate::Eq, Near, Near), Chosen, Exact),
+      B.getBF16Type());
 }
 
 /// A step that updates some rows rounds them as one that updates all would.

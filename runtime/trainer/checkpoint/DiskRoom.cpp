@@ -41,21 +41,26 @@ void checkDiskRoom(const abi::Program &Program, const RunFacts &Facts,
   uint64_t Own = 0;
   std::set<ino_t> Counted;
   for (const std::filesystem::path &Path : Folder.results())
-    if (struct stat Status{}; Saves.GoesOn &&
-                              ::stat(Path.c_str(), &Status) == 0 &&
+    if (struct stat Status{}; ::stat(Path.c_str(), &Status) == 0 &&
                               Counted.insert(Status.st_ino).second)
       Own += Status.st_size;
   uint64_t Needed = measureMost(Program, Facts.Keep, Saves),
-           Least = measureMost(Program, 1, Saves);
-  if (Needed <= Disk.available + Own)
+           Least = measureMost(Program, 1, Saves), Room = Disk.available + Own;
+  // A run that is replaced stays until the first save is whole.
+  if (uint64_t First = measureMost(Program, 1, {1, false, false});
+      Needed <= Room && !Saves.GoesOn) {
+    Needed = Least = First;
+    Room = Disk.available;
+  }
+  if (Needed <= Room)
     return;
-  throw Error("the run's checkpoints and weights will take up to {}, and '{}' "
-              "has room for {}; free some, choose another folder with --out{}",
-              formatBytes(Needed), Folder.path().string(),
-              formatBytes(Disk.available + Own),
-              Least < Needed ? fmt::format(", or give --keep 1, which takes {}",
-                                           formatBytes(Least))
-                             : "");
+  throw Error(
+      "the run's checkpoints and weights will take up to {}, and '{}' has room "
+      "for {}; free some, or choose another folder with --out{}",
+      formatBytes(Needed), Folder.path().string(), formatBytes(Room),
+      Least <= Room
+          ? fmt::format("; with --keep 1 they take {}", formatBytes(Least))
+          : "");
 }
 
 } // namespace ingot::runtime

@@ -11,8 +11,7 @@ namespace ingot::runtime {
 
 struct SavesAhead {
   uint64_t Count;
-  /// Whether the run keeps its best too, and whether it replaces files of its
-  /// own.
+  /// Whether the run keeps its best too, and whether it has saved before.
   bool KeepsBest, GoesOn;
 };
 

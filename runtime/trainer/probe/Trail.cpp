@@ -2,6 +2,7 @@
 
 #include "runtime/abi/Names.h"
 
+#include "runtime/support/Tensors.h"
 #include <algorithm>
 
 namespace ingot::runtime {
@@ -109,19 +110,59 @@ static std::vector<Marks> findTrails(Executor &Exec, Replay &Step) {
   return Found;
 }
 
-static const abi::Tensor *findGiven(const abi::Program &Program,
-                                    const abi::ProbedValue &Value) {
-  if (Value.op().empty())
-    for (const abi::Tensor &Tensor : Program.tensors())
-      if (Tensor.role() != abi::ROLE_SCRATCH &&
-          Tensor.role() != abi::ROLE_REPORT &&
-          Wanted::overlap(Tensor.slice(), Value.stored()))
-        return &Tensor;
-  return nullptr;
-}
+namespace {
 
-static void examine(const abi::Program &Program,
-                    const abi::ProbedKernel &Kernel,
+/// Which tensor from before the step each place holds, as the step goes on.
+class Givens {
+public:
+  explicit Givens(const abi::Program &Program) {
+    for (const abi::Tensor &Tensor : Program.tensors())
+      // A copy in 16 bits has its parameter's name.
+      if (const abi::Tensor *Own =
+              Tensor.role() == abi::ROLE_SCRATCH
+                  ? findTensor(Program, abi::ROLE_PARAMETER, Tensor.name())
+                  : &Tensor;
+          Own && Own->role() != abi::ROLE_REPORT)
+        Places.emplace_back(&Tensor.slice(), Own);
+  }
+
+  const abi::Tensor *find(const abi::Slice &Slice) const {
+    for (auto [Place, Tensor] : Places)
+      if (Wanted::overlap(*Place, Slice))
+        return Tensor;
+    return nullptr;
+  }
+
+  /// A tensor that is gathered or copied is given there too, until that is
+  /// reused.
+  void follow(const Replay::Event &Done) {
+    if (Done.Kernel) {
+      for (const abi::ProbedValue &Value : Done.Kernel->values())
+        if (!Value.op().empty())
+          forget(Value.stored());
+      return;
+    }
+    const abi::Collective &Exchange = Done.Command->collective();
+    const abi::Tensor *Moved = find(Exchange.source());
+    forget(Exchange.target());
+    if (Moved && Exchange.target().arena() == abi::TEMPORARY)
+      Places.emplace_back(&Exchange.target(), Moved);
+  }
+
+private:
+  void forget(const abi::Slice &Written) {
+    if (Written.arena() == abi::TEMPORARY)
+      std::erase_if(Places, [&](const auto &Each) {
+        return Wanted::overlap(*Each.first, Written);
+      });
+  }
+
+  std::vector<std::pair<const abi::Slice *, const abi::Tensor *>> Places;
+};
+
+} // namespace
+
+static void examine(const Givens &Held, const abi::ProbedKernel &Kernel,
                     const std::vector<ValueRange> &Ranges, Marks Reached,
                     Trail &Found) {
   spreadBack(Kernel, Reached,
@@ -130,7 +171,8 @@ static void examine(const abi::Program &Program,
     if (!Reached[Place])
       continue;
     const abi::ProbedValue &Value = Kernel.values(Place);
-    const abi::Tensor *Given = findGiven(Program, Value);
+    const abi::Tensor *Given =
+        Value.op().empty() ? Held.find(Value.stored()) : nullptr;
     bool Stated = Given || Value.literal();
     // The kernel that wrote it has been examined.
     if (Value.op().empty() && !Stated)
@@ -149,12 +191,14 @@ static void examine(const abi::Program &Program,
 Trail followTrail(Executor &Exec, Replay &Step) {
   std::vector<Marks> Trails = findTrails(Exec, Step);
   Trail Found;
+  Givens Held(Exec.program());
   for (size_t Time = 0; Time < Trails.size(); ++Time) {
     const Replay::Event &Next = Step.events()[Time];
     bool OnTrail = std::ranges::count(Trails[Time], true) != 0;
     std::vector<ValueRange> Ranges = Step.run(Next, /*Within=*/OnTrail);
     if (OnTrail)
-      examine(Exec.program(), *Next.Kernel, Ranges, Trails[Time], Found);
+      examine(Held, *Next.Kernel, Ranges, Trails[Time], Found);
+    Held.follow(Next);
     if (Exec.job().anyone(Found.Origin.has_value()))
       break;
   }

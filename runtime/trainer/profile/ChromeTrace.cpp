@@ -83,10 +83,10 @@ private:
 } // namespace
 
 static const char *nameOf(const abi::Collective &Work) {
-  if (Work.kind() == abi::Collective::ALL_REDUCE)
-    return "all-reduce";
-  return Work.kind() == abi::Collective::ALL_GATHER ? "all-gather"
-                                                    : "reduce-scatter";
+  constexpr std::array<const char *, abi::Collective::Kind_ARRAYSIZE> Names{
+      "all-reduce", "reduce-scatter", "all-gather", "copy to the card",
+      "copy to the host"};
+  return Names.at(Work.kind());
 }
 
 static void addStretch(const Stretch &Part, Interval Time, Writer &Out) {

@@ -26,6 +26,7 @@ static Setup findSetup(Executor &Exec, const Dataset &Training) {
           .DecodesImages = std::ranges::any_of(Program.train_data(),
                                                &abi::Reader::has_images),
           .Shards = isSharded(Program),
+          .Offloads = arenaBytes(Program, abi::HOST) != 0,
           .HasBudget = Program.recipe().memory() != 0};
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/trainer/profile/Timeline.h"
 
+#include "runtime/engine/core/Unrolling.h"
+#include <algorithm>
 #include <utility>
 
 namespace ingot::runtime::profile {
@@ -34,6 +36,18 @@ void Timeline::closeCommands(CommandRun &Out) {
 }
 
 void Timeline::add(const abi::Command &Next, CommandRun &Out, uint64_t Times) {
+  // A mark keeps only its last time, and the waits of all turns count.
+  if (const abi::Loop &Turns = Next.loop();
+      std::ranges::any_of(Turns.commands(), &abi::Command::has_wait) &&
+      !turnsDiffer(Turns)) {
+    for (uint64_t Turn = 0; Turn < Turns.times(); ++Turn) {
+      abi::Loop &Once = *Out.Add()->mutable_loop();
+      Once.set_times(1);
+      for (const abi::Command &Inner : Turns.commands())
+        add(Inner, *Once.mutable_commands(), Times);
+    }
+    return;
+  }
   if (Next.has_loop() && Detailed) {
     abi::Loop &Loop = *Out.Add()->mutable_loop();
     Loop.set_times(Next.loop().times());

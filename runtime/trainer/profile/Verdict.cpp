@@ -30,6 +30,11 @@ static std::string blameData(const Profile &Found, const Setup &Job) {
 }
 
 static std::string blameLink(const Profile &Found, const Setup &Job) {
+  if (Job.Offloads)
+    return fmt::format(
+        "copies that are not hidden take {:.0f}% of a step: raise `batch`, or "
+        "offload less, with `moments = bf16` or more `replicas`",
+        shareOf(Found.Job.Communication, Found.Job.total()));
   return fmt::format(
       "communication that is not hidden takes {:.0f}% of a step: {}; `topo "
       "--measure` times the link",

@@ -14,6 +14,7 @@ struct Setup {
   bool DataIsRemote = false;
   bool DecodesImages = false;
   bool Shards = false;
+  bool Offloads = false;
   bool HasBudget = false;
 };
 

@@ -108,7 +108,8 @@ def check(seed):
     print(f"seed {seed}\n{text}", flush=True)
     whole = learn([])
     assert isinstance(whole, dict), whole
-    replicas = [f"replicas={source.choice([2, 3, 4])}", f"shard={source.choice(['true', 'false'])}"]
+    shards = ["true", "false", "full"]
+    replicas = [f"replicas={source.choice([2, 3, 4])}", f"shard={source.choice(shards)}"]
     parts = [f"micro_batch={source.randint(1, 5)}", f"replicas={source.choice([1, 2])}"]
     plan = json.loads(ingot("explain", [], "--json").stdout)
     budget = [f"memory={plan['peak_bytes'] - plan['memory']['activations'] // 2}"]
