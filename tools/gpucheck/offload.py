@@ -16,7 +16,8 @@ def measure(job: Job) -> list[Record]:
     except CommandError as error:
         if "out of host memory" not in str(error):
             raise
-        raise ObstacleError(f"it needs {job.plan['host_bytes'] / GIB:.1f} GiB on the host") from None
+        needed = job.plan["host_bytes"] / GIB
+        raise ObstacleError(f"it needs {needed:.1f} GiB on the host") from None
     job.clear()
     return steps[: job.workload.steps]
 

@@ -46,7 +46,10 @@ static void printSummary(const Explanation &Facts, raw_ostream &Out) {
   Row("checkpoint", formatBytes(Memory.Checkpoint));
   Row("step time",
       formatSeconds(Facts.Step.Seconds) +
-          " (a rough estimate for the whole device, to compare plans)");
+          (Facts.Step.Exchanges.empty()
+               ? " (a rough estimate for the whole device, to compare plans)"
+               : " (a rough estimate for the kernels, without the traffic "
+                 "below)"));
 }
 
 /// The first of \p Layers, with those within it.
@@ -171,7 +174,7 @@ static void printKernels(const Explanation &Facts, raw_ostream &Out) {
 
 static void printDecisions(ArrayRef<PassRemark> Decisions, raw_ostream &Out) {
   for (const PassRemark &Each : Decisions) {
-    Out << formatv("  {0,-20}{1}", Each.Pass, Each.Text);
+    Out << formatv("  {0,-19} {1}", Each.Pass, Each.Text);
     if (!Each.Line.empty())
       Out << " (" << Each.Layer << (Each.Layer.empty() ? "" : ", ") << Each.Line
           << ")";

@@ -23,8 +23,8 @@ IS_JOB = sys.argv[1] == "--job"
 KILLS, STEPS, INTERVAL = (20, 200, 5) if IS_JOB else (50, 600, 5)
 COMMAND = [*sys.argv[1 + IS_JOB :], "--resume", f"--steps={STEPS}", f"--save-every={INTERVAL}"]
 # Killed replicas leave their shared memory behind.
-os.environ["OMPI_MCA_btl_vader_backing_directory"] = os.getcwd()
-os.environ["OMPI_MCA_btl_sm_backing_directory"] = os.environ["TMPDIR"] = os.getcwd()
+for name in "OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_btl_sm_backing_directory", "TMPDIR":
+    os.environ[name] = os.getcwd()
 # For each kill, whether it came during a save.
 INSIDE: list[bool] = []
 
