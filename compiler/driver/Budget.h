@@ -25,8 +25,8 @@ public:
 };
 
 /// If \p Module, fresh from \p Source, has a budget, replaces it with the
-/// fastest form that fits and says why, or else gives a Refusal. If it \p
-/// Advises, that names the replicas that would fit.
+/// fastest form that fits and says why, or else gives a Refusal. If it
+/// \p Advises, that names the replicas that would fit.
 llvm::Expected<std::optional<PassRemark>>
 fitToBudget(mlir::OwningOpRef<mlir::ModuleOp> &Module,
             const frontend::Snapshot &Source, const CompileOptions &Options,

@@ -64,8 +64,8 @@ static Value scatter(nn::Builder &B, const Term &Like, Value Own) {
   return Own;
 }
 
-/// Runs the part \p Number of \p Whole, and merges each of \p Wanted with \p
-/// Totals, which are those of the parts before it.
+/// Runs the part \p Number of \p Whole, and merges each of \p Wanted with
+/// \p Totals, which are those of the parts before it.
 static SmallVector<Value> addPart(nn::Builder &B, GradOp Whole, Value Number,
                                   ArrayRef<Term> Wanted, ValueRange Totals) {
   auto One = cast<GradOp>(B.clone(*Whole));

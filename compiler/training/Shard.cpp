@@ -258,9 +258,9 @@ void Sharder::run(ArrayRef<EntryOp> Steps) {
   }
   Remark.decided(
       Step.getLoc(),
-      "each replica updates its share of {0} parameters, and holds "
-      "its share of {1}{2} tensors of optimizer state; a parameter of "
-      "fewer than {3} elements stays whole",
+      "each replica updates its share of {0} parameters, and holds its share "
+      "of {1}{2} tensors of optimizer state; a parameter of fewer than {3} "
+      "elements stays whole",
       Gradients,
       Parameters == 0
           ? ""

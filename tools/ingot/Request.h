@@ -4,10 +4,10 @@
 #ifndef INGOT_TOOLS_INGOT_REQUEST_H
 #define INGOT_TOOLS_INGOT_REQUEST_H
 
+#include "compiler/budget/Links.h"
 #include "compiler/inspect/ir/Focus.h"
 #include "llvm/Support/Error.h"
 
-#include "compiler/budget/Links.h"
 #include <string>
 #include <vector>
 

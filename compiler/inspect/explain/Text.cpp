@@ -250,10 +250,9 @@ static void printScaling(const Explanation &Facts, raw_ostream &Out) {
     return formatBytes(
         std::llround(Facts.estimateTrafficOf(Replicas)[Link::Replicas].Bytes));
   };
-  Out << formatv(
-      "\nScaling, as an estimate: the same work for each replica, in a "
-      "ring of links of {0:F3} GB/s and {1}\n",
-      Facts.Speeds.Replicas / 1e9, formatSeconds(LinkLatency));
+  Out << formatv("\nScaling, as an estimate: the same work for each replica, "
+                 "in a ring of links of {0:F3} GB/s and {1}\n",
+                 Facts.Speeds.Replicas / 1e9, formatSeconds(LinkLatency));
   constexpr const char *Row = "  {0,8}{1,12}{2,12:P0}\n";
   Out << "  Replicas  Each sends  Efficiency\n";
   for (int64_t Replicas : ScalingCounts)

@@ -60,8 +60,8 @@ public:
                          std::span<std::byte> All) = 0;
   /// Whether any replica says \p Yes.
   virtual bool anyone(bool Yes) = 0;
-  /// Gives replica \p To the \p Bytes of another, \p From. Only those two
-  /// need to call it.
+  /// Gives replica \p To the \p Bytes of another, \p From. Only those two need
+  /// to call it.
   virtual void relay(unsigned From, unsigned To,
                      std::span<std::byte> Bytes) = 0;
 

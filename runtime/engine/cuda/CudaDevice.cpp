@@ -3,13 +3,13 @@
 #include "runtime/engine/core/Program.h"
 #include "runtime/engine/core/Unrolling.h"
 #include "runtime/engine/cuda/Ceiling.h"
+#include "runtime/engine/cuda/Collectives.h"
 #include "runtime/engine/cuda/CudaList.h"
+#include "runtime/engine/cuda/Pinned.h"
 #include "runtime/engine/cuda/Placement.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Trace.h"
 
-#include "runtime/engine/cuda/Collectives.h"
-#include "runtime/engine/cuda/Pinned.h"
 #include <algorithm>
 #include <cassert>
 #include <map>

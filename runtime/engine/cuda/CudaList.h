@@ -10,8 +10,8 @@
 #include "runtime/engine/cuda/Kernels.h"
 #include "runtime/engine/cuda/Marks.h"
 #include "runtime/engine/cuda/SideStreams.h"
-
 #include "runtime/engine/cuda/Watchdog.h"
+
 #include <variant>
 #include <vector>
 

@@ -1,12 +1,12 @@
 #include "runtime/engine/cuda/Memory.h"
 
+#include "runtime/abi/Collectives.h"
 #include "runtime/abi/Kernel.h"
 #include "runtime/engine/core/Program.h"
 #include "runtime/engine/core/Shortage.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
 
-#include "runtime/abi/Collectives.h"
 #include <algorithm>
 
 namespace ingot::runtime::cuda {

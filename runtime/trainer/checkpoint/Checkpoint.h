@@ -6,10 +6,10 @@
 
 #include "runtime/engine/core/Executor.h"
 #include "runtime/support/Error.h"
+#include "runtime/trainer/checkpoint/Layout.h"
 #include "runtime/trainer/checkpoint/RunFacts.h"
 #include "runtime/trainer/checkpoint/Weights.h"
 
-#include "runtime/trainer/checkpoint/Layout.h"
 #include <cstdint>
 #include <filesystem>
 

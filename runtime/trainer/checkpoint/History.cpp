@@ -1,8 +1,8 @@
 #include "runtime/trainer/checkpoint/History.h"
 
 #include "runtime/support/Text.h"
-
 #include "runtime/trainer/checkpoint/WeightFiles.h"
+
 #include <algorithm>
 #include <ranges>
 #include <set>

@@ -3,9 +3,9 @@
 #include "runtime/support/Text.h"
 #include "runtime/trainer/log/EventLog.h"
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <fmt/format.h>
 
-#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;

@@ -7,6 +7,7 @@
 #define INGOT_RUNTIME_TRAINER_CHECKPOINT_WEIGHTFILES_H
 
 #include "runtime/io/formats/Safetensors.h"
+
 #include <functional>
 
 namespace ingot::runtime {
@@ -25,8 +26,8 @@ void saveWeights(const TensorFile &Content, const std::filesystem::path &Path,
                  uint64_t Step);
 TensorFile openSaved(const std::filesystem::path &Path);
 
-/// Joins the files that \p Index names, which \p Open gives. Errors call it \p
-/// Name.
+/// Joins the files that \p Index names, which \p Open gives. Errors call it
+/// \p Name.
 TensorFile
 joinShards(const SharedBytes &Index, const std::string &Name,
            const std::function<TensorFile(const std::string &)> &Open);

@@ -7,9 +7,9 @@
 #include "runtime/trainer/checkpoint/Migration.h"
 #include "runtime/trainer/checkpoint/RunFolder.h"
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <fmt/format.h>
 
-#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;

@@ -2,13 +2,13 @@
 
 #include "runtime/support/Error.h"
 #include "runtime/support/Text.h"
+#include "runtime/trainer/checkpoint/DiskRoom.h"
 #include "runtime/trainer/checkpoint/History.h"
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include "runtime/trainer/loop/Loop.h"
+#include "runtime/trainer/loop/Plan.h"
 #include "runtime/trainer/replicas/Agreement.h"
 
-#include "runtime/trainer/checkpoint/DiskRoom.h"
-#include "runtime/trainer/checkpoint/WeightFiles.h"
-#include "runtime/trainer/loop/Plan.h"
 #include <algorithm>
 
 namespace fs = std::filesystem;

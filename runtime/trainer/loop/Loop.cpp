@@ -8,9 +8,9 @@
 #include "runtime/trainer/loop/Plan.h"
 #include "runtime/trainer/replicas/Agreement.h"
 
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <unistd.h>
 
-#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <algorithm>
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #include "runtime/trainer/probe/Trail.h"
 
 #include "runtime/abi/Names.h"
-
 #include "runtime/support/Tensors.h"
+
 #include <algorithm>
 
 namespace ingot::runtime {

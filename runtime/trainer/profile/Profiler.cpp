@@ -3,9 +3,9 @@
 #include "runtime/trainer/profile/ChromeTrace.h"
 #include "runtime/trainer/profile/Summary.h"
 
+#include "runtime/engine/core/Program.h"
 #include <fmt/format.h>
 
-#include "runtime/engine/core/Program.h"
 #include <algorithm>
 
 namespace ingot::runtime::profile {

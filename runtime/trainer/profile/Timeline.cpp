@@ -1,6 +1,7 @@
 #include "runtime/trainer/profile/Timeline.h"
 
 #include "runtime/engine/core/Unrolling.h"
+
 #include <algorithm>
 #include <utility>
 
