@@ -47,4 +47,8 @@ Traffic estimateTraffic(const Measures &Step, int64_t Replicas,
   return All;
 }
 
+double estimateStep(const Measures &Step, int64_t Replicas, LinkSpeeds Speeds) {
+  return Step.Seconds + estimateTraffic(Step, Replicas, Speeds).waited();
+}
+
 } // namespace ingot

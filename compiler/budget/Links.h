@@ -38,6 +38,9 @@ struct Traffic {
       {{Link::Replicas}, {Link::ToCard}, {Link::ToHost}}};
 
   const LinkLoad &operator[](Link Which) const { return Links[size_t(Which)]; }
+  double busiest() const {
+    return std::ranges::max(Links, {}, &LinkLoad::Seconds).Seconds;
+  }
   double waited() const {
     return llvm::sum_of(llvm::map_range(Links, std::mem_fn(&LinkLoad::Waited)));
   }
@@ -46,6 +49,10 @@ struct Traffic {
 /// If each of \p Replicas, in one ring, does the work of \p Step.
 Traffic estimateTraffic(const Measures &Step, int64_t Replicas,
                         LinkSpeeds Speeds);
+
+/// The seconds of \p Step, with its waits for the links.
+double estimateStep(const Measures &Step, int64_t Replicas,
+                    LinkSpeeds Speeds = {});
 
 } // namespace ingot
 

@@ -5,6 +5,7 @@
 
 #include "compiler/budget/Search.h"
 
+#include "compiler/budget/Links.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
@@ -79,6 +80,7 @@ private:
   const Trial *findLargest(Choice Tier, int64_t Above, double PerRow);
   void avoidPadding(Choice Largest);
   void searchShares(Recompute Kind, int64_t Above);
+  double timeOf(const Trial &Tried) const;
 
   bool fits(const Trial *Tried) const {
     return Tried && ingot::fits(Tried->Costs.Memory, Settings);
@@ -91,7 +93,7 @@ private:
   exec::SettingsOp Settings;
   Choice Home;
   Planner Plan;
-  int64_t Budget, Rows;
+  int64_t Budget, Rows, Replicas;
   Recompute Given;
   /// The micro-batches below Rows that are worth trying, ascending.
   std::vector<int64_t> Sizes;
@@ -105,6 +107,7 @@ Search::Search(exec::SettingsOp Settings, const Choice &Home, Planner Plan)
     : Settings(Settings), Home(Home), Plan(Plan),
       Budget(static_cast<int64_t>(Settings.getMemory().value_or(INT64_MAX))),
       Rows(static_cast<int64_t>(Settings.getMicroBatch())),
+      Replicas(Settings.getReplicasAttr().getInt()),
       Given(Settings.getRecompute()) {
   // The last part is padded, so only the least size for each count of parts.
   auto Grain = static_cast<int64_t>(Settings.getGrain());
@@ -115,6 +118,16 @@ Search::Search(exec::SettingsOp Settings, const Choice &Home, Planner Plan)
       Sizes.push_back(Size * Grain);
     }
   std::ranges::reverse(Sizes);
+}
+
+/// Where weights are fetched, each micro-batch fetches them anew. What the
+/// whole batch sends, all plans of a home do, so that would only blur their
+/// differences.
+double Search::timeOf(const Trial &Tried) const {
+  auto Busy = [&](const Trial &Of) {
+    return estimateTraffic(Of.Costs, Replicas, {}).busiest();
+  };
+  return Tried.Costs.Seconds + std::max(Busy(Tried) - Busy(*Whole), 0.0);
 }
 
 /// Null if the model does not allow it.
@@ -131,7 +144,7 @@ const Trial *Search::attempt(Choice Chosen) {
     return nullptr;
   }
   if (fits(&*Result) &&
-      (!Best || Result->Costs.Seconds < (1 - Margin) * Best->Costs.Seconds))
+      (!Best || timeOf(*Result) < (1 - Margin) * timeOf(*Best)))
     Best = &*Result;
   return &*Result;
 }
@@ -197,8 +210,8 @@ void Search::searchShares(Recompute Kind, int64_t Above) {
   if (!All || (!Best && !fits(All) && !fits(attemptSmallest(Kind))))
     return;
   for (double Share : Shares) {
-    double AtBest = std::lerp(Whole->Costs.Seconds, All->Costs.Seconds, Share);
-    if (Best && AtBest >= (1 - Margin) * Best->Costs.Seconds)
+    double AtBest = std::lerp(timeOf(*Whole), timeOf(*All), Share);
+    if (Best && AtBest >= (1 - Margin) * timeOf(*Best))
       return;
     if (fits(All) && fits(attempt({Rows, Kind, Share})))
       return;
@@ -231,7 +244,7 @@ std::optional<Outcome> Search::run(bool IsLast) {
   if (Plain)
     avoidPadding(Plain->Chosen);
   for (Recompute Kind : llvm::drop_begin(Kinds))
-    if (!Best || Whole->Costs.Seconds < (1 - Margin) * Best->Costs.Seconds)
+    if (!Best || timeOf(*Whole) < (1 - Margin) * timeOf(*Best))
       searchShares(Kind, Plain ? Plain->Chosen.MicroBatch : 0);
   if (Best)
     return Outcome{*Best, *Whole, Tried.size()};
@@ -245,10 +258,28 @@ std::optional<Outcome> Search::run(bool IsLast) {
   return Outcome{Best ? *Best : *Least, *Whole, Tried.size()};
 }
 
+/// Homes differ in how much of their traffic hides, so here that counts too.
+static bool displaces(const Measures &Later, const Measures &Earlier,
+                      exec::SettingsOp Settings) {
+  bool Fits = fits(Later.Memory, Settings);
+  if (Fits != fits(Earlier.Memory, Settings))
+    return Fits;
+  if (!Fits)
+    return Later.Memory.Peak < Earlier.Memory.Peak;
+  int64_t Replicas = Settings.getReplicasAttr().getInt();
+  return estimateStep(Later, Replicas) <
+         (1 - Margin) * estimateStep(Earlier, Replicas);
+}
+
 std::optional<Outcome> search(exec::SettingsOp Settings,
                               llvm::ArrayRef<Choice> Homes, Planner Plan) {
   std::optional<Outcome> Found;
   for (const Choice &Home : Homes) {
+    // Offloading is the last resort, and only takes more of the host.
+    if (Found && Home.Offload != Found->Best.Chosen.Offload &&
+        std::cmp_less_equal(Found->Best.Costs.Memory.Peak,
+                            Settings.getMemory().value_or(UINT64_MAX)))
+      break;
     std::optional<Outcome> Own =
         Search(Settings, Home, Plan).run(&Home == &Homes.back());
     if (!Own)
@@ -256,11 +287,10 @@ std::optional<Outcome> search(exec::SettingsOp Settings,
     if (!Found)
       Found = Outcome{Own->Best, Own->Unconstrained, 0};
     Found->Trials += Own->Trials;
-    if (Own->Best.Costs.Memory.Peak < Found->Best.Costs.Memory.Peak)
+    if (displaces(Own->Best.Costs, Found->Best.Costs, Settings))
       Found->Best = Own->Best;
-    // Each further home would take more of the host.
-    if (std::cmp_less_equal(Found->Best.Costs.Memory.Peak,
-                            Settings.getMemory().value_or(UINT64_MAX)))
+    // A further home pays only by sparing a split or a recomputation.
+    if (fits(Own->Unconstrained.Costs.Memory, Settings))
       break;
   }
   return Found;

@@ -51,10 +51,10 @@ bool fits(const Footprint &Memory, exec::SettingsOp Settings);
 /// traffic to the most. The rest of each is Choice::of().
 llvm::SmallVector<Choice> listHomes(exec::SettingsOp Settings, bool HasCard);
 
-/// Varies what \p Settings, which have a budget, leave open, and takes the
-/// first of \p Homes with which anything fits. It fails only if the model
-/// cannot be planned as it stands. The peak of a refused plan is always a
-/// budget that this accepts.
+/// Varies what \p Settings, which have a budget, leave open, among \p Homes. It
+/// offloads only if nothing else fits. It fails only if the model cannot be
+/// planned as it stands. The peak of a refused plan is always a budget that
+/// this accepts.
 std::optional<Outcome> search(exec::SettingsOp Settings,
                               llvm::ArrayRef<Choice> Homes, Planner Plan);
 

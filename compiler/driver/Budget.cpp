@@ -7,8 +7,6 @@
 #include "compiler/training/step/Assemble.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <map>
-
 using namespace mlir;
 
 namespace ingot {
@@ -24,20 +22,26 @@ planAndMeasure(ModuleOp Module, const CompileOptions &Options,
   return measure(Module, *Options.For, Options.enables("merge-launches"));
 }
 
-static std::string justify(const Outcome &Found, int64_t Budget) {
+static std::string justify(const Outcome &Found, exec::SettingsOp Settings) {
   const Measures &Best = Found.Best.Costs, &Free = Found.Unconstrained.Costs;
+  bool OfCard = Settings.getMemory().has_value();
+  auto Size = [&](const Measures &Plan) {
+    return formatBytes(OfCard ? Plan.Memory.Peak : Plan.Memory.Host);
+  };
+  std::string Budget =
+      OfCard
+          ? formatBytes(Settings.getMemoryAttr().getInt())
+          : formatBytes(Settings.getHostMemoryAttr().getInt()) + " on the host";
   if (Found.Best.Chosen == Found.Unconstrained.Chosen)
-    return llvm::formatv("the budget of {0} changes nothing, since {1} take "
-                         "only {2}",
-                         formatBytes(Budget), describe(Found.Best.Chosen),
-                         formatBytes(Best.Memory.Peak));
-  return llvm::formatv("{0}: of {1} plans tried, this is estimated the fastest "
-                       "that fits {2}. It "
-                       "takes {3} in place of {4}, and {5:F2} times as long",
-                       describe(Found.Best.Chosen), Found.Trials,
-                       formatBytes(Budget), formatBytes(Best.Memory.Peak),
-                       formatBytes(Free.Memory.Peak),
-                       Best.Seconds / Free.Seconds);
+    return llvm::formatv(
+        "the budget of {0} changes nothing, since {1} take only {2}", Budget,
+        describe(Found.Best.Chosen), Size(Best));
+  int64_t Replicas = Settings.getReplicasAttr().getInt();
+  return llvm::formatv(
+      "{0}: of {1} plans tried, this is estimated the fastest that fits {2}. "
+      "It takes {3} in place of {4}, and {5:F2} times as long",
+      describe(Found.Best.Chosen), Found.Trials, Budget, Size(Best), Size(Free),
+      estimateStep(Best, Replicas) / estimateStep(Free, Replicas));
 }
 
 OwningOpRef<ModuleOp> applyChoice(ModuleOp Module,
@@ -86,8 +90,6 @@ private:
   const frontend::Snapshot &Source;
   const CompileOptions &Options;
   SmallVector<Choice> Homes;
-  /// How long the busiest link works in the first plan of each home.
-  std::map<std::pair<nn::Sharding, nn::Offload>, double> FirstBusy;
   bool IsLean = false, IsBroken = false;
 };
 
@@ -107,18 +109,6 @@ std::optional<Measures> Fitter::measure(const Choice &Chosen) {
   std::optional<Measures> Costs =
       llvm::expectedToOptional(planAndMeasure(*Made, Options));
   IsBroken = !Costs;
-  // Then each micro-batch fetches the weights anew. What the first plan of a
-  // home sends, all do, so that would only blur their differences.
-  if (auto Own = exec::SettingsOp::of(*Made); Costs && Own.streams()) {
-    double Busy = 0;
-    for (const LinkLoad &Each :
-         estimateTraffic(*Costs, Own.getReplicasAttr().getInt(), {}).Links)
-      Busy = std::max(Busy, Each.Seconds);
-    Costs->Seconds += std::max(
-        Busy - FirstBusy.try_emplace({Chosen.Shard, Chosen.Offload}, Busy)
-                   .first->second,
-        0.0);
-  }
   return Costs;
 }
 
@@ -199,7 +189,6 @@ fitToBudget(OwningOpRef<ModuleOp> &Module, const frontend::Snapshot &Source,
 
   if (const Trial &Least = Found->Best; !fits(Least.Costs.Memory, Settings)) {
     std::optional<int64_t> Fewest;
-
     if (Advises)
       Fewest = findFewestReplicas(
           *Module->getContext(), Source, Options,
@@ -211,10 +200,8 @@ fitToBudget(OwningOpRef<ModuleOp> &Module, const frontend::Snapshot &Source,
     printRefusal(Settings, Least, Fewest, Out);
     return llvm::make_error<Refusal>(Text, Least.Costs.Memory.Peak);
   }
-  if (!Settings.getMemory())
-    return std::nullopt;
-  PassRemark Why{"memory", justify(*Found, Settings.getMemoryAttr().getInt()),
-                 "", lineOf(Settings.getLoc())};
+  PassRemark Why{"memory", justify(*Found, Settings), "",
+                 lineOf(Settings.getLoc())};
   Module = Plans.realize(Found->Best.Chosen);
   return Why;
 }

@@ -65,14 +65,12 @@ std::optional<Remedy> Adviser::attempt(Definitions Settings) {
       llvm::expectedToOptional(planAndMeasure(*Module, Options));
   if (!Step || Step->Memory.Peak > On.room())
     return std::nullopt;
-  Traffic Links = estimateTraffic(
-      *Step, exec::SettingsOp::of(*Module).getReplicasAttr().getInt(),
-      Facts.Speeds);
+  int64_t Replicas = exec::SettingsOp::of(*Module).getReplicasAttr().getInt();
   for (frontend::Definition &Each : Settings)
     if (Each.Name == "shard")
       Each.Value = wordFor(Choice::of(exec::SettingsOp::of(*Module)).Shard);
   return Remedy{std::move(Settings), Step->Memory.Peak, Step->Memory.Host,
-                Step->Seconds + Links.waited()};
+                estimateStep(*Step, Replicas, Facts.Speeds)};
 }
 
 /// With the fewest that need to offload no more.

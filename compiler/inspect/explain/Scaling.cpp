@@ -50,8 +50,7 @@ std::optional<double> parseLinkSpeed(llvm::StringRef Text) {
 
 double estimateEfficiency(const Measures &Step, int64_t Replicas,
                           LinkSpeeds Speeds) {
-  return Step.Seconds /
-         (Step.Seconds + estimateTraffic(Step, Replicas, Speeds).waited());
+  return Step.Seconds / estimateStep(Step, Replicas, Speeds);
 }
 
 } // namespace ingot
