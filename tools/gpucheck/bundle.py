@@ -36,10 +36,10 @@ def describe_origin(target: str) -> str:
 
 
 def compress(folders: list[Path], target: IO[bytes]) -> None:
-    """The window spans an executable, so each one's runtime is stored as a repeat of the last."""
+    """The window spans many executables, so the runtime and shared kernels are stored once."""
     files = [file for folder in folders for file in folder.iterdir() if file.is_file()]
     run(["llvm-strip-22", *(file for file in files if os.access(file, os.X_OK))])
-    filters = [{"id": lzma.FILTER_LZMA2, "preset": 4, "dict_size": 32 * MIB}]
+    filters = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 256 * MIB}]
     with (
         lzma.open(target, "w", filters=filters) as stream,
         tarfile.open(fileobj=stream, mode="w|") as archive,

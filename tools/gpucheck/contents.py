@@ -28,13 +28,19 @@ class Builder:
     def compiler(self) -> Compiler:
         return Compiler(self.ingot, "cuda:" + ",".join(f"sm_{chip}" for chip in self.chips))
 
+    @property
+    def first_chip(self) -> Compiler:
+        """For what only a rehearsal runs, and for the suites, whose hundreds of programs would
+        outgrow the bundle. On another chip the driver compiles their PTX."""
+        return Compiler(self.ingot, f"cuda:sm_{self.chips[0]}")
+
     def list_jobs(self, folder: Path) -> list[Job]:
         folder.mkdir()
         name = folder.name
         if name == layout.RECORDINGS:
             return self._record(folder)
         if name == layout.COMPARISONS:
-            flags = [f"--ingot={self.ingot}", f"--target={self.compiler.target}"]
+            flags = [f"--ingot={self.ingot}", f"--target={self.first_chip.target}"]
             command = [str(self.find_python()), "-m", "benchmarks.torch_compare", *flags]
             variables = environment.module_variables()
             return [partial(run, [*command, f"--build-into={folder}"], variables)]
@@ -66,7 +72,7 @@ class Builder:
         shards = 8
         variables = {
             "INGOT_TEST_RECORD": str(folder),
-            "INGOT_TEST_CHIPS": ",".join(self.chips),
+            "INGOT_TEST_CHIPS": self.chips[0],
             "GTEST_TOTAL_SHARDS": str(shards),
         }
         return [
@@ -84,9 +90,8 @@ class Builder:
         self.compiler.build(case.file, case.defines, executable)
 
     def _build_workload(self, folder: Path, name: str, count: int = 1, offloads: str = "") -> None:
-        """Each replica gets the workload's batch. A rehearsal needs only the first chip."""
-        first = Compiler(self.ingot, f"cuda:sm_{self.chips[0]}")
-        for tiny, compiler in ((False, self.compiler), (True, first)):
+        """Each replica gets the workload's batch."""
+        for tiny, compiler in ((False, self.compiler), (True, self.first_chip)):
             workload = (TINY_WORKLOADS if tiny else GPU_WORKLOADS)[name]
             defines = {**workload.defines(), "precision": "bf16", "replicas": count}
             defines["batch"] = count * workload.model.batch
