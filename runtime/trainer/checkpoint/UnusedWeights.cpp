@@ -26,10 +26,15 @@ static bool allOf(const StoredTensor &Tensor, const auto &Holds) {
   size_t Rows = Shape.size() < 2 ? 1 : Shape[Shape.size() - 2];
   size_t RowBytes = Columns * sizeOf(*Tensor.Type);
   std::vector<double> Values(Columns);
-  std::vector<std::byte> Stored(RowBytes);
-  for (size_t Row = 0; Row * RowBytes < Tensor.bytes(); ++Row) {
-    Tensor.read(Row * RowBytes, Stored);
-    convert(*Tensor.Type, Stored.data(), DataType::F64,
+  // Each read unmaps the pages around it, so it takes many rows.
+  size_t Size = Tensor.bytes(), Many = SharedBytes::Piece / RowBytes + 1;
+  std::vector<std::byte> Stored;
+  for (size_t Row = 0; Row * RowBytes < Size; ++Row) {
+    if (Row % Many == 0) {
+      Stored.resize(std::min(Many * RowBytes, Size - Row * RowBytes));
+      Tensor.read(Row * RowBytes, Stored);
+    }
+    convert(*Tensor.Type, &Stored[Row % Many * RowBytes], DataType::F64,
             reinterpret_cast<std::byte *>(Values.data()), Columns);
     for (size_t Column = 0; Column < Columns; ++Column)
       if (!Holds(Values[Column], Row % Rows, Column))

@@ -26,6 +26,8 @@ tensor_files.save("small.safetensors", network(2))
 buffers = {
     "bn.0.num_batches_tracked": np.array(7.0),
     "attn.bias": np.tri(4)[None],
+    # Larger than the pieces in which a tensor is read.
+    "long.bias": np.tri(1100)[None],
     "attn.masked_bias": np.array(-1e4),
 }
 tensor_files.save("buffers.safetensors", big | buffers | {"tied.weight": big["out.weight"]})
