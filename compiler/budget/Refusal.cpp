@@ -40,10 +40,9 @@ static void printRemedies(exec::SettingsOp Settings, const Trial &Least,
   auto Advise = [&](const Twine &Remedy) { Out << "  " << Remedy << "\n"; };
   // A remedy is worth its line if it touches a twentieth of the peak.
   auto Matters = [&](Holding Kind) { return Memory[Kind] >= Memory.Peak / 20; };
-  if (std::cmp_greater(Memory.Peak, Settings.getMemory().value_or(UINT64_MAX)))
+  if (Memory.Peak > Settings.memoryLimit())
     Advise("memory = " + formatBudget(Memory.Peak));
-  if (std::cmp_greater(Memory.Host,
-                       Settings.getHostMemory().value_or(UINT64_MAX)))
+  if (Memory.Host > Settings.hostLimit())
     Advise("host_memory = " + formatBudget(Memory.Host));
   if (FewestReplicas)
     Advise(formatv(
@@ -96,7 +95,7 @@ void printRefusal(exec::SettingsOp Settings, const Trial &Least,
                   std::optional<int64_t> FewestReplicas, raw_ostream &Out) {
   const Footprint &Memory = Least.Costs.Memory;
   std::string Complaint =
-      std::cmp_greater(Memory.Peak, Settings.getMemory().value_or(UINT64_MAX))
+      Memory.Peak > Settings.memoryLimit()
           ? formatv("the model does not fit in {0}: the least that it needs is "
                     "{1} ({2} bytes)",
                     formatBytes(Settings.getMemoryAttr().getInt()),

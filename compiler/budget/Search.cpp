@@ -48,10 +48,8 @@ std::string describe(const Choice &Chosen) {
 }
 
 bool fits(const Footprint &Memory, exec::SettingsOp Settings) {
-  return std::cmp_less_equal(Memory.Peak,
-                             Settings.getMemory().value_or(UINT64_MAX)) &&
-         std::cmp_less_equal(Memory.Host,
-                             Settings.getHostMemory().value_or(UINT64_MAX));
+  return Memory.Peak <= Settings.memoryLimit() &&
+         Memory.Host <= Settings.hostLimit();
 }
 
 llvm::SmallVector<Choice> listHomes(exec::SettingsOp Settings, bool HasCard) {
@@ -105,7 +103,7 @@ private:
 
 Search::Search(exec::SettingsOp Settings, const Choice &Home, Planner Plan)
     : Settings(Settings), Home(Home), Plan(Plan),
-      Budget(static_cast<int64_t>(Settings.getMemory().value_or(INT64_MAX))),
+      Budget(Settings.memoryLimit()),
       Rows(static_cast<int64_t>(Settings.getMicroBatch())),
       Replicas(Settings.getReplicasAttr().getInt()),
       Given(Settings.getRecompute()) {
@@ -277,8 +275,7 @@ std::optional<Outcome> search(exec::SettingsOp Settings,
   for (const Choice &Home : Homes) {
     // Offloading is the last resort, and only takes more of the host.
     if (Found && Home.Offload != Found->Best.Chosen.Offload &&
-        std::cmp_less_equal(Found->Best.Costs.Memory.Peak,
-                            Settings.getMemory().value_or(UINT64_MAX)))
+        Found->Best.Costs.Memory.Peak <= Settings.memoryLimit())
       break;
     std::optional<Outcome> Own =
         Search(Settings, Home, Plan).run(&Home == &Homes.back());

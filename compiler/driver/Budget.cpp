@@ -115,8 +115,8 @@ std::optional<Measures> Fitter::measure(const Choice &Chosen) {
 std::optional<Outcome> Fitter::findBest() {
   // In a small budget the advised workspace of a library would crowd out
   // activations. In a large one it shrinks only if nothing else fits.
-  constexpr uint64_t LeastRoomy = uint64_t{2} << 30;
-  IsLean = Settings.getMemory().value_or(LeastRoomy) < LeastRoomy;
+  constexpr int64_t LeastRoomy = int64_t{2} << 30;
+  IsLean = Settings.memoryLimit() < LeastRoomy;
   auto Measure = [&](const Choice &Chosen) { return measure(Chosen); };
   std::optional<Outcome> Found = ingot::search(Settings, Homes, Measure);
   if (Found && !fits(Found->Best.Costs.Memory, Settings) &&
@@ -127,7 +127,7 @@ std::optional<Outcome> Fitter::findBest() {
 
 bool Fitter::fitsAtAll() {
   IsLean = true;
-  auto Budget = static_cast<int64_t>(Settings.getMemory().value_or(INT64_MAX));
+  int64_t Budget = Settings.memoryLimit();
   int64_t Trained = 0;
   for (auto Global : Module.getOps<nn::GlobalOp>())
     if (Global.getRole() == nn::Role::Parameter)

@@ -24,7 +24,7 @@ static constexpr Remarks Remark("fetch");
 
 /// A few layers of a deep model: enough to keep a link busy, and for a layer's
 /// recomputation to share its weights with its backward pass.
-static int64_t chooseWindow(ModuleOp Module, exec::SettingsOp Settings) {
+static int64_t chooseWindow(ModuleOp Module) {
   constexpr int64_t Parts = 24, Most = int64_t{2} << 30;
   int64_t Count = 0;
   for (auto Global : Module.getOps<GlobalOp>())
@@ -238,7 +238,7 @@ struct Fetch : impl::FetchPassBase<Fetch> {
     if (!Settings || !Settings.streams())
       return markAllAnalysesPreserved();
     if (!Settings.getWindow())
-      Settings.setWindow(chooseWindow(getOperation(), Settings));
+      Settings.setWindow(chooseWindow(getOperation()));
     Policy Rules{SymbolTable(getOperation()), Settings.getWindowAttr().getInt(),
                  Settings.getOffload() == Offload::Parameters};
     for (auto Entry : getOperation().getOps<EntryOp>()) {

@@ -109,6 +109,9 @@ def Exec_SettingsOp : Exec_ModuleOp<"settings", "Settings that change only speed
   let extraClassDeclaration = [{
     /// Null in a module that states none, where every default holds.
     static SettingsOp of(mlir::ModuleOp Module);
+    /// The budgets, or the largest number where there is none.
+    int64_t memoryLimit() { return static_cast<int64_t>(getMemory().value_or(INT64_MAX)); }
+    int64_t hostLimit() { return static_cast<int64_t>(getHostMemory().value_or(INT64_MAX)); }
     /// Whether there are replicas, which divide at least \p Least.
     bool shards(nn::Sharding Least) { return getReplicas() > 1 && getShard() >= Least; }
     /// Whether some tensors are not where the kernels need them.

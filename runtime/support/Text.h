@@ -46,6 +46,10 @@ using abi::formatBytes;
 /// "[28, 28]".
 std::string formatShape(std::span<const int64_t> Shape);
 
+inline std::span<const std::byte> asBytes(std::string_view Text) {
+  return std::as_bytes(std::span(Text));
+}
+
 inline std::string_view asText(std::span<const std::byte> Bytes) {
   return {reinterpret_cast<const char *>(Bytes.data()), Bytes.size()};
 }

@@ -8,6 +8,7 @@
 #include "runtime/engine/cuda/CudaDevice.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/File.h"
+#include "runtime/support/Text.h"
 #include "test/conformance/Tolerance.h"
 #include "test/conformance/recording.pb.h"
 
@@ -19,10 +20,6 @@ using namespace ingot::conformance;
 using namespace ingot::runtime;
 
 using Bytes = std::span<const std::byte>;
-
-static Bytes bytesOf(const std::string &Text) {
-  return std::as_bytes(std::span(Text));
-}
 
 /// Null for a global that nothing uses, which the compiler may drop.
 static const abi::Tensor *findGlobal(const abi::Program &Program,
@@ -50,9 +47,9 @@ static void checkBits(const abi::Tensor &Tensor, Bytes Got, Bytes Want,
 static void checkValues(const abi::Tensor &Tensor, Bytes Got,
                         const Recording::Global &Global) {
   if (!Global.integers().empty())
-    return checkBits(Tensor, Got, bytesOf(Global.integers()), "is");
+    return checkBits(Tensor, Got, asBytes(Global.integers()), "is");
   if (Global.reals().empty())
-    return checkBits(Tensor, Got, bytesOf(Global.before()), "has become");
+    return checkBits(Tensor, Got, asBytes(Global.before()), "has become");
 
   DataType Type = typeOf(Tensor);
   std::span<const double> Want(Global.reals().data(), Global.reals().size());
@@ -74,7 +71,7 @@ static std::vector<std::vector<std::byte>> run(const abi::Program &Program,
   Executor Exec(Program, makeCudaDevice(Program));
   for (const Recording::Global &Global : Case.globals())
     if (const abi::Tensor *Tensor = findGlobal(Program, Global))
-      Exec.write(*Tensor, bytesOf(Global.before()));
+      Exec.write(*Tensor, asBytes(Global.before()));
   Exec.poisonTemporaries();
   Exec.run(Program.train());
   std::vector<std::vector<std::byte>> After;

@@ -16,8 +16,8 @@ Expected<json::Object> describeModel(ModuleOp Module,
                                      const std::optional<PassRemark> &Budget) {
   std::string Explained;
   raw_string_ostream Out(Explained);
-  if (Error Failure = explain(*Copy(Module.clone()), Options, Budget,
-                              {.Json = true, .Speeds = {}}, Out))
+  if (Error Failure =
+          explain(*Copy(Module.clone()), Options, Budget, {.Json = true}, Out))
     return Failure;
   json::Value Parsed = cantFail(json::parse(Explained));
   json::Object Model = std::move(*Parsed.getAsObject());

@@ -11,10 +11,6 @@ namespace fs = std::filesystem;
 
 namespace ingot::runtime {
 
-static std::span<const std::byte> bytesOf(std::string_view Text) {
-  return std::as_bytes(std::span(Text));
-}
-
 CheckpointDraft::Head CheckpointDraft::makeHead(unsigned Rank,
                                                 Metadata Notes) const {
   TensorNames Tensors = savedTensors(Exec.program());
@@ -63,7 +59,7 @@ void CheckpointDraft::writePart(const Head &Own, unsigned Rank,
   };
   if (Out && IsSharded)
     Out->seek(Parts[Rank].Start);
-  Write(bytesOf(Own.Bytes));
+  Write(asBytes(Own.Bytes));
   for (const abi::Tensor *Tensor : Own.Tensors)
     streamTensor(Exec, *Tensor, Rank, Writer, Write);
   uint64_t Sum = Hash.digest();
@@ -96,7 +92,7 @@ void CheckpointDraft::open(const fs::path &Folder, const fs::path &Path) {
     Name = AtomicFile::temporaryPath(Path).lexically_relative(Folder);
     File &Draft = Whole.emplace(Path).draft();
     Draft.seek(ManifestStart);
-    Draft.write(bytesOf(Token));
+    Draft.write(asBytes(Token));
     Draft.sync();
   });
   Token = Job.gatherText(Token).front();
@@ -158,7 +154,7 @@ void CheckpointDraft::commit() {
     return;
   if (IsSharded) {
     Whole->draft().seek(ManifestStart);
-    Whole->write(bytesOf(formatManifest(Parts)));
+    Whole->write(asBytes(formatManifest(Parts)));
   }
   Whole->commit();
 }

@@ -1,9 +1,9 @@
 #include "runtime/trainer/checkpoint/RunFolder.h"
 
 #include "runtime/support/Text.h"
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include "runtime/trainer/log/EventLog.h"
 
-#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -6,8 +6,8 @@
 #include "runtime/trainer/checkpoint/Checkpoint.h"
 #include "runtime/trainer/checkpoint/Migration.h"
 #include "runtime/trainer/checkpoint/RunFolder.h"
-
 #include "runtime/trainer/checkpoint/WeightFiles.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>

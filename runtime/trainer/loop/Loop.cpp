@@ -5,10 +5,10 @@
 #include "runtime/io/data/Order.h"
 #include "runtime/support/StopSignals.h"
 #include "runtime/support/Trace.h"
+#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include "runtime/trainer/loop/Plan.h"
 #include "runtime/trainer/replicas/Agreement.h"
 
-#include "runtime/trainer/checkpoint/WeightFiles.h"
 #include <unistd.h>
 
 #include <algorithm>

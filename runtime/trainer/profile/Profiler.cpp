@@ -1,9 +1,9 @@
 #include "runtime/trainer/profile/Profiler.h"
 
+#include "runtime/engine/core/Program.h"
 #include "runtime/trainer/profile/ChromeTrace.h"
 #include "runtime/trainer/profile/Summary.h"
 
-#include "runtime/engine/core/Program.h"
 #include <fmt/format.h>
 
 #include <algorithm>
